@@ -1,0 +1,48 @@
+"""The gate that actions pass before they reach a kernel."""
+
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gcl_env.arrays import Ints
+from gcl_env.compiling import kernel
+from gcl_env.errors import InputError, InputTypeError, shown
+
+
+def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int], str]) -> Ints:
+    """`given` as a new int32 array of `count` valid actions. `owner(i)` names who chose the i-th."""
+    try:
+        actions = np.asarray(given)
+    except ValueError:  # Ragged: the loop below finds the culprit.
+        actions = np.fromiter(given, object)
+    if actions.ndim == 0 or len(actions) != count:
+        got = f"{len(actions):,}" if actions.ndim else shown(given)
+        raise InputError(f"expected {count:,} actions, one for each living agent, but got {got}")
+    if actions.ndim == 1 and actions.dtype.kind in "iubf":
+        with_kernel = actions.dtype in (np.int32, np.int64)
+        valid, all_valid = _as_actions(actions if with_kernel else actions.astype(np.float64), n_actions)
+        if all_valid:
+            return valid
+    values = given if isinstance(given, list | tuple) else actions
+    return np.array([checked_action(a, n_actions, owner(i)) for i, a in enumerate(values)], np.int32)
+
+
+def checked_action(given: Any, n_actions: int, owner: str) -> int:
+    action = given.item() if getattr(given, "ndim", None) == 0 else given
+    rule = f"the action of {owner} must be a whole number from 0 to {n_actions - 1}, not {shown(action)}"
+    if not isinstance(action, Real):
+        raise InputTypeError(rule)
+    if not (0 <= action < n_actions and action % 1 == 0):  # type: ignore[operator]
+        raise InputError(rule)
+    return int(action)  # type: ignore[call-overload]
+
+
+@kernel
+def _as_actions(given: Any, n_actions: int) -> tuple[Ints, bool]:
+    actions, all_valid = np.empty(len(given), np.int32), True
+    for i in range(len(given)):
+        actions[i] = given[i]
+        all_valid &= (given[i] >= 0) & (given[i] < n_actions) & (given[i] == actions[i])
+    return actions, all_valid

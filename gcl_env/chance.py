@@ -1,0 +1,115 @@
+"""Random numbers as pure functions of a key and a counter.
+
+A draw depends on the run's seed, its purpose, the time and the agent, never on what was drawn before.
+That is why a run comes out the same alone, in any batch and on any worker. `fork(key, n)` is the n-th
+output of the SplitMix64 generator (Steele, Lea and Flood, 2014) started at `key`.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+
+from gcl_env.arrays import Floats, Ints, Keys, at
+from gcl_env.compiling import inlined, kernel
+from gcl_env.errors import InputError, InputTypeError, shown
+
+
+def checked_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
+        kind = InputError if isinstance(seed, Integral) else InputTypeError
+        raise kind(f"a seed must be an integer ≥ 0, not {shown(seed)}")
+    return int(seed)
+
+
+def checked_seeds(seeds: Any) -> list[int]:
+    if isinstance(seeds, str) or not hasattr(seeds, "__len__") or len(seeds) == 0:
+        raise InputTypeError(f"seeds must be a list with one seed for each run, not {shown(seeds)}")
+    return [checked_seed(seed) for seed in seeds]
+
+
+def stream_key(seed: int, stream: str) -> int:
+    """The 64-bit key of one named stream of one seed."""
+    return int.from_bytes(hashlib.blake2b(f"{stream}:{seed}".encode(), digest_size=8).digest())
+
+
+def run_seeds(seed: int, runs: int) -> range:
+    """The seeds of an experiment's runs. They fit a signed 64-bit column, and more runs only extend them."""
+    first = stream_key(checked_seed(seed), "runs") >> 2
+    return range(first, first + runs)
+
+
+class Agents(Protocol):
+    """Some agents at one time: the run that each lives in, and its number within that run."""
+
+    @property
+    def generation(self) -> int: ...
+    @property
+    def run(self) -> Ints: ...
+    @property
+    def number(self) -> Ints: ...
+
+
+class Chance:
+    """The randomness of a batch of runs. Asking twice for the same purpose and time gives the same answer."""
+
+    def __init__(self, seeds: Sequence[int], stream: str = "learner") -> None:
+        self.run_keys = np.array([stream_key(seed, stream) for seed in checked_seeds(seeds)], np.uint64)
+
+    def keys(self, agents: Agents, purpose: str) -> Keys:
+        """One key for each agent, from which a kernel draws with `uniform` and `below`."""
+        occasion = zlib.crc32(purpose.encode()) << 31 | agents.generation
+        return _agent_keys(self.run_keys, occasion, agents.run, agents.number)
+
+    def uniform(self, agents: Agents, purpose: str) -> Floats:
+        """One number in [0, 1) for each agent."""
+        return (self.keys(agents, purpose) >> np.uint64(11)) * 2.0**-53
+
+    def integers(self, agents: Agents, purpose: str, bound: int | Ints) -> Ints:
+        """One integer in [0, bound) for each agent."""
+        return (self.uniform(agents, purpose) * bound).astype(np.int32)
+
+
+@inlined
+def fork(key: Any, counter: Any) -> Any:
+    """A new key, and also 64 random bits."""
+    bits = np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * (np.uint64(counter) + np.uint64(1))
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def uniform(key: Any, counter: Any) -> Any:
+    """A number in [0, 1)."""
+    return np.int64(fork(key, counter) >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def below(key: Any, counter: Any, bound: Any) -> Any:
+    """An integer in [0, bound)."""
+    return np.int64(uniform(key, counter) * np.int64(bound))
+
+
+@inlined
+def take_one(pool: Ints, left: Any, key: Any) -> Any:
+    """Remove a uniform item from `pool[:left]`. Calls with `left` counting down draw without replacement."""
+    place, last = at(below(key, left, left)), at(left - 1)
+    pool[place], pool[last] = pool[last], pool[place]
+    return pool[last]
+
+
+@kernel
+def _agent_keys(run_keys: Keys, occasion: int, run: Ints, number: Ints) -> Keys:
+    now = np.empty_like(run_keys)
+    for r in range(len(run_keys)):
+        now[r] = fork(run_keys[r], occasion)
+    keys = np.empty(len(run), np.uint64)
+    for agent in range(len(run)):
+        if at(run[agent]) >= len(run_keys):
+            raise ValueError("the view holds more runs than reset() was given seeds")
+        keys[agent] = fork(now[at(run[agent])], number[agent])
+    return keys

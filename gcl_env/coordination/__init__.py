@@ -1,0 +1,1 @@
+"""The coordination game on a growing network: many independent societies as arrays."""

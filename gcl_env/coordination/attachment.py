@@ -1,0 +1,71 @@
+"""Attachment: whom a child is linked to."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from gcl_env.arrays import Ints, Keys
+from gcl_env.chance import Chance, take_one
+from gcl_env.compiling import kernel
+from gcl_env.coordination.state import State
+from gcl_env.options import Catalog, Configured
+
+
+class Parents(NamedTuple):
+    """The agents that have a child in this generation."""
+
+    generation: int
+    row: Ints
+    run: Ints
+    number: Ints
+
+
+class Attachment(Configured, ABC):
+    @abstractmethod
+    def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        """Child c is linked to the agents in rows `partners[starts[c]:starts[c + 1]]`. Returns both arrays.
+
+        `links[c]` is the number of links that would keep the mean degree of the child's society.
+        """
+
+
+class Local(Attachment):
+    """The parent and `links - 1` of its neighbors, which keeps the mean degree."""
+
+    def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        keys = chance.keys(parents, "attachment")
+        return _parent_and_neighbors(state.offsets, state.neighbor, parents.row, links - 1, keys)
+
+
+class Parent(Local):
+    """The parent alone."""
+
+    def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        return super().partners(state, parents, np.ones_like(links), chance)
+
+
+class Inherit(Local):
+    """The parent and all its neighbors."""
+
+    def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        return super().partners(state, parents, np.full_like(links, len(state.run)), chance)
+
+
+ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit)
+
+
+@kernel
+def _parent_and_neighbors(
+    offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, keys: Keys
+) -> tuple[Ints, Ints]:
+    starts = np.zeros(len(parents) + 1, np.int64)
+    for child, parent in enumerate(parents):
+        starts[child + 1] = starts[child] + 1 + min(wanted[child], offsets[parent + 1] - offsets[parent])
+    partners = np.empty(starts[-1], np.int64)
+    for child, parent in enumerate(parents):
+        circle = neighbor[offsets[parent] : offsets[parent + 1]].copy()
+        partners[starts[child]] = parent
+        for taken in range(starts[child + 1] - starts[child] - 1):
+            partners[starts[child] + 1 + taken] = take_one(circle, len(circle) - taken, keys[child])
+    return starts, partners

@@ -1,0 +1,136 @@
+"""Undirected simple graphs as arrays: how they are made, stacked into a batch and grown."""
+
+from collections.abc import Hashable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gcl_env.arrays import Array, Floats, Ints, at, links_of
+from gcl_env.compiling import kernel
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Graph(NamedTuple):
+    """The neighbors of agent i are `neighbor[offsets[i]:offsets[i + 1]]`, so each edge appears twice."""
+
+    offsets: Ints
+    neighbor: Ints
+    labels: Sequence[Hashable]
+    """What the user calls each node."""
+
+    @property
+    def n_agents(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def n_edges(self) -> int:
+        return len(self.neighbor) // 2
+
+
+def from_edges(sources: Ints, targets: Ints, labels: Sequence[Hashable]) -> Graph:
+    """The graph on `len(labels)` nodes with these edges, less direction, duplicates and self-loops."""
+    n = len(labels)
+    proper = sources != targets
+    sources, targets = sources[proper].astype(np.int64), targets[proper].astype(np.int64)
+    # Sorted neighbors make a run independent of the order in which the edges were listed.
+    links = np.concatenate([sources * n + targets, targets * n + sources])
+    links.sort()
+    links = links[np.diff(links, prepend=-1) > 0]
+    return Graph(np.searchsorted(links, np.arange(n + 1) * n), (links % n).astype(np.uint32), labels)
+
+
+def from_networkx(graph: "nx.Graph") -> Graph:
+    row = {label: index for index, label in enumerate(graph)}
+    adjacency = dict(graph.adjacency())
+    circles = [adjacency[label] for label in row]
+    sources = np.repeat(np.arange(len(row)), [len(circle) for circle in circles])
+    targets = np.fromiter(map(row.__getitem__, chain.from_iterable(circles)), np.int32, len(sources))
+    return from_edges(sources, targets, list(row))
+
+
+def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:
+    """The offsets and neighbors of one graph that holds all of these side by side."""
+    offsets, neighbor, agents, links = [np.zeros(1, np.int64)], [], 0, 0
+    for graph in graphs:
+        offsets.append(graph.offsets[1:] + links)
+        neighbor.append(graph.neighbor + np.uint32(agents))
+        agents, links = agents + graph.n_agents, links + len(graph.neighbor)
+    return np.concatenate(offsets), np.concatenate(neighbor)
+
+
+@kernel
+def with_children(
+    offsets: Ints, neighbor: Ints, link_id: Ints, link_reward: Floats, starts: Ints, partners: Ints
+) -> tuple[Ints, Ints, Ints, Floats]:
+    """The link arrays once child c is linked to `partners[starts[c]:starts[c + 1]]`.
+
+    Children take the rows after the last agent, and a new link goes to the end of its agent's links.
+    """
+    n_agents, n_links, n_children = len(offsets) - 1, len(neighbor), len(starts) - 1
+    gained = np.zeros(n_agents, np.int64)
+    for partner in partners:
+        gained[partner] += 1
+    grown, shift = np.empty(n_agents + n_children + 1, np.int64), 0
+    for agent in range(n_agents):
+        grown[agent] = offsets[agent] + shift
+        shift += gained[agent]
+    for child in range(n_children + 1):
+        grown[n_agents + child] = n_links + shift + starts[child]
+
+    neighbor = _with_gaps(neighbor, offsets, gained, grown[-1])
+    link_id = _with_gaps(link_id, offsets, gained, grown[-1])
+    link_reward = _with_gaps(link_reward, offsets, gained, grown[-1])
+    for child in range(n_children):
+        for edge in links_of(starts, child):
+            partner = partners[edge]
+            inward, outward = grown[partner + 1] - gained[partner], grown[n_agents] + np.int64(edge)
+            gained[partner] -= 1
+            neighbor[inward], neighbor[outward] = n_agents + child, partner
+            link_id[inward], link_id[outward] = n_links + np.int64(edge), outward
+            link_reward[inward] = link_reward[outward] = 0.0
+    return grown, neighbor, link_id, link_reward
+
+
+@kernel
+def _with_gaps(per_link: Array, offsets: Ints, gained: Ints, size: int) -> Array:
+    spaced: Any = np.empty(size, per_link.dtype)
+    copied, shift = 0, 0
+    for agent in range(len(gained)):
+        if gained[agent] or agent == len(gained) - 1:
+            source, target = per_link[copied : offsets[agent + 1]], spaced[copied + shift :]
+            for link in range(len(source)):
+                target[link] = source[link]
+            copied, shift = offsets[agent + 1], shift + gained[agent]
+    return spaced
+
+
+@kernel
+def of_neighbors(per_agent: Array, neighbor: Ints) -> Array:
+    """For each link, the value of the agent at its far end."""
+    per_link: Any = np.empty(len(neighbor), per_agent.dtype)
+    for link in range(len(neighbor)):
+        per_link[link] = per_agent[neighbor[link]]
+    return per_link
+
+
+@kernel
+def count_regions(offsets: Ints, neighbor: Ints, action: Ints, run: Ints, n_runs: int) -> Ints:
+    """For each run, the number of connected groups of agents that play one action."""
+    regions = np.zeros(n_runs, np.int64)
+    reached, frontier = np.zeros(len(action), np.bool_), np.empty(len(action), np.uint32)
+    for first in range(len(action)):
+        if reached[first]:
+            continue
+        regions[run[first]] += 1
+        reached[first], frontier[0], waiting = True, first, 1
+        while waiting:
+            waiting -= 1
+            for link in links_of(offsets, frontier[at(waiting)]):
+                other = neighbor[link]
+                if not reached[other] and action[other] == action[first]:
+                    reached[other], frontier[at(waiting)] = True, other
+                    waiting += 1
+    return regions

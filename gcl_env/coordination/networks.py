@@ -1,0 +1,176 @@
+"""Where a society's first graph comes from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from gcl_env.coordination.graph import Graph, from_networkx
+from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.errors import InputError, InputTypeError, shown
+from gcl_env.options import Catalog, Configured, as_text, option
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+SMALL_GRAPH = 3_000
+"""Agents plus edges."""
+
+
+class Network(Configured, ABC):
+    """A source of graphs."""
+
+    @abstractmethod
+    def draw(self, seed: int) -> Graph: ...
+
+    @property
+    @abstractmethod
+    def expected_size(self) -> tuple[int, int]:
+        """The number of agents and the expected number of edges."""
+
+
+class Generated(Network):
+    """A named networkx generator, drawn anew for each run."""
+
+    @abstractmethod
+    def generate(self, nx: Any, seed: int) -> "nx.Graph": ...
+
+    def draw(self, seed: int) -> Graph:
+        # Drawing a small graph takes longer than playing on it, and every learner of a study meets the same ones.
+        draw = _draw_remembered if sum(self.expected_size) <= SMALL_GRAPH else _draw
+        return draw(type(self), tuple(self.settings().items()), seed)
+
+
+def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
+    import networkx
+
+    return from_networkx(kind(**dict(settings)).generate(networkx, seed))
+
+
+_draw_remembered = lru_cache(maxsize=1024)(_draw)
+
+
+class SmallWorld(Generated):
+    """Watts-Strogatz: a ring whose edges are rewired at random."""
+
+    n: int = option(100, "number of agents", ge=1, le=MAX_AGENTS)
+    k: int = option(12, "neighbors on the ring, rounded down to an even number", ge=0)
+    p: float = option(0.8, "probability that an edge is rewired", ge=0, le=1)
+
+    def check(self) -> None:
+        if self.k > self.n:
+            raise InputError(f"small_world needs k ≤ n, not k={self.k} with n={self.n}")
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.n, self.n * (self.k // 2)
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.watts_strogatz_graph(self.n, self.k, self.p, seed)
+
+
+class ScaleFree(Generated):
+    """Barabási-Albert: each new node links to m others, preferring those of high degree."""
+
+    n: int = option(100, "number of agents", ge=2, le=MAX_AGENTS)
+    m: int = option(1, "edges that each new node brings", ge=1)
+
+    def check(self) -> None:
+        if self.m >= self.n:
+            raise InputError(f"scale_free needs m < n, not m={self.m} with n={self.n}")
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.n, (self.n - self.m) * self.m
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.barabasi_albert_graph(self.n, self.m, seed)
+
+
+class Lattice(Generated):
+    """A square torus, its nodes numbered row by row."""
+
+    side: int = option(20, "agents along one side", ge=3)
+    neighbors: Literal[4, 8] = option(4, "neighbors of each agent; 8 adds the diagonals")
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.side**2, self.side**2 * self.neighbors // 2
+
+    def draw(self, seed: int) -> Graph:
+        return _draw_last(type(self), tuple(self.settings().items()), 0)
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        ring = nx.cycle_graph(self.side)
+        torus = (nx.cartesian_product if self.neighbors == 4 else nx.strong_product)(ring, ring)
+        return nx.convert_node_labels_to_integers(torus)
+
+
+_draw_last = lru_cache(maxsize=1)(_draw)
+
+
+class Communities(Generated):
+    """Planted partition: equal groups, densely linked inside and sparsely between."""
+
+    groups: int = option(5, "number of groups", ge=1, le=1_000)
+    size: int = option(40, "agents in each group", ge=1)
+    p_in: float = option(0.3, "probability of an edge inside a group", ge=0, le=1)
+    p_out: float = option(0.01, "probability of an edge between groups", ge=0, le=1)
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        n = self.groups * self.size
+        return n, round(n * (self.p_in * (self.size - 1) + self.p_out * (n - self.size)) / 2)
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.planted_partition_graph(self.groups, self.size, self.p_in, self.p_out, seed)
+
+
+class Given(Network):
+    """One graph for every run."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def draw(self, seed: int) -> Graph:
+        return self.graph
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.graph.n_agents, self.graph.n_edges
+
+    def __repr__(self) -> str:
+        return f"<graph of {self.graph.n_agents} nodes and {self.graph.n_edges} edges>"
+
+
+class FromFunction(Network):
+    """The graphs that a user's function makes from a seed."""
+
+    def __init__(self, function: Callable[[int], "nx.Graph"]) -> None:
+        self.function = function
+
+    def draw(self, seed: int) -> Graph:
+        import networkx
+
+        graph = self.function(seed)
+        if not isinstance(graph, networkx.Graph):
+            raise InputTypeError(f"network function {self!r} returned {shown(graph)}, not a networkx graph")
+        return from_networkx(graph)
+
+    @cached_property
+    def expected_size(self) -> tuple[int, int]:
+        return Given(self.draw(0)).expected_size
+
+    def __repr__(self) -> str:
+        return as_text(self.function)
+
+
+def _other_forms(value: Any) -> Network | None:
+    import networkx
+
+    if isinstance(value, networkx.Graph):
+        return Given(from_networkx(value))
+    return FromFunction(value) if callable(value) else None
+
+
+NETWORKS = Catalog("network", Network, SmallWorld, ScaleFree, Lattice, Communities, adapt=_other_forms)

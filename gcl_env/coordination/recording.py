@@ -1,0 +1,56 @@
+"""What a run keeps of each generation."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gcl_env.arrays import Floats, Ints, at
+from gcl_env.compiling import kernel
+from gcl_env.coordination.graph import count_regions
+from gcl_env.coordination.societies import Societies
+from gcl_env.coordination.view import View
+from gcl_env.results import Records
+
+if TYPE_CHECKING:
+    from gcl_env.coordination.world import Coordination
+
+
+class RecordedSocieties(Societies):
+    """Societies that count who played what in each learning round, and what it paid."""
+
+    def __init__(self, world: "Coordination", seeds: Sequence[int]) -> None:
+        super().__init__(world)
+        self.reset(seeds)
+        self._counts = np.zeros((len(seeds), world.max_cycles, world.n_actions), np.int32)
+        self._payoff = np.zeros((len(seeds), world.max_cycles))
+
+    @property
+    def progress(self) -> float:
+        return (self.view.generation - 1 + self.done) / self.max_cycles
+
+    def step(self, actions: Any) -> View:
+        before = self.state
+        view = super().step(actions)
+        after = self.state
+        _tally(self._counts, self._payoff, before.generation - 1, before.run, before.n_edges, after.played, after.reward)
+        return view
+
+    def records(self) -> Records:
+        state = self.state
+        return {
+            "counts": self._counts,
+            "payoff": self._payoff,
+            "births_refused": state.births_refused,
+            "regions": count_regions(state.offsets, state.neighbor, state.played, state.run, len(state.population)),
+        }
+
+
+@kernel
+def _tally(counts: Ints, payoff: Floats, now: int, run: Ints, n_edges: Ints, played: Ints, reward: Floats) -> None:
+    total = np.zeros(len(n_edges))
+    for agent in range(len(run)):
+        counts[at(run[agent]), at(now), at(played[agent])] += 1
+        total[at(run[agent])] += reward[agent]
+    for society in range(len(n_edges)):
+        payoff[society, now] = total[society] / max(2 * n_edges[society], 1)

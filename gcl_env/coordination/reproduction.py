@@ -1,0 +1,142 @@
+"""Reproduction: who has a child, which children fit under the caps, and what they inherit."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gcl_env.arrays import NONE, Array, Bools, Floats, Ints, Keys
+from gcl_env.chance import Chance, below, uniform
+from gcl_env.compiling import inlined, kernel
+from gcl_env.coordination.attachment import Parents
+from gcl_env.coordination.graph import with_children
+from gcl_env.coordination.labels import draw_labels
+from gcl_env.coordination.state import State
+
+if TYPE_CHECKING:
+    from gcl_env.coordination.world import Coordination
+
+
+class Growth(NamedTuple):
+    """For each run, what its first graph settles about its growth."""
+
+    max_agents: Ints
+    links_per_child: Ints
+
+
+@inlined
+def fitness(payoff: Any, total: Any, population: Any) -> Any:
+    """θ_i of Eq. 2 and 3, from E_i, S = Σ E_j and n."""
+    if total == 0:
+        return 0.0
+    share = payoff / total  # P_i, Eq. 1
+    if payoff >= 0:
+        return share if total > 0 else 1 / population - share
+    return share if total < 0 and abs(payoff) <= abs(total) else 0.0
+
+
+def reproduce(state: State, world: "Coordination", growth: Growth, chance: Chance) -> None:
+    """Add this generation's children to `state`."""
+    keys = chance.keys(state, "birth")
+    rows = _choose_parents(state.run, state.cumulative_payoff, state.population, world.birth_rate, keys)
+    if len(rows) == 0:
+        return
+    parents = Parents(state.generation, rows, state.run[rows], state.number[rows])
+    starts, partners = world.attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
+
+    n_links = starts[1:] - starts[:-1]
+    queue = chance.keys(parents, "queue").argsort()
+    fits, state.n_edges, state.births_refused = _admit(
+        queue, parents.run, n_links, growth.max_agents - state.population, state.n_edges, world.max_edges,
+        state.births_refused,
+    )  # fmt: skip
+    if not fits.all():
+        if not fits.any():
+            return
+        parents = Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits])
+        starts, partners = np.append(0, n_links[fits].cumsum()), partners[fits.repeat(n_links)]
+
+    state.offsets, state.neighbor, state.link_id, state.link_reward = with_children(
+        state.offsets, state.neighbor, state.link_id, state.link_reward, starts, partners
+    )
+    _add_children(state, parents, world, chance)
+
+
+def _add_children(state: State, parents: Parents, world: "Coordination", chance: Chance) -> None:
+    state.population, state.run, state.number, state.parent = _enroll(
+        parents.row, state.population, state.run, state.number, state.parent
+    )
+    state.behavior, state.played, state.reward, state.cumulative_payoff = _inherit(
+        parents.row, state.behavior, state.played, state.reward, state.cumulative_payoff,
+        world.mutation_rate, world.n_actions, chance.keys(parents, "mutation"),
+    )  # fmt: skip
+    if state.true_action is not None and state.own_label is not None:
+        true_action, own_label = draw_labels(chance.keys(parents, "labels of child"), world.n_actions)
+        state.true_action = np.concatenate([state.true_action, true_action])
+        state.own_label = np.concatenate([state.own_label, own_label])
+
+
+@kernel
+def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, keys: Keys) -> Ints:
+    total = np.zeros(len(population))
+    for agent in range(len(run)):
+        total[run[agent]] += payoff[agent]
+    parents, n_parents = np.empty(len(run), np.int64), 0
+    for agent in range(len(run)):
+        theta = fitness(payoff[agent], total[run[agent]], population[run[agent]])
+        if uniform(keys[agent], 0) < birth_rate * theta:
+            parents[n_parents] = agent
+            n_parents += 1
+    return parents[:n_parents]
+
+
+@kernel
+def _admit(
+    queue: Ints, run: Ints, n_links: Ints, free_places: Ints, n_edges: Ints, max_edges: int, refused: Ints
+) -> tuple[Bools, Ints, Ints]:
+    """Take the children in the order of `queue`, each if it still fits under both caps."""
+    fits, n_edges, refused = np.zeros(len(queue), np.bool_), n_edges.copy(), refused.copy()
+    for child in queue:
+        society = run[child]
+        if free_places[society] > 0 and n_edges[society] + n_links[child] <= max_edges:
+            fits[child] = True
+            free_places[society] -= 1
+            n_edges[society] += n_links[child]
+        else:
+            refused[society] += 1
+    return fits, n_edges, refused
+
+
+@kernel
+def _enroll(parents: Ints, population: Ints, run: Ints, number: Ints, parent: Ints) -> tuple[Ints, ...]:
+    first, born, population = len(run), len(parents), population.copy()
+    run, number, parent = _longer(run, born, 0), _longer(number, born, 0), _longer(parent, born, 0)
+    for child in range(born):
+        society = run[parents[child]]
+        run[first + child], parent[first + child] = society, parents[child]
+        number[first + child] = population[society]
+        population[society] += 1
+    return population, run, number, parent
+
+
+@kernel
+def _inherit(
+    parents: Ints, behavior: Ints, played: Ints, reward: Floats, payoff: Floats,
+    mutation_rate: float, n_actions: int, keys: Keys,
+) -> tuple[Ints, Ints, Floats, Floats]:  # fmt: skip
+    """A child has its parent's behavior or, if it mutates, a uniform one. It has not played or earned."""
+    first, born = len(behavior), len(parents)
+    behavior = _longer(behavior, born, 0)
+    for child in range(born):
+        mutates = uniform(keys[child], 0) < mutation_rate
+        behavior[first + child] = below(keys[child], 1, n_actions) if mutates else behavior[parents[child]]
+    return behavior, _longer(played, born, NONE), _longer(reward, born, 0), _longer(payoff, born, 0)
+
+
+@kernel
+def _longer(per_agent: Array, born: int, fill: int) -> Array:
+    longer: Any = np.empty(len(per_agent) + born, per_agent.dtype)
+    for agent in range(len(per_agent)):
+        longer[agent] = per_agent[agent]
+    for child in range(born):
+        longer[len(per_agent) + child] = fill
+    return longer

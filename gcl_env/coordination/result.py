@@ -1,0 +1,99 @@
+"""The results of coordination runs."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from gcl_env.arrays import Floats, Ints
+from gcl_env.results import Measure, Records, Result
+
+_MEASURES = {
+    "mean_consensus": Measure("mean consensus", better=1),
+    "final_consensus": Measure("final consensus", better=1),
+    "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
+    "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
+    "regions": Measure("final regions", better=-1),
+    "payoff": Measure("mean payoff", better=1),
+    "population": Measure("final population"),
+    "births_refused": Measure("births refused"),
+}
+
+
+class CoordinationResult(Result):
+    """Arrays have one row for each run and one column for each generation's learning round."""
+
+    env = "coordination"
+    time_unit = "generation"
+    consensus_measures: ClassVar = ["mean_consensus", "final_consensus", "time_to_90", "time_to_100", "regions"]
+
+    @cached_property
+    def population(self) -> Ints:
+        return self.records["counts"].sum(axis=2)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The share of agents who played each action: (runs, generations, actions)."""
+        return self.records["counts"] / self.population[:, :, None]
+
+    @cached_property
+    def consensus(self) -> Floats:
+        """The share of agents who played the most played action."""
+        return self.records["counts"].max(axis=2) / self.population
+
+    @property
+    def payoff(self) -> Floats:
+        """The mean payoff per link end."""
+        return self.records["payoff"]
+
+    @property
+    def regions(self) -> Ints:
+        """For each run, the connected groups that played one action in the last generation."""
+        return self.records["regions"]
+
+    @property
+    def births_refused(self) -> Ints:
+        """For each run, the births that `max_agents` or `max_edges` stopped."""
+        return self.records["births_refused"]
+
+    def time_to(self, level: float) -> Floats:
+        """For each run, the first generation with at least this consensus, or infinity if there is none."""
+        reached = self.consensus >= level
+        return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
+
+    @classmethod
+    def meaning(cls, measure: str) -> Measure:
+        if measure.startswith("share_"):
+            return Measure(f"final share of action {measure.removeprefix('share_')}")
+        return _MEASURES[measure]
+
+    def measures(self) -> Records:
+        return {
+            "mean_consensus": self.consensus.mean(axis=1),
+            "final_consensus": self.consensus[:, -1],
+            "time_to_90": self.time_to(0.9),
+            "time_to_100": self.time_to(1.0),
+            "regions": self.regions,
+            "payoff": self.payoff.mean(axis=1),
+            "population": self.population[:, -1],
+            "births_refused": self.births_refused,
+            **{name: shares[:, -1] for name, shares in self._leading_shares().items()},
+        }
+
+    def curves(self) -> Records:
+        shares = self._leading_shares()
+        if shares:
+            return shares | {"payoff": self.payoff, "population": self.population, "consensus": self.consensus}
+        return {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
+
+    def notes(self) -> list[str]:
+        if not self.births_refused.any():
+            return []
+        return [
+            f"{self.births_refused.sum():,} births were refused, in {np.count_nonzero(self.births_refused):,} of "
+            f"{len(self.seeds):,} runs: raise max_agents or max_edges to admit them."
+        ]
+
+    def _leading_shares(self) -> Records:
+        names = [name for name in self.headline if name.startswith("share_")]
+        return {name: self.shares[:, :, action] for action, name in enumerate(names)}

@@ -1,0 +1,148 @@
+"""The core: a batch of independent societies, stepped one generation at a time."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gcl_env.actions import checked_actions
+from gcl_env.arrays import NONE, Ints
+from gcl_env.chance import Chance, checked_seeds, stream_key
+from gcl_env.coordination.games import play_round
+from gcl_env.coordination.graph import Graph, stacked
+from gcl_env.coordination.labels import draw_labels, translate
+from gcl_env.coordination.reproduction import Growth, reproduce
+from gcl_env.coordination.state import State
+from gcl_env.coordination.view import Spec, View
+from gcl_env.errors import InputError
+
+if TYPE_CHECKING:
+    from gcl_env.coordination.world import Coordination
+
+
+class Societies:
+    """The array API: `reset(seeds)` starts one society for each seed, and `step(actions)` moves them all."""
+
+    def __init__(self, world: "Coordination") -> None:
+        self.world = world
+        self.spec = Spec.of(world)
+        self.max_cycles = world.max_cycles
+        self._game = world.game.payoffs(world.n_actions)
+        self._view: View | None = None
+
+    @property
+    def view(self) -> View:
+        """What the agents may know now."""
+        if self._view is None:
+            raise InputError("the episode has not begun: call reset() first")
+        return self._view
+
+    @property
+    def state(self) -> State:
+        """The whole truth, for recording and drawing. Learners get `view`."""
+        return self.view._state
+
+    @property
+    def done(self) -> bool:
+        return self.state.done
+
+    def reset(self, seeds: Sequence[int]) -> View:
+        seeds = checked_seeds(seeds)
+        self.world.check_batch(len(seeds))
+        graphs = [self.world.draw_graph(stream_key(seed, "network") >> 32) for seed in seeds]
+        chance = Chance(seeds, "environment")
+        state = self._founders(graphs, chance)
+        self._inherited_round(state)
+
+        self._chance = chance
+        self.node_labels = [graph.labels for graph in graphs]
+        self.growth = Growth(
+            max_agents=np.array([self.world.agent_cap(graph.n_agents) for graph in graphs]),
+            links_per_child=np.maximum(1, np.floor(state.n_edges / state.population + 0.5)).astype(np.int64),
+        )
+        self._view = View(state, self.spec)
+        return self._view
+
+    def step(self, actions: Any) -> View:
+        """Finish this generation with one action for each agent, and begin the next unless it was the last."""
+        state = State(**vars(self.state))
+        if state.done:
+            raise InputError(f"the episode ended with generation {state.generation}: call reset() first")
+        actions = checked_actions(actions, len(state.run), self.spec.n_actions, self._name_of)
+
+        self._learning_round(state, actions)
+        world = self.world
+        state.behavior = world.imitation.new_behavior(state, self._game, world.imitation_noise, self._chance)
+        if state.generation >= self.max_cycles:
+            state.done = True
+        else:
+            state.generation += 1
+            self._inherited_round(state)
+            if world.reproduction:
+                reproduce(state, world, self.growth, self._chance)
+        self._view = View(state, self.spec)
+        return self._view
+
+    def _inherited_round(self, state: State) -> None:
+        """Everyone plays their behavior."""
+        payoff = play_round(state.offsets, state.neighbor, self._game, state.behavior, None)
+        if self.world.payoff_memory == "lifetime":
+            state.cumulative_payoff = state.cumulative_payoff + payoff
+            state.rounds_counted += 1
+        else:
+            state.cumulative_payoff, state.rounds_counted = payoff, 1
+
+    def _learning_round(self, state: State, actions: Ints) -> None:
+        """Everyone plays the action handed in or, out of habit, their behavior."""
+        if state.true_action is not None:
+            actions = translate(state.true_action, actions)
+        if self.world.habit:
+            habitual = self._chance.uniform(state, "habit") < self.world.habit
+            actions = np.where(habitual, state.behavior, actions)
+        state.played = actions
+        state.link_reward = np.empty(len(state.neighbor))
+        state.reward = play_round(state.offsets, state.neighbor, self._game, actions, state.link_reward)
+        state.cumulative_payoff = state.cumulative_payoff + state.reward
+        state.rounds_counted += 1
+
+    def _founders(self, graphs: Sequence[Graph], chance: Chance) -> State:
+        offsets, neighbor = stacked(graphs)
+        population = np.array([graph.n_agents for graph in graphs], np.int64)
+        n = len(offsets) - 1
+        state = State(
+            generation=1,
+            done=False,
+            rounds_counted=0,
+            population=population,
+            n_edges=np.array([graph.n_edges for graph in graphs], np.int64),
+            births_refused=np.zeros(len(graphs), np.int64),
+            run=np.repeat(np.arange(len(graphs), dtype=np.int32), population),
+            number=np.concatenate([np.arange(size, dtype=np.int32) for size in population]),
+            parent=np.full(n, NONE, np.int32),
+            behavior=np.full(n, NONE, np.int32),
+            played=np.full(n, NONE, np.int32),
+            reward=np.zeros(n),
+            cumulative_payoff=np.zeros(n),
+            true_action=None,
+            own_label=None,
+            offsets=offsets,
+            neighbor=neighbor,
+            link_id=np.arange(len(neighbor), dtype=np.uint32),
+            link_reward=np.zeros(len(neighbor)),
+        )
+        state.behavior = self.world.first_behavior(state, chance)
+        if self.world.private_labels:
+            state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), self.spec.n_actions)
+        return state
+
+    def _name_of(self, row: int) -> str:
+        state = self.state
+        return f"agent_{state.number[row]}" + (f" in run {state.run[row]}" if len(state.population) > 1 else "")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_game"}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        # A copied matrix would lose its compact layout, and the kernels would be compiled again for it.
+        vars(self).update(saved)
+        self._game = self.world.game.payoffs(self.world.n_actions)

@@ -1,0 +1,44 @@
+"""Everything about a batch of societies at one moment."""
+
+from dataclasses import dataclass
+
+from gcl_env.arrays import Floats, Ints
+
+
+@dataclass
+class State:
+    """Agents of all runs share one set of rows, in order of birth. An agent keeps its row, and nobody dies.
+
+    A step builds a new State and never writes into these arrays. So a view of an old one stays true,
+    and a step that fails changes nothing. Actions are true ones, never private labels.
+    """
+
+    generation: int
+    done: bool
+    rounds_counted: int
+    """The rounds whose payoffs are in `cumulative_payoff`."""
+
+    # One entry for each run.
+    population: Ints
+    n_edges: Ints
+    births_refused: Ints
+
+    # One entry for each agent.
+    run: Ints
+    number: Ints
+    """The agent's place in its own run: it is `agent_{number}`."""
+    parent: Ints
+    behavior: Ints
+    played: Ints
+    reward: Floats
+    cumulative_payoff: Floats
+    true_action: Ints | None
+    """With private labels, `true_action[agent, label]` is the action that the agent calls `label`."""
+    own_label: Ints | None
+    """The inverse: `own_label[agent, action]`."""
+
+    # One entry for each end of each edge. Those of agent i are at `offsets[i]:offsets[i + 1]`.
+    offsets: Ints
+    neighbor: Ints
+    link_id: Ints
+    link_reward: Floats

@@ -1,0 +1,162 @@
+"""The coordination world's options."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+from gcl_env.actions import checked_actions
+from gcl_env.arrays import Ints
+from gcl_env.chance import Agents, Chance
+from gcl_env.coordination.attachment import ATTACHMENTS, Attachment
+from gcl_env.coordination.games import GAMES, Game
+from gcl_env.coordination.graph import Graph
+from gcl_env.coordination.imitation import IMITATIONS, Imitation
+from gcl_env.coordination.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
+from gcl_env.coordination.networks import NETWORKS, Network
+from gcl_env.coordination.observations import OBSERVATIONS, Observation
+from gcl_env.coordination.recording import RecordedSocieties
+from gcl_env.coordination.result import CoordinationResult
+from gcl_env.errors import InputError
+from gcl_env.options import option
+from gcl_env.worlds import World
+
+BATCH_CELLS = 120_000
+"""Agents plus links in a batch: enough to hide Python's cost per step, few enough to stay in cache."""
+
+NORMS = {
+    "paper": "small_world(n=100, k=12, p=0.8)",
+    "hubs": "scale_free(n=500, m=3)",
+    "communities": "communities(groups=5, size=40, p_in=0.3, p_out=0.01)",
+    "ring": "small_world(n=100, k=4, p=0)",
+    "tree": "scale_free(n=100, m=1)",
+    "lattice": "lattice(side=20, neighbors=4)",
+    "clustered": "small_world(n=500, k=6, p=0.05)",
+}
+
+
+class Coordination(World):
+    """A game on a growing network, with reproduction and imitation."""
+
+    result_class = CoordinationResult
+    default_learner = "collective_q"
+    baseline = "follower"
+    suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
+
+    network: Network = option("small_world", "the first graph, drawn anew for each run", read=NETWORKS)
+    game: Game = option("coordination", "what a link pays for each pair of actions", read=GAMES)
+    n_actions: int = option(None, "number of actions: 10, or the size of the game", ge=1, le=MAX_ACTIONS)
+    max_cycles: int = option(100, "generations in an episode", ge=1, le=MAX_GENERATIONS)
+    initial_behavior: Any = option(
+        None, "founders' behaviors, instead of a uniform draw", read=lambda given: given,
+        accepts="one action for each node",
+    )  # fmt: skip
+
+    reproduction: bool = option(True, "whether agents have children")
+    birth_rate: float = option(1.0, "factor on each agent's chance of a child", ge=0)
+    mutation_rate: float = option(0.01, "chance that a child has a uniform behavior", ge=0, le=1)
+    attachment: Attachment = option("local", "whom a child is linked to", read=ATTACHMENTS)
+    max_agents: int | None = option(
+        None, "population at which births stop: n + max(n, ceil(4 · birth_rate · max_cycles))",
+        ge=1, le=MAX_AGENTS,
+    )  # fmt: skip
+    max_edges: int = option(1_000_000, "number of edges at which births stop", ge=0, le=MAX_EDGES)
+
+    imitation: Imitation = option("all_neighbors", "how agents copy their neighbors", read=IMITATIONS)
+    imitation_noise: float = option(0.1, "K of the Fermi rule; 0 copies only the better paid", ge=0)
+    payoff_memory: Literal["generation", "lifetime"] = option("generation", "how long payoffs add up in E")
+    habit: float = option(0.0, "chance of playing one's behavior instead of the action given", ge=0, le=1)
+
+    private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
+    observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
+
+    def check(self) -> None:
+        if self.n_actions is None:
+            self.n_actions = self.game.n_actions or 10
+        if self.game.n_actions not in (None, self.n_actions):
+            raise InputError(f"n_actions is {self.n_actions}, but the game has {self.game.n_actions} actions")
+        n_agents, n_edges = self.network.expected_size
+        self._check_size(n_agents, n_edges)
+        if self.initial_behavior is not None:
+            self.initial_behavior = self._checked_behavior(n_agents)
+
+    def agent_cap(self, n_founders: int) -> int:
+        if self.max_agents is not None:
+            return self.max_agents
+        if not self.reproduction:
+            return n_founders
+        births = math.ceil(min(4 * self.birth_rate * self.max_cycles, MAX_AGENTS))
+        return min(n_founders + max(n_founders, births), MAX_AGENTS)
+
+    def draw_graph(self, seed: int) -> Graph:
+        graph = self.network.draw(seed)
+        self._check_size(graph.n_agents, graph.n_edges)
+        if self.initial_behavior is not None and len(self.initial_behavior) != graph.n_agents:
+            self._checked_behavior(graph.n_agents)
+        return graph
+
+    def first_behavior(self, founders: Agents, chance: Chance) -> Ints:
+        if self.initial_behavior is None:
+            return chance.integers(founders, "behavior", self.n_actions)
+        return self.initial_behavior[founders.number]
+
+    def check_batch(self, runs: int) -> None:
+        n_agents, n_edges = self.network.expected_size
+        if runs * n_agents > MAX_AGENTS or runs * n_edges > MAX_EDGES:
+            raise InputError(
+                f"{runs:,} societies of this size pass the limits for one batch, {MAX_AGENTS:,} agents "
+                f"and {MAX_EDGES:,} edges: give fewer seeds at a time"
+            )
+
+    def _check_size(self, n_agents: int, n_edges: int) -> None:
+        if not 1 <= n_agents <= MAX_AGENTS:
+            raise InputError(f"the network has {n_agents:,} nodes; it must have 1 to {MAX_AGENTS:,}")
+        if n_edges > MAX_EDGES:
+            raise InputError(f"the network has {n_edges:,} edges; the limit is {MAX_EDGES:,}")
+        if self.reproduction and n_edges > self.max_edges:
+            raise InputError(
+                f"the network has {n_edges:,} edges, more than max_edges={self.max_edges:,}: "
+                "raise max_edges or turn reproduction off"
+            )
+        if self.agent_cap(n_agents) < n_agents:
+            raise InputError(f"max_agents must be at least the network's {n_agents:,} nodes, not {self.max_agents}")
+        if self.private_labels and 2 * n_agents * self.n_actions > MAX_TABLE_CELLS:
+            raise InputError(
+                f"private_labels for {n_agents:,} agents and {self.n_actions:,} actions pass the limit "
+                f"of {MAX_TABLE_CELLS // 2:,} for their product"
+            )
+
+    def _checked_behavior(self, n_agents: int) -> Ints:
+        try:
+            return checked_actions(self.initial_behavior, n_agents, self.n_actions, "node {}".format)
+        except InputError as error:
+            raise type(error)(f"initial_behavior: {error}") from None
+
+    # How the runner plays this world.
+
+    def start(self, seeds: Sequence[int]) -> RecordedSocieties:
+        return RecordedSocieties(self, seeds)
+
+    @property
+    def headline(self) -> list[str]:
+        if self.game.about_consensus:
+            return [*CoordinationResult.consensus_measures, "payoff", "population"]
+        return ["payoff", *(f"share_{action}" for action in range(min(self.n_actions, 10))), "population", "regions"]
+
+    def fair_options(self) -> dict[str, Any]:
+        return {"private_labels": self.game.treats_actions_alike(self.n_actions)}
+
+    @property
+    def batch_size(self) -> int:
+        by_records = 50_000_000 // self.bytes_per_run
+        return max(1, min(BATCH_CELLS * 50 // (self._cells * max(50, self.n_actions)), by_records, 1024))
+
+    @property
+    def bytes_per_run(self) -> int:
+        return self.max_cycles * (4 * self.n_actions + 8)
+
+    @property
+    def _cells(self) -> int:
+        """Agents plus links, about halfway through a run."""
+        n_agents, n_edges = self.network.expected_size
+        births = min(self.birth_rate * self.max_cycles / 2, self.agent_cap(n_agents) - n_agents)
+        return round((n_agents + 2 * n_edges) * (1 + births * self.reproduction / n_agents))

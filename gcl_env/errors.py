@@ -1,0 +1,29 @@
+"""Errors that blame the input. The command prints these as one message, and any other with its traceback."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A value that cannot be accepted. The message names it and says what would be."""
+
+
+class InputTypeError(InputError, TypeError):
+    """A value of the wrong kind."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, pointing to the nearest one that is."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    accepted = f"Accepted: {', '.join(names)}" if names else "It takes none"
+    return InputError(f"unknown {what} {shown(name)}: {hint}{accepted}")
+
+
+def shown(value: object) -> str:
+    """A value's repr, cut short enough for a message."""
+    brief = reprlib.Repr()
+    brief.maxstring = brief.maxother = 200
+    return brief.repr(value)

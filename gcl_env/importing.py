@@ -1,0 +1,81 @@
+"""Users' own code: loading `package.module:Name` or `path/to/file.py:Name`, and sending it to workers."""
+
+import hashlib
+import importlib
+import pickle
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from gcl_env.errors import InputError, unknown
+
+_REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
+_FILES: dict[str, tuple[Path, bytes]] = {}
+"""The path and source of each module that was loaded from a file, by module name."""
+
+
+def is_reference(text: str) -> bool:
+    return _REFERENCE.fullmatch(text) is not None
+
+
+def load_reference(text: str) -> Any:
+    where, _, name = text.rpartition(":")
+    module = _load_file(Path(where).expanduser()) if where.endswith(".py") else _load_module(where)
+    if hasattr(module, name):
+        return getattr(module, name)
+    namesake = Path(f"{where}.py")
+    if namesake.is_file() and not namesake.samefile(module.__file__ or "."):
+        raise InputError(f"{namesake} and the installed {where!r} shadow each other: write {namesake}:{name}")
+    defined = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+    raise unknown(f"name in {where}", name, defined)
+
+
+def pack(value: Any) -> bytes:
+    """Pickle a value together with the users' files that it needs, which a worker may be unable to find."""
+    import cloudpickle
+
+    pickled = cloudpickle.dumps(value)
+    return pickle.dumps(([file for name, file in _FILES.items() if name.encode() in pickled], pickled))
+
+
+def unpack(packed: bytes) -> Any:
+    files, pickled = pickle.loads(packed)
+    for path, source in files:
+        _run_as_module(path, source)
+    return pickle.loads(pickled)
+
+
+def _load_module(name: str) -> ModuleType:
+    # An installed command, unlike `python`, does not look in the current folder by itself.
+    _search_last(Path.cwd())
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise  # The module exists, and one of its own imports failed.
+        raise InputError(f"no module {name!r} is installed or in this folder") from None
+
+
+def _load_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError(f"no file {str(path)!r}")
+    return _run_as_module(path.resolve(), path.read_bytes())
+
+
+def _run_as_module(path: Path, source: bytes) -> ModuleType:
+    # Named by content: an edited file is loaded afresh, and no file hides an installed module.
+    name = f"user_file_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    if name not in _FILES:
+        _search_last(path.parent)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        exec(compile(source, path, "exec"), vars(module))
+        _FILES[name] = path, source
+    return sys.modules[name]
+
+
+def _search_last(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

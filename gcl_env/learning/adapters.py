@@ -1,0 +1,84 @@
+"""The other two forms of a learner, each made to look like a learner for a population."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gcl_env.chance import stream_key
+from gcl_env.errors import InputError
+
+
+class PerAgent:
+    """One instance of a plain class for each agent, built at its birth.
+
+    The class has `act(me)` and, if it learns, `learn(me)`, where `me` is that agent's own part of the view.
+    Its constructor gets whichever of `n_actions`, `spec` and `rng` it names.
+    """
+
+    def __init__(self, make_agent: Callable[..., Any]) -> None:
+        self.make_agent = make_agent
+        self.wanted = wanted_by(make_agent, "n_actions", "spec", "rng")
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        self.spec, self.seeds = spec, seeds
+        self.agents: list[Any] = []
+        self._seen: tuple[Any, list[Any]] = None, []
+
+    def act(self, view: Any) -> list[Any]:
+        born = slice(len(self.agents), None)
+        self.agents += map(self._build, view.run[born].tolist(), view.number[born].tolist())
+        self._asked = self._parts(view)
+        return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
+
+    def learn(self, view: Any) -> None:
+        if self.agents and hasattr(self.agents[0], "learn"):
+            # Newborns are left out: they have done nothing to learn from.
+            for agent, before, me in zip(self.agents, self._asked, self._parts(view), strict=False):
+                if before.acts:
+                    agent.learn(me)
+
+    def _parts(self, view: Any) -> list[Any]:
+        if self._seen[0] is not view:
+            self._seen = view, view.for_agents()
+        return self._seen[1]
+
+    def _build(self, run: int, number: int) -> Any:
+        offered = {"n_actions": self.spec.n_actions, "spec": self.spec}
+        if "rng" in self.wanted:
+            offered["rng"] = np.random.default_rng([stream_key(self.seeds[run], "learner"), number])
+        return self.make_agent(**{name: offered[name] for name in self.wanted})
+
+
+class Frozen:
+    """A function from a matrix of observations, one row for each agent, to their actions. It never learns.
+
+    If it names a parameter `rng`, it gets a generator seeded by the run.
+    """
+
+    def __init__(self, policy: Callable[..., Any]) -> None:
+        self.policy = policy
+        self.wanted = wanted_by(policy, "rng")
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        rng = np.random.default_rng([stream_key(seed, "learner") for seed in seeds])
+        self.extras = dict.fromkeys(self.wanted, rng)
+
+    def act(self, view: Any) -> Any:
+        actions = self.policy(view.observations.copy(), **self.extras)  # Torch wants arrays it may write to.
+        if isinstance(actions, int | np.integer):
+            raise InputError(
+                f"a frozen policy gets all {view.n_agents} observations as the rows of one matrix, "
+                f"and must return an action for each, not the single action {actions}"
+            )
+        return actions
+
+    def learn(self, view: Any) -> None:
+        pass
+
+
+def wanted_by(function: Callable[..., Any], *offered: str) -> list[str]:
+    """Those of the offered names that are parameters of the function."""
+    parameters = inspect.signature(function).parameters
+    return [name for name in offered if name in parameters]

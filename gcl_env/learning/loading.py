@@ -1,0 +1,124 @@
+"""From what a user gives as a learner to fresh learners for a population."""
+
+import inspect
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from typing import Any
+
+from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.importing import is_reference, load_reference
+from gcl_env.learning.adapters import Frozen, PerAgent
+from gcl_env.learning.protocol import Learner, is_batched
+from gcl_env.notation import format_call, parse_call
+from gcl_env.options import Configured, as_text
+
+ENTRY_POINT_GROUP = "gcl_env.learners"
+
+
+@dataclass
+class LearnerSource:
+    """Builds a fresh learner each time, so that no run inherits what another has learned."""
+
+    label: str
+    build: Callable[[], Learner]
+    batched: bool = False
+
+
+def make_learner(learner: Any, **options: Any) -> Learner:
+    """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a frozen policy."""
+    return learner_source(learner, options=options).build()
+
+
+def learner_source(given: Any, env: str | None = None, options: dict[str, Any] | None = None) -> LearnerSource:
+    """Resolve and check a learner, so that a mistake in it shows before any run starts."""
+    if isinstance(given, LearnerSource):
+        return given
+    options = dict(options or {})
+    if isinstance(given, str):
+        name, written = parse_call(given)
+        given, options = load_reference(name) if is_reference(name) else load_registered(name), written | options
+        name = name.rpartition(":")[2]
+    else:
+        name = _name_of(given)
+    label = format_call(name, {key: as_text(value) for key, value in options.items()})
+    build = _builder(given, name, options)
+    sample = build()
+    if env is not None and env not in (envs := getattr(sample, "envs", [env])):
+        raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
+    return LearnerSource(label, build, is_batched(sample))
+
+
+@cache
+def registered() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda e: e.name)}
+
+
+def load_registered(name: str) -> Any:
+    if name not in registered():
+        raise InputError(f"{unknown('learner', name, registered())}, or module:Class, or file.py:Class")
+    entry = registered()[name]
+    try:
+        return entry.load()
+    except ImportError as error:
+        package = entry.module.partition(".")[0]
+        found = find_spec(package)
+        if found is None or not f"{entry.module}.".startswith(f"{error.name}."):
+            raise
+        raise InputError(
+            f"cannot load {name}: {found.origin or package} shadows the installed package {package!r}. Rename it"
+        ) from None
+
+
+def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Learner]:
+    if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
+        given, options = given.func, given.keywords | options
+    if not hasattr(given, "act"):
+        if isinstance(given, type) or not callable(given):
+            raise InputTypeError(
+                f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
+                "or a function from observations to actions"
+            )
+        return partial(Frozen, _with_options(given, name, options))
+    if isinstance(given, type):
+        make = _with_options(given, name, options)
+    elif options:
+        raise InputError(f"{name} is already built, so it takes no options")
+    else:
+        make = partial(_copy_of, deepcopy(given))
+    if not hasattr(given, "reset"):
+        return partial(PerAgent, make)
+    if not hasattr(given, "learn"):
+        raise InputTypeError(f"{name} has reset(), as a learner for a population has, so it needs learn(view) too")
+    return partial(_fresh, make) if options else make
+
+
+def _with_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> Callable[..., Any]:
+    if not options:
+        return function
+    parameters = inspect.signature(function).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in options:
+            if key not in parameters:
+                raise unknown(f"{name} option", key, parameters)
+    return partial(function, **options)
+
+
+def _fresh(make: Callable[[], Learner]) -> Learner:
+    # An option may be a part with a memory of its own.
+    return deepcopy(make)()
+
+
+def _copy_of(prototype: Any) -> Any:
+    return deepcopy(prototype)
+
+
+def _name_of(given: Any) -> str:
+    if isinstance(given, partial):
+        return format_call(_name_of(given.func), {key: as_text(value) for key, value in given.keywords.items()})
+    if isinstance(given, Configured):
+        return repr(given)
+    return getattr(given, "__name__", type(given).__name__)

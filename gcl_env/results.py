@@ -1,0 +1,81 @@
+"""What every world's results have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Records = dict[str, NDArray[Any]]
+"""Named arrays with one row for each run. A second axis, if there is one, is time."""
+
+
+class Measure(NamedTuple):
+    """How to read a number that each run yields."""
+
+    label: str
+    better: int = 0
+    """1 if more is better, -1 if less is, and 0 if neither."""
+    is_time: bool = False
+    """The time until something happens. It is infinite for a run in which it never did, a censored run."""
+
+
+@dataclass(eq=False, repr=False)
+class Result(ABC):
+    """The runs of one learner in one world. `seeds[r]`, as the seed of env and learner, replays run r."""
+
+    learner: str
+    options: dict[str, Any]
+    headline: list[str]
+    seeds: list[int]
+    records: Records
+
+    env: ClassVar[str]
+    time_unit: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def meaning(cls, measure: str) -> Measure: ...
+
+    @abstractmethod
+    def measures(self) -> Records:
+        """One number for each run, by the name of the measure."""
+
+    @abstractmethod
+    def curves(self) -> Records:
+        """Arrays of shape (runs, time) by name, the most telling first."""
+
+    def notes(self) -> list[str]:
+        """What a reader of the summary should know about these runs."""
+        return []
+
+    def table(self) -> "pd.DataFrame":
+        """One row for each run: its seed and its measures."""
+        import pandas as pd
+
+        return pd.DataFrame({"seed": self.seeds, **self.measures()})
+
+    def plot(self) -> "Figure":
+        """The mean curves with their 95% confidence bands."""
+        from gcl_env.pictures.curves import plot_result
+
+        return plot_result(self)
+
+    def __repr__(self) -> str:
+        from gcl_env.summaries import summarize
+
+        return summarize(self)
+
+    def _repr_html_(self) -> str:
+        from gcl_env.summaries import summarize
+
+        return summarize(self, html=True)
+
+
+def joined(parts: list[Records]) -> Records:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,128 @@
+"""Running a learner in a world."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from gcl_env.chance import checked_seeds, run_seeds
+from gcl_env.errors import InputError
+from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.learning.protocol import Learner
+from gcl_env.options import Configured, option
+from gcl_env.results import Records, joined
+from gcl_env.spreading import Advance, Progress, spread
+from gcl_env.worlds import Batch, World, world_class
+
+MAX_RUNS = 100_000_000
+MAX_RESULT_BYTES = 16 * 10**9
+
+
+class Sampling(Configured):
+    """How many runs to make, from which seed, on how many cores."""
+
+    runs: int = option(100, "number of independent runs", ge=1, le=MAX_RUNS)
+    seed: int = option(0, "the seed from which each run's own seed is derived", ge=0)
+    workers: int = option(None, "cores to use; all by default", ge=1, le=4096)
+
+    def check(self) -> None:
+        if self.workers is None:
+            import loky
+
+            self.workers = loky.cpu_count()
+
+
+def run(
+    learner: Any = None,
+    *,
+    env: str = "coordination",
+    runs: int = Sampling.options["runs"].default,
+    seed: int = Sampling.options["seed"].default,
+    seeds: Sequence[int] | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Any:
+    """Play independent runs of one learner, and return their `Result`.
+
+    `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
+    chosen runs of an earlier result.
+    """
+    sampling = Sampling(runs=runs, seed=seed, workers=workers)
+    world = world_class(env)(**options)
+    source = learner_source(world.default_learner if learner is None else learner, env)
+    seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else checked_seeds(seeds)
+    check_result_size(world, len(seeds))
+
+    size = _runs_per_job(world, source, len(seeds), sampling.workers)
+    jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]
+    with closing(Progress(len(seeds), progress)) as bar, closing(spread(jobs, sampling.workers, bar)) as outputs:
+        records = dict(outputs)
+    return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+
+
+def play(batch: Batch, learner: Learner, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
+    """The loop that joins any learner to any world."""
+    view = batch.view
+    learner.reset(view.spec, list(seeds))
+    while not batch.done:
+        view = batch.step(learner.act(view))
+        learner.learn(view)
+        after_step()
+    return batch.records() | (learner.records() if hasattr(learner, "records") else {})
+
+
+@dataclass
+class Runs:
+    """A job: some runs of one learner in one world."""
+
+    world: World
+    source: LearnerSource
+    seeds: Sequence[int]
+
+    @property
+    def runs(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def shares_process(self) -> bool:
+        return self.source.batched
+
+    def __call__(self, advance: Advance) -> Records:
+        size = _even_size(self.runs, self.world.batch_size if self.source.batched else 1)
+        return joined([self._play(self.seeds[i : i + size], advance) for i in range(0, self.runs, size)])
+
+    def _play(self, seeds: Sequence[int], advance: Advance) -> Records:
+        batch, reported = self.world.start(seeds), 0.0
+
+        def report() -> None:
+            nonlocal reported
+            advance((batch.progress - reported) * len(seeds))
+            reported = batch.progress
+
+        try:
+            return play(batch, self.source.build(), seeds, report)
+        except Exception as error:
+            which = f"the run with seed {seeds[0]}" if len(seeds) == 1 else f"the runs with seeds {list(seeds)}"
+            error.add_note(f"This happened to {self.source.label} in {which}.")
+            raise
+
+
+def check_result_size(world: World, runs: int) -> None:
+    if runs * world.bytes_per_run > MAX_RESULT_BYTES:
+        raise InputError(
+            f"the results of {runs:,} such runs would take {runs * world.bytes_per_run / 1e9:,.0f} GB, and the limit "
+            f"is {MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or use a study, which keeps them on disk"
+        )
+
+
+def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
+    if not source.batched:
+        return min(math.ceil(runs / (16 * workers)), 16)
+    return _even_size(math.ceil(runs / workers), world.batch_size)
+
+
+def _even_size(total: int, most: int) -> int:
+    """The size, at most `most`, that splits `total` into the fewest and most even parts."""
+    return math.ceil(total / math.ceil(total / most))

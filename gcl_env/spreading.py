@@ -1,0 +1,144 @@
+"""Spreading jobs over the cores of one machine.
+
+Threads start at once, and suffice while the time goes into kernels. Processes take a second to start, so they
+are brought in only when the threads leave cores idle and enough work remains. Results never depend on which ran.
+"""
+
+import pickle
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from typing import Any, Protocol, TypeVar
+
+from tqdm.auto import tqdm
+
+from gcl_env.compiling import compiled_since
+from gcl_env.importing import pack, unpack
+
+WATCH_SECONDS = 0.25
+WORTH_PROCESSES_SECONDS = 2.5
+BUSY_ENOUGH = 0.85
+
+Output = TypeVar("Output", covariant=True)
+Advance = Callable[[float], None]
+
+
+class Job(Protocol[Output]):
+    @property
+    def runs(self) -> int: ...
+    @property
+    def shares_process(self) -> bool:
+        """Whether it is safe and useful to run several such jobs in the threads of one process."""
+
+    def __call__(self, advance: Advance) -> Output:
+        """Do the work, telling `advance` of each fraction of a run that is done."""
+
+
+class Progress:
+    """Counts finished runs for a bar that appears on a terminal once the work proves long."""
+
+    def __init__(self, runs: int, shown: bool) -> None:
+        self.runs, self.finished, self.stopped = runs, 0.0, False
+        layout = "{percentage:3.0f}%|{bar}| {n:,.0f}/{total:,} runs [{elapsed}<{remaining}]"
+        self.bar = tqdm(total=runs, delay=1, leave=False, disable=None if shown else True, bar_format=layout)
+
+    def advance(self, runs: float) -> None:
+        if self.stopped:
+            raise CancelledError
+        self.finished += runs
+        self.bar.update(min(self.finished, self.runs) - self.bar.n)
+
+    def close(self) -> None:
+        self.stopped = True
+        self.bar.close()
+
+
+def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Iterator[tuple[int, Output]]:
+    """Yield each job's index and output, in the order they finish."""
+    if workers == 1 or len(jobs) <= 1:
+        yield from ((index, job(progress.advance)) for index, job in enumerate(jobs))
+        return
+    lanes = _Lanes(jobs, workers, progress)
+    try:
+        while lanes.fill():
+            yield from lanes.collect()
+    finally:
+        lanes.close()
+
+
+def run_packed(packed: bytes) -> Any:
+    return unpack(packed)(lambda runs: None)
+
+
+class _Lanes:
+    def __init__(self, jobs: Sequence[Job[Any]], workers: int, progress: Progress) -> None:
+        self.jobs, self.workers, self.progress = jobs, workers, progress
+        self.waiting = deque(range(len(jobs)))
+        self.threads = ThreadPoolExecutor(workers)
+        self.processes: Any = None
+        self.portable = True
+        self.here: dict[Future[Any], int] = {}
+        self.away: dict[Future[Any], int] = {}
+        self.mark = self._now()
+
+    def fill(self) -> bool:
+        """Hand out jobs to free lanes, and say whether any job is running."""
+        while self.waiting and len(self.here) < self._thread_lanes():
+            index = self.waiting.popleft()
+            self.here[self.threads.submit(self.jobs[index], self.progress.advance)] = index
+        if self.waiting and self.portable and self.processes is None and self._threads_fall_short():
+            import loky
+
+            one_thread_each = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+            self.processes = loky.ProcessPoolExecutor(min(self.workers - 1, len(self.waiting)), env=one_thread_each)
+        while self.waiting and self.portable and self.processes and len(self.away) < self._process_lanes():
+            self._send_away()
+        return bool(self.here or self.away)
+
+    def collect(self) -> Iterator[tuple[int, Any]]:
+        for future in wait([*self.here, *self.away], WATCH_SECONDS, FIRST_COMPLETED).done:
+            if future in self.here:
+                yield self.here.pop(future), future.result()
+            else:
+                index = self.away.pop(future)
+                self.progress.advance(self.jobs[index].runs)
+                yield index, future.result()
+
+    def close(self) -> None:
+        self.progress.stopped = bool(self.here)
+        self.threads.shutdown(wait=False, cancel_futures=True)
+        if self.processes:
+            self.processes.shutdown(kill_workers=True)
+
+    def _thread_lanes(self) -> int:
+        upcoming = [*self.here.values(), self.waiting[0]]
+        alone = (self.processes and self.portable) or not all(self.jobs[i].shares_process for i in upcoming)
+        return 1 if alone else self.workers
+
+    def _process_lanes(self) -> int:
+        # One job in reserve keeps each process busy, but near the end it would leave this one idle.
+        return (self.workers - 1) * (2 if len(self.waiting) > 2 * self.workers else 1)
+
+    def _send_away(self) -> None:
+        try:
+            packed = pack(self.jobs[self.waiting[0]])
+        except (pickle.PicklingError, TypeError) as error:
+            warnings.warn(f"staying in one process, as the job cannot be pickled: {error}", stacklevel=2)
+            self.portable = False
+        else:
+            self.away[self.processes.submit(run_packed, packed)] = self.waiting.popleft()
+
+    def _threads_fall_short(self) -> bool:
+        now, before = self._now(), self.mark
+        seconds, cpu_seconds, runs = (new - old for new, old in zip(now, before, strict=True))
+        if seconds < WATCH_SECONDS:
+            return False
+        self.mark = now
+        much_remains = (self.progress.runs - self.progress.finished) * seconds > WORTH_PROCESSES_SECONDS * runs
+        cores_idle = cpu_seconds < BUSY_ENOUGH * self.workers * seconds or len(self.here) < self.workers
+        return much_remains and cores_idle and not compiled_since(before[0])
+
+    def _now(self) -> tuple[float, float, float]:
+        return time.monotonic(), time.process_time(), self.progress.finished

@@ -1,0 +1,52 @@
+"""The learner of Bao, Wuyun and Banzhaf (2018), Algorithm 2."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from gcl_env.actions import checked_actions
+from gcl_env.arrays import Ints
+from gcl_env.coordination.view import Spec, View
+from gcl_env.learning.protocol import is_batched
+from gcl_env.options import part
+from learners.base import Rule
+from learners.exploration import EXPLORATIONS, Exploration
+from learners.neighbor_q import VALUES, NeighborQ
+from learners.voting import VOTES, Vote
+
+
+class CollectiveQ(Rule):
+    """Learns a best response to each neighbor, and plays the action that wins a vote among those responses."""
+
+    values: NeighborQ = part("neighbor_q", "how the ballot for each neighbor is learned", VALUES)
+    exploration: Exploration = part("local", "when a choice is replaced by another", EXPLORATIONS)
+    voting: Vote = part("majority", "how the ballots become one action", VOTES)
+
+    @property
+    def batched(self) -> bool:
+        return all(map(is_batched, self._parts))
+
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+        super().reset(spec, seeds)
+        for held in self._parts:
+            held.reset(spec, seeds)
+
+    def act(self, view: View) -> Ints:
+        ballots = self._checked(self.values.ballots(view), self.values, view)
+        ballots = self.exploration.vary_ballots(ballots, view.offsets, partial(self.values.values, view), view)
+        outcome = self.voting.decide(self._checked(ballots, self.exploration, view), view)
+        return self.exploration.vary_outcome(outcome, view)
+
+    def learn(self, view: View) -> None:
+        for held in self._parts:
+            held.learn(view)
+
+    @property
+    def _parts(self) -> tuple[Rule, ...]:
+        return self.values, self.exploration, self.voting
+
+    def _checked(self, ballots: Any, source: Rule, view: View) -> Ints:
+        """Ballots index arrays in kernels, so those of a user's part are checked first."""
+        if type(source).__module__.startswith(f"{__package__}."):
+            return ballots
+        return checked_actions(ballots, view.n_links, view.spec.n_actions, f"{source.name} on link {{}}".format)

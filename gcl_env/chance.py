@@ -17,6 +17,8 @@ from gcl_env.arrays import Floats, Ints, Keys, at
 from gcl_env.compiling import inlined, kernel
 from gcl_env.errors import InputError, InputTypeError, shown
 
+_STRIDE = 16
+
 
 def checked_seed(seed: Any) -> int:
     if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
@@ -95,6 +97,41 @@ def below(key: Any, counter: Any, bound: Any) -> Any:
 
 
 @inlined
+def scaled(bits: Any, bound: Any) -> Any:
+    """32 random bits as an integer in [0, bound)."""
+    return np.int32((np.uint64(np.uint32(bits)) * np.uint64(np.uint32(bound))) >> np.uint64(32))
+
+
+@inlined
+def scrambled(bits: Any) -> Any:
+    """MurmurHash3's 32-bit finalizer. A processor does eight of these at once."""
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.uint32(bits ^ (bits >> np.uint32(16)))
+
+
+@kernel
+def link_bits(offsets: Ints, keys: Keys) -> Ints:
+    """32 random bits for each link, from its agent's key and its place among that agent's links."""
+    bits = np.empty(offsets[-1] + _STRIDE, np.uint32)
+    for agent in range(len(keys)):
+        # Whole strides run faster than exact counts. The next agent overwrites the excess.
+        first, counter = at(offsets[agent]), np.uint32(keys[agent])
+        while True:
+            for step in range(_STRIDE):
+                bits[first + at(step)] = counter + np.uint32(step) * np.uint32(0x9E3779B9)
+            first, counter = (
+                first + at(_STRIDE),
+                np.uint32(counter + np.uint32(_STRIDE) * np.uint32(0x9E3779B9)),
+            )
+            if first >= at(offsets[agent + 1]):
+                break
+    for link in range(len(bits)):
+        bits[link] = scrambled(bits[link])
+    return bits[: offsets[-1]]
+
+
+@inlined
 def take_one(pool: Ints, left: Any, key: Any) -> Any:
     """Remove a uniform item from `pool[:left]`. Calls with `left` counting down draw without replacement."""
     place, last = at(below(key, left, left)), at(left - 1)
@@ -109,7 +146,9 @@ def _agent_keys(run_keys: Keys, occasion: int, run: Ints, number: Ints) -> Keys:
         now[r] = fork(run_keys[r], occasion)
     keys = np.empty(len(run), np.uint64)
     for agent in range(len(run)):
-        if at(run[agent]) >= len(run_keys):
+        if at(run[agent]) >= at(len(run_keys)):
             raise ValueError("the view holds more runs than reset() was given seeds")
-        keys[agent] = fork(now[at(run[agent])], number[agent])
+        keys[agent] = now[at(run[agent])]
+    for agent in range(len(run)):
+        keys[agent] = fork(keys[agent], number[agent])
     return keys

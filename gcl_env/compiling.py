@@ -20,11 +20,11 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it, which spares a call in their inner loops."""
-    return _compiled(function, forceinline=True)
+    """Compile a helper into the kernels that call it. It may not allocate, and so counts no references."""
+    return _compiled(function, forceinline=True, _nrt=False)
 
 
-def _compiled(function: Any, **flags: bool) -> Any:
+def _compiled(function: Any, **flags: Any) -> Any:
     # Numba renews a cached kernel only when its own file changes. Naming the cache entry after the
     # files of the kernels it may call keeps an edited rule from being hidden by stale code.
     borrowed = sorted(_borrowed_files(function.__globals__))

@@ -29,15 +29,26 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def parse_value(text: str) -> Any:
-    """A number, truth value, quoted string, list or dict as Python writes it; anything else stays text."""
+    """A number, truth value, string, list or dict as Python writes it. Anything else stays text, in lists too."""
     try:
         return ast.literal_eval(text.strip())
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return _WORDS.get(text.strip().lower(), text.strip())
+        text = text.strip()
+    if text.startswith("[") and text.endswith("]"):
+        return [parse_value(item) for item in _split_at_commas(text[1:-1], text)]
+    return _WORDS.get(text.lower(), text)
 
 
 def format_call(name: str, options: dict[str, str]) -> str:
     return f"{name}({', '.join(f'{key}={value}' for key, value in options.items())})" if options else name
+
+
+def reads_back(text: str) -> bool:
+    """Whether text needs no quotes as the value of an option."""
+    try:
+        return parse_call(f"name(key={text})")[1] == {"key": text}
+    except InputError:
+        return False
 
 
 def _split_at_commas(inside: str, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Options, each declared once. Keyword arguments, flags, study files and the reference all read this.
 
-    class SmallWorld(Configured):
-        n: int = option(100, "number of agents", ge=1)
+class SmallWorld(Configured):
+    n: int = option(100, "number of agents", ge=1)
 """
 
 import inspect
@@ -14,7 +14,7 @@ from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origi
 
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.importing import is_reference, load_reference
-from gcl_env.notation import format_call, parse_call
+from gcl_env.notation import format_call, parse_call, reads_back
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}
@@ -168,7 +168,9 @@ def as_text(value: Any) -> str:
     """A value as `name(key=value)` would spell it."""
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if isinstance(value, str) and value.isidentifier():
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_text, value))}]"
+    if isinstance(value, str) and reads_back(value):
         return value
     return getattr(value, "__name__", None) or repr(value)
 
@@ -203,4 +205,6 @@ def _without_none(annotation: Any) -> Any:
 def _in_words(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return ", ".join(map(str, get_args(annotation)))
+    if get_origin(annotation) in (list, tuple):
+        return f"a list, each entry {_in_words(get_args(annotation)[0])}"
     return _TYPE_WORDS.get(annotation, str(annotation))

@@ -50,8 +50,18 @@ class Result(ABC):
     def curves(self) -> Records:
         """Arrays of shape (runs, time) by name, the most telling first."""
 
-    def notes(self) -> list[str]:
-        """What a reader of the summary should know about these runs."""
+    @property
+    def times(self) -> NDArray[Any]:
+        """The time of each column of the curves."""
+        return np.arange(1, next(iter(self.curves().values())).shape[1] + 1)
+
+    def headline_measures(self) -> Records:
+        measures = self.measures()
+        return {name: measures[name] for name in self.headline if name in measures}
+
+    @classmethod
+    def notes_on(cls, measures: Any) -> list[str]:
+        """What a reader should know about runs with these measures, given as a dict or a data frame."""
         return []
 
     def table(self) -> "pd.DataFrame":

@@ -57,13 +57,18 @@ def run(
 
     size = _runs_per_job(world, source, len(seeds), sampling.workers)
     jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]
-    with closing(Progress(len(seeds), progress)) as bar, closing(spread(jobs, sampling.workers, bar)) as outputs:
+    with (
+        closing(Progress(len(seeds), progress)) as bar,
+        closing(spread(jobs, sampling.workers, bar)) as outputs,
+    ):
         records = dict(outputs)
     return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
 
 
 def play(batch: Batch, learner: Learner, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
     """The loop that joins any learner to any world."""
+    if hasattr(learner, "seat"):
+        learner.seat(batch)
     view = batch.view
     learner.reset(view.spec, list(seeds))
     while not batch.done:
@@ -90,7 +95,7 @@ class Runs:
         return self.source.batched
 
     def __call__(self, advance: Advance) -> Records:
-        size = _even_size(self.runs, self.world.batch_size if self.source.batched else 1)
+        size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
         return joined([self._play(self.seeds[i : i + size], advance) for i in range(0, self.runs, size)])
 
     def _play(self, seeds: Sequence[int], advance: Advance) -> Records:
@@ -113,16 +118,16 @@ def check_result_size(world: World, runs: int) -> None:
     if runs * world.bytes_per_run > MAX_RESULT_BYTES:
         raise InputError(
             f"the results of {runs:,} such runs would take {runs * world.bytes_per_run / 1e9:,.0f} GB, and the limit "
-            f"is {MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or use a study, which keeps them on disk"
+            f"is {MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or a study, which keeps them on disk"
         )
 
 
 def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
     if not source.batched:
         return min(math.ceil(runs / (16 * workers)), 16)
-    return _even_size(math.ceil(runs / workers), world.batch_size)
+    return even_size(math.ceil(runs / workers), world.batch_size)
 
 
-def _even_size(total: int, most: int) -> int:
+def even_size(total: int, most: int) -> int:
     """The size, at most `most`, that splits `total` into the fewest and most even parts."""
     return math.ceil(total / math.ceil(total / most))

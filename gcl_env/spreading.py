@@ -8,7 +8,7 @@ import pickle
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any, Protocol, TypeVar
 
@@ -55,7 +55,7 @@ class Progress:
         self.bar.close()
 
 
-def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Iterator[tuple[int, Output]]:
+def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Generator[tuple[int, Output], None, None]:
     """Yield each job's index and output, in the order they finish."""
     if workers == 1 or len(jobs) <= 1:
         yield from ((index, job(progress.advance)) for index, job in enumerate(jobs))

@@ -1,17 +1,21 @@
-"""What `run`, `compare` and `study` need from a world, and the table of worlds."""
+"""What `run`, `compare`, `study` and `watch` need from a world, and the table of worlds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from gcl_env.errors import unknown
 from gcl_env.options import Configured
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from gcl_env.results import Records, Result
 
 WORLDS = {"coordination": "gcl_env.coordination.world:Coordination"}
+MAX_FRAMES = 250
+PICTURE_SIDE = 420
 
 
 class Batch(Protocol):
@@ -32,6 +36,24 @@ class Batch(Protocol):
         """What was recorded, as arrays with one row for each run."""
 
 
+class Frame(NamedTuple):
+    time: float
+    """Where the frame lies on the time axis of the result's curves."""
+    caption: str
+    draw: Callable[[], "Image"]
+    """Makes a square picture, PICTURE_SIDE wide."""
+
+
+class Film(Protocol):
+    """Keeps what `watch` needs of a batch that holds one run."""
+
+    def shoot(self) -> None:
+        """Called after each step."""
+
+    def frames(self) -> list[Frame]:
+        """About MAX_FRAMES at most."""
+
+
 class World(Configured, ABC):
     """A world's options, and how to play it."""
 
@@ -44,6 +66,9 @@ class World(Configured, ABC):
 
     @abstractmethod
     def start(self, seeds: Sequence[int]) -> Batch: ...
+
+    @abstractmethod
+    def film(self, batch: Any) -> Film: ...
 
     @property
     @abstractmethod

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, at, links_of
-from gcl_env.chance import below, fork
+from gcl_env.arrays import Floats, Ints, Keys
+from gcl_env.chance import link_bits
 from gcl_env.compiling import kernel
 from gcl_env.coordination.view import View
 from gcl_env.options import Catalog, option
@@ -44,7 +44,7 @@ class LocalExploration(Annealed):
 
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
         keys = self.chance.keys(view, "exploration")
-        return _replace_some(ballots, offsets, float(self.rate(view.generation)), view.spec.n_actions, keys)
+        return _replace_some(ballots, offsets, min(float(self.rate(view.generation)), 1.0), view.spec.n_actions, keys)
 
 
 class GlobalExploration(Annealed):
@@ -63,13 +63,10 @@ EXPLORATIONS = Catalog("exploration", Exploration, LocalExploration, GlobalExplo
 
 @kernel
 def _replace_some(ballots: Ints, offsets: Ints, rate: float, n_actions: int, keys: Keys) -> Ints:
-    varied, chosen = ballots.copy(), np.empty(len(ballots) + 1, np.uint32)
-    threshold = np.int64(min(max(rate, 0.0), 1.0) * 2.0**32)
-    for agent in range(len(keys)):
-        first, key = at(offsets[agent]), keys[agent]
-        for link in links_of(offsets, agent):
-            bits = fork(key, link - first)
-            other = np.int32((np.uint64(np.uint32(bits)) * np.uint64(n_actions)) >> np.uint64(32))
-            kept = ballots[link]
-            varied[link] = other if np.int64(bits >> np.uint64(32)) < threshold else kept
+    varied, bits = np.empty(len(ballots), np.int32), link_bits(offsets, keys)
+    for link in range(len(ballots)):
+        # A draw that falls below the rate is uniform below it, so it also picks the action.
+        draw, kept = np.int32(bits[link] >> np.uint32(1)) * 2.0**-31, ballots[link]
+        other = np.int32(draw * (n_actions / rate))
+        varied[link] = min(other, np.int32(n_actions - 1)) if draw < rate else kept
     return varied

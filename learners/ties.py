@@ -11,43 +11,78 @@ from gcl_env.arrays import Floats, Ints, Keys, at, links_of
 from gcl_env.chance import below
 from gcl_env.compiling import inlined, kernel
 
-
-@inlined
-def best_actions(values: Floats, row: Any, best: Ints) -> Any:
-    """Put the actions with the highest value in one row at the front of `best`. Returns that value and their number."""
-    top = values[row, 0]
-    for action in range(at(1), at(values.shape[1])):
-        top = max(top, values[row, action])
-    n_best = 0
-    for action in range(values.shape[1]):
-        best[at(n_best)] = action
-        n_best += values[row, action] == top
-    return top, n_best
+TIED = -1
+BLOCK = 256
+"""Columns that are compared at a time, few enough to stay in the fastest cache."""
 
 
 @kernel
-def plurality(
-    offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys
-) -> Ints:
+def leaders(values: Floats, n_columns: int) -> tuple[Ints, Floats]:
+    """For each column of `values[action, column]`: its one best action or TIED, and its highest value."""
+    leader, top = np.zeros(n_columns, np.int32), np.empty(n_columns, values.dtype)
+    for first in range(0, n_columns, 4 * BLOCK):
+        block = slice(first, min(first + 4 * BLOCK, n_columns))
+        _lead_block(values, first, leader[block], top[block])
+    return leader, top
+
+
+@inlined
+def _lead_block(values: Floats, first: int, leader: Ints, top: Floats) -> None:
+    row = values[0, first:]
+    for column in range(len(top)):
+        top[column] = row[column]
+    for action in range(1, len(values)):
+        row = values[action, first:]
+        for column in range(len(top)):
+            value, highest, so_far = row[column], top[column], leader[column]
+            so_far = np.int32(TIED) if value == highest else so_far
+            leader[column] = np.int32(action) if value > highest else so_far
+            top[column] = value if value > highest else highest
+
+
+@inlined
+def break_tie(values: Floats, column: Any, top: Any, behavior: Any, key: Any, counter: Any, tied: Ints) -> Any:
+    """One of the actions whose value in this column is `top`. `tied` is room to list them."""
+    if values[at(behavior), at(column)] == top:
+        return behavior
+    n_tied = 0
+    for action in range(len(values)):
+        tied[at(n_tied)] = action
+        n_tied += values[action, at(column)] == top
+    return tied[at(below(key, counter, n_tied))]
+
+
+@kernel
+def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
-    winner = behavior.copy()
-    tally, best = np.zeros(n_actions), np.empty(n_actions + 1, np.int32)
+    winner, contested = behavior.copy(), _contested(offsets, ballots, weights, behavior)
+    nothing = np.int32(0) if weights is None else 0.0
+    tied = np.zeros(n_actions, np.int32)
+    for first in range(0, len(contested), BLOCK):
+        voters = contested[first : first + BLOCK]
+        tally = np.full((n_actions, len(voters)), nothing)
+        for column in range(len(voters)):
+            for link in links_of(offsets, voters[column]):
+                tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
+        leader, top = leaders(tally, len(voters))
+        for column in range(len(voters)):
+            agent = voters[column]
+            winner[agent] = leader[column]
+            if leader[column] == TIED:
+                winner[agent] = break_tie(tally, column, top[column], behavior[agent], keys[agent], 0, tied)
+    return winner
+
+
+@kernel
+def _contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints) -> Ints:
+    """The agents that need a full count. An agent whose own behavior has half the weight does not."""
+    contested, n_contested = np.empty(len(behavior), np.uint32), 0
     for agent in range(len(behavior)):
         own, for_own, for_others = behavior[agent], 0, 0
         for link in links_of(offsets, agent):
             weight = 1 if weights is None else weights[link]
             for_own += weight * (ballots[link] == own)
             for_others += weight * (ballots[link] != own)
-        if for_own >= for_others:  # No rival can have more, which is the usual case.
-            continue
-        top = 0.0
-        for link in links_of(offsets, agent):
-            tally[at(ballots[link])] += 1 if weights is None else weights[link]
-            top = max(top, tally[at(ballots[link])])
-        n_best = 0
-        for link in links_of(offsets, agent):
-            best[at(n_best)] = ballots[link]
-            n_best += tally[at(ballots[link])] == top
-            tally[at(ballots[link])] = 0  # Lists each action once, and clears the tally for the next agent.
-        winner[agent] = own if for_own == top else best[at(below(keys[agent], 0, n_best))]
-    return winner
+        contested[at(n_contested)] = agent
+        n_contested += for_own < for_others
+    return contested[:n_contested]

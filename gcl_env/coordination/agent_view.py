@@ -33,10 +33,21 @@ class AgentView:
     """Whether the agent has a move to make. In this world every agent always has."""
 
     def __init__(
-        self, links: "_Links", row: int, behavior: int, played: int | None, reward: float, cumulative_payoff: float
+        self,
+        links: "_Links",
+        row: int,
+        behavior: int,
+        played: int | None,
+        reward: float,
+        cumulative_payoff: float,
     ) -> None:
         self._links, self._row, self.generation = links, row, links.view.generation
-        self.behavior, self.played, self.reward, self.cumulative_payoff = behavior, played, reward, cumulative_payoff
+        self.behavior, self.played, self.reward, self.cumulative_payoff = (
+            behavior,
+            played,
+            reward,
+            cumulative_payoff,
+        )
 
     @property
     def n_actions(self) -> int:

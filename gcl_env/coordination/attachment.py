@@ -56,9 +56,7 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit)
 
 
 @kernel
-def _parent_and_neighbors(
-    offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, keys: Keys
-) -> tuple[Ints, Ints]:
+def _parent_and_neighbors(offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, keys: Keys) -> tuple[Ints, Ints]:
     starts = np.zeros(len(parents) + 1, np.int64)
     for child, parent in enumerate(parents):
         starts[child + 1] = starts[child] + 1 + min(wanted[child], offsets[parent + 1] - offsets[parent])

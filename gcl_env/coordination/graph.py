@@ -53,7 +53,8 @@ def from_networkx(graph: "nx.Graph") -> Graph:
 
 def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:
     """The offsets and neighbors of one graph that holds all of these side by side."""
-    offsets, neighbor, agents, links = [np.zeros(1, np.int64)], [], 0, 0
+    offsets: list[Ints] = [np.zeros(1, np.int64)]
+    neighbor, agents, links = [], 0, 0
     for graph in graphs:
         offsets.append(graph.offsets[1:] + links)
         neighbor.append(graph.neighbor + np.uint32(agents))

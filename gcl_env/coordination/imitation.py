@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from gcl_env.arrays import Floats, Ints, Keys, at, links_of
-from gcl_env.chance import Chance, below, take_one, uniform
+from gcl_env.chance import Chance, below, uniform
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.state import State
 from gcl_env.options import Catalog, Configured
 
-HOPELESS = 37.0
-"""A neighbor this many K behind passes with a probability under 2^-53, less than a draw can resolve."""
+_STEPS = 256
+_LOGITS = np.array([-1e300, *(math.log(k / (_STEPS - k)) for k in range(1, _STEPS)), 1e300])
+"""The lead, in units of K, at which the Fermi rule gives the probability k / _STEPS."""
 
 
 class Imitation(Configured, ABC):
@@ -26,8 +27,11 @@ class AllNeighbors(Imitation):
     """Try every neighbor by the Fermi rule, and copy a uniform one of those that pass."""
 
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
+        agents = _in_divided_runs(state.played, state.run, len(state.population))
+        if len(agents) == 0:
+            return state.played
         keys = chance.keys(state, "imitation")
-        return _copy_any(state.offsets, state.neighbor, state.played, state.cumulative_payoff, noise, keys)
+        return _copy_any(state.offsets, state.neighbor, state.played, state.cumulative_payoff, noise, keys, agents)
 
 
 class OneNeighbor(Imitation):
@@ -59,27 +63,44 @@ def fermi(lead: Any, noise: float) -> Any:
     return 1 / (1 + math.exp(-min(max(lead / noise, -700.0), 100.0)))  # Bounded against overflow.
 
 
+@inlined
+def passes(lead: Any, noise: float, draw: Any) -> Any:
+    """Whether a uniform `draw` falls below `fermi(lead, noise)`. A table spares the exponential in most cases."""
+    step = at(np.int64(draw * _STEPS))
+    surely, possibly = lead > noise * _LOGITS[step + at(1)], lead > noise * _LOGITS[step]
+    return surely if surely == possibly else draw < fermi(lead, noise)
+
+
 @kernel
-def _copy_any(offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise: float, keys: Keys) -> Ints:
-    behavior = played.copy()
-    hopeful = np.empty(len(played), np.uint32)
-    for agent in range(len(played)):
-        disagreement = 0
+def _copy_any(
+    offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise: float, keys: Keys, agents: Ints
+) -> Ints:
+    behavior, models = played.copy(), np.empty(len(played), np.uint32)
+    for agent in agents:
+        first, n_models, own, key = at(offsets[agent]), 0, payoff[agent], keys[agent]
         for link in links_of(offsets, agent):
-            disagreement |= played[neighbor[link]] ^ played[agent]
-        if not disagreement:
-            continue
-        n_hopeful, least = 0, payoff[agent] - HOPELESS * noise
-        for link in links_of(offsets, agent):
-            hopeful[at(n_hopeful)] = neighbor[link]
-            n_hopeful += payoff[neighbor[link]] >= least
-        # In a random order, the first neighbor to pass is a uniform pick among all that would.
-        for left in range(n_hopeful, 0, -1):
-            model = take_one(hopeful, left, keys[agent])
-            if uniform(keys[agent], -left) < fermi(payoff[model] - payoff[agent], noise):
-                behavior[agent] = played[model]
-                break
+            other = neighbor[link]
+            models[at(n_models)] = other
+            n_models += passes(payoff[other] - own, noise, uniform(key, link - first))
+        models[at(n_models)] = agent  # If none passes, this is the one entry.
+        behavior[agent] = played[models[at(below(key, -1, n_models))]]
     return behavior
+
+
+@kernel
+def _in_divided_runs(played: Ints, run: Ints, n_runs: int) -> Ints:
+    """The agents of runs in which more than one action was played. Elsewhere imitation has nothing to change."""
+    some_action, divided = np.empty(n_runs, np.int32), np.zeros(n_runs, np.bool_)
+    for agent in range(len(played)):
+        some_action[at(run[agent])] = played[agent]
+    for agent in range(len(played)):
+        if played[agent] != some_action[at(run[agent])]:
+            divided[at(run[agent])] = True
+    agents, n_agents = np.empty(len(played), np.uint32), 0
+    for agent in range(len(played)):
+        agents[at(n_agents)] = agent
+        n_agents += divided[at(run[agent])]
+    return agents[:n_agents]
 
 
 @kernel

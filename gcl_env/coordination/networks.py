@@ -5,6 +5,9 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
+from gcl_env.arrays import Floats
 from gcl_env.coordination.graph import Graph, from_networkx
 from gcl_env.coordination.limits import MAX_AGENTS
 from gcl_env.errors import InputError, InputTypeError, shown
@@ -27,6 +30,10 @@ class Network(Configured, ABC):
     @abstractmethod
     def expected_size(self) -> tuple[int, int]:
         """The number of agents and the expected number of edges."""
+
+    def positions(self) -> Floats | None:
+        """Where pictures should put the nodes, within [-1, 1]², if the network has a natural shape."""
+        return None
 
 
 class Generated(Network):
@@ -99,6 +106,10 @@ class Lattice(Generated):
 
     def draw(self, seed: int) -> Graph:
         return _draw_last(type(self), tuple(self.settings().items()), 0)
+
+    def positions(self) -> Floats:
+        row, column = np.divmod(np.arange(self.side**2), self.side)
+        return np.column_stack([column, row]) * 2 / (self.side - 1) - 1
 
     def generate(self, nx: Any, seed: int) -> "nx.Graph":
         ring = nx.cycle_graph(self.side)

@@ -33,7 +33,15 @@ class RecordedSocieties(Societies):
         before = self.state
         view = super().step(actions)
         after = self.state
-        _tally(self._counts, self._payoff, before.generation - 1, before.run, before.n_edges, after.played, after.reward)
+        _tally(
+            self._counts,
+            self._payoff,
+            before.generation - 1,
+            before.run,
+            before.n_edges,
+            after.played,
+            after.reward,
+        )
         return view
 
     def records(self) -> Records:

@@ -10,7 +10,7 @@ from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.attachment import Parents
 from gcl_env.coordination.graph import with_children
 from gcl_env.coordination.labels import draw_labels
-from gcl_env.coordination.state import State
+from gcl_env.coordination.state import State, unless_fixed
 
 if TYPE_CHECKING:
     from gcl_env.coordination.world import Coordination
@@ -69,6 +69,9 @@ def _add_children(state: State, parents: Parents, world: "Coordination", chance:
         parents.row, state.behavior, state.played, state.reward, state.cumulative_payoff,
         world.mutation_rate, world.n_actions, chance.keys(parents, "mutation"),
     )  # fmt: skip
+    if state.fixed_action is not None:
+        state.fixed_action = np.concatenate([state.fixed_action, state.fixed_action[parents.row]])
+        state.behavior = unless_fixed(state, state.behavior)
     if state.true_action is not None and state.own_label is not None:
         true_action, own_label = draw_labels(chance.keys(parents, "labels of child"), world.n_actions)
         state.true_action = np.concatenate([state.true_action, true_action])

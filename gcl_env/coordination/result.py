@@ -1,7 +1,7 @@
 """The results of coordination runs."""
 
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,11 @@ _MEASURES = {
     "population": Measure("final population"),
     "births_refused": Measure("births refused"),
 }
+_GROUP_MEASURES = {"agents": "final agents", "payoff": "mean payoff", "agreement": "final agreement"}
+
+
+def group_record(measure: str, group: str) -> str:
+    return f"{measure} of {group}"
 
 
 class CoordinationResult(Result):
@@ -25,7 +30,13 @@ class CoordinationResult(Result):
 
     env = "coordination"
     time_unit = "generation"
-    consensus_measures: ClassVar = ["mean_consensus", "final_consensus", "time_to_90", "time_to_100", "regions"]
+    consensus_measures: ClassVar = [
+        "mean_consensus",
+        "final_consensus",
+        "time_to_90",
+        "time_to_100",
+        "regions",
+    ]
 
     @cached_property
     def population(self) -> Ints:
@@ -56,6 +67,16 @@ class CoordinationResult(Result):
         """For each run, the births that `max_agents` or `max_edges` stopped."""
         return self.records["births_refused"]
 
+    @property
+    def groups(self) -> dict[str, Records]:
+        """For a mixed society, each group's `agents`, `payoff` and `agreement` with the most played action."""
+        found: dict[str, Records] = {}
+        for name, values in self.records.items():
+            measure, _, group = name.partition(" of ")
+            if group and measure in _GROUP_MEASURES:
+                found.setdefault(group, {})[measure] = values
+        return found
+
     def time_to(self, level: float) -> Floats:
         """For each run, the first generation with at least this consensus, or infinity if there is none."""
         reached = self.consensus >= level
@@ -65,7 +86,8 @@ class CoordinationResult(Result):
     def meaning(cls, measure: str) -> Measure:
         if measure.startswith("share_"):
             return Measure(f"final share of action {measure.removeprefix('share_')}")
-        return _MEASURES[measure]
+        kind, _, group = measure.partition(" of ")
+        return Measure(f"{_GROUP_MEASURES[kind]} of {group}") if group else _MEASURES[measure]
 
     def measures(self) -> Records:
         return {
@@ -78,21 +100,38 @@ class CoordinationResult(Result):
             "population": self.population[:, -1],
             "births_refused": self.births_refused,
             **{name: shares[:, -1] for name, shares in self._leading_shares().items()},
+            **self._group_measures(),
         }
+
+    def headline_measures(self) -> Records:
+        return super().headline_measures() | self._group_measures()
 
     def curves(self) -> Records:
         shares = self._leading_shares()
         if shares:
-            return shares | {"payoff": self.payoff, "population": self.population, "consensus": self.consensus}
+            return shares | {
+                "payoff": self.payoff,
+                "population": self.population,
+                "consensus": self.consensus,
+            }
         return {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
 
-    def notes(self) -> list[str]:
-        if not self.births_refused.any():
+    @classmethod
+    def notes_on(cls, measures: Any) -> list[str]:
+        refused = np.asarray(measures["births_refused"])
+        if not refused.any():
             return []
         return [
-            f"{self.births_refused.sum():,} births were refused, in {np.count_nonzero(self.births_refused):,} of "
-            f"{len(self.seeds):,} runs: raise max_agents or max_edges to admit them."
+            f"{refused.sum():,.0f} births were refused, in {np.count_nonzero(refused):,} of {len(refused):,} runs: "
+            "raise max_agents or max_edges to admit them."
         ]
+
+    def _group_measures(self) -> Records:
+        return {
+            group_record(measure, group): values.mean(axis=1) if measure == "payoff" else values[:, -1]
+            for group, records in self.groups.items()
+            for measure, values in records.items()
+        }
 
     def _leading_shares(self) -> Records:
         names = [name for name in self.headline if name.startswith("share_")]

@@ -12,11 +12,14 @@ from gcl_env.coordination.games import play_round
 from gcl_env.coordination.graph import Graph, stacked
 from gcl_env.coordination.labels import draw_labels, translate
 from gcl_env.coordination.reproduction import Growth, reproduce
-from gcl_env.coordination.state import State
+from gcl_env.coordination.snapshot import snapshot
+from gcl_env.coordination.state import State, unless_fixed
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from gcl_env.coordination.world import Coordination
 
 
@@ -54,7 +57,7 @@ class Societies:
         state = self._founders(graphs, chance)
         self._inherited_round(state)
 
-        self._chance = chance
+        self.seeds, self._chance = seeds, chance
         self.node_labels = [graph.labels for graph in graphs]
         self.growth = Growth(
             max_agents=np.array([self.world.agent_cap(graph.n_agents) for graph in graphs]),
@@ -68,11 +71,12 @@ class Societies:
         state = State(**vars(self.state))
         if state.done:
             raise InputError(f"the episode ended with generation {state.generation}: call reset() first")
-        actions = checked_actions(actions, len(state.run), self.spec.n_actions, self._name_of)
+        actions = checked_actions(actions, len(state.run), self.spec.n_actions, self.view.name_of)
 
         self._learning_round(state, actions)
         world = self.world
-        state.behavior = world.imitation.new_behavior(state, self._game, world.imitation_noise, self._chance)
+        imitated = world.imitation.new_behavior(state, self._game, world.imitation_noise, self._chance)
+        state.behavior = unless_fixed(state, imitated)
         if state.generation >= self.max_cycles:
             state.done = True
         else:
@@ -83,9 +87,29 @@ class Societies:
         self._view = View(state, self.spec)
         return self._view
 
+    def fix_actions(self, actions: Ints) -> None:
+        """Before the first step, make zealots: each agent whose entry is not -1 keeps that true action for life."""
+        state = State(**vars(self.state))
+        if state.generation > 1 or state.done:
+            raise InputError("actions can be fixed only before the first step")
+        free = np.equal(actions, NONE)
+        fixed = checked_actions(np.where(free, 0, actions), len(state.run), self.spec.n_actions, "a zealot".format)
+        state.fixed_action = np.where(free, NONE, fixed)
+        state.behavior = unless_fixed(state, state.behavior)
+        state.cumulative_payoff, state.rounds_counted = np.zeros(len(state.run)), 0
+        self._inherited_round(state)
+        self._view = View(state, self.spec)
+
+    def graph(self, run: int = 0) -> "nx.Graph":
+        """A networkx snapshot of one society."""
+        return snapshot(self.state, range(len(self.state.population))[run], self.node_labels[run])
+
     def _inherited_round(self, state: State) -> None:
         """Everyone plays their behavior."""
-        payoff = play_round(state.offsets, state.neighbor, self._game, state.behavior, None)
+        if state.behavior is state.played:  # Nobody imitated, so the last round repeats.
+            payoff = state.reward
+        else:
+            payoff = play_round(state.offsets, state.neighbor, self._game, state.behavior, None)
         if self.world.payoff_memory == "lifetime":
             state.cumulative_payoff = state.cumulative_payoff + payoff
             state.rounds_counted += 1
@@ -99,9 +123,9 @@ class Societies:
         if self.world.habit:
             habitual = self._chance.uniform(state, "habit") < self.world.habit
             actions = np.where(habitual, state.behavior, actions)
-        state.played = actions
+        state.played = unless_fixed(state, actions)
         state.link_reward = np.empty(len(state.neighbor))
-        state.reward = play_round(state.offsets, state.neighbor, self._game, actions, state.link_reward)
+        state.reward = play_round(state.offsets, state.neighbor, self._game, state.played, state.link_reward)
         state.cumulative_payoff = state.cumulative_payoff + state.reward
         state.rounds_counted += 1
 
@@ -123,6 +147,7 @@ class Societies:
             played=np.full(n, NONE, np.int32),
             reward=np.zeros(n),
             cumulative_payoff=np.zeros(n),
+            fixed_action=None,
             true_action=None,
             own_label=None,
             offsets=offsets,
@@ -134,10 +159,6 @@ class Societies:
         if self.world.private_labels:
             state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), self.spec.n_actions)
         return state
-
-    def _name_of(self, row: int) -> str:
-        state = self.state
-        return f"agent_{state.number[row]}" + (f" in run {state.run[row]}" if len(state.population) > 1 else "")
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_game"}

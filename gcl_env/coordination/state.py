@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from gcl_env.arrays import Floats, Ints
+import numpy as np
+
+from gcl_env.arrays import NONE, Floats, Ints
 
 
 @dataclass
@@ -32,6 +34,8 @@ class State:
     played: Ints
     reward: Floats
     cumulative_payoff: Floats
+    fixed_action: Ints | None
+    """If there are zealots: the action that the agent always plays, or -1 for a free agent."""
     true_action: Ints | None
     """With private labels, `true_action[agent, label]` is the action that the agent calls `label`."""
     own_label: Ints | None
@@ -42,3 +46,10 @@ class State:
     neighbor: Ints
     link_id: Ints
     link_reward: Floats
+
+
+def unless_fixed(state: State, actions: Ints) -> Ints:
+    """These actions, with those of zealots put back."""
+    if state.fixed_action is None:
+        return actions
+    return np.where(state.fixed_action == NONE, actions, state.fixed_action)

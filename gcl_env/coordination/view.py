@@ -169,6 +169,10 @@ class View:
         """Each agent's own part of this view, in plain Python values."""
         return split_by_agent(self)
 
+    def name_of(self, row: int) -> str:
+        """How messages call an agent."""
+        return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
+
     def _in_own_labels(self, action: Ints) -> Ints:
         return action if self._state.own_label is None else translate(self._state.own_label, action)
 

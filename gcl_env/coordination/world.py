@@ -18,7 +18,7 @@ from gcl_env.coordination.recording import RecordedSocieties
 from gcl_env.coordination.result import CoordinationResult
 from gcl_env.errors import InputError
 from gcl_env.options import option
-from gcl_env.worlds import World
+from gcl_env.worlds import Film, World
 
 BATCH_CELLS = 120_000
 """Agents plus links in a batch: enough to hide Python's cost per step, few enough to stay in cache."""
@@ -136,11 +136,21 @@ class Coordination(World):
     def start(self, seeds: Sequence[int]) -> RecordedSocieties:
         return RecordedSocieties(self, seeds)
 
+    def film(self, batch: RecordedSocieties) -> Film:
+        from gcl_env.coordination.drawing import SocietyFilm
+
+        return SocietyFilm(batch)
+
     @property
     def headline(self) -> list[str]:
         if self.game.about_consensus:
             return [*CoordinationResult.consensus_measures, "payoff", "population"]
-        return ["payoff", *(f"share_{action}" for action in range(min(self.n_actions, 10))), "population", "regions"]
+        return [
+            "payoff",
+            *(f"share_{action}" for action in range(min(self.n_actions, 10))),
+            "population",
+            "regions",
+        ]
 
     def fair_options(self) -> dict[str, Any]:
         return {"private_labels": self.game.treats_actions_alike(self.n_actions)}

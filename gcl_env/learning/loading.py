@@ -1,6 +1,7 @@
 """From what a user gives as a learner to fresh learners for a population."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.errors import InputError, InputTypeError, UnknownName, shown, unknown
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.learning.adapters import Frozen, PerAgent
 from gcl_env.learning.protocol import Learner, is_batched
@@ -27,6 +28,9 @@ class LearnerSource:
     build: Callable[[], Learner]
     batched: bool = False
 
+    def __repr__(self) -> str:
+        return self.label
+
 
 def make_learner(learner: Any, **options: Any) -> Learner:
     """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a frozen policy."""
@@ -40,7 +44,10 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     options = dict(options or {})
     if isinstance(given, str):
         name, written = parse_call(given)
-        given, options = load_reference(name) if is_reference(name) else load_registered(name), written | options
+        given, options = (
+            load_reference(name) if is_reference(name) else load_registered(name),
+            written | options,
+        )
         name = name.rpartition(":")[2]
     else:
         name = _name_of(given)
@@ -50,6 +57,16 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
     return LearnerSource(label, build, is_batched(sample))
+
+
+def distinct_labels(labels: list[str]) -> list[str]:
+    """The labels, with repeats numbered."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for label in labels:
+        seen[label] += 1
+        distinct.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+    return distinct
 
 
 @cache
@@ -86,7 +103,7 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Lea
     if isinstance(given, type):
         make = _with_options(given, name, options)
     elif options:
-        raise InputError(f"{name} is already built, so it takes no options")
+        raise UnknownName(f"{name} is already built, so it takes no options")
     else:
         make = partial(_copy_of, deepcopy(given))
     if not hasattr(given, "reset"):

@@ -1,0 +1,35 @@
+from gcl_env.cli.flags import Parser, results_folder
+from gcl_env.errors import InputError
+from gcl_env.notation import parse_value
+from gcl_env.running import Sampling
+from gcl_env.studies.plan import Design, Plan, make_plan
+
+
+def main(arguments: list[str], command_line: str) -> None:
+    parser = Parser("compare", "LEARNER [LEARNER ...]")
+    parser.add_argument("learners", nargs="+", help="name, name(key=value, ...), module:Class or file.py:Class")
+    parser.add_argument(
+        "--sweep", action="append", default=[], metavar="KEY=A,B", help="values to try; repeat for a grid"
+    )
+    parser.add_study_flags()
+    parser.add_options("design", Design.options)
+    parser.add_options("machine", {"workers": Sampling.options["workers"]})
+    parser.add_world(arguments)
+    parsed, given = parser.read(arguments)
+    sweep = {}
+    for text in parsed.sweep:
+        key, _, values = text.partition("=")
+        if key.replace("-", "_") in sweep:
+            raise InputError(f"--sweep {key} is given twice")
+        sweep[key.replace("-", "_")] = parse_value(f"[{values}]")
+    plan = make_plan(parsed.learners, parsed.env, Design(**given["design"]), given["world"], sweep=sweep)
+    plan.command = command_line
+    carry_out(plan, results_folder(parsed.out, "compare"), parsed.scheduler, **given["machine"])
+
+
+def carry_out(plan: Plan, out: str, scheduler: str | None, workers: int | None = None) -> None:
+    from gcl_env.studies.entry import publish
+    from gcl_env.studies.execution import execute
+
+    comparison = execute(plan, out, workers, scheduler, publish=publish)
+    print(f"{comparison}\n\nReport: {comparison.folder / 'report.html'}")

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from gcl_env.cli.commands.compare import carry_out
+from gcl_env.cli.flags import Parser, results_folder
+from gcl_env.running import Sampling
+from gcl_env.studies.study_file import read_study
+
+
+def main(arguments: list[str], command_line: str) -> None:
+    parser = Parser("study", "FILE.toml")
+    parser.add_argument("file", type=Path, help="the study file")
+    parser.add_study_flags()
+    parser.add_options("machine", {"workers": Sampling.options["workers"]})
+    parsed, given = parser.read(arguments)
+    plan = read_study(parsed.file)
+    plan.command = command_line
+    carry_out(plan, results_folder(parsed.out, parsed.file.stem), parsed.scheduler, **given["machine"])

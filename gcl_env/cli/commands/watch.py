@@ -1,0 +1,17 @@
+from gcl_env.cli.flags import Parser
+from gcl_env.notation import parse_value
+
+
+def main(arguments: list[str], command_line: str) -> None:
+    parser = Parser("watch", "[LEARNER ...]")
+    parser.add_argument("learners", nargs="*", help="up to four, which play the same start side by side")
+    parser.add_argument(
+        "--out", metavar="FILE", default="replay.html", help="a .gif or .html file; default replay.html"
+    )
+    parser.add_argument("--seed", type=parse_value, default=0, help="the run's own seed, as results list it; default 0")
+    parser.add_world(arguments)
+    parsed, given = parser.read(arguments)
+
+    from gcl_env.pictures.replay import watch
+
+    print(f"Replay: {watch(parsed.learners or None, parsed.out, env=parsed.env, seed=parsed.seed, **given['world'])}")

@@ -1,0 +1,70 @@
+"""Flags made from declared options."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from gcl_env.cli import COMMANDS
+from gcl_env.errors import InputError, unknown
+from gcl_env.notation import parse_value
+from gcl_env.options import Option, as_text
+from gcl_env.worlds import WORLDS, world_class
+
+if TYPE_CHECKING:
+    from gcl_env.studies.manifest import Manifest
+
+
+class Parser(argparse.ArgumentParser):
+    """A command's parser. Its errors are InputErrors, and flags that are not given stay out of the result."""
+
+    def __init__(self, command: str, usage: str) -> None:
+        super().__init__(f"gcl-env {command}", f"%(prog)s {usage} [flags]", COMMANDS[command], allow_abbrev=False)
+        self.groups: dict[str, list[str]] = {}
+
+    def add_options(self, title: str, options: Mapping[str, Option]) -> None:
+        group, self.groups[title] = self.add_argument_group(title), list(options)
+        for name, declared in options.items():
+            flag = f"--{name.replace('_', '-')}"
+            default = "" if declared.default is None else f"; default {as_text(declared.default)}"
+            common: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS}
+            text = f"{declared.help} ({declared.accepted}{default})".replace("%", "%%")
+            alone: dict[str, Any] = {"nargs": "?", "const": True} if declared.type is bool else {}
+            group.add_argument(flag, type=parse_value, metavar="VALUE", help=text, **common, **alone)
+            if declared.type is bool:
+                group.add_argument(f"--no-{flag[2:]}", action="store_false", help=f"the same as {flag} false", **common)
+
+    def add_world(self, arguments: list[str]) -> None:
+        """Add `--env`, and the options of the world that it chooses."""
+        scout = Parser("run", "")
+        for parser in scout, self:
+            parser.add_argument("--env", default=next(iter(WORLDS)), help=f"the world: {' or '.join(WORLDS)}")
+        env = scout.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
+        self.add_options("world", world_class(env).options)
+
+    def add_study_flags(self) -> None:
+        self.add_argument("--out", metavar="DIR", help="the folder for results; by default a new one in results/")
+        self.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+
+    def read(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, dict[str, Any]]]:
+        """The parsed arguments, and the declared options that were given, by group."""
+        parsed, spare = self.parse_known_intermixed_args(arguments)
+        if spare and spare[0].startswith("-"):
+            raise unknown("flag", spare[0].partition("=")[0], self._option_string_actions)
+        if spare:
+            self.error(f"unexpected {spare[0]!r}")
+        given = vars(parsed)
+        return parsed, {title: {n: given[n] for n in names if n in given} for title, names in self.groups.items()}
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help")
+
+
+def results_folder(given: str | None, name: str) -> Any:
+    """By default the folder is named after the study, so the same command resumes and no other collides."""
+    from gcl_env.studies.manifest import digest
+
+    def named(manifest: "Manifest") -> Path:
+        return Path("results", f"{name}-{digest(manifest)}")
+
+    return named if given is None else given

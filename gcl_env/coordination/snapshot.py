@@ -1,0 +1,51 @@
+"""A society as a networkx graph."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gcl_env.arrays import NONE
+from gcl_env.coordination.state import State
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+def snapshot(state: State, run: int, founders: Sequence[Hashable]) -> "nx.Graph":
+    """One run's graph. Founders keep their labels, and nodes carry true actions."""
+    import networkx
+
+    rows = np.flatnonzero(state.run == run)
+    labels = node_labels(founders, len(rows))
+    graph = networkx.Graph()
+    columns = (
+        state.behavior[rows].tolist(),
+        state.played[rows].tolist(),
+        state.cumulative_payoff[rows].tolist(),
+    )
+    for number, (behavior, played, payoff) in enumerate(zip(*columns, strict=True)):
+        played = None if played == NONE else played
+        graph.add_node(
+            labels[number],
+            agent=f"agent_{number}",
+            behavior=behavior,
+            played=played,
+            cumulative_payoff=payoff,
+        )
+    owner = np.repeat(np.arange(len(state.run)), np.diff(state.offsets))
+    edges = (state.run[owner] == run) & (owner < state.neighbor)
+    ends = state.number[owner[edges]].tolist(), state.number[state.neighbor[edges]].tolist()
+    graph.add_edges_from((labels[one], labels[other]) for one, other in zip(*ends, strict=True))
+    return graph
+
+
+def node_labels(founders: Sequence[Hashable], population: int) -> list[Hashable]:
+    """Children continue a numbering from 0. Among other labels they take their agent names."""
+    taken = set(founders)
+    if taken == set(range(len(founders))):
+        return [*founders, *range(len(founders), population)]
+    prefix = "agent_"
+    while any(f"{prefix}{number}" in taken for number in range(len(founders), population)):
+        prefix = f"new_{prefix}"
+    return [*founders, *(f"{prefix}{number}" for number in range(len(founders), population))]

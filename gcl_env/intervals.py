@@ -1,0 +1,41 @@
+"""Estimates from independent runs, with their confidence intervals."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from gcl_env.arrays import Floats, Ints
+
+CONFIDENCE = 0.95
+
+
+class Estimate(NamedTuple):
+    value: Any
+    low: Any
+    high: Any
+
+
+def estimate(values: Floats | Ints, is_time: bool = False) -> Estimate:
+    """The mean, or for a time that may be censored the median."""
+    return median_interval(values) if is_time else mean_interval(values)
+
+
+def mean_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:
+    """Student's t interval over the first axis."""
+    mean = values.mean(axis=0)
+    return from_moments(len(values), mean, ((values - mean) ** 2).sum(axis=0), confidence)
+
+
+def from_moments(n: int, mean: Any, squared_deviations: Any, confidence: float = CONFIDENCE) -> Estimate:
+    """Student's t interval. One run gives none, so its ends are then NaN."""
+    margin = special.stdtrit(n - 1, (1 + confidence) / 2) * np.sqrt(squared_deviations / max(n - 1, 1) / n)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def median_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:
+    """The median between two order statistics. It assumes no distribution, and censored runs rank last."""
+    ordered, n = np.sort(values).astype(float), len(values)
+    outside = np.count_nonzero(special.bdtr(np.arange(n // 2 + 1), n, 0.5) <= (1 - confidence) / 2)
+    low, high = (ordered[outside - 1], ordered[-outside]) if outside else (np.nan, np.nan)
+    return Estimate(ordered[(n - 1) // 2], low, high)

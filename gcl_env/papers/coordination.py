@@ -1,0 +1,119 @@
+"""The four experiments of Bao, Wuyun and Banzhaf (ALIFE 2018), and the claims that they draw from them."""
+
+from functools import cache
+
+from gcl_env.arrays import Floats
+from gcl_env.papers import Claim, Findings
+from gcl_env.papers.judging import METHOD, claim, exceeds
+from gcl_env.pictures.curves import plot_conditions
+from gcl_env.studies.comparison import Comparison
+
+NEGLIGIBLE = 0.015
+"""A gap in consensus that no figure of the paper could show."""
+
+# Each condition is a learner and a scenario of coordination.toml.
+FULL = "collective_q", "full"
+TWO, TWENTY = ("collective_q", "2 actions"), ("collective_q", "20 actions")
+NO_REPRODUCTION, NO_IMITATION = ("collective_q", "no reproduction"), ("collective_q", "no imitation")
+NO_VOTE, NO_LEARNING = ("collective_q(voting=random)", "full"), ("local_majority", "full")
+EVOLUTION_ALONE, LEARNING_ALONE = ("follower", "full"), ("collective_q", "learning alone")
+LOCAL, GLOBAL = ("collective_q", "4 actions"), ("collective_q(exploration=global)", "4 actions")
+MUTATION_ALONE = "collective_q(exploration=off)", "4 actions"
+NEITHER = "collective_q(exploration=off)", "4 actions, no mutation"
+
+EXPERIMENTS = {
+    "actions": ("Number of actions (Fig. 2)", {"2 actions": TWO, "10 actions": FULL, "20 actions": TWENTY}),
+    "ablations": (
+        "Leaving out one mechanism (Fig. 3)",
+        {
+            "full method": FULL,
+            "no reproduction": NO_REPRODUCTION,
+            "no imitation": NO_IMITATION,
+            "no voting": NO_VOTE,
+            "no Q-learning": NO_LEARNING,
+            "no learning or voting": EVOLUTION_ALONE,
+        },
+    ),
+    "exploration": (
+        "Exploration and mutation, 4 actions (Fig. 4)",
+        {
+            "local exploration": LOCAL,
+            "global exploration": GLOBAL,
+            "mutation alone": MUTATION_ALONE,
+            "neither": NEITHER,
+        },
+    ),
+    "collective_learning": (
+        "Against collective learning alone (Fig. 5)",
+        {"full method": FULL, "collective learning alone": LEARNING_ALONE},
+    ),
+}
+
+
+def findings(comparison: Comparison) -> Findings:
+    figures = {}
+    for name, (title, conditions) in EXPERIMENTS.items():
+        figure = plot_conditions(comparison, "consensus", title, conditions)
+        figure.axes[0].set_ylim(0, 1.02)
+        figures[name] = f"{title}: mean consensus over runs, with its 95% band.", figure
+    return Findings(_claims(comparison), figures, METHOD)
+
+
+def _claims(comparison: Comparison) -> list[Claim]:
+    def mean(condition: tuple[str, str]) -> Floats:
+        return comparison.values("mean_consensus", *condition)
+
+    def final(condition: tuple[str, str]) -> Floats:
+        return comparison.values("final_consensus", *condition)
+
+    @cache
+    def early(condition: tuple[str, str]) -> Floats:
+        return comparison.result(*condition).consensus[:, 9]
+
+    return [
+        claim(
+            "Fig. 2: 10 actions converge more slowly than 2.",
+            exceeds("mean consensus, 2 and 10 actions", mean(TWO), mean(FULL), NEGLIGIBLE),
+        ),
+        claim(
+            "Fig. 2: 20 actions converge more slowly than 10.",
+            exceeds("mean consensus, 10 and 20 actions", mean(FULL), mean(TWENTY), NEGLIGIBLE),
+            exceeds("consensus at generation 10, the same", early(FULL), early(TWENTY), NEGLIGIBLE),
+        ),
+        claim(
+            "Fig. 3: voting matters most, then imitation, then reproduction.",
+            exceeds("mean consensus without imitation and without voting", mean(NO_IMITATION), mean(NO_VOTE)),
+            exceeds("without reproduction and without imitation", mean(NO_REPRODUCTION), mean(NO_IMITATION)),
+        ),
+        claim(
+            "Fig. 3: reproduction speeds up convergence, if only a little.",
+            exceeds(
+                "consensus at generation 10, with and without",
+                early(FULL),
+                early(NO_REPRODUCTION),
+                NEGLIGIBLE,
+            ),
+            remarks=[exceeds("mean consensus, the same", mean(FULL), mean(NO_REPRODUCTION)).evidence],
+        ),
+        claim(
+            "Reinforcement learning matters above all: without it nothing converges in 100 generations.",
+            exceeds("mean consensus, full method and local_majority", mean(FULL), mean(NO_LEARNING)),
+            exceeds("full method and follower", mean(FULL), mean(EVOLUTION_ALONE)),
+            remarks=[f"final consensus of local_majority: {final(NO_LEARNING).mean():.3f}"],
+        ),
+        claim(
+            "Fig. 4: local exploration ends near 100%, and global exploration lower but above 90%.",
+            exceeds("final consensus, local and the bar of 0.99", final(LOCAL), 0.99),
+            exceeds("local and global", final(LOCAL), final(GLOBAL)),
+            exceeds("global and the bar of 0.9", final(GLOBAL), 0.9),
+        ),
+        claim(
+            "Fig. 4: mutation helps. (Our reading: the surviving text breaks off before its values.)",
+            exceeds("mean consensus, with and without", mean(MUTATION_ALONE), mean(NEITHER), NEGLIGIBLE),
+        ),
+        claim(
+            "Fig. 5: the full method beats collective learning alone, our stand-in for Yu et al. (2017).",
+            exceeds("mean consensus", mean(FULL), mean(LEARNING_ALONE)),
+            exceeds("final consensus", final(FULL), final(LEARNING_ALONE)),
+        ),
+    ]

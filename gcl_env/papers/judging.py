@@ -1,0 +1,41 @@
+"""Turning measured runs into verdicts on claims."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gcl_env.arrays import Floats
+from gcl_env.intervals import Estimate, mean_interval
+from gcl_env.papers import Claim
+from gcl_env.summaries import in_words
+
+CONFIDENCE = 0.998
+"""Of each interval, so that 25 of them all hold with probability 0.95."""
+METHOD = (
+    "Differences are paired run by run. Their brackets are 99.8% intervals, which keeps the chance of any wrong "
+    "verdict under 5%. Bands in the figures are 95% intervals."
+)
+HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
+
+
+class Check(NamedTuple):
+    verdict: str
+    evidence: str
+
+
+def exceeds(what: str, one: Floats, other: Floats | float, negligible: float = 0.0) -> Check:
+    """Whether `one` has the higher mean. That fails if it is clearly lower, or ahead by `negligible` at most."""
+    gap: Estimate = mean_interval(one - other, CONFIDENCE)
+    verdict = HOLDS if gap.low > 0 else FAILS if gap.high <= negligible else UNDECIDED
+    return Check(
+        verdict,
+        f"{what}: {one.mean():.3f} against {np.mean(other):.3f}, difference {' '.join(in_words(gap))}",
+    )
+
+
+def claim(statement: str, *checks: Check, remarks: Sequence[str] = ()) -> Claim:
+    """A claim holds if all its checks do, and fails if any does."""
+    verdicts = {check.verdict for check in checks}
+    verdict = FAILS if FAILS in verdicts else UNDECIDED if UNDECIDED in verdicts else HOLDS
+    return Claim(statement, [*(check.evidence for check in checks), *remarks], verdict)

@@ -1,0 +1,40 @@
+"""A reproduction's findings, for the terminal and the report."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from gcl_env.papers import Findings
+from gcl_env.pictures.report import write_report
+from gcl_env.studies.comparison import write_csv
+from gcl_env.summaries import sections, table
+
+if TYPE_CHECKING:
+    from gcl_env.studies.comparison import Comparison
+
+
+def publish_findings(comparison: "Comparison", found: Findings) -> None:
+    rows = [[claim.verdict, claim.statement, "; ".join(claim.evidence)] for claim in found.claims]
+    headers = ["verdict", "claim", "measured"]
+    write_csv(pd.DataFrame(rows, columns=headers), comparison.folder / "claims.csv")
+    comparison.to_csv(comparison.folder, statistics=False)
+    tables = [
+        (heading, table(body, names, html=True)) for heading, names, body in [("Claims", headers, rows), *found.tables]
+    ]
+    write_report(comparison, [_score(found)], tables, found.figures, found.method)
+
+
+def findings_in_words(comparison: "Comparison", found: Findings) -> str:
+    title = f"{comparison.manifest['title']}: {comparison.manifest['runs']:,} runs of each condition"
+    tables = [part for heading, names, rows in found.tables for part in (heading, table(rows, names))]
+    claims = [
+        "\n".join([f"{claim.verdict.upper()}: {claim.statement}", *(f"    {line}" for line in claim.evidence)])
+        for claim in found.claims
+    ]
+    return sections([title, *tables, *claims, f"{_score(found)} {found.method}", *comparison.notes()])
+
+
+def _score(found: Findings) -> str:
+    counts = Counter(claim.verdict for claim in found.claims)
+    return f"Of {len(found.claims)} claims: {'; '.join(f'{verdict}, {count}' for verdict, count in counts.items())}."

@@ -1,0 +1,1 @@
+"""Many runs of many learners in many scenarios: planned, stored, and compared."""

@@ -1,0 +1,196 @@
+"""The results of a study, with the statistics that compare its learners."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gcl_env.arrays import Floats
+from gcl_env.errors import InputError, unknown
+from gcl_env.files import write_file
+from gcl_env.intervals import estimate
+from gcl_env.results import Result
+from gcl_env.studies.manifest import read_manifest
+from gcl_env.studies.plan import OVERALL
+from gcl_env.studies.tables import CURVES, RUNS, read_records
+from gcl_env.worlds import world_class
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PAIR_COLUMNS = ["scenario", "measure", "learner", "other", "difference", "low", "high", "p_value"]
+
+
+class Comparison:
+    """A finished study. `runs`, `curves`, `summary` and `differences` are data frames.
+
+    Full results stay on disk until `result()` or `comparison[learner]` asks for them.
+    """
+
+    def __init__(self, folder: str | Path, keep_alive: Any = None) -> None:
+        self.folder, self._keep_alive = Path(folder).expanduser().absolute(), keep_alive
+        self.manifest = read_manifest(self.folder)
+        if not self.manifest.get("complete"):
+            raise InputError(f"the study in {folder} is unfinished: run it again to resume. {self.manifest['command']}")
+        self.conditions = self.manifest["conditions"]
+        self.result_class = world_class(self.manifest["env"]).result_class
+        self.meaning = self.result_class.meaning
+        self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
+        self.scenarios = list(dict.fromkeys(condition["scenario"] for condition in self.conditions))
+        self.runs = pd.read_parquet(self.folder / RUNS)
+        self.curves = pd.read_parquet(self.folder / CURVES)
+
+    def result(self, learner: str | None = None, scenario: str | None = None) -> Any:
+        """One learner's full `Result` in one scenario. Either name may be left out where there is only one."""
+        index = self._index(learner, scenario)
+        condition, seeds = self.conditions[index], self._rows(index)["seed"].tolist()
+        records = read_records(self.folder, self.manifest, index)
+        return self.result_class(condition["learner"], condition["options"], condition["headline"], seeds, records)
+
+    def __getitem__(self, key: str | tuple[str, str]) -> Result:
+        return self.result(key) if isinstance(key, str) else self.result(*key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.learners)
+
+    def values(self, measure: str, learner: str | None = None, scenario: str | None = None) -> Floats:
+        """One measure for each run."""
+        if measure not in self._measures:
+            raise unknown("measure", measure, self._measures)
+        return self._rows(self._index(learner, scenario))[measure].to_numpy(float)
+
+    @cached_property
+    def headline(self) -> list[str]:
+        """The measures that all scenarios lead with. The first ranks the learners."""
+        lists = [condition["headline"] for condition in self.conditions]
+        shared = [name for name in lists[0] if all(name in names for names in lists) and name in self._measures]
+        return sorted(shared, key=lambda name: name != self.manifest["measure"])
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """Each measure's mean and 95% interval. For times: the median, and the share of runs that got there."""
+        rows = []
+        for (scenario, measure), by_learner in self._samples.items():
+            is_time = self.meaning(measure).is_time
+            for learner, values in by_learner.items():
+                reached = np.isfinite(values).mean() if is_time else np.nan
+                rows.append((scenario, learner, measure, *estimate(values, is_time), reached))
+        return pd.DataFrame(rows, columns=["scenario", "learner", "measure", "value", "low", "high", "reached"])
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
+        from gcl_env.studies.paired import paired_differences
+
+        ranked = {
+            (scenario, measure): by_learner
+            for (scenario, measure), by_learner in self._samples.items()
+            if len(by_learner) > 1 and any(measure in condition["headline"] for condition in self.conditions)
+        }
+        tests = sum(len(by_learner) * (len(by_learner) - 1) // 2 for by_learner in ranked.values())
+        rows = []
+        for (scenario, measure), by_learner in ranked.items():
+            meaning, names, values = (
+                self.meaning(measure),
+                list(by_learner),
+                np.array(list(by_learner.values())),
+            )
+            words = ["better", "worse"][:: meaning.better] if meaning.better else ["higher", "lower"]
+            for first in range(len(names) - 1):
+                found = paired_differences(values[first], values[first + 1 :], meaning.is_time, tests)
+                for other, gap, low, high, p, sign, higher in zip(names[first + 1 :], *found.values(), strict=True):
+                    wins = 1 - higher if meaning.better < 0 else higher
+                    verdicts = ["not separated", *words]
+                    rows.append((scenario, measure, names[first], other, gap, low, high, p, wins, verdicts[sign]))
+                    rows.append(
+                        (
+                            scenario,
+                            measure,
+                            other,
+                            names[first],
+                            -gap,
+                            -high,
+                            -low,
+                            p,
+                            1 - wins,
+                            verdicts[-sign],
+                        )
+                    )
+        return pd.DataFrame(rows, columns=[*_PAIR_COLUMNS, "probability_of_improvement", "verdict"])
+
+    def notes(self) -> list[str]:
+        return self.result_class.notes_on(self.runs)
+
+    def plot(self, curve: str | None = None) -> "Figure":
+        """One curve's mean and 95% band for each learner, with a panel for each scenario."""
+        from gcl_env.pictures.curves import plot_comparison
+
+        return plot_comparison(self, curve)
+
+    def to_csv(self, folder: str | Path, statistics: bool = True) -> None:
+        """Write `runs` and `curves` as CSV files, and with `statistics` also `summary` and `differences`."""
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name in ["runs", "curves", *(["summary", "differences"] if statistics else [])]:
+            write_csv(getattr(self, name), Path(folder) / f"{name}.csv")
+
+    def __repr__(self) -> str:
+        from gcl_env.studies.verdicts import describe
+
+        return describe(self)
+
+    def _repr_html_(self) -> str:
+        from gcl_env.studies.verdicts import describe
+
+        return describe(self, html=True)
+
+    @cached_property
+    def _measures(self) -> list[str]:
+        return [name for name in self.runs.columns[self.runs.columns.get_loc("seed") + 1 :] if self._is_measure(name)]
+
+    def _is_measure(self, name: str) -> bool:
+        try:
+            return bool(self.meaning(name))
+        except KeyError:  # A sweep's column, or a learner's own record.
+            return False
+
+    @cached_property
+    def _samples(self) -> dict[tuple[str, str], dict[str, Floats]]:
+        """By scenario and measure, each learner's value in each run. OVERALL averages run r over the scenarios."""
+        samples: dict[tuple[str, str], dict[str, Floats]] = {}
+        for measure in self._measures:
+            table = self.runs[measure].to_numpy(float).reshape(len(self.conditions), -1)
+            for condition, values in zip(self.conditions, table, strict=True):
+                if not np.isnan(values).any():
+                    samples.setdefault((condition["scenario"], measure), {})[condition["learner"]] = values
+            # A mean of times would have to drop censored runs or invent a time for them.
+            if len(self.scenarios) > 1 and not self.meaning(measure).is_time:
+                each = [samples.get((scenario, measure), {}) for scenario in self.scenarios]
+                for learner in self.learners:
+                    if all(learner in found for found in each):
+                        overall = np.mean([found[learner] for found in each], axis=0)
+                        samples.setdefault((OVERALL, measure), {})[learner] = overall
+        return samples
+
+    def _rows(self, index: int) -> pd.DataFrame:
+        return self.runs.iloc[index * self.manifest["runs"] : (index + 1) * self.manifest["runs"]]
+
+    def _index(self, learner: str | None, scenario: str | None) -> int:
+        found = range(len(self.conditions))
+        for what, name in ("scenario", scenario), ("learner", learner):
+            names = {self.conditions[index][what] for index in found}
+            if name is None and len(names) > 1:
+                raise InputError(f"say which {what}: {', '.join(sorted(names))}")
+            if name is not None and name not in names:
+                raise unknown(what, name, names)
+            found = [index for index in found if name in (None, self.conditions[index][what])]  # type: ignore[assignment]
+        return found[0]
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    # A leading apostrophe keeps a spreadsheet from running a name such as "=cmd" as a formula.
+    texts = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = frame.assign(**{name: frame[name].str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True) for name in texts})
+    write_file(path, safe.to_csv(index=False).encode())

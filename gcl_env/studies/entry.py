@@ -1,0 +1,68 @@
+"""`compare`, `study` and `load`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gcl_env.options import as_text
+from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.execution import execute
+from gcl_env.studies.plan import Design, Scenario, make_plan
+from gcl_env.studies.study_file import read_study
+
+
+def compare(
+    learners: Sequence[Any],
+    *,
+    env: str = "coordination",
+    scenarios: Mapping[str, dict[str, Any]] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Comparison:
+    """Run learners on the same graphs and starts, and compare them run by run.
+
+    `options` are the world's, and `runs`, `seed`, `suite`, `baseline` and `measure`. `scenarios` names sets of
+    options, and `sweep` lists values whose every combination is run. With `out`, results and a report are
+    saved there, and a repeated call resumes.
+    """
+    asked = {"env": env, **options} | {k: v for k, v in [("scenarios", scenarios), ("sweep", sweep)] if v}
+    design = Design(**{key: options.pop(key) for key in Design.options if key in options})
+    plan = make_plan(learners, env, design, options, [Scenario(*item) for item in (scenarios or {}).items()], sweep)
+    arguments = [_as_python(list(learners)), *(f"{key}={_as_python(value)}" for key, value in asked.items())]
+    plan.command = f"gcl_env.compare({', '.join(arguments)})"
+    return execute(plan, out, workers, scheduler, progress, publish if out is not None else None)
+
+
+def study(
+    file: str | Path,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Run the study in a TOML file, as `compare` does."""
+    return execute(read_study(file), out, workers, scheduler, progress, publish if out is not None else None)
+
+
+def load(folder: str | Path) -> Comparison:
+    """Open the results that were saved in a folder."""
+    return Comparison(folder)
+
+
+def publish(comparison: Comparison) -> None:
+    """Write the CSV files, the figures and the report beside the results."""
+    from gcl_env.pictures.report import write_comparison_report
+
+    comparison.to_csv(comparison.folder)
+    write_comparison_report(comparison)
+
+
+def _as_python(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_python, value))}]"
+    return repr(value) if isinstance(value, str | dict) else as_text(value)

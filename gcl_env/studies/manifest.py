@@ -1,0 +1,95 @@
+"""The manifest: what a folder of results holds, and what made it."""
+
+import hashlib
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from gcl_env.chance import run_seeds
+from gcl_env.errors import InputError
+from gcl_env.options import Configured, spelled_out
+from gcl_env.studies.fingerprints import Fingerprints
+from gcl_env.studies.plan import Condition, Plan
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
+_DECIDE_RESULTS = ["gcl-env", "networkx"]
+
+Manifest = dict[str, Any]
+
+
+def manifest_of(plan: Plan) -> Manifest:
+    design, fingerprints = plan.design, Fingerprints()
+    seeds = run_seeds(design.seed, design.runs)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "title": plan.title,
+        "command": plan.command,
+        "study_file": plan.file_text,
+        "env": plan.env,
+        "runs": design.runs,
+        "seed": design.seed,
+        "run_seeds": {"first": seeds[0], "last": seeds[-1], "step": 1},
+        "measure": design.measure,
+        "sweep": plan.sweep,
+        "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+        "conditions": [_describe(condition, fingerprints) for condition in plan.conditions],
+    }
+    return json.loads(json.dumps(manifest))
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        found = manifest["format_version"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{folder} holds no gcl-env results: its {MANIFEST} is missing or not ours") from None
+    if found != FORMAT_VERSION:
+        raise InputError(f"{folder} has results of format {found}, and this gcl-env reads {FORMAT_VERSION}: upgrade it")
+    return manifest
+
+
+def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
+    """Why stored results cannot stand in for the wanted ones, if they cannot."""
+    old, new = _identity(stored), _identity(wanted)
+    for what in new:
+        if old.get(what) != new[what]:
+            return f"{what} has changed" if "source" in what else f"{what} was {old.get(what)}, and is now {new[what]}"
+    return None
+
+
+def digest(manifest: Manifest) -> str:
+    """A short name that two manifests share exactly when they ask for the same results."""
+    return hashlib.sha256(json.dumps(_identity(manifest)).encode()).hexdigest()[:8]
+
+
+def _identity(manifest: Manifest) -> dict[str, Any]:
+    facts = {key: manifest[key] for key in ("env", "runs", "seed")}
+    for key in "learner", "scenario":
+        facts[f"the list of {key}s"] = list(dict.fromkeys(condition[key] for condition in manifest["conditions"]))
+    facts["the number of conditions"] = len(manifest["conditions"])
+    facts |= {f"the version of {name}": manifest["versions"][name] for name in _DECIDE_RESULTS}
+    for index, condition in enumerate(manifest["conditions"]):
+        scenario, learner = condition["scenario"], condition["learner"]
+        facts[f"condition {index}"] = f"{learner} in {scenario}"
+        facts |= {f"{key} in scenario {scenario}": value for key, value in condition["options"].items()}
+        facts[f"the source or data of {learner} in scenario {scenario}"] = condition["learner_fingerprint"]
+        facts[f"the source or data of the env in scenario {scenario}"] = condition["env_fingerprint"]
+    return facts
+
+
+def _describe(condition: Condition, fingerprints: Fingerprints) -> dict[str, Any]:
+    world, learner = condition.world, condition.source.build()
+    return {
+        "scenario": condition.scenario,
+        "learner": condition.learner,
+        "learner_options": spelled_out(learner) if isinstance(learner, Configured) else condition.source.label,
+        "swept": condition.swept,
+        "options": world.describe(),
+        "headline": world.headline,
+        "learner_fingerprint": fingerprints.of(learner),
+        "env_fingerprint": fingerprints.of([type(world), world.settings()]),
+    }

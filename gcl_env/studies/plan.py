@@ -1,0 +1,197 @@
+"""A study's plan: every pairing of a scenario and a learner, checked before anything runs."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
+
+from gcl_env.errors import InputError, InputTypeError, UnknownName, shown, unknown
+from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
+from gcl_env.options import Configured, as_text, option
+from gcl_env.running import Sampling, check_result_size
+from gcl_env.worlds import World, world_class
+
+MAX_CONDITIONS = 20_000
+MAX_LEARNERS = 100
+MAX_STUDY_RUNS = 20_000_000
+OVERALL = "overall"
+"""The name under which scenarios are aggregated."""
+
+
+class Design(Configured):
+    """What a study asks, apart from its learners and scenarios."""
+
+    runs: int = Sampling.options["runs"]  # type: ignore[assignment]
+    seed: int = Sampling.options["seed"]  # type: ignore[assignment]
+    suite: str | None = option(None, "a named set of scenarios, such as norms")
+    baseline: bool = option(True, "include the learner that learns nothing")
+    measure: str | None = option(None, "the measure that ranks the learners; the world's first by default")
+
+
+class Scenario(NamedTuple):
+    name: str
+    options: dict[str, Any]
+    learners: Sequence[Any] | None = None
+    """In place of the study's."""
+
+
+class Condition(NamedTuple):
+    scenario: str
+    learner: str
+    swept: dict[str, Any]
+    world: World
+    source: LearnerSource
+
+
+@dataclass
+class Plan:
+    env: str
+    design: Design
+    conditions: list[Condition]
+    title: str = "Comparison"
+    command: str = ""
+    """What reruns it."""
+    file_text: str = ""
+    sweep: list[str] = field(default_factory=list)
+
+
+def make_plan(
+    learners: Sequence[Any],
+    env: str,
+    design: Design,
+    options: dict[str, Any],
+    scenarios: Sequence[Scenario] = (),
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    fair: bool = True,
+) -> Plan:
+    """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
+    kind, sweep = world_class(env), _checked_sweep(sweep or {}, options)
+    scenarios = [*_suite(kind, design.suite, [*options, *sweep]), *scenarios] or [Scenario("", {})]
+    per_point = sum(len(_listed(scenario.learners or learners)) + design.baseline for scenario in scenarios)
+    _check_size(per_point * math.prod(map(len, sweep.values())), design.runs)
+    # Read once, so that a sweep does not load or convert the same network for each of its points.
+    options = {key: _read(kind, key, value) for key, value in options.items()}
+
+    conditions: list[Condition] = []
+    names: set[str] = set()
+    for scenario in scenarios:
+        _refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
+        for values in product(*sweep.values()):
+            point = dict(zip(sweep, values, strict=True))
+            swept = {key: value if isinstance(value, int | float) else as_text(value) for key, value in point.items()}
+            name = ", ".join(filter(None, [scenario.name, *(f"{k}={v}" for k, v in swept.items())]))
+            if name in names or name == OVERALL:
+                raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
+            names.add(name)
+            with blaming(f"scenario {name!r}" if name else ""):
+                settings = options | scenario.options | point
+                world = _world(kind, settings, fair)
+                sources = _sources(scenario.learners or learners, env, settings, design.baseline)
+            labels = distinct_labels([label for label, _ in sources])
+            conditions += [
+                Condition(name or "default", label, swept, world, source)
+                for label, (_, source) in zip(labels, sources, strict=True)
+            ]
+    for condition in conditions:
+        if design.measure not in (None, *condition.world.headline):
+            raise unknown("measure", design.measure, condition.world.headline)
+    return Plan(env, design, conditions, sweep=list(sweep))
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Say where in a study an error arose."""
+    try:
+        yield
+    except InputError as error:
+        if place:
+            error.args = (f"{place}: {error}",)
+        raise
+
+
+def _read(kind: type[World], key: str, value: Any) -> Any:
+    return kind.options[key].check(key, value) if key in kind.options else value
+
+
+def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> World:
+    """A key such as `network.p` sets an option of one of the world's parts."""
+    plain = {key: value for key, value in settings.items() if "." not in key}
+    for key, value in settings.items():
+        owner, _, inner = key.partition(".")
+        if inner and owner != "learner":
+            if owner not in kind.options:
+                raise unknown("option", owner, ["learner", *kind.options])
+            declared = kind.options[owner]
+            held = declared.check(owner, plain.get(owner, declared.default))
+            if not (isinstance(held, Configured) and held.options):
+                raise InputError(f"cannot set {key}: this {owner} has no options")
+            plain[owner] = type(held)(**held.settings() | {inner: value})
+    world = kind(**plain)
+    if fair:
+        world = kind(**world.fair_options() | {key: getattr(world, key) for key in plain})
+    check_result_size(world, 1)
+    return world
+
+
+def _sources(
+    learners: Sequence[Any], env: str, settings: dict[str, Any], baseline: bool
+) -> list[tuple[str, LearnerSource]]:
+    """A key such as `learner.alpha` goes to each learner that has the option."""
+    wanted = {key.removeprefix("learner."): value for key, value in settings.items() if key.startswith("learner.")}
+    found = []
+    used: set[str] = set()
+    for given in learners:
+        plain, taken = learner_source(given, env), {}
+        for key, value in wanted.items():
+            with suppress(UnknownName):
+                learner_source(given, env, {key: value})
+                taken[key] = value
+        found.append((plain.label, learner_source(given, env, taken) if taken else plain))
+        used |= taken.keys()
+    for key in wanted.keys() - used:
+        learner_source(learners[0], env, {key: wanted[key]})  # Raises, naming the nearest option.
+    name = world_class(env).baseline
+    if baseline and name not in dict(found):
+        found.append((name, learner_source(name, env)))
+    return found
+
+
+def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:
+    if name is None:
+        return []
+    if name not in kind.suites:
+        raise unknown("suite", name, kind.suites)
+    for options in kind.suites[name].values():
+        _refuse_overlap(options, given, f"the suite {name}", "your options")
+    return [Scenario(*item) for item in kind.suites[name].items()]
+
+
+def _listed(learners: Any) -> Sequence[Any]:
+    if not isinstance(learners, list | tuple) or not 1 <= len(learners) <= MAX_LEARNERS:
+        raise InputTypeError(f"learners must be a list of 1 to {MAX_LEARNERS} learners, not {shown(learners)}")
+    return learners
+
+
+def _checked_sweep(sweep: Mapping[str, Any], options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+    _refuse_overlap(sweep, options, "the sweep", "the options")
+    listed = {key: values.tolist() if hasattr(values, "tolist") else values for key, values in sweep.items()}
+    for key, values in listed.items():
+        if not isinstance(values, list | tuple | range) or not values:
+            raise InputTypeError(f"sweep.{key} must be a list of values, not {shown(values)}")
+    return listed
+
+
+def _refuse_overlap(one: Any, other: Any, one_name: str, other_name: str) -> None:
+    for key in one:
+        if key in other:
+            raise InputError(f"{key} is set both by {one_name} and by {other_name}: keep one")
+
+
+def _check_size(conditions: int, runs: int) -> None:
+    if conditions > MAX_CONDITIONS or conditions * runs > MAX_STUDY_RUNS:
+        raise InputError(
+            f"the study pairs learners and scenarios {conditions:,} times, for {conditions * runs:,} runs; "
+            f"the limits are {MAX_CONDITIONS:,} and {MAX_STUDY_RUNS:,}"
+        )

@@ -1,0 +1,76 @@
+"""Study files: a plan written in TOML."""
+
+import shlex
+import tomllib
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.options import as_text
+from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
+from gcl_env.worlds import WORLDS, world_class
+
+MAX_FILE_BYTES = 10_000_000
+_SHAPES = {"title": str, "env": str, "learners": list, "options": dict, "sweep": dict, "scenarios": list}
+_SHAPE_WORDS = {str: "text", list: "a list", dict: "a table"}
+
+
+def read_study(path: str | Path, **overrides: Any) -> Plan:
+    """Read and check a whole study. Paths in it are taken from the file's own folder."""
+    path = Path(path)
+    with blaming(str(path)):
+        text, entries = _parse(path)
+        with chdir(path.resolve().parent):
+            plan = _plan(entries | overrides)
+    plan.title, plan.file_text = entries.get("title", path.stem), text
+    plan.command = shlex.join(["gcl-env", "study", str(path)])
+    return plan
+
+
+def _parse(path: Path) -> tuple[str, dict[str, Any]]:
+    if not path.is_file():
+        raise InputError("there is no such file")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"a study file may have {MAX_FILE_BYTES:,} bytes at most")
+    try:
+        text = path.read_text("utf-8-sig")
+        return text, tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text, which TOML requires: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"this is not valid TOML: {error}") from None
+
+
+def _plan(entries: dict[str, Any]) -> Plan:
+    env = entries.get("env", next(iter(WORLDS)))
+    for key, value in entries.items():
+        if key in _SHAPES and not isinstance(value, _SHAPES[key]):
+            raise InputTypeError(f"{key} must be {_SHAPE_WORDS[_SHAPES[key]]}, not {shown(value)}")
+    for key in entries.keys() - _SHAPES.keys() - Design.options.keys():
+        if key in world_class(env).options:
+            raise InputError(f"{key} is an option of the env: put it under [options] or [sweep]")
+        raise unknown("key", key, [*_SHAPES, *Design.options])
+    options, sweep = _dotted(entries.get("options", {})), _dotted(entries.get("sweep", {}))
+    for key in (options.keys() | sweep.keys()) & {*_SHAPES, *Design.options}:
+        raise InputError(f"{key} belongs at the top of the file, before the first [table]")
+    design = Design(**{key: entries[key] for key in Design.options if key in entries})
+    scenarios = [_scenario(entry) for entry in entries.get("scenarios", [])]
+    return make_plan(entries.get("learners", []), env, design, options, scenarios, sweep)
+
+
+def _scenario(entry: Any) -> Scenario:
+    if not isinstance(entry, dict):
+        raise InputTypeError(f"each of scenarios must be a table, written [[scenarios]], not {shown(entry)}")
+    options = _dotted({key: value for key, value in entry.items() if key not in ("name", "learners")})
+    name = entry.get("name", ", ".join(f"{key}={as_text(value)}" for key, value in options.items()))
+    return Scenario(str(name), options, entry.get("learners"))
+
+
+def _dotted(table: dict[str, Any]) -> dict[str, Any]:
+    """TOML reads `network.p = 1` as a table within the table. This gives such keys their dots back."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        is_part = isinstance(value, dict) and all(map(str.isidentifier, value))
+        flat |= {f"{key}.{inner}": held for inner, held in value.items()} if is_part else {key: value}
+    return flat

@@ -1,0 +1,115 @@
+"""The tidy Parquet tables of a finished study, and the way back from them to records."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gcl_env.files import replacing
+from gcl_env.intervals import from_moments
+from gcl_env.results import Records, Result
+from gcl_env.studies.manifest import Manifest
+
+RUNS, STEPS, CURVES = "runs.parquet", "steps.parquet", "curves.parquet"
+
+Pieces = Callable[[int], Iterable[tuple[range, Result]]]
+"""For a condition's index, its results in pieces small enough to hold, each with its run numbers."""
+
+
+def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
+    """Stream all results into the tables, and note in `manifest` how to get the records back."""
+    conditions = manifest["conditions"]
+    samples = (next(iter(pieces(index))) for index in range(len(conditions)))
+    schemas = [_steps(index, conditions[index], *sample).schema for index, sample in enumerate(samples)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    sweep_types = {key: _sweep_type([c["swept"][key] for c in conditions]) for key in manifest["sweep"]}
+
+    per_run, curves = [], []
+    with replacing(folder / STEPS) as file, pq.ParquetWriter(file, schema) as writer:
+        for index, condition in enumerate(conditions):
+            moments = _Moments()
+            swept = {key: sweep_types[key](value) for key, value in condition["swept"].items()}
+            for runs, result in pieces(index):
+                steps = _steps(index, condition, runs, result)
+                writer.write_table(pa.concat_tables([schema.empty_table(), steps], promote_options="permissive"))
+                per_run.append(_runs(index, condition, swept, runs, result))
+                moments.add(result.curves())
+            condition["records"] = {name: [v.dtype.str, *v.shape[1:]] for name, v in result.records.items()}
+            curves += moments.tables(index, condition, result)
+    for name, tables in (RUNS, per_run), (CURVES, curves):
+        with replacing(folder / name) as file:
+            pq.write_table(pa.concat_tables(tables, promote_options="permissive"), file)
+
+
+def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
+    records = {}
+    for name, (dtype, *shape) in manifest["conditions"][index]["records"].items():
+        table = pq.read_table(folder / (STEPS if shape else RUNS), columns=[name], filters=[("condition", "=", index)])
+        column = table[0].combine_chunks()
+        values = (column.flatten() if len(shape) > 1 else column).to_numpy(zero_copy_only=False)
+        records[name] = values.astype(dtype).reshape(manifest["runs"], *shape)
+    return records
+
+
+def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: range, result: Result) -> pa.Table:
+    # A swept option is named apart from the measures, one of which may be its namesake.
+    columns = _names(index, condition, len(runs)) | {f"sweep.{k}": pa.repeat(v, len(runs)) for k, v in swept.items()}
+    columns |= {"run": np.array(runs), "seed": np.array(result.seeds)}
+    return pa.table(columns | result.measures() | {name: v for name, v in result.records.items() if v.ndim == 1})
+
+
+def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -> pa.Table:
+    timed = {name: values for name, values in result.records.items() if values.ndim > 1}
+    length = next(iter(timed.values())).shape[1]
+    timed = {name: curve for name, curve in result.curves().items() if curve.shape[1] == length} | timed
+    columns = _names(index, condition, len(runs) * length)
+    columns |= {
+        "run": np.repeat(runs, length),
+        result.time_unit: np.tile(np.arange(1, length + 1), len(runs)),
+    }
+    for name, values in timed.items():
+        flat = values.reshape(-1)
+        starts = np.arange(0, len(flat) + 1, values[0, 0].size)
+        columns[name] = flat if values.ndim == 2 else pa.LargeListArray.from_arrays(starts, flat)
+    return pa.table(columns)
+
+
+def _names(index: int, condition: dict[str, Any], rows: int) -> dict[str, Any]:
+    names = {"condition": index, "scenario": condition["scenario"], "learner": condition["learner"]}
+    return {key: pa.repeat(value, rows) for key, value in names.items()}
+
+
+def _sweep_type(values: list[Any]) -> Callable[[Any], Any]:
+    kinds = set(map(type, values))
+    return kinds.pop() if len(kinds) == 1 else float if kinds == {int, float} else str
+
+
+class _Moments:
+    """The running mean and spread of curves, merged piece by piece as Chan, Golub and LeVeque do."""
+
+    def __init__(self) -> None:
+        self.n = 0
+        self.mean: dict[str, Any] = {}
+        self.spread: dict[str, Any] = {}
+
+    def add(self, curves: Records) -> None:
+        for name, values in curves.items():
+            mean, total = values.mean(axis=0), self.n + len(values)
+            gap = mean - self.mean.get(name, 0)
+            own_spread = ((values - mean) ** 2).sum(axis=0)
+            self.spread[name] = self.spread.get(name, 0) + own_spread + gap**2 * self.n * len(values) / total
+            self.mean[name] = self.mean.get(name, 0) + gap * len(values) / total
+        self.n = total
+
+    def tables(self, index: int, condition: dict[str, Any], sample: Result) -> list[pa.Table]:
+        return [
+            pa.table(
+                _names(index, condition, len(mean))
+                | {"curve": pa.repeat(name, len(mean)), sample.time_unit: sample.times}
+                | from_moments(self.n, mean, self.spread[name])._asdict()
+            )
+            for name, mean in self.mean.items()
+        ]

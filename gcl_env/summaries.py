@@ -1,0 +1,71 @@
+"""Results as words and tables."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from gcl_env.intervals import Estimate, estimate
+from gcl_env.results import Result
+
+
+def summarize(result: Result, html: bool = False) -> str:
+    rows = []
+    for name, facts in estimates(result).items():
+        meaning = result.meaning(name)
+        value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
+        remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
+        rows.append([meaning.label, value, interval, remark])
+    title = f"{result.learner} in {result.env}: {counted(len(result.seeds), 'run')}"
+    return sections(
+        [title, table(rows, ["", "value", "95% interval", ""], html), *result.notes_on(result.measures())],
+        html,
+    )
+
+
+def estimates(result: Result) -> dict[str, dict[str, float]]:
+    """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
+    found = {}
+    for name, values in result.headline_measures().items():
+        is_time = result.meaning(name).is_time
+        found[name] = {key: float(value) for key, value in estimate(values, is_time)._asdict().items()}
+        if is_time:
+            found[name]["reached"] = float(np.isfinite(values).mean())
+    return found
+
+
+def in_words(found: Estimate, is_time: bool = False) -> tuple[str, str]:
+    """The value and the interval, as text."""
+    value, low, high = (number(end, is_time) for end in found)
+    return value, "" if math.isnan(found.low) else f"[{low}, {high}]"
+
+
+def number(value: float, is_time: bool = False) -> str:
+    if math.isnan(value):
+        return "n/a"
+    if is_time:
+        return "not reached" if math.isinf(value) else f"{value:,.0f}"
+    return f"{value:,.3f}" if abs(value) < 10 else f"{value:,.1f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Markup(str):
+    """HTML that is already escaped."""
+
+
+def table(rows: Sequence[Sequence[Any]], headers: Sequence[str], html: bool = False) -> str:
+    text = tabulate(rows, headers, "html" if html else "simple", disable_numparse=True)
+    return Markup(text) if html else text
+
+
+def sections(parts: Sequence[str], html: bool = False) -> str:
+    """Paragraphs and tables, one after another."""
+    if html:
+        return "\n".join(part if isinstance(part, Markup) else f"<p>{escape(part)}</p>" for part in parts)
+    return "\n\n".join(parts)

@@ -1,0 +1,1 @@
+"""Thin views of a world: PettingZoo, Gymnasium, and the libraries that people train with."""

@@ -1,0 +1,153 @@
+"""What the PettingZoo envs of all worlds share."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+import pettingzoo
+from gymnasium.spaces import Discrete, Space
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from gcl_env.actions import checked_action, checked_actions
+from gcl_env.arrays import Ints
+from gcl_env.chance import checked_seed
+from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.options import Configured, option
+from gcl_env.worlds import World
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+
+
+class EnvOptions(Configured):
+    """The options that only a PettingZoo env has."""
+
+    render_mode: Literal["human", "rgb_array", "ansi"] | None = option(None, "what render() does")
+
+
+class EpisodeSeeds:
+    """The seed of each episode: the one given, or else the next of a stream that the last given seed began."""
+
+    def __init__(self) -> None:
+        # Made at the first reset, so that copies of an env that was never reset play different episodes.
+        self._stream: np.random.Generator | None = None
+
+    def next(self, seed: int | None) -> int:
+        if seed is not None:
+            self._stream = np.random.default_rng(checked_seed(seed))
+            return int(seed)
+        self._stream = self._stream or np.random.default_rng()
+        return int(self._stream.integers(2**63))
+
+
+class WorldEnv(pettingzoo.ParallelEnv, ABC):
+    """One run of a world's array core, behind dicts."""
+
+    world_class: ClassVar[type[World]]
+    options_class: ClassVar[type[EnvOptions]] = EnvOptions
+    core: Any
+    """The array API, holding a single run."""
+
+    def __init__(self, **options: Any) -> None:
+        own = self.options_class.options
+        for key in options.keys() - own.keys() - self.world_class.options.keys():
+            raise unknown("option", key, [*own, *self.world_class.options])
+        self.env_options: Any = self.options_class(**{key: options.pop(key) for key in own if key in options})
+        self.world: Any = self.world_class(**options)
+        self.render_mode = self.env_options.render_mode
+        self.agents: list[str] = []
+        self.episode_seed: int | None = None
+        self._seeds = EpisodeSeeds()
+
+    @property
+    def max_cycles(self) -> int:
+        return self.core.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int) -> None:
+        self.core.max_cycles = self.world.options["max_cycles"].check("max_cycles", value)
+
+    def view(self) -> Any:
+        """The array view, on which learners for a population act."""
+        return self.core.view
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.core.spec.observation_space
+
+    def action_space(self, agent: str) -> Discrete:
+        return self.core.spec.action_space
+
+    @abstractmethod
+    def picture(self) -> "Image": ...
+
+    @abstractmethod
+    def text(self) -> str: ...
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            warnings.warn("render() does nothing without a render_mode", stacklevel=2)
+        elif self.render_mode == "ansi":
+            return self.text()
+        elif self.render_mode == "rgb_array":
+            return np.array(self.picture())
+        else:
+            from gcl_env.pictures.window import show
+
+            show(self.picture(), self._window_title)
+        return None
+
+    def close(self) -> None:
+        if self.render_mode == "human":
+            from gcl_env.pictures.window import close
+
+            close(self._window_title)
+
+    @property
+    def _window_title(self) -> str:
+        return f"{self} at {id(self):#x}"
+
+    def _begin(self, seed: int | None) -> Any:
+        episode_seed = self._seeds.next(seed)
+        view = self.core.reset([episode_seed])
+        self.episode_seed = episode_seed
+        return view
+
+    def _refresh_window(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _actions_of(self, living: list[str], actions: Any) -> Ints:
+        """The actions of the living as an array. Those of other possible agents are ignored."""
+        check_running(self)
+        if not hasattr(actions, "keys"):
+            raise InputTypeError(f"step() takes a dict from agents to actions, not {shown(actions)}")
+        try:
+            listed = list(map(actions.__getitem__, living))
+        except KeyError as error:
+            raise InputError(f"no action was given for {error.args[0]}") from None
+        if len(actions) > len(living) and (strangers := actions.keys() - self.possible_agents):
+            raise InputError(f"{shown(strangers.pop())} is not one of this env's possible_agents")
+        return checked_actions(listed, len(living), self.core.spec.n_actions, living.__getitem__)
+
+
+class TurnByTurn(parallel_to_aec_wrapper):
+    """The AEC form. It refuses a bad action on the turn that it is given, before anything is changed."""
+
+    def step(self, action: Any) -> None:
+        if not getattr(self, "agents", None):
+            check_running(self.unwrapped)
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            checked_action(action, self.unwrapped.core.spec.n_actions, agent)
+        elif action is not None:
+            raise InputError(f"{agent} is done, so its action must be None, not {shown(action)}")
+        super().step(action)
+
+
+def check_running(env: WorldEnv) -> None:
+    if not env.agents:
+        when = "has not begun" if env.episode_seed is None else "has ended"
+        raise InputError(f"the episode {when}: call reset() first")

@@ -1,0 +1,47 @@
+"""Every example in the README and the docs runs.
+
+The blocks of a page run in order, in one folder and one namespace. `python` blocks are executed, and so are the
+`gcl-env` lines of `sh` blocks. A block with `title="name"` is written to that file instead. A line just above a block
+may say `<!-- needs: module -->`, or `<!-- not run: reason -->`.
+"""
+
+import re
+import shlex
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from gcl_env.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^(?:<!-- (needs|not run): ([^\n]*) -->\n)?```(\w*)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S)
+
+
+def runnable_blocks(page):
+    for mark, detail, language, title, text in BLOCK.findall(page.read_text("utf-8")):
+        wanted = not mark or (mark == "needs" and find_spec(detail))
+        if wanted and (title or language in ("python", "sh")):
+            yield language, title, text
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(runnable_blocks(page))], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for language, title, text in runnable_blocks(page):
+        if title:
+            Path(title).write_text(text, "utf-8")
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), namespace)
+        else:
+            for line in text.replace("\\\n", " ").splitlines():
+                if line.startswith("gcl-env "):
+                    assert main(shlex.split(line, comments=True)[1:]) == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[^)]*\)", BLOCK.sub("", page.read_text("utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -7,6 +7,7 @@ from gcl_env.registration import register_envs
 
 if TYPE_CHECKING:
     from gcl_env.coordination.mixing import Mixed as Mixed
+    from gcl_env.learning.checking import check_learner as check_learner
     from gcl_env.learning.loading import make_learner as make_learner
     from gcl_env.pictures.replay import watch as watch
     from gcl_env.running import run as run
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that importing the package does not wait for Numba.
 _HOMES = {
     "Mixed": "gcl_env.coordination.mixing",
+    "check_learner": "gcl_env.learning.checking",
     "compare": "gcl_env.studies.entry",
     "load": "gcl_env.studies.entry",
     "make_learner": "gcl_env.learning.loading",

@@ -83,7 +83,7 @@ class Configured:
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         types = inspect.get_annotations(cls)
-        cls.options = dict(cls.options)
+        cls.options = {key: held for base in cls.__bases__[::-1] for key, held in getattr(base, "options", {}).items()}
         for key, value in vars(cls).items():
             if isinstance(value, Option):
                 cls.options[key] = replace(value, type=_without_none(types.get(key, Any)))

@@ -1,20 +1,31 @@
 """Decision rules. They see a world only through its public view, as anyone else's learner does."""
 
 from learners.baselines import Follower, Random
+from learners.best_reply import BestResponse, FictitiousPlay
 from learners.collective_q import CollectiveQ
-from learners.exploration import Exploration, GlobalExploration, LocalExploration
-from learners.majority import LocalMajority
+from learners.cumulative_reward import HighestCumulativeReward
+from learners.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
+from learners.independent_q import IndependentQ, WolfPhc
+from learners.majority import GeneralizedMajority, LocalMajority
 from learners.neighbor_q import NeighborQ
 from learners.voting import Vote
 
 __all__ = [
+    "BestResponse",
+    "Boltzmann",
     "CollectiveQ",
+    "EpsilonGreedy",
     "Exploration",
+    "FictitiousPlay",
     "Follower",
+    "GeneralizedMajority",
     "GlobalExploration",
+    "HighestCumulativeReward",
+    "IndependentQ",
     "LocalExploration",
     "LocalMajority",
     "NeighborQ",
     "Random",
     "Vote",
+    "WolfPhc",
 ]

@@ -1,9 +1,12 @@
 """What the built-in learners and their parts have in common."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import ClassVar
 
+from gcl_env.arrays import Array, with_room
 from gcl_env.chance import Chance
+from gcl_env.coordination.limits import MAX_TABLE_CELLS
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 from gcl_env.options import Configured
@@ -13,8 +16,6 @@ class Rule(Configured):
     """A learner or a part of one: declared options, the episode's spec, and randomness from the runs' seeds."""
 
     envs: ClassVar[tuple[str, ...]] = ("coordination",)
-    spec: Spec
-    chance: Chance
 
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         self.spec, self.chance = spec, Chance(seeds)
@@ -22,15 +23,26 @@ class Rule(Configured):
     def learn(self, view: View) -> None:
         pass
 
-    def n_actions(self, view: View) -> int:
-        """The number of actions, once it is sure that tables sized at `reset` fit this view."""
-        if view.spec.n_actions != self.spec.n_actions:
-            raise InputError(
-                f"{self.name} was reset for {self.spec.n_actions} actions, but the view has {view.spec.n_actions}"
-            )
-        return self.spec.n_actions
+    @cached_property
+    def spec(self) -> Spec:
+        raise self._not_reset()
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("spec", "chance"):
-            raise InputError(f"{self.name} has not been reset: call reset(spec, seeds) first")
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+    @cached_property
+    def chance(self) -> Chance:
+        raise self._not_reset()
+
+    def widened(self, table: Array, columns: int, view: View, fill: float = 0) -> Array:
+        """A table by action and agent, or by action and link, with room for so many columns."""
+        if view.spec.n_actions != self.spec.n_actions:
+            raise InputError(f"{self.name} was reset for {self.spec.n_actions} actions, not {view.spec.n_actions}")
+        if columns <= table.shape[1]:
+            return table
+        if columns * len(table) > MAX_TABLE_CELLS:
+            raise InputError(
+                f"{self.name} would need a table of {len(table):,} by {columns:,} numbers; "
+                f"the limit is {MAX_TABLE_CELLS:,}"
+            )
+        return with_room(table.T, columns, fill, order="F").T
+
+    def _not_reset(self) -> InputError:
+        return InputError(f"{self.name} has not been reset: call reset(spec, seeds) first")

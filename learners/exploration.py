@@ -1,7 +1,9 @@
 """Exploration: when a choice is replaced by another."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from numbers import Real
 
 import numpy as np
 
@@ -9,12 +11,17 @@ from gcl_env.arrays import Floats, Ints, Keys
 from gcl_env.chance import link_bits
 from gcl_env.compiling import kernel
 from gcl_env.coordination.view import View
+from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
 from learners.base import Rule
+from learners.sampling import softmax_choice
 
 
 class Exploration(Rule):
-    """Never explores. Subclasses change the ballots, the outcome of the vote, or both."""
+    """Never explores.
+
+    Subclasses change the ballots, the outcome of the vote, or both.
+    """
 
     name = "off"
     batched = True
@@ -28,7 +35,18 @@ class Exploration(Rule):
         return actions
 
 
-class Annealed(Exploration):
+class _AtARate(Exploration, ABC):
+    @abstractmethod
+    def rate(self, generation: int) -> float: ...
+
+    def checked_rate(self, view: View) -> float:
+        rate = self.rate(view.generation)
+        if not (isinstance(rate, Real) and 0 <= float(rate) <= 1):
+            raise InputError(f"the rate of {self.name} must be from 0 to 1, not {rate} in generation {view.generation}")
+        return float(rate)
+
+
+class _Annealed(_AtARate):
     mu0: float = option(0.144, "scale of the exploration rate, mu0 / log10(1 + t)", ge=0)
 
     def rate(self, generation: int) -> float:
@@ -36,29 +54,59 @@ class Annealed(Exploration):
         return min(1.0, self.mu0 / math.log10(1 + generation))
 
 
-class LocalExploration(Annealed):
+class _OnBallots(_AtARate):
+    def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
+        keys = self.chance.keys(view, "exploration")
+        return _replace_some(ballots, offsets, self.checked_rate(view), view.spec.n_actions, keys)
+
+
+class LocalExploration(_Annealed, _OnBallots):
     """Replaces each ballot by a uniform action, at the annealed rate."""
 
     name = "local"
     batched = True
 
-    def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
-        keys = self.chance.keys(view, "exploration")
-        return _replace_some(ballots, offsets, min(float(self.rate(view.generation)), 1.0), view.spec.n_actions, keys)
 
-
-class GlobalExploration(Annealed):
+class GlobalExploration(_Annealed):
     """Replaces the outcome of the vote by a uniform action, at the annealed rate."""
 
     name = "global"
     batched = True
 
     def vary_outcome(self, actions: Ints, view: View) -> Ints:
-        explores = self.chance.uniform(view, "exploration") < self.rate(view.generation)
+        explores = self.chance.uniform(view, "exploration") < self.checked_rate(view)
         return np.where(explores, self.chance.integers(view, "explored action", view.spec.n_actions), actions)
 
 
-EXPLORATIONS = Catalog("exploration", Exploration, LocalExploration, GlobalExploration, Exploration)
+class EpsilonGreedy(_OnBallots):
+    """Replaces each ballot by a uniform action, at a constant rate."""
+
+    batched = True
+
+    epsilon: float = option(0.1, "the exploration rate", ge=0, le=1)
+
+    def rate(self, generation: int) -> float:
+        return self.epsilon
+
+
+class Boltzmann(Exploration):
+    """Draws each ballot with probability proportional to exp(Q / temperature)."""
+
+    batched = True
+
+    temperature: float = option(0.1, "the higher, the closer to uniform", ge=1e-30)
+
+    def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
+        draws = link_bits(offsets, self.chance.keys(view, "exploration")) * 2.0**-32
+        by_action = np.asarray(values()).T
+        if by_action.shape != (view.spec.n_actions, len(ballots)):
+            raise InputError(f"boltzmann needs a row of values for each ballot, not the shape {by_action.T.shape}")
+        return softmax_choice(by_action, self.temperature, draws)
+
+
+EXPLORATIONS = Catalog(
+    "exploration", Exploration, LocalExploration, GlobalExploration, Exploration, EpsilonGreedy, Boltzmann
+)
 
 
 @kernel

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of, with_room
+from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of
 from gcl_env.compiling import kernel
-from gcl_env.coordination.limits import MAX_TABLE_CELLS
 from gcl_env.coordination.view import Spec, View
-from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
 from learners.base import Rule
 from learners.ties import TIED, break_tie, leaders
@@ -29,7 +27,7 @@ class NeighborQ(Rule):
     def values(self, view: View) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
         self._make_room(view)
-        return self._q.T[view.link_id]
+        return self._q.take(view.link_id, axis=1).T
 
     def ballots(self, view: View) -> Ints:
         """For each link, the action with the highest Q."""
@@ -42,13 +40,7 @@ class NeighborQ(Rule):
         _update(self._q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
 
     def _make_room(self, view: View) -> None:
-        if view.n_links * self.n_actions(view) > MAX_TABLE_CELLS:
-            raise InputError(
-                f"{view.n_links:,} link ends times {view.spec.n_actions:,} actions pass the limit "
-                f"of {MAX_TABLE_CELLS:,} Q-values"
-            )
-        if view.n_links > self._q.shape[1]:
-            self._q = with_room(self._q.T, view.n_links, order="F").T
+        self._q = self.widened(self._q, view.n_links, view)
 
 
 VALUES = Catalog("values", NeighborQ, NeighborQ)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, at, links_of
+from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of
 from gcl_env.chance import below
 from gcl_env.compiling import inlined, kernel
 
@@ -53,23 +53,37 @@ def break_tie(values: Floats, column: Any, top: Any, behavior: Any, key: Any, co
 
 
 @kernel
+def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
+    """For each agent, the action with the highest `values[action, agent]`."""
+    best, top = leaders(values, len(behavior))
+    tied = np.zeros(len(values), np.int32)
+    for agent in range(len(behavior)):
+        if best[agent] == TIED:
+            best[agent] = break_tie(values, agent, top[agent], behavior[agent], keys[agent], 0, tied)
+    return best
+
+
+@kernel
+def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
+    """Add the actions on each agent's links to `counts[action, agent]`."""
+    for agent in range(len(offsets) - 1):
+        for link in links_of(offsets, agent):
+            if per_link[link] != NONE:
+                counts[at(per_link[link]), agent] += 1
+
+
+@kernel
 def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
     winner, contested = behavior.copy(), _contested(offsets, ballots, weights, behavior)
     nothing = np.int32(0) if weights is None else 0.0
-    tied = np.zeros(n_actions, np.int32)
     for first in range(0, len(contested), BLOCK):
         voters = contested[first : first + BLOCK]
         tally = np.full((n_actions, len(voters)), nothing)
         for column in range(len(voters)):
             for link in links_of(offsets, voters[column]):
                 tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        leader, top = leaders(tally, len(voters))
-        for column in range(len(voters)):
-            agent = voters[column]
-            winner[agent] = leader[column]
-            if leader[column] == TIED:
-                winner[agent] = break_tie(tally, column, top[column], behavior[agent], keys[agent], 0, tied)
+        winner[voters] = best_actions(tally, behavior[voters], keys[voters])
     return winner
 
 

@@ -15,7 +15,10 @@ from learners.ties import plurality
 
 
 class Vote(Rule):
-    """Every ballot counts the same. Subclasses change `weights`, or `decide` as a whole."""
+    """Every ballot counts the same.
+
+    Subclasses change `weights`, or `decide` as a whole.
+    """
 
     name = "majority"
     batched = True

@@ -40,9 +40,14 @@ class Spec:
     @property
     def game(self) -> Floats | None:
         """The payoff matrix, or None where private labels make it differ from agent to agent."""
-        if self._private_labels and not self._game.treats_actions_alike(self.n_actions):
+        if self._private_labels and not self.treats_actions_alike:
             return None
         return self._game.payoffs(self.n_actions)
+
+    @cached_property
+    def treats_actions_alike(self) -> bool:
+        """Whether renaming the actions leaves the game as it is."""
+        return self._game.treats_actions_alike(self.n_actions)
 
     @cached_property
     def action_space(self) -> "spaces.Discrete":

@@ -106,11 +106,18 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Lea
         raise UnknownName(f"{name} is already built, so it takes no options")
     else:
         make = partial(_copy_of, deepcopy(given))
-    if not hasattr(given, "reset"):
+    if not _is_for_population(given):
         return partial(PerAgent, make)
     if not hasattr(given, "learn"):
-        raise InputTypeError(f"{name} has reset(), as a learner for a population has, so it needs learn(view) too")
+        raise InputTypeError(
+            f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn(view) too"
+        )
     return partial(_fresh, make) if options else make
+
+
+def _is_for_population(given: Any) -> bool:
+    """Only that form has a `reset` that takes arguments."""
+    return hasattr(given, "reset") and bool(inspect.signature(given.reset).parameters.keys() - {"self"})
 
 
 def _with_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> Callable[..., Any]:

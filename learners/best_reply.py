@@ -1,0 +1,66 @@
+"""Learners that know the game, and reply to a belief about what their neighbors play."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gcl_env.arrays import Floats, Ints
+from gcl_env.compiling import kernel
+from gcl_env.coordination.view import Spec, View
+from gcl_env.errors import InputError
+from learners.base import Rule
+from learners.ties import best_actions, count_actions
+
+
+class _BestReply(Rule):
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+        super().reset(spec, seeds)
+        if spec.game is None:
+            raise InputError(f"{self.name} needs the payoff matrix, which private_labels hide in a game like this")
+        self.game, self.actions_alike = spec.game, spec.treats_actions_alike
+        self.counts = np.zeros((spec.n_actions, 0))  # By action and agent.
+
+    def reply(self, view: View) -> Ints:
+        """The action that pays most against the actions counted."""
+        if self.actions_alike:  # Then only what a match adds to a mismatch matters, and ties stay exact.
+            worth = self.counts * np.sign(self.game[0, 0] - self.game[0, -1])
+        else:
+            worth = _payoffs_against(self.counts, self.game)
+        return best_actions(worth, view.behavior, self.chance.keys(view, "reply"))
+
+
+class BestResponse(_BestReply):
+    """Plays the best reply to what its neighbors played in the last round."""
+
+    batched = True
+
+    def act(self, view: View) -> Ints:
+        self.counts = self.widened(self.counts, view.n_agents, view)
+        self.counts[:] = 0
+        count_actions(self.counts, view.offsets, view.neighbor_played)
+        return self.reply(view)
+
+
+class FictitiousPlay(_BestReply):
+    """Plays the best reply to all the actions that it has ever seen its neighbors play."""
+
+    batched = True
+
+    def act(self, view: View) -> Ints:
+        self.counts = self.widened(self.counts, view.n_agents, view)
+        return self.reply(view)
+
+    def learn(self, view: View) -> None:
+        self.counts = self.widened(self.counts, view.n_agents, view)
+        count_actions(self.counts, view.offsets, view.neighbor_played)
+
+
+@kernel
+def _payoffs_against(counts: Floats, game: Floats) -> Floats:
+    worth = np.zeros_like(counts)
+    for other in range(len(game)):
+        for agent in range(counts.shape[1]):
+            if counts[other, agent]:
+                for own in range(len(game)):
+                    worth[own, agent] += counts[other, agent] * game[own, other]
+    return worth

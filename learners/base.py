@@ -1,8 +1,7 @@
 """What the built-in learners and their parts have in common."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from gcl_env.arrays import Array, with_room
 from gcl_env.chance import Chance
@@ -23,14 +22,6 @@ class Rule(Configured):
     def learn(self, view: View) -> None:
         pass
 
-    @cached_property
-    def spec(self) -> Spec:
-        raise self._not_reset()
-
-    @cached_property
-    def chance(self) -> Chance:
-        raise self._not_reset()
-
     def widened(self, table: Array, columns: int, view: View, fill: float = 0) -> Array:
         """A table by action and agent, or by action and link, with room for so many columns."""
         if view.spec.n_actions != self.spec.n_actions:
@@ -44,5 +35,13 @@ class Rule(Configured):
             )
         return with_room(table.T, columns, fill, order="F").T
 
-    def _not_reset(self) -> InputError:
-        return InputError(f"{self.name} has not been reset: call reset(spec, seeds) first")
+    if not TYPE_CHECKING:  # Type checkers would take any attribute for granted.
+
+        def __getattr__(self, name: str) -> object:
+            if "chance" in vars(self):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            raise _NotReset(f"{self.name} has not been reset, so it has no {name}: call reset(spec, seeds) first")
+
+
+class _NotReset(InputError, AttributeError):
+    pass

@@ -28,7 +28,8 @@ class SocietyPainter:
         state, self.n_founders = society.state, len(society.node_labels[0])
         positions = society.world.network.positions()
         if positions is None:
-            adjacency = csr_array((np.ones(len(state.neighbor)), state.neighbor.astype(np.int64), state.offsets))
+            links = np.ones(len(state.neighbor)), state.neighbor.astype(np.int32), state.offsets.astype(np.int32)
+            adjacency = csr_array(links, shape=(len(state.run), len(state.run)))
             positions = place_founders(adjacency[: self.n_founders, : self.n_founders])
         self.positions = positions
 

@@ -1,0 +1,105 @@
+import random
+from typing import ClassVar
+
+import numpy as np
+import pytest
+
+from gcl_env import check_learner
+from gcl_env.learning.checking import LearnerCheckError
+
+
+class Population:
+    def reset(self, spec, seeds):
+        self.rng, self.n_actions = np.random.default_rng(seeds[0]), spec.n_actions
+
+    def act(self, view):
+        return np.where(self.rng.random(view.n_agents) < 0.1, 0, view.behavior)
+
+    def learn(self, view):
+        pass
+
+
+class CopiesSomeone:
+    def __init__(self, rng):
+        self.rng = rng
+
+    def act(self, me):
+        return me.links[self.rng.integers(len(me.links))].behavior if me.links else me.behavior
+
+
+class OutOfRange(Population):
+    def act(self, view):
+        return view.behavior + 1
+
+
+class ForgetsBirths(Population):
+    def act(self, view):
+        self.first = getattr(self, "first", view.behavior)
+        return self.first
+
+
+class NeedsANeighbor:
+    def act(self, me):
+        return me.links[0].behavior
+
+
+class Unseeded:
+    def act(self, me):
+        return random.randrange(me.n_actions)
+
+
+class RemembersOtherRuns(Population):
+    seen: ClassVar = set()
+
+    def reset(self, spec, seeds):
+        self.seen.update(seeds)
+
+    def act(self, view):
+        return np.full(view.n_agents, len(self.seen))
+
+
+class MixesItsBatch(Population):
+    batched = True
+
+
+class ReadsTheGlobalMajority(Population):
+    def act(self, view):
+        return np.full(view.n_agents, np.bincount(view.behavior).argmax())
+
+
+class SharesOneTable(Population):
+    def reset(self, spec, seeds):
+        self.worth = np.zeros(spec.n_actions)
+
+    def act(self, view):
+        return view.behavior if view.generation < 3 else np.full(view.n_agents, self.worth.argmax())
+
+    def learn(self, view):
+        np.add.at(self.worth, view.played, view.reward)
+
+
+@pytest.mark.parametrize("learner", [Population, CopiesSomeone, lambda observations: observations[:, 5:15].argmax(1)])
+def test_a_sound_learner_of_each_form_passes(learner):
+    assert check_learner(learner) is None
+
+
+@pytest.mark.parametrize(
+    ("learner", "check"),
+    [
+        (OutOfRange, "valid actions"),
+        (ForgetsBirths, "births"),
+        (NeedsANeighbor, "isolated agents"),
+        (Unseeded, "same seed same run"),
+        (RemembersOtherRuns, "independent runs"),
+        (MixesItsBatch, "independent runs"),
+        (ReadsTheGlobalMajority, "locality"),
+        (SharesOneTable, "locality"),
+    ],
+)
+def test_catches(learner, check):
+    with pytest.raises(LearnerCheckError, match=f"^{check}: "):
+        check_learner(learner)
+
+
+def test_locality_can_be_waived():
+    assert check_learner(ReadsTheGlobalMajority, local=False) is None

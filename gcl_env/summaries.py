@@ -1,6 +1,7 @@
 """Results as words and tables."""
 
 import math
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -48,7 +49,7 @@ def number(value: float, is_time: bool = False) -> str:
         return "n/a"
     if is_time:
         return "not reached" if math.isinf(value) else f"{value:,.0f}"
-    return f"{value:,.3f}" if abs(value) < 10 else f"{value:,.1f}"
+    return f"{value:z,.3f}" if abs(value) < 10 else f"{value:,.1f}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -60,6 +61,8 @@ class Markup(str):
 
 
 def table(rows: Sequence[Sequence[Any]], headers: Sequence[str], html: bool = False) -> str:
+    if html:  # An interval should not break across lines.
+        rows = [[re.sub(r"(\[[-\d.,]+,) ", "\\1\N{NO-BREAK SPACE}", str(cell)) for cell in row] for row in rows]
     text = tabulate(rows, headers, "html" if html else "simple", disable_numparse=True)
     return Markup(text) if html else text
 

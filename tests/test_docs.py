@@ -6,6 +6,7 @@ may say `<!-- needs: module -->`, or `<!-- not run: reason -->`.
 """
 
 import re
+import runpy
 import shlex
 from importlib.util import find_spec
 from pathlib import Path
@@ -45,3 +46,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[^)]*\)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "write_reference.py"))
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run scripts/write_reference.py"

@@ -3,10 +3,12 @@
 from functools import cache
 
 from gcl_env.arrays import Floats
+from gcl_env.intervals import median_interval
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.pictures.curves import plot_conditions
 from gcl_env.studies.comparison import Comparison
+from gcl_env.summaries import number
 
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""
@@ -66,6 +68,9 @@ def _claims(comparison: Comparison) -> list[Claim]:
     def final(condition: tuple[str, str]) -> Floats:
         return comparison.values("final_consensus", *condition)
 
+    def median_time(condition: tuple[str, str]) -> str:
+        return number(median_interval(comparison.values("time_to_90", *condition)).value, is_time=True)
+
     @cache
     def early(condition: tuple[str, str]) -> Floats:
         return comparison.result(*condition).consensus[:, 9]
@@ -79,6 +84,7 @@ def _claims(comparison: Comparison) -> list[Claim]:
             "Fig. 2: 20 actions converge more slowly than 10.",
             exceeds("mean consensus, 10 and 20 actions", mean(FULL), mean(TWENTY), NEGLIGIBLE),
             exceeds("consensus at generation 10, the same", early(FULL), early(TWENTY), NEGLIGIBLE),
+            remarks=[f"median generations to 90%, the same: {median_time(FULL)} against {median_time(TWENTY)}"],
         ),
         claim(
             "Fig. 3: voting matters most, then imitation, then reproduction.",

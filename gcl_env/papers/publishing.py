@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gcl_env.papers import Findings
+from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED
 from gcl_env.pictures.report import write_report
 from gcl_env.studies.comparison import write_csv
 from gcl_env.summaries import sections, table
@@ -37,4 +38,7 @@ def findings_in_words(comparison: "Comparison", found: Findings) -> str:
 
 def _score(found: Findings) -> str:
     counts = Counter(claim.verdict for claim in found.claims)
-    return f"Of {len(found.claims)} claims: {'; '.join(f'{verdict}, {count}' for verdict, count in counts.items())}."
+    undecided = f" These runs leave {counts[UNDECIDED]} undecided." if counts[UNDECIDED] else ""
+    return (
+        f"The data bear out {counts[HOLDS]} of {len(found.claims)} claims, and contradict {counts[FAILS]}.{undecided}"
+    )

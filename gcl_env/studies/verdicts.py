@@ -10,132 +10,116 @@ if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison
 
 METHOD = (
-    "Brackets are 95% intervals. Times are medians, with the share of runs that got there. A learner's rank is 1 "
-    "plus the number of learners that beat it in paired runs, at the 5% level after Bonferroni's correction."
+    "Brackets are 95% intervals. Times are medians, with the share of runs that got there. A learner's rank is 1 plus "
+    "the number of learners that beat it in paired runs, at the 5% level after Bonferroni's correction."
 )
+MOST_SCENARIO_COLUMNS = 7
 
 
 class Verdicts:
-    """What a comparison shows about its leading measure."""
+    """What a comparison shows, ranked by its leading measure."""
 
     def __init__(self, comparison: "Comparison") -> None:
         self.comparison, self.measure = comparison, comparison.headline[0]
         self.meaning = comparison.meaning(self.measure)
         self.estimates = {(row.scenario, row.learner, row.measure): row for row in comparison.summary.itertuples()}
-        leading = comparison.differences.query("measure == @self.measure")
-        self.pairs = {(row.scenario, row.learner, row.other): row for row in leading.itertuples()}
-        overall = len(self.ranking(OVERALL)) == len(comparison.learners)
-        self.main_scenarios = [OVERALL] if overall else comparison.scenarios
-        """Those that get a verdict and a ranked table of their own."""
+        self.pairs = {(r.scenario, r.measure, r.learner, r.other): r for r in comparison.differences.itertuples()}
+        aggregated = len(self.ranking(OVERALL)) == len(comparison.learners)
+        # The scenarios that get a verdict and a ranked table of their own.
+        self.main_scenarios = [OVERALL] if aggregated else comparison.scenarios
 
     def ranking(self, scenario: str) -> list[str]:
-        present = [name for name in self.comparison.learners if (scenario, name, self.measure) in self.estimates]
-
         def standing(name: str) -> tuple[float, float]:
             row = self.estimates[scenario, name, self.measure]
             return -(self.meaning.better or 1) * row.value, -row.reached if self.meaning.is_time else 0
 
+        present = [name for name in self.comparison.learners if (scenario, name, self.measure) in self.estimates]
         return sorted(present, key=standing)
 
     def sentences(self) -> list[str]:
         return [sentence for scenario in self.main_scenarios for sentence in self._sentences(scenario)]
 
-    def ranked_table(self, scenario: str, html: bool) -> str:
-        learners = self.ranking(scenario)
-        measures = [
-            m for m in self.comparison.headline if any((scenario, name, m) in self.estimates for name in learners)
-        ]
-        rows = [
-            [
-                self._rank(scenario, name, learners),
-                name,
-                *(self._cell(scenario, name, m, html or m == self.measure) for m in measures),
-            ]
-            for name in learners
-        ]
-        labels = [self.comparison.meaning(name).label for name in measures]
-        return table(
-            rows,
-            ["rank", "learner", *(label if html else label.replace(" ", "\n", 1) for label in labels)],
-            html,
-        )
+    def tables(self, html: bool) -> list[tuple[str, str]]:
+        """Each table with its heading."""
+        comparison = self.comparison
+        headings = {OVERALL: f"Mean over {len(comparison.scenarios)} scenarios", "default": "Ranking"}
+        found = [(headings.get(name, name), self._ranked_table(name, html)) for name in self.main_scenarios]
+        if len(comparison.scenarios) > 1:
+            times = [name for name in comparison.headline if comparison.meaning(name).is_time]
+            for measure in dict.fromkeys([self.measure, *times[:1]]):
+                heading = f"{comparison.meaning(measure).label.capitalize()} by scenario (* beaten by none)"
+                found.append((heading, self._scenario_table(measure, html)))
+        if rows := self._group_rows():
+            found.append(("Groups", table(rows, ["scenario", "society", "by group", "value"], html)))
+        return found
 
-    def scenario_table(self, html: bool) -> str:
+    def _sentences(self, scenario: str) -> list[str]:
+        best, *others = self.ranking(scenario)
+        where = {OVERALL: " overall", "default": ""}.get(scenario, f" in {scenario}")
+        value = self._cell(scenario, best, self.measure)
+        if not others:
+            return [f"{best}: {self.meaning.label}{where} {value}."]
+        pairs = [self.pairs[scenario, self.measure, best, other] for other in others]
+        if all(pair.verdict in ("better", "higher") for pair in pairs):
+            lead = (
+                f"{best} has the {'best' if self.meaning.better else 'highest'} {self.meaning.label}{where}: {value}."
+            )
+        else:
+            lead = f"No clear winner in {self.meaning.label}{where}. {best} is ahead, with {value}."
+        return [lead, *map(self._against, pairs)]
+
+    def _against(self, pair: Any) -> str:
+        evidence = f"probability of improvement {pair.probability_of_improvement:.0%}"
+        if not self.meaning.is_time:
+            evidence = f"difference {' '.join(in_words(Estimate(pair.difference, pair.low, pair.high)))}, {evidence}"
+        if pair.verdict == "not separated":
+            runs = counted(self.comparison.manifest["runs"], "run")
+            return f"{runs} cannot separate it from {pair.other}: {evidence}."
+        return f"It is {pair.verdict} than {pair.other}: {evidence}."
+
+    def _ranked_table(self, scenario: str, html: bool) -> str:
+        learners = self.ranking(scenario)
+        measures = [m for m in self.comparison.headline if any((scenario, n, m) in self.estimates for n in learners)]
+        rows = []
+        for name in learners:
+            cells = [self._cell(scenario, name, measure, html or measure == self.measure) for measure in measures]
+            rows.append([self._rank(scenario, name, self.measure), name, *cells])
+        labels = [self.comparison.meaning(measure).label for measure in measures]
+        if not html:
+            labels = [label.replace(" ", "\n", 1) for label in labels]
+        return table(rows, ["rank", "learner", *labels], html)
+
+    def _scenario_table(self, measure: str, html: bool) -> str:
         learners = self.ranking(OVERALL) if self.main_scenarios == [OVERALL] else self.comparison.learners
         scenarios = self.comparison.scenarios
 
         def cell(scenario: str, name: str) -> str:
-            present = self.ranking(scenario)
-            leads = name in present and len(present) > 1 and self._rank(scenario, name, present) == 1
-            return self._cell(scenario, name, self.measure, html) + (" *" if leads else "")
+            text = self._cell(scenario, name, measure, html)
+            return f"{text} *" if text and self._rank(scenario, name, measure) == 1 else text
 
-        if len(scenarios) > max(len(learners), 7):
+        if len(scenarios) > MOST_SCENARIO_COLUMNS or max(map(len, scenarios)) > 15:
             return table([[s, *(cell(s, name) for name in learners)] for s in scenarios], ["scenario", *learners], html)
         return table([[name, *(cell(s, name) for s in scenarios)] for name in learners], ["learner", *scenarios], html)
 
-    def group_table(self, html: bool) -> str | None:
+    def _group_rows(self) -> list[list[str]]:
         """The measures that mixed societies keep for each of their groups."""
         rows = [
-            [
-                scenario,
-                learner,
-                self.comparison.meaning(measure).label,
-                self._cell(scenario, learner, measure, True),
-            ]
+            [scenario, learner, self.comparison.meaning(measure).label, self._cell(scenario, learner, measure)]
             for scenario, learner, measure in self.estimates
             if " of " in measure and scenario in self.main_scenarios
         ]
-        return (
-            table(sorted(rows, key=lambda row: row[:2]), ["scenario", "society", "by group", "value"], html)
-            if rows
-            else None
-        )
+        return sorted(rows, key=lambda row: row[:2])
 
-    def tables(self, html: bool) -> list[tuple[str, str]]:
-        """Each table with its heading."""
-        headings = {OVERALL: f"Mean over {len(self.comparison.scenarios)} scenarios"}
-        single = len(self.comparison.scenarios) == 1
-        found = [
-            ("Ranking" if single else headings.get(scenario, scenario), self.ranked_table(scenario, html))
-            for scenario in self.main_scenarios
-        ]
-        if not single:
-            heading = f"{self.meaning.label.capitalize()} by scenario (* beaten by none)"
-            found.append((heading, self.scenario_table(html)))
-        return found + ([("Groups", groups)] if (groups := self.group_table(html)) else [])
+    def _rank(self, scenario: str, name: str, measure: str) -> int:
+        pairs = (self.pairs.get((scenario, measure, name, other)) for other in self.comparison.learners)
+        return 1 + sum(pair is not None and pair.verdict in ("worse", "lower") for pair in pairs)
 
-    def _sentences(self, scenario: str) -> list[str]:
-        best, *others = self.ranking(scenario)
-        where = "" if len(self.comparison.scenarios) == 1 else " overall" if scenario == OVERALL else f" in {scenario}"
-        value = self._cell(scenario, best, self.measure, True)
-        if not others:
-            return [f"{best}: {self.meaning.label}{where} {value}."]
-        superlative = "best" if self.meaning.better else "highest"
-        sentences = [f"{best} has the {superlative} {self.meaning.label}{where}: {value}."]
-        return sentences + [self._against(self.pairs[scenario, best, other]) for other in others]
-
-    def _against(self, pair: Any) -> str:
-        odds = f"probability of improvement {pair.probability_of_improvement:.0%}"
-        gap = (
-            ""
-            if self.meaning.is_time
-            else "difference {} {}, ".format(*in_words(Estimate(pair.difference, pair.low, pair.high)))
-        )
-        if pair.verdict == "not separated":
-            runs = counted(self.comparison.manifest["runs"], "run")
-            return f"{runs} cannot separate it from {pair.other}: {gap}{odds}."
-        return f"It is {pair.verdict} than {pair.other}: {gap}{odds}."
-
-    def _rank(self, scenario: str, name: str, learners: list[str]) -> int:
-        beaten = ("worse", "lower")
-        return 1 + sum(self.pairs[scenario, name, other].verdict in beaten for other in learners if other != name)
-
-    def _cell(self, scenario: str, learner: str, measure: str, with_interval: bool) -> str:
+    def _cell(self, scenario: str, learner: str, measure: str, with_interval: bool = True) -> str:
         row = self.estimates.get((scenario, learner, measure))
         if row is None:
             return ""
         if self.comparison.meaning(measure).is_time:
-            return f"{number(row.value, True)} ({row.reached:.0%})"
+            return f"{number(row.value, is_time=True)} ({row.reached:.0%})"
         value, interval = in_words(Estimate(row.value, row.low, row.high))
         return f"{value} {interval}".strip() if with_interval else value
 
@@ -144,5 +128,5 @@ def describe(comparison: "Comparison", html: bool = False) -> str:
     verdicts = Verdicts(comparison)
     sentences = verdicts.sentences() if html else ["\n".join(verdicts.sentences())]
     tables = [part for headed in verdicts.tables(html) for part in headed]
-    runs = f"{counted(comparison.manifest['runs'], 'run')} each. "
-    return sections([*sentences, *tables, runs + METHOD, *comparison.notes()], html)
+    method = f"{counted(comparison.manifest['runs'], 'run')} each. {METHOD}"
+    return sections([*sentences, *tables, method, *comparison.notes()], html)

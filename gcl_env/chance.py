@@ -13,11 +13,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, at
+from gcl_env.arrays import Floats, Ints, Keys, along_links, at
 from gcl_env.compiling import inlined, kernel
 from gcl_env.errors import InputError, InputTypeError, shown
-
-_STRIDE = 16
 
 
 def checked_seed(seed: Any) -> int:
@@ -113,22 +111,10 @@ def scrambled(bits: Any) -> Any:
 @kernel
 def link_bits(offsets: Ints, keys: Keys) -> Ints:
     """32 random bits for each link, from its agent's key and its place among that agent's links."""
-    bits = np.empty(offsets[-1] + _STRIDE, np.uint32)
-    for agent in range(len(keys)):
-        # Whole strides run faster than exact counts. The next agent overwrites the excess.
-        first, counter = at(offsets[agent]), np.uint32(keys[agent])
-        while True:
-            for step in range(_STRIDE):
-                bits[first + at(step)] = counter + np.uint32(step) * np.uint32(0x9E3779B9)
-            first, counter = (
-                first + at(_STRIDE),
-                np.uint32(counter + np.uint32(_STRIDE) * np.uint32(0x9E3779B9)),
-            )
-            if first >= at(offsets[agent + 1]):
-                break
+    bits = along_links(keys.astype(np.uint32), offsets, 0x9E3779B9)
     for link in range(len(bits)):
         bits[link] = scrambled(bits[link])
-    return bits[: offsets[-1]]
+    return bits
 
 
 @inlined
@@ -148,7 +134,5 @@ def _agent_keys(run_keys: Keys, occasion: int, run: Ints, number: Ints) -> Keys:
     for agent in range(len(run)):
         if at(run[agent]) >= at(len(run_keys)):
             raise ValueError("the view holds more runs than reset() was given seeds")
-        keys[agent] = now[at(run[agent])]
-    for agent in range(len(run)):
-        keys[agent] = fork(keys[agent], number[agent])
+        keys[agent] = fork(now[at(run[agent])], number[agent])
     return keys

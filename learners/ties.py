@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of
+from gcl_env.arrays import NONE, STRIDE, Bools, Floats, Ints, Keys, at, links_of, where_true
 from gcl_env.chance import below
 from gcl_env.compiling import inlined, kernel
 
@@ -75,28 +75,31 @@ def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
 @kernel
 def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
-    winner, contested = behavior.copy(), _contested(offsets, ballots, weights, behavior)
+    winner = behavior.copy()
+    contested = where_true(_is_contested(offsets, ballots, behavior) if weights is None else behavior != NONE)
     nothing = np.int32(0) if weights is None else 0.0
     for first in range(0, len(contested), BLOCK):
         voters = contested[first : first + BLOCK]
         tally = np.full((n_actions, len(voters)), nothing)
+        their_behavior, their_keys = np.empty(len(voters), np.int32), np.empty(len(voters), np.uint64)
         for column in range(len(voters)):
+            their_behavior[column], their_keys[column] = behavior[voters[column]], keys[voters[column]]
             for link in links_of(offsets, voters[column]):
                 tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        winner[voters] = best_actions(tally, behavior[voters], keys[voters])
+        for column, action in enumerate(best_actions(tally, their_behavior, their_keys)):
+            winner[voters[column]] = action
     return winner
 
 
 @kernel
-def _contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints) -> Ints:
-    """The agents that need a full count. An agent whose own behavior has half the weight does not."""
-    contested, n_contested = np.empty(len(behavior), np.uint32), 0
+def _is_contested(offsets: Ints, ballots: Ints, behavior: Ints) -> Bools:
+    """Who needs a full count. An agent does not if its first ballots already give its own behavior half of all."""
+    is_contested = np.ones(len(behavior), np.bool_)
     for agent in range(len(behavior)):
-        own, for_own, for_others = behavior[agent], 0, 0
-        for link in links_of(offsets, agent):
-            weight = 1 if weights is None else weights[link]
-            for_own += weight * (ballots[link] == own)
-            for_others += weight * (ballots[link] != own)
-        contested[at(n_contested)] = agent
-        n_contested += for_own < for_others
-    return contested[:n_contested]
+        first, degree, own = at(offsets[agent]), np.int32(offsets[agent + 1] - offsets[agent]), behavior[agent]
+        if first + at(STRIDE) <= at(len(ballots)):
+            for_own = np.int32(0)
+            for ahead in range(STRIDE):
+                for_own = np.int32(for_own + ((ballots[first + at(ahead)] == own) & (np.int32(ahead) < degree)))
+            is_contested[agent] = 2 * for_own < degree
+    return is_contested

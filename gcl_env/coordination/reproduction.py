@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Array, Bools, Floats, Ints, Keys
+from gcl_env.arrays import NONE, Array, Bools, Floats, Ints, Keys, at, totals_by_run
 from gcl_env.chance import Chance, below, uniform
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.attachment import Parents
@@ -80,12 +80,10 @@ def _add_children(state: State, parents: Parents, world: "Coordination", chance:
 
 @kernel
 def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, keys: Keys) -> Ints:
-    total = np.zeros(len(population))
-    for agent in range(len(run)):
-        total[run[agent]] += payoff[agent]
+    total = totals_by_run(payoff, run, len(population))
     parents, n_parents = np.empty(len(run), np.int64), 0
     for agent in range(len(run)):
-        theta = fitness(payoff[agent], total[run[agent]], population[run[agent]])
+        theta = fitness(payoff[agent], total[at(run[agent])], population[at(run[agent])])
         if uniform(keys[agent], 0) < birth_rate * theta:
             parents[n_parents] = agent
             n_parents += 1

@@ -8,10 +8,10 @@ import numpy as np
 from gcl_env.actions import checked_actions
 from gcl_env.arrays import NONE, Ints
 from gcl_env.chance import Chance, checked_seeds, stream_key
-from gcl_env.coordination.games import play_round
 from gcl_env.coordination.graph import Graph, stacked
 from gcl_env.coordination.labels import draw_labels, translate
 from gcl_env.coordination.reproduction import Growth, reproduce
+from gcl_env.coordination.rounds import play_round
 from gcl_env.coordination.snapshot import snapshot
 from gcl_env.coordination.state import State, unless_fixed
 from gcl_env.coordination.view import Spec, View
@@ -106,10 +106,7 @@ class Societies:
 
     def _inherited_round(self, state: State) -> None:
         """Everyone plays their behavior."""
-        if state.behavior is state.played:  # Nobody imitated, so the last round repeats.
-            payoff = state.reward
-        else:
-            payoff = play_round(state.offsets, state.neighbor, self._game, state.behavior, None)
+        payoff = play_round(state, self._game, state.behavior)
         if self.world.payoff_memory == "lifetime":
             state.cumulative_payoff = state.cumulative_payoff + payoff
             state.rounds_counted += 1
@@ -123,9 +120,8 @@ class Societies:
         if self.world.habit:
             habitual = self._chance.uniform(state, "habit") < self.world.habit
             actions = np.where(habitual, state.behavior, actions)
-        state.played = unless_fixed(state, actions)
-        state.link_reward = np.empty(len(state.neighbor))
-        state.reward = play_round(state.offsets, state.neighbor, self._game, state.played, state.link_reward)
+        actions, state.link_reward = unless_fixed(state, actions), state.link_reward.copy()
+        state.reward, state.played = play_round(state, self._game, actions, state.link_reward), actions
         state.cumulative_payoff = state.cumulative_payoff + state.reward
         state.rounds_counted += 1
 

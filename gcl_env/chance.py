@@ -134,5 +134,7 @@ def _agent_keys(run_keys: Keys, occasion: int, run: Ints, number: Ints) -> Keys:
     for agent in range(len(run)):
         if at(run[agent]) >= at(len(run_keys)):
             raise ValueError("the view holds more runs than reset() was given seeds")
-        keys[agent] = fork(now[at(run[agent])], number[agent])
+        keys[agent] = now[at(run[agent])]
+    for agent in range(len(run)):
+        keys[agent] = fork(keys[agent], np.uint32(number[agent]))
     return keys

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gcl_env.arrays import NONE, Floats, Ints, Keys, along_links, at, links_of, where_true, with_room
-from gcl_env.compiling import kernel
+from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.view import Spec, View
 from gcl_env.options import Catalog, option
 from learners.base import Rule
@@ -64,8 +64,9 @@ def _update(
 
     A link to a child born since the round has paid 0 and holds only zeros, so this leaves it as it is.
     """
+    least_error = np.zeros(len(played), np.float32)
     for agent in range(len(played)):
-        action, fell = played[agent], False
+        action, least = played[agent], np.float32(0)
         if action == NONE:
             continue
         for link in links_of(offsets, agent):
@@ -74,8 +75,11 @@ def _update(
                 target += future[column]
             error = target - q[at(action), column]
             q[at(action), column] += np.float32(alpha) * error
-            fell |= error < 0
-        favorite[agent] = NONE if fell | (action != favorite[agent]) else action
+            least = error if error < least else least
+        least_error[agent] = least
+    for agent in range(len(played)):
+        still_best = (played[agent] == favorite[agent]) & (least_error[agent] >= 0)
+        favorite[agent] = played[agent] if still_best else NONE
 
 
 @kernel
@@ -85,18 +89,27 @@ def _ballots(q: Floats, favorite: Ints, offsets: Ints, link_id: Ints, behavior: 
     are_few = 3 * len(undecided) < len(behavior)
     values = _columns_of(q, offsets, link_id, undecided) if are_few else q
     leader, top = leaders(values, values.shape[1] if are_few else len(link_id))
-    tied, n_seen = np.zeros(len(q), np.int32), at(0)
+    tied = np.zeros(len(q), np.int32)
+    _cast(ballots, favorite, undecided, are_few, values, leader, top, tied, offsets, link_id, behavior, keys)
+    return ballots
+
+
+@inlined
+def _cast(
+    ballots: Ints, favorite: Ints, undecided: Ints, side_by_side: bool, values: Floats, leader: Ints, top: Floats,
+    tied: Ints, offsets: Ints, link_id: Ints, behavior: Ints, keys: Keys,
+) -> None:  # fmt: skip
+    n_seen = at(0)
     for agent in undecided:
-        first, lowest, highest = at(offsets[agent]), len(q), TIED
+        first, lowest, highest = at(offsets[agent]), len(values), TIED
         for link in links_of(offsets, agent):
-            column = n_seen if are_few else at(link_id[link])
+            column = n_seen if side_by_side else at(link_id[link])
             ballot, n_seen = leader[column], n_seen + at(1)
             lowest, highest = min(lowest, ballot), max(highest, ballot)
             if ballot == TIED:
                 ballot = break_tie(values, column, top[column], behavior[agent], keys[agent], link - first, tied)
             ballots[link] = ballot
         favorite[agent] = lowest if lowest == highest != TIED else NONE
-    return ballots
 
 
 @kernel

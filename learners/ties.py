@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, STRIDE, Bools, Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of, where_true
 from gcl_env.chance import below
 from gcl_env.compiling import inlined, kernel
 
@@ -57,9 +57,8 @@ def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     """For each agent, the action with the highest `values[action, agent]`."""
     best, top = leaders(values, len(behavior))
     tied = np.zeros(len(values), np.int32)
-    for agent in range(len(behavior)):
-        if best[agent] == TIED:
-            best[agent] = break_tie(values, agent, top[agent], behavior[agent], keys[agent], 0, tied)
+    for agent in where_true(best == TIED):
+        best[agent] = break_tie(values, agent, top[agent], behavior[agent], keys[agent], 0, tied)
     return best
 
 
@@ -76,7 +75,7 @@ def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
 def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
     winner = behavior.copy()
-    contested = where_true(_is_contested(offsets, ballots, behavior) if weights is None else behavior != NONE)
+    contested = where_true(_is_contested(offsets, ballots, weights, behavior))
     nothing = np.int32(0) if weights is None else 0.0
     for first in range(0, len(contested), BLOCK):
         voters = contested[first : first + BLOCK]
@@ -92,14 +91,14 @@ def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: In
 
 
 @kernel
-def _is_contested(offsets: Ints, ballots: Ints, behavior: Ints) -> Bools:
-    """Who needs a full count. An agent does not if its first ballots already give its own behavior half of all."""
-    is_contested = np.ones(len(behavior), np.bool_)
+def _is_contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints) -> Bools:
+    """Who needs a full count. An agent whose own behavior has half the weight does not."""
+    is_contested = np.empty(len(behavior), np.bool_)
     for agent in range(len(behavior)):
-        first, degree, own = at(offsets[agent]), np.int32(offsets[agent + 1] - offsets[agent]), behavior[agent]
-        if first + at(STRIDE) <= at(len(ballots)):
-            for_own = np.int32(0)
-            for ahead in range(STRIDE):
-                for_own = np.int32(for_own + ((ballots[first + at(ahead)] == own) & (np.int32(ahead) < degree)))
-            is_contested[agent] = 2 * for_own < degree
+        own, for_own, for_others = behavior[agent], 0, 0
+        for link in links_of(offsets, agent):
+            weight = 1 if weights is None else weights[link]
+            for_own += weight * (ballots[link] == own)
+            for_others += weight * (ballots[link] != own)
+        is_contested[agent] = for_own < for_others
     return is_contested

@@ -1,7 +1,7 @@
 """What every world's results have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Records = dict[str, NDArray[Any]]
-"""Named arrays with one row for each run. A second axis, if there is one, is time."""
+"""Named arrays with one row for each run. A second axis, if there is one, is time, except in FINAL_ACTIONS."""
+
+FINAL_ACTIONS = "final_actions"
+"""The record with a column for each node of a network."""
+NODE_LABELS = "node_labels"
+"""The entry that names those columns. It comes with the records, and a Result keeps it apart as `nodes`."""
 
 
 class Measure(NamedTuple):
@@ -34,9 +39,14 @@ class Result(ABC):
     headline: list[str]
     seeds: list[int]
     records: Records
+    nodes: NDArray[np.object_] | None = field(init=False)
 
     env: ClassVar[str]
     time_unit: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        self.records = dict(self.records)
+        self.nodes = self.records.pop(NODE_LABELS, None)
 
     @classmethod
     @abstractmethod

@@ -1,14 +1,17 @@
 """Attachment: whom a child is linked to."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.arrays import Ints, Keys
 from gcl_env.chance import Chance, take_one
 from gcl_env.compiling import kernel
+from gcl_env.coordination.graph import rows_by_run
+from gcl_env.coordination.own_rules import OwnRule, Society
 from gcl_env.coordination.state import State
+from gcl_env.errors import InputError, shown
 from gcl_env.options import Catalog, Configured
 
 
@@ -52,7 +55,37 @@ class Inherit(Local):
         return super().partners(state, parents, np.full_like(links, len(state.run)), chance)
 
 
-ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit)
+class OwnAttachment(OwnRule, Attachment):
+    """A user's function, which returns the agents that one parent's child is linked to."""
+
+    what, arguments = "attachment", ("society", "parent", "rng")
+
+    def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        starts, rows = rows_by_run(state.run, state.number, state.population)
+        members = np.split(rows, starts[1:-1])
+        societies = {run: Society(state, members[run]) for run in set(parents.run)}
+        chosen = []
+        for run, parent, key in zip(parents.run, parents.number, chance.keys(parents, "attachment"), strict=True):
+            given = self.function(societies[run], int(parent), np.random.default_rng(key))
+            with self.blamed(state):
+                chosen.append(members[run][_checked_partners(given, len(members[run]))])
+        return np.cumsum([0, *map(len, chosen)]), np.concatenate(chosen)
+
+
+def _checked_partners(given: Any, n_agents: int) -> Ints:
+    listed = given.tolist() if isinstance(given, np.ndarray) else given
+    if not isinstance(listed, list | tuple | set | range) or not all(_is_agent(each, n_agents) for each in listed):
+        raise InputError(f"expected a list of agents, each an integer from 0 to {n_agents - 1}, not {shown(listed)}")
+    if len(set(listed)) < len(listed):
+        raise InputError(f"a child is linked to an agent once at most, but {shown(listed)} repeats one")
+    return np.array(list(listed), np.int64)
+
+
+def _is_agent(value: Any, n_agents: int) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool) and 0 <= int(value) < n_agents
+
+
+ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=OwnAttachment.if_callable)
 
 
 @kernel

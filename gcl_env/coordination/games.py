@@ -9,15 +9,26 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gcl_env.arrays import Floats, Ints, at, links_of
 from gcl_env.compiling import kernel
 from gcl_env.errors import InputError, shown
-from gcl_env.options import Catalog, Configured
+from gcl_env.notation import parse_value
+from gcl_env.options import Catalog, Configured, option
 
 MAX_PAYOFF = 1e30
 """Payoffs must stay finite in float32 observations and Q-values."""
 
 
+def parameter(default: float, help: str) -> Any:
+    """Declare a parameter of a game."""
+    return option(default, help, ge=-MAX_PAYOFF, le=MAX_PAYOFF)
+
+
 class Game(Configured, ABC):
-    about_consensus: ClassVar[bool] = False
-    """Whether agreeing is the point of the game. If not, summaries lead with action shares and payoff."""
+    action_names: ClassVar[tuple[str, ...]] = ()
+    """What the literature calls the actions, if anything."""
+
+    @property
+    def about_consensus(self) -> bool:
+        """Whether agreeing is the point of the game. If not, summaries lead with action shares and payoff."""
+        return False
 
     @property
     @abstractmethod
@@ -39,23 +50,99 @@ class Game(Configured, ABC):
 
 
 class CoordinationGame(Game):
-    """+1 for equal actions and -1 otherwise."""
+    """+1 for equal actions and -1 otherwise, with any number of actions."""
 
     name = "coordination"
-    about_consensus = True
     n_actions = None
+
+    match: float = parameter(1.0, "payoff for equal actions")
+    mismatch: float = parameter(-1.0, "payoff for different actions")
+
+    @property
+    def about_consensus(self) -> bool:
+        return self.match > self.mismatch
 
     def payoffs(self, n_actions: int) -> Floats:
         # Every row is a window on one band of numbers, so many actions do not cost their square in memory.
-        band = np.full(2 * n_actions - 1, -1.0)
-        band[n_actions - 1] = 1.0
+        band = np.full(2 * n_actions - 1, self.mismatch)
+        band[n_actions - 1] = self.match
         return sliding_window_view(band, n_actions)[::-1]
 
     def payoff_range(self, n_actions: int) -> tuple[float, float]:
-        return -1.0, 1.0
+        return min(self.match, self.mismatch), max(self.match, self.mismatch)
 
     def treats_actions_alike(self, n_actions: int) -> bool:
         return True
+
+
+class NamedActions(Game):
+    """A game with one row and one column for each of its `action_names`."""
+
+    @abstractmethod
+    def rows(self) -> list[list[float]]: ...
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.action_names)
+
+    def payoffs(self, n_actions: int) -> Floats:
+        return Matrix(self.rows()).rows
+
+
+class PrisonersDilemma(NamedActions):
+    """Cooperate or defect. Defecting always pays more while T > R > P > S."""
+
+    action_names = ("cooperate", "defect")
+
+    R: float = parameter(3.0, "reward, when both cooperate")
+    S: float = parameter(0.0, "sucker's payoff, for cooperating alone")
+    T: float = parameter(5.0, "temptation, for defecting alone")
+    P: float = parameter(1.0, "punishment, when both defect")
+
+    def rows(self) -> list[list[float]]:
+        return [[self.R, self.S], [self.T, self.P]]
+
+
+class StagHunt(PrisonersDilemma):
+    """Hunt stag (cooperate) or hare. The stag pays more and the hare is safer while R > T ≥ P > S."""
+
+    action_names = ("stag", "hare")
+
+    R = 4.0
+    T = 3.0
+    P = 2.0
+
+
+class Donation(NamedActions):
+    """A cooperator pays c for the other to get b."""
+
+    action_names = ("cooperate", "defect")
+
+    b: float = parameter(3.0, "benefit")
+    c: float = parameter(1.0, "cost")
+
+    def rows(self) -> list[list[float]]:
+        return [[self.b - self.c, -self.c], [self.b, 0]]
+
+
+class Snowdrift(Donation):
+    """Both get b if anyone cooperates, and the cooperators share the cost c."""
+
+    def rows(self) -> list[list[float]]:
+        return [[self.b - self.c / 2, self.b - self.c], [self.b, 0]]
+
+
+class RockPaperScissors(NamedActions):
+    """Paper beats rock, scissors beat paper, and rock beats scissors."""
+
+    action_names = ("rock", "paper", "scissors")
+
+    win: float = parameter(1.0, "payoff of the winner")
+    lose: float = parameter(-1.0, "payoff of the loser")
+    tie: float = parameter(0.0, "payoff for equal actions")
+
+    def rows(self) -> list[list[float]]:
+        return [[self.tie, self.lose, self.win], [self.win, self.tie, self.lose], [self.lose, self.win, self.tie]]
 
 
 class Matrix(Game):
@@ -77,6 +164,10 @@ class Matrix(Game):
     def n_actions(self) -> int:
         return len(self.rows)
 
+    @property
+    def about_consensus(self) -> bool:
+        return self.n_actions > 1 and self.treats_actions_alike(self.n_actions) and self.rows[0, 0] > self.rows[0, 1]
+
     def payoffs(self, n_actions: int) -> Floats:
         return self.rows
 
@@ -85,10 +176,15 @@ class Matrix(Game):
 
 
 def _other_forms(value: Any) -> Game | None:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        return Matrix(parse_value(value))
     return Matrix(value) if isinstance(value, list | tuple | np.ndarray) else None
 
 
-GAMES = Catalog("game", Game, CoordinationGame, adapt=_other_forms)
+GAMES = Catalog(
+    "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors,
+    adapt=_other_forms,
+)  # fmt: skip
 
 
 @kernel

@@ -63,6 +63,17 @@ def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:
 
 
 @kernel
+def rows_by_run(run: Ints, number: Ints, population: Ints) -> tuple[Ints, Ints]:
+    """The agents of run r, in order of birth, are in rows `rows[starts[r]:starts[r + 1]]`. Returns both arrays."""
+    starts, rows = np.zeros(len(population) + 1, np.int64), np.empty(len(run), np.int64)
+    for society in range(len(population)):
+        starts[society + 1] = starts[society] + population[society]
+    for agent in range(len(run)):
+        rows[starts[run[agent]] + number[agent]] = agent
+    return starts, rows
+
+
+@kernel
 def with_children(
     offsets: Ints, neighbor: Ints, link_id: Ints, link_reward: Floats, starts: Ints, partners: Ints
 ) -> tuple[Ints, Ints, Ints, Floats]:

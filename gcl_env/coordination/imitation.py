@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, at, links_of
+from gcl_env.actions import checked_actions
+from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of
 from gcl_env.chance import Chance, below, uniform
 from gcl_env.compiling import inlined, kernel
+from gcl_env.coordination.graph import rows_by_run
+from gcl_env.coordination.own_rules import OwnRule, Society
 from gcl_env.coordination.state import State
 from gcl_env.options import Catalog, Configured
 
@@ -42,6 +45,23 @@ class OneNeighbor(Imitation):
         return _copy_one(state.offsets, state.neighbor, state.played, state.cumulative_payoff, noise, keys)
 
 
+class BestNeighbor(Imitation):
+    """Nowak and May: copy the best-paid neighbor, if it is paid strictly more than oneself."""
+
+    def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
+        keys = chance.keys(state, "imitation")
+        return _copy_best(state.offsets, state.neighbor, state.played, state.cumulative_payoff, keys)
+
+
+class Sequential(Imitation):
+    """Szabó and Tőke: n single updates by the Fermi rule, each on one round's payoffs as they are then."""
+
+    def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
+        keys, (starts, rows) = chance.keys(state, "imitation"), rows_by_run(state.run, state.number, state.population)
+        fixed = np.full_like(state.played, NONE) if state.fixed_action is None else state.fixed_action
+        return _copy_in_turn(state.offsets, state.neighbor, game, state.played, fixed, noise, keys, starts, rows)
+
+
 class Off(Imitation):
     """Nobody imitates."""
 
@@ -49,7 +69,24 @@ class Off(Imitation):
         return state.played
 
 
-IMITATIONS = Catalog("imitation", Imitation, AllNeighbors, OneNeighbor, Off)
+class OwnImitation(OwnRule, Imitation):
+    """A user's function, which returns the new behavior of each agent of one society."""
+
+    what, arguments = "imitation", ("society", "rng")
+
+    def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
+        keys, (starts, rows) = chance.keys(state, "imitation"), rows_by_run(state.run, state.number, state.population)
+        behavior = np.empty_like(state.played)
+        for members in np.split(rows, starts[1:-1]):
+            given = self.function(Society(state, members), np.random.default_rng(keys[members[0]]))
+            with self.blamed(state):
+                behavior[members] = checked_actions(given, len(members), len(game), "agent {}".format)
+        return behavior
+
+
+IMITATIONS = Catalog(
+    "imitation", Imitation, AllNeighbors, OneNeighbor, BestNeighbor, Sequential, Off, adapt=OwnImitation.if_callable
+)
 
 
 @inlined
@@ -115,3 +152,50 @@ def _copy_one(offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise
         if differs and uniform(keys[agent], 1) < fermi(payoff[model] - payoff[agent], noise):
             behavior[agent] = played[model]
     return behavior
+
+
+@kernel
+def _copy_best(offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, keys: Keys) -> Ints:
+    behavior, models = played.copy(), np.empty(len(played), np.uint32)
+    for agent in range(len(played)):
+        highest, n_models = -np.inf, 0
+        for link in links_of(offsets, agent):
+            other = neighbor[link]
+            if payoff[other] > highest:
+                highest, n_models = payoff[other], 0
+            models[at(n_models)] = other
+            n_models += payoff[other] == highest
+        if highest > payoff[agent]:
+            behavior[agent] = played[models[at(below(keys[agent], 0, n_models))]]
+    return behavior
+
+
+@kernel
+def _copy_in_turn(
+    offsets: Ints, neighbor: Ints, game: Floats, played: Ints, fixed_action: Ints,
+    noise: float, keys: Keys, starts: Ints, rows: Ints,
+) -> Ints:  # fmt: skip
+    behavior = played.copy()
+    for run in range(len(starts) - 1):
+        members = rows[starts[run] : starts[run + 1]]
+        for turn in range(len(members)):
+            key = keys[members[turn]]  # A run has as many turns as agents, so each turn borrows one agent's key.
+            agent = members[below(key, 0, len(members))]
+            degree = offsets[agent + 1] - offsets[agent]
+            if degree == 0 or fixed_action[agent] != NONE:
+                continue
+            model = neighbor[offsets[agent] + below(key, 1, degree)]
+            if behavior[model] != behavior[agent]:
+                own = _round_payoff(offsets, neighbor, game, behavior, agent)
+                theirs = _round_payoff(offsets, neighbor, game, behavior, model)
+                if passes(theirs - own, noise, uniform(key, 2)):
+                    behavior[agent] = behavior[model]
+    return behavior
+
+
+@inlined
+def _round_payoff(offsets: Ints, neighbor: Ints, game: Floats, action: Ints, agent: Any) -> Any:
+    total = 0.0
+    for link in links_of(offsets, agent):
+        total += game[at(action[agent]), at(action[neighbor[link]])]
+    return total

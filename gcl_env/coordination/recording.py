@@ -1,6 +1,6 @@
 """What a run keeps of each generation."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +10,16 @@ from gcl_env.compiling import kernel
 from gcl_env.coordination.graph import count_regions
 from gcl_env.coordination.societies import Societies
 from gcl_env.coordination.view import View
-from gcl_env.results import Records
+from gcl_env.errors import InputError
+from gcl_env.results import FINAL_ACTIONS, Records
 
 if TYPE_CHECKING:
     from gcl_env.coordination.world import Coordination
+
+
+def action_type(n_actions: int) -> np.dtype[Any]:
+    """The smallest signed integer that holds every action."""
+    return np.min_scalar_type(-n_actions)
 
 
 class RecordedSocieties(Societies):
@@ -24,6 +30,7 @@ class RecordedSocieties(Societies):
         self.reset(seeds)
         self._counts = np.zeros((len(seeds), world.max_cycles, world.n_actions), np.int32)
         self._payoff = np.zeros((len(seeds), world.max_cycles))
+        self._node_rows = self._rows_of(world.nodes) if world.record_nodes else None
 
     @property
     def progress(self) -> float:
@@ -46,12 +53,29 @@ class RecordedSocieties(Societies):
 
     def records(self) -> Records:
         state = self.state
-        return {
+        records: Records = {
             "counts": self._counts,
             "payoff": self._payoff,
             "births_refused": state.births_refused,
             "regions": count_regions(state.offsets, state.neighbor, state.played, state.run, len(state.population)),
         }
+        if self._node_rows is not None:
+            records[FINAL_ACTIONS] = state.played[self._node_rows].astype(action_type(self.spec.n_actions))
+        return records
+
+    def _rows_of(self, nodes: Sequence[Hashable]) -> Ints:
+        """For each run, the row of each of these nodes. It relies on nobody having been born yet."""
+        places = [_places(nodes, labels) for labels in self.node_labels]
+        return np.stack(places) + len(nodes) * np.arange(len(places))[:, None]
+
+
+def _places(nodes: Sequence[Hashable], labels: Sequence[Hashable]) -> Ints:
+    if labels is nodes or labels == nodes:
+        return np.arange(len(nodes))
+    place = {label: number for number, label in enumerate(labels)}
+    if place.keys() != set(nodes):
+        raise InputError("record_nodes needs the same nodes in every run, but the network's differ from seed to seed")
+    return np.array([place[node] for node in nodes])
 
 
 @kernel

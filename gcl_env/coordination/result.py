@@ -1,12 +1,16 @@
 """The results of coordination runs."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from gcl_env.arrays import Floats, Ints
-from gcl_env.results import Measure, Records, Result
+from gcl_env.errors import InputError
+from gcl_env.results import FINAL_ACTIONS, Measure, Records, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MEASURES = {
     "mean_consensus": Measure("mean consensus", better=1),
@@ -66,6 +70,16 @@ class CoordinationResult(Result):
     def births_refused(self) -> Ints:
         """For each run, the births that `max_agents` or `max_edges` stopped."""
         return self.records["births_refused"]
+
+    @cached_property
+    def final_actions(self) -> "pd.DataFrame":
+        """What each node of the network played in the last generation: a row per run, a column per node label."""
+        import pandas as pd
+
+        if self.nodes is None:
+            raise InputError("these runs did not keep their nodes' actions: run them with record_nodes=True")
+        labels = pd.Index(self.nodes.tolist(), name="node", tupleize_cols=False)
+        return pd.DataFrame(self.records[FINAL_ACTIONS], columns=labels).rename_axis("run")
 
     @property
     def groups(self) -> dict[str, Records]:

@@ -1,23 +1,27 @@
 """The coordination world's options."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from gcl_env.actions import checked_actions
+import numpy as np
+
 from gcl_env.arrays import Ints
 from gcl_env.chance import Agents, Chance
 from gcl_env.coordination.attachment import ATTACHMENTS, Attachment
 from gcl_env.coordination.games import GAMES, Game
 from gcl_env.coordination.graph import Graph
 from gcl_env.coordination.imitation import IMITATIONS, Imitation
+from gcl_env.coordination.initial_behavior import checked_initial_behavior, dealt
 from gcl_env.coordination.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
-from gcl_env.coordination.networks import NETWORKS, Network
+from gcl_env.coordination.networks import NETWORKS, Given, Network
 from gcl_env.coordination.observations import OBSERVATIONS, Observation
-from gcl_env.coordination.recording import RecordedSocieties
+from gcl_env.coordination.recording import RecordedSocieties, action_type
 from gcl_env.coordination.result import CoordinationResult
 from gcl_env.errors import InputError
 from gcl_env.options import option
+from gcl_env.results import NODE_LABELS, Records, Result
 from gcl_env.worlds import Film, World
 
 BATCH_CELLS = 120_000
@@ -42,13 +46,20 @@ class Coordination(World):
     baseline = "follower"
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
 
-    network: Network = option("small_world", "the first graph, drawn anew for each run", read=NETWORKS)
-    game: Game = option("coordination", "what a link pays for each pair of actions", read=GAMES)
+    network: Network = option(
+        "small_world", "the first graph, drawn anew for each run", read=NETWORKS,
+        accepts=f"{', '.join(NETWORKS.kinds)}, a path, a networkx graph, a function from a seed to one, "
+        "or a sparse matrix",
+    )  # fmt: skip
+    game: Game = option(
+        "coordination", "what a link pays for each pair of actions", read=GAMES,
+        accepts=f"{', '.join(GAMES.kinds)}, or a square matrix",
+    )  # fmt: skip
     n_actions: int = option(None, "number of actions: 10, or the size of the game", ge=1, le=MAX_ACTIONS)
     max_cycles: int = option(100, "generations in an episode", ge=1, le=MAX_GENERATIONS)
     initial_behavior: Any = option(
         None, "founders' behaviors, instead of a uniform draw", read=lambda given: given,
-        accepts="one action for each node",
+        accepts="a list with one action for each node, or shares by action such as {0: 0.9, 1: 0.1}",
     )  # fmt: skip
 
     reproduction: bool = option(True, "whether agents have children")
@@ -68,6 +79,7 @@ class Coordination(World):
 
     private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
+    record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
 
     def check(self) -> None:
         if self.n_actions is None:
@@ -78,6 +90,13 @@ class Coordination(World):
         self._check_size(n_agents, n_edges)
         if self.initial_behavior is not None:
             self.initial_behavior = self._checked_behavior(n_agents)
+        if self.record_nodes is None:
+            self.record_nodes = isinstance(self.network, Given)
+
+    @cached_property
+    def nodes(self) -> Sequence[Hashable]:
+        """The labels of the nodes that `record_nodes` follows."""
+        return self.network.draw(0).labels
 
     def agent_cap(self, n_founders: int) -> int:
         if self.max_agents is not None:
@@ -90,13 +109,15 @@ class Coordination(World):
     def draw_graph(self, seed: int) -> Graph:
         graph = self.network.draw(seed)
         self._check_size(graph.n_agents, graph.n_edges)
-        if self.initial_behavior is not None and len(self.initial_behavior) != graph.n_agents:
+        if isinstance(self.initial_behavior, np.ndarray) and len(self.initial_behavior) != graph.n_agents:
             self._checked_behavior(graph.n_agents)
         return graph
 
     def first_behavior(self, founders: Agents, chance: Chance) -> Ints:
         if self.initial_behavior is None:
             return chance.integers(founders, "behavior", self.n_actions)
+        if isinstance(self.initial_behavior, dict):
+            return dealt(self.initial_behavior, founders, chance)
         return self.initial_behavior[founders.number]
 
     def check_batch(self, runs: int) -> None:
@@ -125,9 +146,9 @@ class Coordination(World):
                 f"of {MAX_TABLE_CELLS // 2:,} for their product"
             )
 
-    def _checked_behavior(self, n_agents: int) -> Ints:
+    def _checked_behavior(self, n_agents: int) -> Ints | dict[int, float]:
         try:
-            return checked_actions(self.initial_behavior, n_agents, self.n_actions, "node {}".format)
+            return checked_initial_behavior(self.initial_behavior, n_agents, self.n_actions, self.game.action_names)
         except InputError as error:
             raise type(error)(f"initial_behavior: {error}") from None
 
@@ -145,12 +166,12 @@ class Coordination(World):
     def headline(self) -> list[str]:
         if self.game.about_consensus:
             return [*CoordinationResult.consensus_measures, "payoff", "population"]
-        return [
-            "payoff",
-            *(f"share_{action}" for action in range(min(self.n_actions, 10))),
-            "population",
-            "regions",
-        ]
+        actions = self.game.action_names or range(min(self.n_actions, 10))
+        return ["payoff", *(f"share_{action}" for action in actions), "population", "regions"]
+
+    def result(self, learner: str, seeds: Sequence[int], records: Records) -> Result:
+        labels = {NODE_LABELS: np.fromiter(self.nodes, object)} if self.record_nodes else {}
+        return super().result(learner, seeds, records | labels)
 
     def fair_options(self) -> dict[str, Any]:
         return {"private_labels": self.game.treats_actions_alike(self.n_actions)}
@@ -162,7 +183,8 @@ class Coordination(World):
 
     @property
     def bytes_per_run(self) -> int:
-        return self.max_cycles * (4 * self.n_actions + 8)
+        by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
+        return self.max_cycles * (4 * self.n_actions + 8) + by_node
 
     @property
     def _cells(self) -> int:

@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 
 from gcl_env.files import replacing
 from gcl_env.intervals import from_moments
-from gcl_env.results import Records, Result
+from gcl_env.results import FINAL_ACTIONS, Records, Result
 from gcl_env.studies.manifest import Manifest
+from gcl_env.studies.node_tables import read_node_records, writing_node_tables
 
 RUNS, STEPS, CURVES = "runs.parquet", "steps.parquet", "curves.parquet"
 
@@ -28,7 +29,11 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
     sweep_types = {key: _sweep_type([c["swept"][key] for c in conditions]) for key in manifest["sweep"]}
 
     per_run, curves = [], []
-    with replacing(folder / STEPS) as file, pq.ParquetWriter(file, schema) as writer:
+    with (
+        replacing(folder / STEPS) as file,
+        pq.ParquetWriter(file, schema) as writer,
+        writing_node_tables(folder) as add_nodes,
+    ):
         for index, condition in enumerate(conditions):
             moments = _Moments()
             swept = {key: sweep_types[key](value) for key, value in condition["swept"].items()}
@@ -36,6 +41,7 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
                 steps = _steps(index, condition, runs, result)
                 writer.write_table(pa.concat_tables([schema.empty_table(), steps], promote_options="permissive"))
                 per_run.append(_runs(index, condition, swept, runs, result))
+                add_nodes(index, runs, result)
                 moments.add(result.curves())
             condition["records"] = {name: [v.dtype.str, *v.shape[1:]] for name, v in result.records.items()}
             curves += moments.tables(index, condition, result)
@@ -45,8 +51,11 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
 
 
 def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
-    records = {}
+    records: Records = {}
     for name, (dtype, *shape) in manifest["conditions"][index]["records"].items():
+        if name == FINAL_ACTIONS:
+            records |= read_node_records(folder, index, dtype)
+            continue
         table = pq.read_table(folder / (STEPS if shape else RUNS), columns=[name], filters=[("condition", "=", index)])
         column = table[0].combine_chunks()
         values = (column.flatten() if len(shape) > 1 else column).to_numpy(zero_copy_only=False)
@@ -62,7 +71,7 @@ def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: ra
 
 
 def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -> pa.Table:
-    timed = {name: values for name, values in result.records.items() if values.ndim > 1}
+    timed = {name: values for name, values in result.records.items() if values.ndim > 1 and name != FINAL_ACTIONS}
     length = next(iter(timed.values())).shape[1]
     timed = {name: curve for name, curve in result.curves().items() if curve.shape[1] == length} | timed
     columns = _names(index, condition, len(runs) * length)

@@ -1,8 +1,7 @@
-"""Where a society's first graph comes from."""
+"""The named networks, made by networkx."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from abc import abstractmethod
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -10,30 +9,15 @@ import numpy as np
 from gcl_env.arrays import Floats
 from gcl_env.coordination.graph import Graph, from_networkx
 from gcl_env.coordination.limits import MAX_AGENTS
-from gcl_env.errors import InputError, InputTypeError, shown
-from gcl_env.options import Catalog, Configured, as_text, option
+from gcl_env.coordination.networks.base import Network
+from gcl_env.errors import InputError
+from gcl_env.options import option
 
 if TYPE_CHECKING:
     import networkx as nx
 
 SMALL_GRAPH = 3_000
 """Agents plus edges."""
-
-
-class Network(Configured, ABC):
-    """A source of graphs."""
-
-    @abstractmethod
-    def draw(self, seed: int) -> Graph: ...
-
-    @property
-    @abstractmethod
-    def expected_size(self) -> tuple[int, int]:
-        """The number of agents and the expected number of edges."""
-
-    def positions(self) -> Floats | None:
-        """Where pictures should put the nodes, within [-1, 1]², if the network has a natural shape."""
-        return None
 
 
 class Generated(Network):
@@ -55,6 +39,14 @@ def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
 
 
 _draw_remembered = lru_cache(maxsize=1024)(_draw)
+_draw_last = lru_cache(maxsize=1)(_draw)
+
+
+class Deterministic(Generated):
+    """A generator that gives every run the same graph."""
+
+    def draw(self, seed: int) -> Graph:
+        return _draw_last(type(self), tuple(self.settings().items()), 0)
 
 
 class SmallWorld(Generated):
@@ -94,7 +86,7 @@ class ScaleFree(Generated):
         return nx.barabasi_albert_graph(self.n, self.m, seed)
 
 
-class Lattice(Generated):
+class Lattice(Deterministic):
     """A square torus, its nodes numbered row by row."""
 
     side: int = option(20, "agents along one side", ge=3)
@@ -104,9 +96,6 @@ class Lattice(Generated):
     def expected_size(self) -> tuple[int, int]:
         return self.side**2, self.side**2 * self.neighbors // 2
 
-    def draw(self, seed: int) -> Graph:
-        return _draw_last(type(self), tuple(self.settings().items()), 0)
-
     def positions(self) -> Floats:
         row, column = np.divmod(np.arange(self.side**2), self.side)
         return np.column_stack([column, row]) * 2 / (self.side - 1) - 1
@@ -115,9 +104,6 @@ class Lattice(Generated):
         ring = nx.cycle_graph(self.side)
         torus = (nx.cartesian_product if self.neighbors == 4 else nx.strong_product)(ring, ring)
         return nx.convert_node_labels_to_integers(torus)
-
-
-_draw_last = lru_cache(maxsize=1)(_draw)
 
 
 class Communities(Generated):
@@ -137,51 +123,61 @@ class Communities(Generated):
         return nx.planted_partition_graph(self.groups, self.size, self.p_in, self.p_out, seed)
 
 
-class Given(Network):
-    """One graph for every run."""
+class Random(Generated):
+    """Erdős-Rényi: each pair is linked with probability p."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-
-    def draw(self, seed: int) -> Graph:
-        return self.graph
+    n: int = option(100, "number of agents", ge=1, le=MAX_AGENTS)
+    p: float = option(0.1, "probability of each edge", ge=0, le=1)
 
     @property
     def expected_size(self) -> tuple[int, int]:
-        return self.graph.n_agents, self.graph.n_edges
+        return self.n, round(self.p * self.n * (self.n - 1) / 2)
 
-    def __repr__(self) -> str:
-        return f"<graph of {self.graph.n_agents} nodes and {self.graph.n_edges} edges>"
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.fast_gnp_random_graph(self.n, self.p, seed)
 
 
-class FromFunction(Network):
-    """The graphs that a user's function makes from a seed."""
+class RandomRegular(Generated):
+    """A random graph in which every agent has k neighbors."""
 
-    def __init__(self, function: Callable[[int], "nx.Graph"]) -> None:
-        self.function = function
+    n: int = option(100, "number of agents", ge=1, le=MAX_AGENTS)
+    k: int = option(4, "neighbors of each agent", ge=0)
 
-    def draw(self, seed: int) -> Graph:
-        import networkx
+    def check(self) -> None:
+        if self.k >= self.n or self.n * self.k % 2:
+            raise InputError(f"random_regular needs k < n and an even n · k, not k={self.k} with n={self.n}")
 
-        graph = self.function(seed)
-        if not isinstance(graph, networkx.Graph):
-            raise InputTypeError(f"network function {self!r} returned {shown(graph)}, not a networkx graph")
-        return from_networkx(graph)
-
-    @cached_property
+    @property
     def expected_size(self) -> tuple[int, int]:
-        return Given(self.draw(0)).expected_size
+        return self.n, self.n * self.k // 2
 
-    def __repr__(self) -> str:
-        return as_text(self.function)
-
-
-def _other_forms(value: Any) -> Network | None:
-    import networkx
-
-    if isinstance(value, networkx.Graph):
-        return Given(from_networkx(value))
-    return FromFunction(value) if callable(value) else None
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        if 2 * self.k > self.n:  # networkx retries until a pairing fits, which a dense one hardly ever does.
+            return nx.complement(nx.random_regular_graph(self.n - 1 - self.k, self.n, seed))
+        return nx.random_regular_graph(self.k, self.n, seed)
 
 
-NETWORKS = Catalog("network", Network, SmallWorld, ScaleFree, Lattice, Communities, adapt=_other_forms)
+class Complete(Deterministic):
+    """Everyone is linked to everyone: a well-mixed population."""
+
+    n: int = option(100, "number of agents", ge=1, le=MAX_AGENTS)
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.n, self.n * (self.n - 1) // 2
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.complete_graph(self.n)
+
+
+class Star(Deterministic):
+    """Node 0 is the hub, and the other n - 1 are linked to it alone."""
+
+    n: int = option(100, "number of agents, the hub included", ge=1, le=MAX_AGENTS)
+
+    @property
+    def expected_size(self) -> tuple[int, int]:
+        return self.n, self.n - 1
+
+    def generate(self, nx: Any, seed: int) -> "nx.Graph":
+        return nx.star_graph(self.n - 1)

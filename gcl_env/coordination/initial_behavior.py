@@ -1,0 +1,59 @@
+"""The founders' behaviors, when the user gives them: a list with each node's action, or a dict of shares."""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from gcl_env.actions import checked_action, checked_actions
+from gcl_env.arrays import Ints
+from gcl_env.chance import Agents, Chance
+from gcl_env.errors import InputError, shown, unknown
+from gcl_env.notation import parse_value
+
+_FORMS = "Give a list with one action for each node, or shares by action as a dict such as {0: 0.9, 1: 0.1}"
+
+
+def checked_initial_behavior(
+    given: Any, n_agents: int, n_actions: int, action_names: Sequence[str]
+) -> Ints | dict[int, float]:
+    given = parse_value(given) if isinstance(given, str) else given
+    try:
+        if isinstance(given, Mapping):
+            return _checked_shares(given, n_agents, n_actions, action_names)
+        return checked_actions(given, n_agents, n_actions, "node {}".format)
+    except InputError as error:
+        raise type(error)(f"{error}. {_FORMS}") from None
+
+
+def dealt(shares: dict[int, float], founders: Agents, chance: Chance) -> Ints:
+    """Each action for its share of every run's founders, to within one agent, at uniformly random places."""
+    shuffled = np.lexsort((chance.keys(founders, "behavior"), founders.run))
+    # Founders are in order of run and number, so these are evenly spaced points of (0, 1) for each run.
+    quantile = (founders.number + 0.5) / np.bincount(founders.run)[founders.run]
+    behavior = np.empty(len(shuffled), np.int32)
+    behavior[shuffled] = np.array(list(shares))[np.searchsorted(np.cumsum(list(shares.values()))[:-1], quantile)]
+    return behavior
+
+
+def _checked_shares(given: Mapping[Any, Any], n_agents: int, n_actions: int, names: Sequence[str]) -> dict[int, float]:
+    values = list(given.values())
+    if len(given) == n_agents and all(isinstance(value, Integral) for value in values):
+        raise InputError(f"{shown(given)} looks like an action for each node, but a dict holds shares")
+    if not all(isinstance(value, Real) and float(value) >= 0 for value in values) or not math.isclose(sum(values), 1):
+        raise InputError(f"shares must be numbers ≥ 0 that add up to 1, not {shown(given)}")
+    shares = {_action(key, n_actions, names): float(share) for key, share in given.items()}
+    if len(shares) < len(given):
+        raise InputError(f"{shown(given)} names an action twice")
+    return dict(sorted(shares.items()))
+
+
+def _action(key: Any, n_actions: int, names: Sequence[str]) -> int:
+    if key in names:
+        return names.index(key)
+    number = parse_value(key) if isinstance(key, str) else key  # In TOML every key is text.
+    if names and isinstance(number, str):
+        raise unknown("action", key, names)
+    return checked_action(number, n_actions, "a share")

@@ -1,0 +1,88 @@
+"""Edges as a user listed them, and the line that says what became of them."""
+
+import sys
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gcl_env.arrays import Ints
+from gcl_env.coordination.graph import Graph, from_edges
+from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass
+class Listing:
+    """Edge e runs from `labels[sources[e]]` to `labels[targets[e]]`. Loops and duplicates are still in."""
+
+    form: str
+    sources: Ints
+    targets: Ints
+    labels: Sequence[Hashable]
+    dropped: list[str]
+    """What the reader has left out."""
+
+    def to_graph(self, file: str | None = None) -> Graph:
+        """The simple graph. It is announced if it comes from a file, or if something was lost."""
+        check_node_count(len(self.labels))
+        graph = from_edges(self.sources, self.targets, self.labels)
+        loops = np.count_nonzero(self.sources == self.targets)
+        counts = {"self-loop": loops, "duplicate or reverse edge": len(self.sources) - loops - graph.n_edges}
+        dropped = self.dropped + [_counted(count, noun) for noun, count in counts.items() if count]
+        if file or dropped:
+            isolated = np.count_nonzero(np.diff(graph.offsets) == 0)
+            print(
+                f"gcl-env read {f'{file} ({self.form})' if file else f'a {self.form}'}: "
+                f"{_counted(graph.n_agents, 'node')}{f' ({isolated:,} isolated)' if isolated else ''} "
+                f"and {_counted(graph.n_edges, 'edge')}. Dropped: {', '.join(dropped) or 'nothing'}.",
+                file=sys.stderr,
+            )
+        return graph
+
+
+def check_node_count(count: int) -> None:
+    if not 1 <= count <= MAX_AGENTS:
+        raise InputError(f"the network has {count:,} nodes; it must have 1 to {MAX_AGENTS:,}")
+
+
+def list_networkx(graph: "nx.Graph", form: str) -> Listing:
+    place = {label: index for index, label in enumerate(graph)}
+    ends = np.fromiter(map(place.__getitem__, chain.from_iterable(graph.edges())), np.int32)
+    weighted = any(weight != 1 for *_, weight in graph.edges(data="weight", default=1))
+    return Listing(form, ends[::2], ends[1::2], list(place), lost(direction=graph.is_directed(), weights=weighted))
+
+
+def list_matrix(matrix: Any, form: str, first_label: int = 0) -> Listing:
+    """An edge for each entry of an adjacency matrix that is not zero."""
+    from scipy.sparse import coo_array
+
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"an adjacency matrix must be square, but this one's shape is {matrix.shape}")
+    check_node_count(matrix.shape[0])
+    entries = coo_array(matrix, copy=True)
+    if np.isnan(entries.data).any():
+        raise InputError("the adjacency matrix holds NaN: put 0 where there is no edge")
+    entries.eliminate_zeros()
+    linked = entries.astype(bool).tocsr()
+    directed = (linked != linked.T).nnz > 0
+    # A symmetric matrix holds each edge twice, which is no duplicate.
+    listed = (entries.row <= entries.col) | directed
+    labels = range(first_label, first_label + matrix.shape[0])
+    dropped = lost(direction=directed, weights=bool(np.any(entries.data != 1)))
+    return Listing(form, entries.row[listed], entries.col[listed], labels, dropped)
+
+
+def lost(**present: bool) -> list[str]:
+    return [what for what, is_present in present.items() if is_present]
+
+
+def _counted(count: Any, noun: str) -> str:
+    from gcl_env.summaries import counted
+
+    return counted(count, noun)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ class Society:
     """One society, as read-only arrays. Agents are numbered from 0 in order of birth, and actions are true ones."""
 
     def __init__(self, state: State, rows: Ints) -> None:
-        self._state, self._rows = state, rows
+        self._state, self._rows = replace(state), rows  # A copy, because the step goes on to change its State.
         self.generation = state.generation
         self.n_agents = len(rows)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gcl_env.arrays import Ints
 from gcl_env.coordination.networks.files.layout import Layout, find_layout
 from gcl_env.coordination.networks.files.node_names import number_nodes
 from gcl_env.coordination.networks.files.rows import cut_into_rows
@@ -25,7 +26,9 @@ def read_edge_list(text: str, file: File) -> Listing:
     cells = pa.concat_arrays([edges.column(column) for column in layout.columns])
     is_filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
     is_edge = is_filled.reshape(2, -1).all(axis=0)
-    if not is_edge.all() and not file.lone_nodes:
+    if file.lone_nodes:
+        cells = cells.filter(is_filled)
+    elif not is_edge.all():
         raise InputError(
             f"{edges.place(is_edge.argmin())} does not name two nodes. Remove it, pass over a title with "
             "file(path=..., skip=1), or give lone_nodes=true if such a row is a node without an edge"
@@ -34,8 +37,8 @@ def read_edge_list(text: str, file: File) -> Listing:
     def place(filled_cell: int) -> str:
         return edges.place(np.flatnonzero(is_filled)[filled_cell] % len(edges))
 
-    nodes = np.zeros(len(cells), np.int32)
-    nodes[is_filled], labels = number_nodes(cells.filter(is_filled), file.verbatim, place)
+    nodes = np.zeros(len(is_filled), np.int32)
+    nodes[is_filled], labels = number_nodes(cells, file.verbatim, place)
     sources, targets = nodes.reshape(2, -1)[:, is_edge]
     listing = Listing(_form(layout), sources, targets, labels, _dropped(layout))
     return _as_konect_means_it(listing, konect) if konect else listing
@@ -47,7 +50,8 @@ def _as_konect_means_it(listing: Listing, konect: re.Match[str]) -> Listing:
         if konect["kind"] == "bip":
             raise InputError("it is marked as a bipartite KONECT file, but its nodes are not numbered from 1")
         return listing
-    sources, targets = np.array(listing.labels)[[listing.sources, listing.targets]]
+    ids: Ints = np.array(listing.labels)
+    sources, targets = ids[listing.sources], ids[listing.targets]
     left, right = (int(konect[side] or 0) for side in ("left", "right"))
     check_node_count(max(left, right, 1))
     if konect["kind"] == "bip":
@@ -55,7 +59,7 @@ def _as_konect_means_it(listing: Listing, konect: re.Match[str]) -> Listing:
         labels = [*(f"left {node}" for node in lefts), *(f"right {node}" for node in rights)]
         sources, targets = lefts.searchsorted(sources), len(lefts) + rights.searchsorted(targets)
         return Listing("bipartite KONECT edge list", sources, targets, labels, listing.dropped)
-    nodes = np.union1d(np.array(listing.labels), np.arange(1, left + 1))
+    nodes = np.union1d(ids, np.arange(1, left + 1))
     sources, targets = nodes.searchsorted(sources), nodes.searchsorted(targets)
     return Listing("KONECT edge list", sources, targets, nodes.tolist(), listing.dropped)
 

@@ -1,6 +1,7 @@
 """Which rows of an edge list are edges, and which two columns hold their ends. Where that is open, it asks."""
 
 import re
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,7 @@ def find_layout(rows: Rows, file: File) -> Layout:
     if above is None:
         header, edges = [], rows
     else:
-        header, edges = rows.row(above), rows[above + 1 :]
+        header, edges = rows.whole_row(above), rows[above + 1 :]
     if len(edges) == 0:
         raise InputError("it holds a header and no edges")
     if header and _has_row_names(header, edges):
@@ -48,9 +49,14 @@ def find_layout(rows: Rows, file: File) -> Layout:
             raise InputError(f"columns={file.columns} names one column twice")
     else:
         _check_widths(header, edges)
-        first, second = _named_ends(header, _END_NAMES + _SHORT_END_NAMES) or _leading_ends(header, edges, file)
-    if header and file.header is None and _occur(header[first : first + 1] + header[second : second + 1], edges):
-        raise InputError(f"{rows.place(above)} looks like a header, but its names occur again below: {_ASK_HEADER}")
+        pairs = _named_ends(header, _END_NAMES) or _named_ends(header, _SHORT_END_NAMES)
+        if len(pairs) > 1:
+            raise InputError(f"the header {shown(header)} offers several pairs of columns: {_ASK_COLUMNS}")
+        first, second = pairs[0] if pairs else _leading_ends(header, edges)
+    if header and file.header is None:
+        names = header[first : first + 1] + header[second : second + 1]
+        if _occur(names, edges) or _occur(names, rows[:above]):
+            raise InputError(f"{rows.place(above)} looks like a header, but its names occur again: {_ASK_HEADER}")
     return Layout(edges, header, (first, second), above or 0)
 
 
@@ -131,17 +137,16 @@ def _check_widths(header: list[str], edges: Rows) -> None:
         )
 
 
-def _named_ends(header: list[str], pairs: list[tuple[str, str]]) -> tuple[int, int] | None:
-    for pair in pairs:
-        sources, targets = ([i for i, name in enumerate(header) if re.fullmatch(end, _key(name))] for end in pair)
-        if sources and targets and len(sources + targets) > 2:
-            raise InputError(f"the header {shown(header)} offers several pairs of columns: {_ASK_COLUMNS}")
-        if sources and targets:
-            return sources[0], targets[0]
-    return None
+def _named_ends(header: list[str], names: list[tuple[str, str]]) -> list[tuple[int, int]]:
+    """Every pair of columns that have such names."""
+
+    def called(pattern: str) -> list[int]:
+        return [column for column, name in enumerate(header) if re.fullmatch(pattern, _key(name))]
+
+    return [pair for source, target in names for pair in product(called(source), called(target))]
 
 
-def _leading_ends(header: list[str], edges: Rows, file: File) -> tuple[int, int]:
+def _leading_ends(header: list[str], edges: Rows) -> tuple[int, int]:
     """The first two columns after any row numbers, unless something speaks against them."""
     first = int(header[:1] == [""])
     if edges.width < first + 2:
@@ -158,13 +163,17 @@ def _doubt(header: list[str], columns: list[pa.Array]) -> str | None:
         return "it has many columns, or is an adjacency matrix, which is read only as Matrix Market or Pajek"
     if header and ("weight" in map(_key, header[:2]) or _overlap(one, other) == 0):
         return f"the columns {shown(header[:2])} do not seem to hold the same kind of thing"
-    if not all(matching(column, _NUMBER_OR_GAP).all() for column in more):
+    if more and not _are_numbers(*more) and not (_are_numbers(one, other) and _overlap(one, other)):
         return "it has more than two columns that may hold names"
     if more and matching(more[0], _WHOLE).all():
         is_rising = matching(one, _WHOLE).all() and np.all(np.diff(one.cast(pa.int64())) > 0)
         if len(more[0].unique()) > 1 and (is_rising or 2 * _overlap(other, one) < _overlap(other, more[0])):
             return "its first column may hold nodes, or row numbers or times"
     return None
+
+
+def _are_numbers(*columns: pa.Array) -> bool:
+    return all(matching(column, _NUMBER_OR_GAP).all() for column in columns)
 
 
 def _overlap(one: pa.Array, other: pa.Array) -> int:

@@ -24,7 +24,8 @@ _ASK = "Correct the file or, if every name is meant as it stands, give file(path
 
 def number_nodes(cells: pa.Array, verbatim: bool, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
     """Each cell's node, and the nodes' labels. They are sorted, so the order of rows and columns does not matter."""
-    encoded = cells.dictionary_encode()
+    # Integers are hashed several times faster than text.
+    encoded = (cells.cast(pa.int64()) if not verbatim and _are_plain_integers(cells) else cells).dictionary_encode()
     names, name_of_cell = encoded.dictionary, encoded.indices.to_numpy()
 
     def refuse(odd: Bools, reason: str) -> None:
@@ -32,16 +33,19 @@ def number_nodes(cells: pa.Array, verbatim: bool, place: Callable[[int], str]) -
             cell = int(odd[name_of_cell].argmax())
             raise InputError(f"{shown(cells[cell].as_py())} in {place(cell)} {reason}. {_ASK}")
 
-    labels = names if verbatim else _labels(names, refuse)
+    labels = names if verbatim or names.type == pa.int64() else _labels(names, refuse)
     distinct = labels.unique().sort()
     return pc.index_in(labels, distinct).to_numpy()[name_of_cell], distinct.to_pylist()
 
 
+def _are_plain_integers(cells: pa.Array) -> bool:
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py() or pc.max(pc.binary_length(cells)).as_py() > 18:
+        return False
+    return matching(cells.filter(pc.starts_with(cells, "0")), _INTEGER).all().item()  # 007 is a name.
+
+
 def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
-    is_integer = matching(names, _INTEGER)
-    if is_integer.all():
-        return names.cast(pa.int64())
-    is_whole = is_integer | matching(names, _WHOLE_FLOAT)
+    is_whole = matching(names, _INTEGER) | matching(names, _WHOLE_FLOAT)
     if is_whole.all():
         numbers = [Decimal(name) for name in names.to_pylist()]
         refuse(np.array([number % 1 != 0 for number in numbers]), "is not a whole number")
@@ -63,5 +67,5 @@ def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
 
 
 def _normalized(names: pa.Array, form: Any) -> pa.Array:
-    # Arrow's utf8_normalize decomposes, but does not compose again.
+    # In pyarrow 17, utf8_normalize leaves accents decomposed.
     return pa.array([unicodedata.normalize(form, name) for name in names.to_pylist()], pa.large_string())

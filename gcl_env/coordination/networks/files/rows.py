@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -22,20 +22,22 @@ NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 @dataclass
 class Rows:
-    """Row r comes from line `numbers[r]`, and holds `cells[starts[r] : starts[r] + widths[r]]`."""
+    """Row r comes from line `numbers[r]`, and holds `cells[starts[r]:ends[r]]`."""
 
     lines: pa.Array
-    numbers: Ints
     cells: pa.Array
+    numbers: Ints
     starts: Ints
+    ends: Ints
     widths: Ints
-    """Empty cells at the end of a row do not count."""
+    """The number of cells in each row, less empty ones at its end."""
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def __getitem__(self, chosen: Any) -> "Rows":
-        return replace(self, numbers=self.numbers[chosen], starts=self.starts[chosen], widths=self.widths[chosen])
+        per_row = self.numbers, self.starts, self.ends, self.widths
+        return Rows(self.lines, self.cells, *(values[chosen] for values in per_row))
 
     @cached_property
     def width(self) -> int:
@@ -43,6 +45,9 @@ class Rows:
 
     def row(self, row: int) -> list[str]:
         return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
+
+    def whole_row(self, row: int) -> list[str]:
+        return self.cells[self.starts[row] : self.ends[row]].to_pylist()
 
     def column(self, column: int) -> pa.Array:
         return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
@@ -65,7 +70,8 @@ def cut_into_rows(text: str, file: File) -> Rows:
     numbers: Ints = np.flatnonzero(_holding_data(lines, file)) + 1
     if len(numbers) == 0:
         raise InputError("it holds no edges")
-    kept = lines.take(numbers - 1)
+    is_unbroken = numbers[-1] - numbers[0] == len(numbers) - 1
+    kept = lines[numbers[0] - 1 : numbers[-1]] if is_unbroken else lines.take(numbers - 1)
     if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
     separator = SEPARATORS[file.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
@@ -78,8 +84,8 @@ def cut_into_rows(text: str, file: File) -> Rows:
 
     cells, offsets = pc.utf8_trim_whitespace(split.flatten()), split.offsets.to_numpy()
     is_filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
-    ends = np.maximum.reduceat(np.arange(1, len(cells) + 1, dtype=offsets.dtype) * is_filled, offsets[:-1])
-    return Rows(lines, numbers, cells, offsets[:-1], np.maximum(ends - offsets[:-1], 0))
+    last_filled = np.maximum.reduceat(np.arange(1, len(cells) + 1, dtype=offsets.dtype) * is_filled, offsets[:-1])
+    return Rows(lines, cells, numbers, offsets[:-1], offsets[1:], np.maximum(last_filled - offsets[:-1], 0))
 
 
 def _holding_data(lines: pa.Array, file: File) -> Bools:
@@ -102,7 +108,7 @@ def _holding_data(lines: pa.Array, file: File) -> Bools:
 
 def _likeliest_separator(sample: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "x", line) for line in sample]
-    if all(re.fullmatch(r" *([\d.eE+-]++( +|\t *|$))+", line) for line in bare):
+    if all(re.fullmatch(r" *([\d.eE+-]++ *+\t?+ *+)+", line) for line in bare):
         return "space"  # Numbers alone, so any mix of tabs and spaces will do.
     lines_with = {name: sum(sign in line for line in bare) for name, sign in SEPARATORS.items() if name != "space"}
     commonest = max(lines_with, key=lines_with.__getitem__)

@@ -8,6 +8,8 @@ import numpy as np
 
 from gcl_env.arrays import Array, Floats, Ints, at, links_of
 from gcl_env.compiling import kernel
+from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.errors import InputError
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -28,6 +30,11 @@ class Graph(NamedTuple):
     @property
     def n_edges(self) -> int:
         return len(self.neighbor) // 2
+
+
+def check_node_count(count: int) -> None:
+    if not 1 <= count <= MAX_AGENTS:
+        raise InputError(f"the network has {count:,} nodes; it must have 1 to {MAX_AGENTS:,}")
 
 
 def from_edges(sources: Ints, targets: Ints, labels: Sequence[Hashable]) -> Graph:

@@ -11,7 +11,7 @@ from gcl_env.arrays import Ints
 from gcl_env.chance import Agents, Chance
 from gcl_env.coordination.attachment import ATTACHMENTS, Attachment
 from gcl_env.coordination.games import GAMES, Game
-from gcl_env.coordination.graph import Graph
+from gcl_env.coordination.graph import Graph, check_node_count
 from gcl_env.coordination.imitation import IMITATIONS, Imitation
 from gcl_env.coordination.initial_behavior import checked_initial_behavior, dealt
 from gcl_env.coordination.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
@@ -129,8 +129,7 @@ class Coordination(World):
             )
 
     def _check_size(self, n_agents: int, n_edges: int) -> None:
-        if not 1 <= n_agents <= MAX_AGENTS:
-            raise InputError(f"the network has {n_agents:,} nodes; it must have 1 to {MAX_AGENTS:,}")
+        check_node_count(n_agents)
         if n_edges > MAX_EDGES:
             raise InputError(f"the network has {n_edges:,} edges; the limit is {MAX_EDGES:,}")
         if self.reproduction and n_edges > self.max_edges:

@@ -103,6 +103,7 @@ PATH = [(1, 2), (2, 3)]
         ("person,friend\na,b\nb,c\n", "may be a header", {"header": True}, ["ab", "bc"]),
         ("id1,a\nid1,id2\na,b\n", "occur again", {"header": False}, [("id1", "a"), ("id1", "id2"), "ab"]),
         ("0,1,2\n1,2,3\n", "row numbers", {"columns": [2, 3]}, PATH),
+        ("0,1,2\n1,3,2\n", "row numbers", {"columns": [2, 3]}, PATH),
         ("0,a,b\n1,b,c\n", "more than two columns", {"columns": [2, 3]}, ["ab", "bc"]),
         ("20 1 2\n20 2 3\n40 3 2\n", "row numbers or times", {"columns": [2, 3]}, PATH),
         ("id,a,b\n7,1,2\n9,2,3\n", "same kind of thing", {"columns": ["a", "B"]}, PATH),

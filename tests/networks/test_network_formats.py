@@ -40,6 +40,17 @@ def test_nodes_keep_their_names_and_order(tmp_path, capsys, write, packing):
     assert capsys.readouterr().err.count("Dropped: direction, 1 self-loop, 2 duplicate or reverse edges.") == 1
 
 
+@pytest.mark.parametrize("namespace", ["gexf.net/1.3", "www.gexf.net/1.3", "www.gexf.net/1.1draft"])
+def test_gexf_of_any_version_may_mix_directions(saved, capsys, namespace):
+    path = saved(
+        f'<gexf xmlns="http://{namespace}"><graph defaultedgetype="undirected">'
+        '<nodes><node id="0" label="Ann"/><node id="1" label="Bob"/></nodes>'
+        '<edges><edge source="0" target="1" type="directed"/></edges></graph></gexf>'
+    )
+    assert society(path) == (["Ann", "Bob"], {frozenset(["Ann", "Bob"])})
+    assert "Dropped: direction." in capsys.readouterr().err
+
+
 def test_gml_may_repeat_an_edge_or_a_label(saved):
     nodes = 'node [ id 5 label "a" ] node [ id 7 label "a" ]'
     path = saved(f'Creator "someone"\ngraph\n[ {nodes} edge [ source 5 target 7 ] edge [ source 7 target 5 ] ]')

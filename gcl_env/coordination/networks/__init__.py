@@ -5,7 +5,6 @@ from typing import Any
 
 from gcl_env.coordination.networks import generators
 from gcl_env.coordination.networks.base import Network
-from gcl_env.coordination.networks.listing import list_matrix, list_networkx
 from gcl_env.coordination.networks.own import File, FromFunction, Given, InMemory
 from gcl_env.options import Catalog
 
@@ -19,12 +18,12 @@ def _other_forms(value: Any) -> Network | None:
         return FromFunction(value)
 
     import networkx
+    from scipy.sparse import issparse
+
+    from gcl_env.coordination.networks.listing import list_matrix, list_networkx
 
     if isinstance(value, networkx.Graph):
         return InMemory(list_networkx(value, "networkx graph").to_graph())
-
-    from scipy.sparse import issparse
-
     return InMemory(list_matrix(value, "sparse matrix").to_graph()) if issparse(value) else None
 
 

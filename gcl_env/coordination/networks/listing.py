@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gcl_env.arrays import Ints
-from gcl_env.coordination.graph import Graph, from_edges
-from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.coordination.graph import Graph, check_node_count, from_edges
 from gcl_env.errors import InputError
+from gcl_env.summaries import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -32,23 +32,18 @@ class Listing:
         """The simple graph. It is announced if it comes from a file, or if something was lost."""
         check_node_count(len(self.labels))
         graph = from_edges(self.sources, self.targets, self.labels)
-        loops = np.count_nonzero(self.sources == self.targets)
+        loops = int(np.sum(self.sources == self.targets))
         counts = {"self-loop": loops, "duplicate or reverse edge": len(self.sources) - loops - graph.n_edges}
-        dropped = self.dropped + [_counted(count, noun) for noun, count in counts.items() if count]
+        dropped = self.dropped + [counted(count, noun) for noun, count in counts.items() if count]
         if file or dropped:
             isolated = np.count_nonzero(np.diff(graph.offsets) == 0)
             print(
                 f"gcl-env read {f'{file} ({self.form})' if file else f'a {self.form}'}: "
-                f"{_counted(graph.n_agents, 'node')}{f' ({isolated:,} isolated)' if isolated else ''} "
-                f"and {_counted(graph.n_edges, 'edge')}. Dropped: {', '.join(dropped) or 'nothing'}.",
+                f"{counted(graph.n_agents, 'node')}{f' ({isolated:,} isolated)' if isolated else ''} "
+                f"and {counted(graph.n_edges, 'edge')}. Dropped: {', '.join(dropped) or 'nothing'}.",
                 file=sys.stderr,
             )
         return graph
-
-
-def check_node_count(count: int) -> None:
-    if not 1 <= count <= MAX_AGENTS:
-        raise InputError(f"the network has {count:,} nodes; it must have 1 to {MAX_AGENTS:,}")
 
 
 def list_networkx(graph: "nx.Graph", form: str) -> Listing:
@@ -80,9 +75,3 @@ def list_matrix(matrix: Any, form: str, first_label: int = 0) -> Listing:
 
 def lost(**present: bool) -> list[str]:
     return [what for what, is_present in present.items() if is_present]
-
-
-def _counted(count: Any, noun: str) -> str:
-    from gcl_env.summaries import counted
-
-    return counted(count, noun)

@@ -14,11 +14,13 @@ from gcl_env.errors import InputError
 def read_graphml(text: str) -> Listing:
     if len(re.findall(r"<graph[\s>]", text)) > 1:  # networkx would take the first without a word.
         raise InputError("it holds several graphs, or nested ones: save the one you mean by itself")
-    return _through_networkx("GraphML", lambda nx: nx.parse_graphml(text.lstrip()))
+    return _read_xml("GraphML", text, lambda nx, xml: nx.parse_graphml(xml))
 
 
 def read_gexf(text: str) -> Listing:
-    return _through_networkx("GEXF", lambda nx: nx.read_gexf(io.StringIO(text.lstrip())))
+    # networkx knows only some of the namespaces in use. Nodes and edges are the same in all.
+    text = re.sub(r'"https?://(www\.)?gexf\.net/1\.\d(draft)?"', '"http://www.gexf.net/1.2draft"', text)
+    return _read_xml("GEXF", text, lambda nx, xml: nx.read_gexf(io.StringIO(xml)))
 
 
 def read_gml(text: str) -> Listing:
@@ -38,6 +40,15 @@ def read_matrix_market(text: str) -> Listing:
             raise ValueError(f"it announces {entries:,} entries, and is too short to hold them")
         matrix = mmread(io.BytesIO(content))
     return list_matrix(matrix, "Matrix Market", first_label=1)
+
+
+def _read_xml(form: str, text: str, parse: Callable[[Any, str], Any]) -> Listing:
+    # networkx refuses a mix of directed and undirected edges, so it is not shown any edge's own direction.
+    xml = re.sub(r'(<edge\b[^>]*?)\s(?:type|directed)="\w+"', r"\1", text.lstrip())
+    listing = _through_networkx(form, lambda nx: parse(nx, xml))
+    if "direction" not in listing.dropped and re.search(r'\s(type="directed"|directed="true")', text):
+        listing.dropped.insert(0, "direction")
+    return listing
 
 
 def _through_networkx(form: str, parse: Callable[[Any], Any]) -> Listing:

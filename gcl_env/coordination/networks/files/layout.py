@@ -167,7 +167,8 @@ def _doubt(header: list[str], columns: list[pa.Array]) -> str | None:
         return "it has more than two columns that may hold names"
     if more and matching(more[0], _WHOLE).all():
         is_rising = matching(one, _WHOLE).all() and np.all(np.diff(one.cast(pa.int64())) > 0)
-        if len(more[0].unique()) > 1 and (is_rising or 2 * _overlap(other, one) < _overlap(other, more[0])):
+        is_unit_weight = pc.all(pc.equal(more[0], "1")).as_py()
+        if not is_unit_weight and (is_rising or 2 * _overlap(other, one) < _overlap(other, more[0])):
             return "its first column may hold nodes, or row numbers or times"
     return None
 

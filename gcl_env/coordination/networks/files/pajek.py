@@ -9,7 +9,8 @@ from array import array
 
 import numpy as np
 
-from gcl_env.coordination.networks.listing import Listing, check_node_count, lost
+from gcl_env.coordination.graph import check_node_count
+from gcl_env.coordination.networks.listing import Listing, lost
 from gcl_env.errors import InputError, shown
 
 _SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")

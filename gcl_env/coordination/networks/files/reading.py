@@ -79,7 +79,7 @@ def _listing(text: str, file: File) -> Listing:
             if mark in _MARKUP:
                 _check_size(len(text), MAX_MARKUP_BYTES)
             return reader(text.split("\n", min(file.skip, len(text)))[-1])
-    if re.match(r'\s*(<[?!]|\{|\[\s*[\[{"]|(strict |di)*graph\b.*\{)', text[:_TOP]):
+    if re.match(r'\s*(<[?!]|\{|\[\s*[\[{"]|(strict |di)*graph\b.*\{\s)', text[:_TOP]):
         raise InputError(
             "it looks like XML, JSON or DOT. Accepted: edge lists, CSV, GraphML, GEXF, GML, Pajek and Matrix Market"
         )

@@ -75,12 +75,7 @@ def cut_into_rows(text: str, file: File) -> Rows:
     if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
     separator = SEPARATORS[file.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
-    if pc.any(pc.match_substring(kept, '"')).as_py():
-        split, numbers = _split_quoted(kept, numbers, separator)
-    elif separator == " ":
-        split = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(kept))
-    else:
-        split = pc.split_pattern(kept, separator)
+    split, numbers = _split(kept, numbers, separator)
 
     cells, offsets = pc.utf8_trim_whitespace(split.flatten()), split.offsets.to_numpy()
     is_filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
@@ -115,8 +110,21 @@ def _likeliest_separator(sample: list[str]) -> str:
     return commonest if 2 * lines_with[commonest] >= len(bare) else "space"
 
 
+def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
+    """The cells of each row, and its line number."""
+    if matching(lines, '"').any():
+        # Most quotes, such as R's around every name, protect nothing and can go.
+        cell = f'("[^"{separator}]*"|[^"{separator}]*)'
+        if separator == " " or not matching(lines, f"^{cell}([{separator}]{cell})*$").all():
+            return _split_quoted(lines, numbers, separator)
+        lines = pc.replace_substring(lines, '"', "")
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), numbers
+    return pc.split_pattern(lines, separator), numbers
+
+
 def _split_quoted(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
-    """Slower than a plain split. A quoted cell may span lines, so this also gives each row's last line."""
+    """Slower than a plain split. A quoted cell may span lines, and its row is then numbered by the last."""
     if separator == " ":
         lines = pc.replace_substring(lines, "\t", " ")
     lines = pc.utf8_rtrim(lines, " ")

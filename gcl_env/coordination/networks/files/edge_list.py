@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcl_env.arrays import Ints
+from gcl_env.coordination.graph import check_node_count
 from gcl_env.coordination.networks.files.layout import Layout, find_layout
 from gcl_env.coordination.networks.files.node_names import number_nodes
 from gcl_env.coordination.networks.files.rows import cut_into_rows
-from gcl_env.coordination.graph import check_node_count
 from gcl_env.coordination.networks.listing import Listing
 from gcl_env.coordination.networks.own import File
 from gcl_env.errors import InputError

@@ -83,21 +83,21 @@ def fork(key: Any, counter: Any) -> Any:
 
 
 @inlined
+def as_fraction(bits: Any) -> Any:
+    """64 random bits as a number in [0, 1)."""
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
 def uniform(key: Any, counter: Any) -> Any:
     """A number in [0, 1)."""
-    return np.int64(fork(key, counter) >> np.uint64(11)) * 2.0**-53
+    return as_fraction(fork(key, counter))
 
 
 @inlined
 def below(key: Any, counter: Any, bound: Any) -> Any:
     """An integer in [0, bound)."""
     return np.int64(uniform(key, counter) * np.int64(bound))
-
-
-@inlined
-def scaled(bits: Any, bound: Any) -> Any:
-    """32 random bits as an integer in [0, bound)."""
-    return np.int32((np.uint64(np.uint32(bits)) * np.uint64(np.uint32(bound))) >> np.uint64(32))
 
 
 @inlined

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
@@ -152,7 +153,7 @@ class Catalog:
             return value()
         if isinstance(value, str):
             name = value.partition("(")[0].strip()
-            if name in self.kinds:
+            if name in self.kinds and not Path(value).suffix[1:].isalpha():  # "star (1).csv" is a file.
                 return self.kinds[name](**parse_call(value)[1])
             if is_reference(name):
                 found, options = load_reference(name), parse_call(value)[1]

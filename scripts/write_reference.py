@@ -23,6 +23,7 @@ exits with status 2."""
 LIMITS = {
     "agents in a society, or in one batch of the array API": limits.MAX_AGENTS,
     "edges in a society, or in one batch": limits.MAX_EDGES,
+    "nodes plus edges of a named network": limits.MAX_GENERATED,
     "cells of a table with a column for each action, such as Q-values or private labels": limits.MAX_TABLE_CELLS,
     "runs": MAX_RUNS,
     "bytes of results that `run` holds in memory": MAX_RESULT_BYTES,

@@ -1,6 +1,7 @@
 """The `gcl-env` command."""
 
 import argparse
+import io
 import os
 import shlex
 import sys
@@ -22,6 +23,8 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs of the equations.
     try:
         _dispatch(arguments)
     except InputError as error:

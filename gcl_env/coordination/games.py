@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gcl_env.arrays import Floats, Ints, at, links_of
-from gcl_env.compiling import kernel
+from gcl_env.arrays import Floats
 from gcl_env.errors import InputError, shown
 from gcl_env.notation import parse_value
 from gcl_env.options import Catalog, Configured, option
@@ -185,18 +184,3 @@ GAMES = Catalog(
     "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors,
     adapt=_other_forms,
 )  # fmt: skip
-
-
-@kernel
-def play_round(offsets: Ints, neighbor: Ints, game: Floats, action: Ints, link_reward: Floats | None) -> Floats:
-    """Each agent's payoff summed over its links. Each link's own payoff goes to `link_reward`, if given."""
-    reward = np.empty(len(action))
-    for agent in range(len(action)):
-        own, total = at(action[agent]), 0.0
-        for link in links_of(offsets, agent):
-            payoff = game[own, at(action[neighbor[link]])]
-            total += payoff
-            if link_reward is not None:
-                link_reward[link] = payoff
-        reward[agent] = total
-    return reward

@@ -1,23 +1,19 @@
 """Imitation: after the learning round, agents take up what better-paid neighbors played."""
 
-import math
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
 from gcl_env.actions import checked_actions
-from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of
-from gcl_env.chance import Chance, below, uniform
+from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.chance import Chance, below, fork
 from gcl_env.compiling import inlined, kernel
+from gcl_env.coordination.fermi import passes
 from gcl_env.coordination.graph import rows_by_run
 from gcl_env.coordination.own_rules import OwnRule, Society
 from gcl_env.coordination.state import State
 from gcl_env.options import Catalog, Configured
-
-_STEPS = 256
-_LOGITS = np.array([-1e300, *(math.log(k / (_STEPS - k)) for k in range(1, _STEPS)), 1e300])
-"""The lead, in units of K, at which the Fermi rule gives the probability k / _STEPS."""
 
 
 class Imitation(Configured, ABC):
@@ -89,25 +85,6 @@ IMITATIONS = Catalog(
 )
 
 
-@inlined
-def fermi(lead: Any, noise: float) -> Any:
-    """The probability of copying a neighbor whose payoff is `lead` above one's own (Eq. 6).
-
-    W = 1 / (1 + exp(-(E_j - E_i) / K)); for K = 0, exactly when E_j > E_i.
-    """
-    if noise == 0:
-        return 1.0 if lead > 0 else 0.0
-    return 1 / (1 + math.exp(-min(max(lead / noise, -700.0), 100.0)))  # Bounded against overflow.
-
-
-@inlined
-def passes(lead: Any, noise: float, draw: Any) -> Any:
-    """Whether a uniform `draw` falls below `fermi(lead, noise)`. A table spares the exponential in most cases."""
-    step = at(np.int64(draw * _STEPS))
-    surely, possibly = lead > noise * _LOGITS[step + at(1)], lead > noise * _LOGITS[step]
-    return surely if surely == possibly else draw < fermi(lead, noise)
-
-
 @kernel
 def _copy_any(
     offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise: float, keys: Keys, agents: Ints
@@ -118,7 +95,7 @@ def _copy_any(
         for link in links_of(offsets, agent):
             other = neighbor[link]
             models[at(n_models)] = other
-            n_models += passes(payoff[other] - own, noise, uniform(key, link - first))
+            n_models += passes(payoff[other] - own, noise, fork(key, link - first))
         models[at(n_models)] = agent  # If none passes, this is the one entry.
         behavior[agent] = played[models[at(below(key, -1, n_models))]]
     return behavior
@@ -133,11 +110,10 @@ def _in_divided_runs(played: Ints, run: Ints, n_runs: int) -> Ints:
     for agent in range(len(played)):
         if played[agent] != some_action[at(run[agent])]:
             divided[at(run[agent])] = True
-    agents, n_agents = np.empty(len(played), np.uint32), 0
+    in_divided_run = np.empty(len(played), np.bool_)
     for agent in range(len(played)):
-        agents[at(n_agents)] = agent
-        n_agents += divided[at(run[agent])]
-    return agents[:n_agents]
+        in_divided_run[agent] = divided[at(run[agent])]
+    return where_true(in_divided_run)
 
 
 @kernel
@@ -149,7 +125,7 @@ def _copy_one(offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise
             continue
         model = neighbor[offsets[agent] + below(keys[agent], 0, degree)]
         differs = played[model] != played[agent]
-        if differs and uniform(keys[agent], 1) < fermi(payoff[model] - payoff[agent], noise):
+        if differs and passes(payoff[model] - payoff[agent], noise, fork(keys[agent], 1)):
             behavior[agent] = played[model]
     return behavior
 
@@ -188,7 +164,7 @@ def _copy_in_turn(
             if behavior[model] != behavior[agent]:
                 own = _round_payoff(offsets, neighbor, game, behavior, agent)
                 theirs = _round_payoff(offsets, neighbor, game, behavior, model)
-                if passes(theirs - own, noise, uniform(key, 2)):
+                if passes(theirs - own, noise, fork(key, 2)):
                     behavior[agent] = behavior[model]
     return behavior
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, at
+from gcl_env.arrays import Floats, Ints, at, totals_by_run
 from gcl_env.compiling import kernel
 from gcl_env.coordination.graph import count_regions
 from gcl_env.coordination.societies import Societies
@@ -39,16 +39,8 @@ class RecordedSocieties(Societies):
     def step(self, actions: Any) -> View:
         before = self.state
         view = super().step(actions)
-        after = self.state
-        _tally(
-            self._counts,
-            self._payoff,
-            before.generation - 1,
-            before.run,
-            before.n_edges,
-            after.played,
-            after.reward,
-        )
+        now, state = before.generation - 1, self.state
+        _tally(self._counts, self._payoff, now, before.run, before.n_edges, state.played, state.reward)
         return view
 
     def records(self) -> Records:
@@ -80,9 +72,8 @@ def _places(nodes: Sequence[Hashable], labels: Sequence[Hashable]) -> Ints:
 
 @kernel
 def _tally(counts: Ints, payoff: Floats, now: int, run: Ints, n_edges: Ints, played: Ints, reward: Floats) -> None:
-    total = np.zeros(len(n_edges))
+    total = totals_by_run(reward, run, len(n_edges))
     for agent in range(len(run)):
         counts[at(run[agent]), at(now), at(played[agent])] += 1
-        total[at(run[agent])] += reward[agent]
     for society in range(len(n_edges)):
         payoff[society, now] = total[society] / max(2 * n_edges[society], 1)

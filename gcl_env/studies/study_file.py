@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
-from gcl_env.options import as_text
+from gcl_env.options import Catalog, Option, as_text
 from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
 from gcl_env.worlds import WORLDS, world_class
 
@@ -47,30 +47,33 @@ def _plan(entries: dict[str, Any]) -> Plan:
     for key, value in entries.items():
         if key in _SHAPES and not isinstance(value, _SHAPES[key]):
             raise InputTypeError(f"{key} must be {_SHAPE_WORDS[_SHAPES[key]]}, not {shown(value)}")
+    known = world_class(env).options
     for key in entries.keys() - _SHAPES.keys() - Design.options.keys():
-        if key in world_class(env).options:
+        if key in known:
             raise InputError(f"{key} is an option of the env: put it under [options] or [sweep]")
         raise unknown("key", key, [*_SHAPES, *Design.options])
-    options, sweep = _dotted(entries.get("options", {})), _dotted(entries.get("sweep", {}))
+    options, sweep = _dotted(entries.get("options", {}), known), _dotted(entries.get("sweep", {}), known)
     for key in (options.keys() | sweep.keys()) & {*_SHAPES, *Design.options}:
         raise InputError(f"{key} belongs at the top of the file, before the first [table]")
     design = Design(**{key: entries[key] for key in Design.options if key in entries})
-    scenarios = [_scenario(entry) for entry in entries.get("scenarios", [])]
+    scenarios = [_scenario(entry, known) for entry in entries.get("scenarios", [])]
     return make_plan(entries.get("learners", []), env, design, options, scenarios, sweep)
 
 
-def _scenario(entry: Any) -> Scenario:
+def _scenario(entry: Any, known: dict[str, Option]) -> Scenario:
     if not isinstance(entry, dict):
         raise InputTypeError(f"each of scenarios must be a table, written [[scenarios]], not {shown(entry)}")
-    options = _dotted({key: value for key, value in entry.items() if key not in ("name", "learners")})
+    options = _dotted({key: value for key, value in entry.items() if key not in ("name", "learners")}, known)
     name = entry.get("name", ", ".join(f"{key}={as_text(value)}" for key, value in options.items()))
     return Scenario(str(name), options, entry.get("learners"))
 
 
-def _dotted(table: dict[str, Any]) -> dict[str, Any]:
+def _dotted(table: dict[str, Any], known: dict[str, Option]) -> dict[str, Any]:
     """TOML reads `network.p = 1` as a table within the table. This gives such keys their dots back."""
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        is_part = isinstance(value, dict) and all(map(str.isidentifier, value))
+        is_part = isinstance(value, dict) and (
+            key == "learner" or isinstance(getattr(known.get(key), "read", None), Catalog)
+        )
         flat |= {f"{key}.{inner}": held for inner, held in value.items()} if is_part else {key: value}
     return flat

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from societies import by_agent, shares_of, society, star
 
-from gcl_env.coordination.imitation import fermi, passes
+from gcl_env.chance import as_fraction
+from gcl_env.coordination.fermi import fermi, passes
 
 RUNS = 20_000
 
@@ -28,10 +29,12 @@ def test_fermi_rule(lead, noise, chance):
 
 def test_the_table_never_changes_who_passes():
     rng = np.random.default_rng(0)
-    draws = [0.0, 0.5, 1 - 2**-53, *rng.random(200)]
+    draws = [*np.array([0, 2**63, 2**64 - 1], np.uint64), *rng.integers(2**64, size=200, dtype=np.uint64)]
     for noise in 0.0, 0.1, 5.0:
         for lead in [0.0, 1e6, *rng.normal(0, 3 * noise + 0.01, 60)]:
-            assert [passes(lead, noise, draw) for draw in draws] == [draw < fermi(lead, noise) for draw in draws]
+            assert [passes(lead, noise, draw) for draw in draws] == [
+                as_fraction(draw) < fermi(lead, noise) for draw in draws
+            ]
 
 
 def test_all_neighbors_picks_uniformly_among_those_that_pass():

@@ -104,3 +104,13 @@ def test_another_encoding_is_named(tmp_path):
     (tmp_path / "wide.toml").write_text("learners = ['random']", "utf-16")
     with pytest.raises(ValueError, match="save it as UTF-8"):
         read_study(tmp_path / "wide.toml")
+
+
+def test_a_table_of_shares_and_a_file_named_like_a_generator(tmp_path):
+    (tmp_path / "star (1).csv").write_text("source,target\na,b\nb,c\n")
+    (tmp_path / "study.toml").write_text(
+        "learners = ['follower']\n[options]\nnetwork = 'star (1).csv'\ngame = 'donation'\n"
+        "initial_behavior = {cooperate = 0.75, defect = 0.25}"
+    )
+    world = read_study(tmp_path / "study.toml").conditions[0].world
+    assert (world.network.expected_size, world.initial_behavior) == ((3, 2), {0: 0.75, 1: 0.25})

@@ -8,7 +8,7 @@ import numpy as np
 
 from gcl_env.arrays import Floats
 from gcl_env.coordination.graph import Graph, from_networkx
-from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.coordination.limits import MAX_AGENTS, MAX_GENERATED
 from gcl_env.coordination.networks.base import Network
 from gcl_env.errors import InputError
 from gcl_env.options import option
@@ -22,6 +22,11 @@ SMALL_GRAPH = 3_000
 
 class Generated(Network):
     """A named networkx generator, drawn anew for each run."""
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        if (size := sum(self.expected_size)) > MAX_GENERATED:
+            raise InputError(f"this {self.name} has {size:,} nodes and edges; the limit is {MAX_GENERATED:,}")
 
     @abstractmethod
     def generate(self, nx: Any, seed: int) -> "nx.Graph": ...

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from gcl_env.results import Records, Result
 
-WORLDS = {"coordination": "gcl_env.coordination.world:Coordination"}
+WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
 MAX_FRAMES = 250
 PICTURE_SIDE = 420
 

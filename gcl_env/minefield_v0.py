@@ -1,0 +1,28 @@
+"""Minefield navigation. A change in its dynamics gets a new version suffix."""
+
+from typing import Any
+
+from gcl_env.minefield.env import MinefieldEnv
+from gcl_env.minefield.fields import Fields
+from gcl_env.minefield.single_agent import SingleAgentMinefield
+from gcl_env.minefield.world import Minefield
+from gcl_env.views.pettingzoo import TurnByTurn
+
+
+def parallel_env(**options: Any) -> MinefieldEnv:
+    """The PettingZoo ParallelEnv."""
+    return MinefieldEnv(**options)
+
+
+def env(**options: Any) -> TurnByTurn:
+    """The PettingZoo AEC env."""
+    return TurnByTurn(parallel_env(**options))
+
+
+def array_env(**options: Any) -> Fields:
+    """The array API, which steps many fields at once."""
+    return Fields(Minefield(**options))
+
+
+single_agent_env = SingleAgentMinefield
+"""The Gymnasium env. It is the class itself, from which `gymnasium.make` reads the render modes."""

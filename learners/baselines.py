@@ -1,8 +1,13 @@
 """Rules that learn nothing."""
 
+from typing import Any
+
+import numpy as np
+
 from gcl_env.arrays import Ints
 from gcl_env.coordination.view import View
 from learners.base import Rule
+from learners.choosing import greedy
 
 
 class Follower(Rule):
@@ -15,9 +20,12 @@ class Follower(Rule):
 
 
 class Random(Rule):
-    """Plays uniformly at random."""
+    """Plays uniformly at random, among the legal actions."""
 
+    envs = ("coordination", "minefield", "outside")
     batched = True
 
-    def act(self, view: View) -> Ints:
-        return self.chance.integers(view, "action", view.spec.n_actions)
+    def act(self, view: Any) -> Ints:
+        if isinstance(view, View):
+            return self.chance.integers(view, "action", view.spec.n_actions)
+        return greedy(np.zeros(view.action_mask.shape), view, self.chance)

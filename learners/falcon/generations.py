@@ -1,0 +1,25 @@
+"""The coordination world as a task of trials: each generation is a trial of one step."""
+
+from typing import Any
+
+import numpy as np
+
+from gcl_env.arrays import NONE
+from gcl_env.trials.view import SITUATION, Channel, Spec, View
+
+
+class GenerationsAsTrials:
+    """Translates a society's views. The reward is the mean over an agent's links, which has a known range."""
+
+    def __init__(self, society: Any) -> None:
+        space = society.observation_space
+        self.spec = Spec(society.env, space, society.action_space, (Channel("observation", space.shape[0]),))
+        self.reward_range = society.payoff_range
+
+    def __call__(self, view: Any) -> View:
+        situation = np.zeros(view.n_agents, SITUATION)
+        situation["run"], situation["number"], situation["trial"] = view.run, view.number, view.generation - 1
+        situation["played"], situation["reward"] = view.played, view.reward / np.maximum(view.degree, 1)
+        situation["acts"], situation["truncated"] = not view.done, view.played != NONE
+        legal = np.ones((view.n_agents, self.spec.n_actions), np.bool_)
+        return View(self.spec, situation, view.observations, legal, view.done)

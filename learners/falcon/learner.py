@@ -1,0 +1,163 @@
+"""TD-FALCON (Tan, Lu and Xiao, 2008), with the parameters of Table I in Hou et al. (2021)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from gcl_env.arrays import NONE, Ints
+from gcl_env.errors import InputError, shown
+from gcl_env.learning.protocol import is_batched
+from gcl_env.options import option, part
+from gcl_env.results import Records
+from gcl_env.trials.view import View
+from learners.choosing import EpsilonGreedy, greedy
+from learners.falcon.attention import ATTENTIONS, Attention
+from learners.falcon.coding import bounds_of
+from learners.falcon.generations import GenerationsAsTrials
+from learners.falcon.imitation import IMITATIONS, Imitation
+from learners.falcon.network import FIELD
+from learners.falcon.saving import SavedAgent
+from learners.falcon.team import Team
+from learners.falcon.updating import RULES, update
+
+_PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
+_NOT_SAVED = "attention", "imitation", "start", "frozen"
+
+
+class Falcon(EpsilonGreedy):
+    """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
+
+    envs = ("minefield", "coordination", "outside")
+
+    attention: Attention = part("none", "how much each channel of the state counts", ATTENTIONS)
+    imitation: Imitation = part("none", "when an agent plays a fitter one's action", IMITATIONS)
+
+    choice: list[float] = option([0.1, 0.1, 0.1], "α of the state, the action and the reward")
+    learning_rate: list[float] = option([1.0, 1.0, 1.0], "β of the same")
+    contribution: list[float] = option([0.5, 0.5, 0.0], "γ of the same")
+    vigilance: list[float] = option([0.2, 0.2, 0.5], "ρ of the same")
+    rule: Literal["bounded", "plain", "direct"] = option("bounded", "how the value to learn is computed")
+    td_rate: float = option(0.5, "learning rate of the TD rule", gt=0, le=1)
+    discount: float = option(0.1, "weight of the next state's value", ge=0, le=1)
+    reward_range: list[float] = option(None, "the rewards that count as 0 and as 1; those beyond are clipped")
+
+    start: SavedAgent | None = option(
+        None, "a trained agent that each agent begins as", read=SavedAgent.load, accepts="a saved agent, or its path"
+    )
+    frozen: bool = option(False, "play greedily, and learn nothing")
+
+    def check(self) -> None:
+        for name in _PER_FIELD:
+            values = getattr(self, name)
+            in_range = all(value > 0 if name == "choice" else 0 <= value <= 1 for value in values)
+            if len(values) != 3 or not in_range:
+                allowed = "above 0" if name == "choice" else "from 0 to 1"
+                raise InputError(f"{name} must be 3 numbers {allowed}, for state, action and reward, not {values}")
+        if self.reward_range is not None and not (
+            len(self.reward_range) == 2 and self.reward_range[0] < self.reward_range[1]
+        ):
+            raise InputError(f"reward_range must be a lower and a higher number, not {self.reward_range}")
+        for name in "choice", "contribution":  # These two decide what a network predicts.
+            if self.start and (saved := self.start.settings.get(name)) != getattr(self, name):
+                raise InputError(f"the saved agent needs {name}={saved}: give that, or use Falcon.load")
+
+    @property
+    def batched(self) -> bool:
+        return is_batched(self.attention) and is_batched(self.imitation)
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        translate = GenerationsAsTrials(spec) if spec.env == "coordination" else None
+        task = translate.spec if translate else spec
+        if self.start:
+            self.start.check_fits(task)
+        fields = np.array(list(zip(*(getattr(self, name) for name in _PER_FIELD), strict=True)), FIELD)
+        self.team, self._translate = Team(task, fields, self._first_delta(task.channels), self.start), translate
+        low, high = self.reward_range or (translate.reward_range if translate else (0, 1))
+        self._td = RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1)
+        super().reset(spec, seeds)
+        self.imitation.reset(spec, seeds)
+
+    def act(self, view: Any) -> Ints:
+        view, team = self._entered(view), self.team
+        team.think(view)
+        if self.frozen:
+            return greedy(team.q, view, self.chance)
+        actions, students = self.choose(team.q, view)
+        advice = self.imitation.advise(team, view, actions, students)
+        if advice is None:
+            return actions
+        followed = students & np.not_equal(advice, NONE)
+        team.members["imitations"] += followed
+        return np.where(followed, advice, actions)
+
+    def learn(self, view: Any) -> None:
+        if self.frozen:
+            return
+        view, team = self._entered(view), self.team
+        if view.spec.env == "outside" and self.reward_range is None:
+            _check_rewards(view)
+        self.attention.notice(team, view)
+        most_nodes = update(
+            team.nets, team.inputs, view.situation, view.observations, view.action_mask,
+            team.members, team.recent, team.states, team.q, *self._td,
+        )  # fmt: skip
+        if most_nodes + 2 > team.nets.weights.shape[2]:
+            team.make_room(view.n_agents, most_nodes)
+        self.attention.adapt(team, view)
+
+    def records(self) -> Records:
+        """For each run, means over its agents."""
+        team, run = self.team, self.team.members["run"]
+        per_agent = {"memotypes": team.nets.count, "imitations": team.members["imitations"]}
+        per_agent |= {f"attention_{c.name}": d for c, d in zip(team.spec.channels, team.nets.delta.T, strict=True)}
+        return {name: np.bincount(run, values) / np.bincount(run) for name, values in per_agent.items()}
+
+    def agent(self, row: int = 0) -> SavedAgent:
+        """A copy of the agent in this row of the view, to save, to read as rules, or to start others from."""
+        if "team" not in vars(self):
+            raise InputError("falcon has not played yet, so it has no agents")
+        nets, spec = self.team.nets, self.team.spec
+        if not isinstance(row, int | np.integer) or not 0 <= row < len(nets.count):
+            raise InputError(f"falcon has played with {len(nets.count)} agents, so there is no agent {shown(row)}")
+        low, high = bounds_of(spec.observation_space)
+        return SavedAgent(
+            settings={name: value for name, value in self.settings().items() if name not in _NOT_SAVED},
+            channels=spec.channels,
+            low=low.tolist(),
+            high=high.tolist(),
+            n_actions=spec.n_actions,
+            delta=nets.delta[row].tolist(),
+            nodes=nets.weights[row, :, : nets.count[row]].T.tolist(),
+        )
+
+    @classmethod
+    def load(cls, path: str | Path | SavedAgent, **options: Any) -> "Falcon":
+        """A learner whose agents begin as the saved one, with the options it was trained with unless given anew."""
+        saved = SavedAgent.load(path)
+        if parts := saved.settings.keys() & _NOT_SAVED:  # Naming a part can run code, which a data file must not.
+            raise InputError(f"{path} is damaged: its settings may not hold {parts.pop()}")
+        return cls(**saved.settings | options, start=saved)
+
+    def _first_delta(self, channels: Sequence[Any]) -> Any:
+        inherited = np.array(self.start.delta) if self.start else np.ones(len(channels))
+        delta = np.asarray(self.attention.start(channels, inherited), float)
+        if delta.shape != (len(channels),) or not (delta >= 0).all():
+            names = ", ".join(channel.name for channel in channels)
+            raise InputError(f"delta needs one number ≥ 0 for each of the channels {names}, not {delta.tolist()}")
+        return delta
+
+    def _entered(self, view: Any) -> View:
+        """The view as one of trials, once all its agents have networks."""
+        self.check_view(view)
+        if self._translate:
+            view = self._translate(view)
+        if view.n_agents != len(self.team.members):
+            self.team.enroll(view)
+        return view
+
+
+def _check_rewards(view: View) -> None:
+    if (beyond := view.reward[(view.reward < 0) | (view.reward > 1)]).size:
+        raise InputError(f"falcon learns values from 0 to 1, but got the reward {beyond[0]}: set its reward_range")

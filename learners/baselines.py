@@ -26,6 +26,6 @@ class Random(Rule):
     batched = True
 
     def act(self, view: Any) -> Ints:
-        if isinstance(view, View):
+        if view.spec.env == "coordination":
             return self.chance.integers(view, "action", view.spec.n_actions)
         return greedy(np.zeros(view.action_mask.shape), view, self.chance)

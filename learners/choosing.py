@@ -33,13 +33,12 @@ class EpsilonGreedy(Rule):
 
     def check_view(self, view: Any) -> None:
         """Make sure that tables sized at `reset` fit this view."""
-        if view.spec is not self.spec:
-            self.n_actions(view)
-            if view.spec.observation_space.shape != self.spec.observation_space.shape:
-                raise InputError(
-                    f"{self.name} was reset for observations of shape {self.spec.observation_space.shape}, "
-                    f"but the view has {view.spec.observation_space.shape}"
-                )
+        if view.spec is not self.spec and _sizes(view.spec) != _sizes(self.spec):
+            raise InputError(f"{self.name} was reset for {_sizes(self.spec)}, but the view has {_sizes(view.spec)}")
+
+
+def _sizes(spec: Any) -> str:
+    return f"{spec.n_actions} actions and observations of shape {spec.observation_space.shape}"
 
 
 def greedy(values: Floats, view: View, chance: Chance) -> Ints:

@@ -35,7 +35,7 @@ class RecordedFields(Fields):
 
     def records(self) -> Records:
         learning, solo = np.split(self._counts, [self.world.trials], axis=1)
-        records = {"outcomes": learning[:, :, :MOVES].astype(np.int32), "moves": learning[:, :, MOVES].copy()}
+        records: Records = {"outcomes": learning[:, :, :MOVES].astype(np.int32), "moves": learning[:, :, MOVES].copy()}
         if self.world.solo_trials:
             records["solo_success"] = solo[:, :, SUCCEEDED].mean(axis=1) / self.world.n_agents
         return records
@@ -50,7 +50,7 @@ def _tally(counts: Ints, trials: Table, agents: Table) -> float:
         ended += trial.number + (trial.under_way == 0)
         for number in range(agents.shape[1]):
             agent = agents[run, number]
-            if agent.moved:
+            if agent.moved and trial.number < counts.shape[1]:
                 counts[run, trial.number, MOVES] += 1
                 if agent.outcome != UNDER_WAY:
                     counts[run, trial.number, agent.outcome] += 1

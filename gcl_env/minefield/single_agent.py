@@ -12,7 +12,7 @@ from gcl_env.minefield.state import SUCCEEDED
 AGENT = "agent_0"
 
 
-class SingleAgentMinefield(gymnasium.Env[Floats, Any]):
+class SingleAgentMinefield(gymnasium.Env[Any, Any]):
     """The PettingZoo env's one agent. Infos hold `action_mask` and `is_success`."""
 
     metadata = MinefieldEnv.metadata

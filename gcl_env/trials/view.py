@@ -63,7 +63,7 @@ class View:
 
     def __init__(self, spec: Spec, situation: Table, observations: Floats, action_mask: Bools, done: bool) -> None:
         for array in situation, observations, action_mask:
-            array.setflags(False)
+            array.setflags(write=False)
         self.spec, self.done, self.n_agents = spec, done, len(situation)
         self.situation = situation
         """The per-agent arrays below as the fields of one table, which is cheaper to hand to a kernel."""

@@ -13,7 +13,7 @@ from gcl_env.trials.view import Channel, Table, View, row_type
 from learners.falcon.network import Networks
 from learners.falcon.team import Team, learns
 
-STORE = row_type(kept=np.int64, filled=np.int64, trials=np.int64)
+STORE = row_type(kept=np.int64, filled=np.int64, trial=np.int64, closed=np.int64)
 """An agent's first `kept` entries are from successful trials, and those up to `filled` from the trial under way."""
 
 
@@ -106,8 +106,10 @@ def _notice(
     fullest = 0
     for agent in range(len(situation)):
         me, store = situation[agent], stores[agent]
+        if store.trial != me.trial:  # This drops the entries of a trial that failed or was abandoned.
+            store.trial, store.filled = me.trial, store.kept
         node = winner[agent, me.played] if learns(members[agent], me) else NONE
-        if node != NONE and node != nets.count[agent]:
+        if node != NONE and node != nets.committed[agent]:
             for channel in range(intensities.shape[2]):
                 intensities[store.filled, agent, channel] = memory_intensity(nets, agent, node, states[agent], channel)
             store.filled += 1
@@ -121,9 +123,10 @@ def _close_trials(members: Table, stores: Table, period: int) -> list[int]:
     due = []
     for agent in range(len(stores)):
         member, store = members[agent], stores[agent]
-        if store.trials < member.trials:
-            store.trials = member.trials
-            store.kept = store.filled = store.filled if member.succeeded else store.kept
+        if store.closed < member.trials:
+            store.closed = member.trials
+            if member.succeeded:
+                store.kept = store.filled
             if member.trials % period == 0 and store.kept:
                 due.append(agent)
     return due

@@ -10,6 +10,7 @@ import numpy as np
 from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.chance import uniform
 from gcl_env.compiling import inlined, kernel
+from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
 from gcl_env.trials.view import Table, View
 from learners.base import Rule
@@ -79,9 +80,9 @@ IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLik
 
 
 @inlined
-def uncertainty(nets: Networks, agent: int, node: int, state: Floats, action: int) -> float:
+def uncertainty(nets: Networks, agent: Any, node: int, state: Floats, action: int) -> float:
     """1 - the state match of the node that predicts an action, or 1 if it is uncommitted or holds another action."""
-    if node == nets.count[agent] or action_match(nets, agent, node, action) == 0:
+    if node == nets.committed[agent] or action_match(nets, agent, node, action) == 0:
         return 1.0
     return 1 - state_match(nets, agent, node, state)
 
@@ -114,9 +115,17 @@ def _by_chance(situation: Table, students: Bools, run_keys: Keys, p: float) -> B
 
 
 @kernel
+def _none_per_run(members: Table) -> Ints:
+    runs = 0
+    for agent in range(len(members)):
+        runs = max(runs, members[agent].run + 1)
+    return np.full(runs, NONE)
+
+
+@kernel
 def _fitter_elites(members: Table, asking: Bools) -> Ints:
     """For each agent that asks, the first of the fittest of its run, if that one is strictly fitter. Else -1."""
-    elite, teachers = np.full(len(members), NONE), np.full(len(members), NONE)  # Each run has at least one agent.
+    elite, teachers = _none_per_run(members), np.full(len(members), NONE)
     for agent in range(len(members)):
         run = members[agent].run
         if elite[run] == NONE or members[agent].fitness > members[elite[run]].fitness:
@@ -134,7 +143,7 @@ def _most_alike(
 ) -> Ints:
     teachers, room = _fitter_elites(members, asking), working_room(nets)
     their_q, winner = np.empty(q.shape[1]), np.empty(q.shape[1], np.int64)
-    first, following = np.full(len(members), NONE), np.empty(len(members), np.int64)  # Each run's agents as a chain.
+    first, following = _none_per_run(members), np.empty(len(members), np.int64)  # Each run's agents as a chain.
     for agent in range(len(members) - 1, -1, -1):
         following[agent], first[members[agent].run] = first[members[agent].run], agent
 
@@ -159,7 +168,7 @@ def _advice(
     advice, room = np.full(len(situation), NONE, np.int32), working_room(nets)
     q, winner = np.empty(action_mask.shape[1]), np.empty(action_mask.shape[1], np.int64)
     if len(teachers) != len(situation) or teachers.min() < NONE or teachers.max() >= len(situation):
-        raise ValueError("teachers() must give each agent the row of another, or -1")
+        raise InputError("teachers() must give each agent the row of another, or -1")
     for student in np.flatnonzero(teachers != NONE):
         predict(nets, teachers[student], states[student], action_mask[student], q, winner, room)
         advice[student] = best(q, action_mask[student], key_of(run_keys, situation[student], TEACHERS_TIE))

@@ -110,17 +110,17 @@ class Falcon(EpsilonGreedy):
     def records(self) -> Records:
         """For each run, means over its agents."""
         team, run = self.team, self.team.members["run"]
-        per_agent = {"memotypes": team.nets.count, "imitations": team.members["imitations"]}
+        per_agent = {"memotypes": team.nets.committed, "imitations": team.members["imitations"]}
         per_agent |= {f"attention_{c.name}": d for c, d in zip(team.spec.channels, team.nets.delta.T, strict=True)}
-        return {name: np.bincount(run, values) / np.bincount(run) for name, values in per_agent.items()}
+        runs = len(self.chance.run_keys)
+        agents = np.maximum(np.bincount(run, minlength=runs), 1)
+        return {name: np.bincount(run, values, runs) / agents for name, values in per_agent.items()}
 
     def agent(self, row: int = 0) -> SavedAgent:
         """A copy of the agent in this row of the view, to save, to read as rules, or to start others from."""
-        if "team" not in vars(self):
-            raise InputError("falcon has not played yet, so it has no agents")
         nets, spec = self.team.nets, self.team.spec
-        if not isinstance(row, int | np.integer) or not 0 <= row < len(nets.count):
-            raise InputError(f"falcon has played with {len(nets.count)} agents, so there is no agent {shown(row)}")
+        if not isinstance(row, int | np.integer) or not 0 <= row < len(nets.committed):
+            raise InputError(f"falcon has played with {len(nets.committed)} agents, so there is no agent {shown(row)}")
         low, high = bounds_of(spec.observation_space)
         return SavedAgent(
             settings={name: value for name, value in self.settings().items() if name not in _NOT_SAVED},
@@ -129,7 +129,7 @@ class Falcon(EpsilonGreedy):
             high=high.tolist(),
             n_actions=spec.n_actions,
             delta=nets.delta[row].tolist(),
-            nodes=nets.weights[row, :, : nets.count[row]].T.tolist(),
+            nodes=nets.weights[row, :, : nets.committed[row]].T.tolist(),
         )
 
     @classmethod

@@ -22,13 +22,13 @@ STRIDE = 16
 
 
 class Networks(NamedTuple):
-    """One network for each agent. Node `count[agent]` is the uncommitted one: it is all ones, as is the spare room."""
+    """One network for each agent. Node `committed[agent]` is the uncommitted one: it is all ones, as is the spare room."""
 
     weights: Floats
     """By agent, input and node. The inputs are the state's channels, the action (one-hot), then v and 1 - v."""
     sizes: Floats
     """|w| by agent, span and node."""
-    count: Ints
+    committed: Ints
     delta: Floats
     """Attention intensities, by agent and channel."""
     edges: Ints
@@ -44,9 +44,9 @@ def predict(nets: Networks, agent: int, state: Floats, legal: Bools, q: Floats, 
     for action in range(len(legal)):
         if legal[action]:
             _add_action_term(nets, agent, action, room)
-            node = _strongest(room[2], nets.count[agent])
+            node = _strongest(room[2], nets.committed[agent])
             winner[action] = node
-            q[action] = UNKNOWN_VALUE if node == nets.count[agent] else nets.weights[agent, nets.edges[-2], node]
+            q[action] = UNKNOWN_VALUE if node == nets.committed[agent] else nets.weights[agent, nets.edges[-2], node]
 
 
 @inlined
@@ -56,10 +56,10 @@ def learn(nets: Networks, agent: int, state: Floats, action: int, value: float, 
     _add_action_term(nets, agent, action, room)
     choice, vigilance = room[2], nets.fields[STATE].rho
     while True:
-        node = _strongest(choice, nets.count[agent])
-        if node == nets.count[agent]:
+        node = _strongest(choice, nets.committed[agent])
+        if node == nets.committed[agent]:
             _store(nets, agent, node, state, action, value, True)
-            nets.count[agent] += 1
+            nets.committed[agent] += 1
             measure(nets, agent, node + 1)
             return
         match = state_match(nets, agent, node, state)
@@ -101,8 +101,8 @@ def measure(nets: Networks, agent: int, node: int) -> None:
 
 @kernel
 def measure_all(nets: Networks, first_agent: int) -> None:
-    for agent in range(first_agent, len(nets.count)):
-        for node in range(nets.count[agent] + 1):
+    for agent in range(first_agent, len(nets.committed)):
+        for node in range(nets.committed[agent] + 1):
             measure(nets, agent, node)
 
 
@@ -121,7 +121,7 @@ def _choice_without_action(nets: Networks, agent: int, state: Floats, v: float, 
 
     With attention, the state ratio is Σ_i δ_i |x_i ∧ w_i| / (α + Σ_i δ_i |w_i|) over the channels i.
     """
-    weights, sizes, nodes = nets.weights[agent], nets.sizes[agent], _padded(nets.count[agent])
+    weights, sizes, nodes = nets.weights[agent], nets.sizes[agent], _padded(nets.committed[agent])
     terms, divisor = room[0], room[1]
     alpha, gamma = nets.fields[STATE].alpha, nets.fields[STATE].gamma
     for node in range(nodes):
@@ -153,7 +153,7 @@ def _choice_without_action(nets: Networks, agent: int, state: Floats, v: float, 
 def _add_action_term(nets: Networks, agent: int, action: int, room: Floats) -> None:
     """Leave T in `room[2]`. The action is one-hot, so its |x ∧ w| is a single weight."""
     overlap, choice = nets.weights[agent, nets.edges[-3] + action], room[2]
-    for node in range(_padded(nets.count[agent])):
+    for node in range(_padded(nets.committed[agent])):
         choice[node] = room[0, node] + room[1, node] * overlap[node]
 
 

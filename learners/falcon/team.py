@@ -51,7 +51,7 @@ class Team:
         nets = self.nets
         nets.weights[known:, :, : len(self._first_nodes)] = self._first_nodes.T
         self.nets = nets._replace(
-            count=_extended(nets.count, new, len(self._first_nodes)),
+            committed=_extended(nets.committed, new, len(self._first_nodes)),
             delta=_extended(nets.delta, new, self._first_delta),
         )
         measure_all(self.nets, known)

@@ -50,5 +50,5 @@ def update(
             if me.terminated or me.truncated:
                 end_trial(members[agent], recent[agent], reward == 1)
         members[agent].waiting &= me.played == NONE
-        most = max(most, nets.count[agent])
+        most = max(most, nets.committed[agent])
     return most

@@ -1,0 +1,35 @@
+"""Playing a learner on an env object, and keeping what it has learned."""
+
+from typing import Any, NamedTuple
+
+from gcl_env.arrays import Floats
+from gcl_env.errors import InputError
+from gcl_env.learning.adapters import PerAgent
+from gcl_env.learning.loading import learner_source
+from gcl_env.options import Configured, option
+from gcl_env.running import play
+from gcl_env.trials.outside import OutsideRun, TurnBasedPlay, play_of
+
+
+class Length(Configured):
+    episodes: int = option(..., "number of episodes", ge=1, le=100_000_000)
+    seed: int = option(0, "the seed of the env's first reset, and of the learner", ge=0)
+
+
+class Training(NamedTuple):
+    learner: Any
+    """The trained learner. The one that was handed in is left as it was."""
+    returns: Floats
+    """For each episode, the sum of rewards, as a mean over its agents."""
+    agents: list[Any]
+    """The env's name for the agent in each row of the learner's view."""
+
+
+def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
+    """Play one run on a Gymnasium or PettingZoo env whose agents all have the same Box and Discrete spaces."""
+    length, played = Length(episodes=episodes, seed=seed), play_of(env)
+    run = OutsideRun(played, length.episodes, length.seed)
+    trained = learner_source(learner, run.spec.env).build()
+    if isinstance(trained, PerAgent) and isinstance(played, TurnBasedPlay):
+        raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes turns later")
+    return Training(trained, play(run, trained, [length.seed], lambda: None)["returns"][0], run.names)

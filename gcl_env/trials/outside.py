@@ -155,11 +155,10 @@ class OutsideRun:
         for name, report in reports.items():
             row = self._rows[name]
             observations[row], action_mask[row] = self._observed(name, report)
-            me = situation[row]
-            me.played, me.reward = self._unanswered.pop(name, NONE), report.reward
-            me.terminated, me.truncated = report.terminated, report.truncated
-            me.acts = not (report.terminated or report.truncated)
-            self._earned[name] = self._earned.get(name, 0.0) + me.reward
+            situation["played"][row], situation["reward"][row] = self._unanswered.pop(name, NONE), report.reward
+            situation["terminated"][row], situation["truncated"][row] = report.terminated, report.truncated
+            situation["acts"][row] = not (report.terminated or report.truncated)
+            self._earned[name] = self._earned.get(name, 0.0) + float(report.reward)
 
         self._in_play = bool(self.play.env.agents if isinstance(self.play, ParallelPlay) else situation["acts"].any())
         if not self._in_play:
@@ -173,8 +172,8 @@ class OutsideRun:
         observation, mask = report.observation, report.info.get("action_mask", True)
         if isinstance(observation, dict):
             observation, mask = observation["observation"], observation.get("action_mask", mask)
-        row = np.ravel(observation)
-        if row.size != self.spec.observation_space.low.size or not np.isfinite(np.append(row, report.reward)).all():
+        row = np.asarray(observation, float).ravel()
+        if row.size != self.spec.observation_space.low.size or not np.isfinite(row.sum() + report.reward):
             raise InputError(
                 f"the env gave {name} the observation {shown(observation)} and the reward {report.reward}; "
                 f"they must be finite, and the observation of shape {self.spec.observation_space.shape}"

@@ -40,7 +40,7 @@ class Fields:
         channels = CHANNELS if world.agent_sonar else CHANNELS[:2]
         self._width = sum(channel.size for channel in channels)
         self.spec = Spec("minefield", Box(0, 1, (self._width,)), Discrete(N_ACTIONS), channels)
-        self._rules = world.reward == "immediate", world.trials, world.trials + world.solo_trials
+        self._rules = world.reward == "immediate", world.paid_timeout, world.trials, world.trials + world.solo_trials
 
     def __getattr__(self, name: str) -> Any:
         if name in ("view", "state"):
@@ -92,7 +92,7 @@ def _begin_trials(state: State) -> None:
 
 @kernel
 def _step(
-    state: State, actions: Ints, max_cycles: int, immediate: bool, first_solo: int, n_trials: int,
+    state: State, actions: Ints, max_cycles: int, immediate: bool, paid_timeout: bool, first_solo: int, n_trials: int,
     situation: Table, observations: Floats, action_mask: Bools,
 ) -> bool:  # fmt: skip
     """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
@@ -102,7 +102,7 @@ def _step(
         if len(actions):
             _step_run(state, run, actions, max_cycles, n_trials)
         solo = first_solo <= trial.number < n_trials
-        _report(state, run, actions, immediate, solo, situation, observations, action_mask)
+        _report(state, run, actions, immediate, paid_timeout, solo, situation, observations, action_mask)
         done &= trial.under_way == 0 and trial.number + 1 >= n_trials
     return done
 
@@ -121,7 +121,7 @@ def _step_run(state: State, run: int, actions: Ints, max_cycles: int, n_trials: 
 
 @inlined
 def _report(
-    state: State, run: int, actions: Ints, immediate: bool, solo: bool,
+    state: State, run: int, actions: Ints, immediate: bool, paid_timeout: bool, solo: bool,
     situation: Table, observations: Floats, action_mask: Bools,
 ) -> None:  # fmt: skip
     trial, n_agents = state.trials[run], state.agents.shape[1]
@@ -131,7 +131,7 @@ def _report(
         me.run, me.number, me.trial, me.step, me.solo = run, number, trial.number, trial.step, solo
         me.acts, me.played = agent.outcome == UNDER_WAY, NONE
         if agent.moved:
-            me.played, me.reward = actions[row], reward_of(trial, agent, immediate)
+            me.played, me.reward = actions[row], reward_of(trial, agent, immediate, paid_timeout)
             me.truncated = agent.outcome == TIMED_OUT
             me.terminated = not (me.acts or me.truncated)
         if agent.moved or me.acts:

@@ -44,12 +44,13 @@ def move_all(state: State, run: int, actions: Ints, max_cycles: int) -> None:
 
 
 @inlined
-def reward_of(trial: Any, agent: Any, immediate: bool) -> float:
+def reward_of(trial: Any, agent: Any, immediate: bool, paid_timeout: bool) -> float:
     """1 at the target. On the way, 1 / (1 + d) if the reward is immediate. Failures and illegal moves pay 0."""
     if agent.outcome == SUCCEEDED:
         return 1.0
     stayed = agent.x == agent.from_x and agent.y == agent.from_y
-    if agent.outcome != UNDER_WAY or stayed or not immediate:
+    on_the_way = agent.outcome == UNDER_WAY or (paid_timeout and agent.outcome == TIMED_OUT)
+    if stayed or not (on_the_way and immediate):
         return 0.0
     return 1 / (1 + max(abs(trial.target_x - agent.x), abs(trial.target_y - agent.y)))
 

@@ -30,6 +30,7 @@ class Minefield(World):
     n_agents: int = option(1, "number of agents", ge=1, le=MAX_AGENTS)
     max_cycles: int = option(30, "steps in a trial, at most", ge=1, le=MAX_STEPS)
     reward: Literal["immediate", "delayed"] = option("immediate", "whether steps on the way pay 1 / (1 + distance)")
+    paid_timeout: bool = option(False, "whether the step on which time runs out pays as one on the way does")
     agent_sonar: bool = option(None, "whether agents sense one another: true if there are several")
     trials: int = option(2000, "learning trials in a run", ge=1, le=MAX_TRIALS)
     solo_trials: int = option(0, "further trials without exploration, learning or advice", ge=0, le=MAX_TRIALS)

@@ -22,7 +22,7 @@ STRIDE = 16
 
 
 class Networks(NamedTuple):
-    """One network for each agent. Node `committed[agent]` is the uncommitted one: it is all ones, as is the spare room."""
+    """One network for each agent. The uncommitted node follows the committed ones. It and all spare room are ones."""
 
     weights: Floats
     """By agent, input and node. The inputs are the state's channels, the action (one-hot), then v and 1 - v."""

@@ -46,6 +46,10 @@ def test_the_last_step_pays_nothing_and_truncates_unless_it_arrives(target, endi
     assert play(field([(5, 5, N)], target, max_cycles=1)[0], FRONT)[1:] == ending
 
 
+def test_the_last_step_can_be_paid():
+    assert play(field([(5, 5, N)], (5, 0), max_cycles=1, paid_timeout=True)[0], FRONT)[1:] == [[1 / 5], [False], [True]]
+
+
 @pytest.mark.parametrize("heading", range(8))
 def test_the_bearing_is_relative_to_the_heading_and_rounds_no_angle(heading):
     observation = field([(5, 5, heading)], target=(15, 6))[1]["agent_0"]

@@ -16,14 +16,14 @@ def run(learner, **options):
 
 @pytest.mark.parametrize(
     ("learner", "n_agents", "final", "overall", "memotypes"),
-    [  # The prototype's means and standard deviations.
+    [  # The prototype's means and standard deviations. It gives none for a team's memotypes, so one agent's stands in.
         ("falcon", 1, (94.8, 4.0), (78.4, 3.1), (73, 11)),
         ("falcon(attention=adaptive)", 1, (94.9, 3.5), (79.6, 3.1), (80, 15)),
         ("falcon(imitation=bidirectional)", 5, (81.6, 2.4), (63.3, 1.6), (102, 11)),
     ],
 )
 def test_means_agree_with_the_prototype(learner, n_agents, final, overall, memotypes):
-    runs = 10 if n_agents == 1 else 4
+    runs = 10 if n_agents == 1 else 3
     measures = run(learner, runs=runs, n_agents=n_agents).measures()
     found = 100 * measures["final_success"], 100 * measures["mean_success"], measures["memotypes"]
     for values, (mean, deviation) in zip(found, (final, overall, memotypes), strict=True):

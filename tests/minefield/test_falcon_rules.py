@@ -278,7 +278,7 @@ def test_a_view_that_does_not_fit_is_refused(name):
     learner = train(name, minefield_v0.parallel_env(), 1).learner
     with pytest.raises(InputError, match="was reset for"):
         learner.act(minefield_v0.array_env(n_agents=2).reset([0]))
-    with pytest.raises(ValueError, match="more runs than|has tables for"):
+    with pytest.raises(ValueError, match=r"more runs than|has tables for"):
         learner.act(minefield_v0.array_env().reset([0, 1]))
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gcl_env.studies.entry import compare as compare
     from gcl_env.studies.entry import load as load
     from gcl_env.studies.entry import study as study
+    from gcl_env.trials.training import train as train
 
 __version__ = "0.1.0"
 
@@ -26,6 +27,7 @@ _HOMES = {
     "make_learner": "gcl_env.learning.loading",
     "run": "gcl_env.running",
     "study": "gcl_env.studies.entry",
+    "train": "gcl_env.trials.training",
     "watch": "gcl_env.pictures.replay",
 }
 __all__ = list(_HOMES)

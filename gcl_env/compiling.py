@@ -4,10 +4,12 @@ import sys
 import time
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import is_jitted
 
@@ -25,21 +27,28 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
-    # Numba renews a cached kernel only when its own file changes. Naming the cache entry after the
-    # files of the kernels it may call keeps an edited rule from being hidden by stale code.
-    borrowed = sorted(_borrowed_files(function.__globals__))
-    function.__qualname__ += f"_{zlib.crc32(b''.join(Path(file).read_bytes() for file in borrowed)):08x}"
+    # Numba renews a cached kernel only when its own file changes. Naming the cache entry after the kernels and
+    # constants that the file imports keeps an edited rule from being hidden by stale code.
+    function.__qualname__ += f"_{zlib.crc32(b''.join(sorted(_borrowed(function.__globals__)))):08x}"
     compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", **flags)
     _NOTICE.kernels.add(compiled)
     return compiled
 
 
-def _borrowed_files(namespace: dict[str, Any]) -> set[str]:
-    files: set[str] = set()
-    for value in namespace.values():
-        if is_jitted(value) and value.py_func.__globals__ is not namespace:
-            files |= {value.py_func.__code__.co_filename, *_borrowed_files(value.py_func.__globals__)}
-    return files
+def _borrowed(namespace: dict[str, Any]) -> set[bytes]:
+    """A module's constants and the source of the kernels that it imports, and so on through their modules."""
+    constants = {name: value for name, value in namespace.items() if isinstance(value, int | float | np.dtype)}
+    found = {f"{name}={value}".encode() for name, value in constants.items()}
+    lenders = {value.__module__: value.py_func for value in namespace.values() if is_jitted(value)}
+    for function in lenders.values():
+        if function.__globals__ is not namespace:
+            found |= {_source(function.__code__.co_filename), *_borrowed(function.__globals__)}
+    return found
+
+
+@cache
+def _source(file: str) -> bytes:
+    return Path(file).read_bytes()
 
 
 class _CompileNotice(event.Listener):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from gcl_env.arrays import Floats, Ints
+from gcl_env.results import Measure
 
 CONFIDENCE = 0.95
 
@@ -16,9 +17,10 @@ class Estimate(NamedTuple):
     high: Any
 
 
-def estimate(values: Floats | Ints, is_time: bool = False) -> Estimate:
+def estimate(values: Floats | Ints, meaning: Measure) -> Estimate:
     """The mean, or for a time that may be censored the median."""
-    return median_interval(values) if is_time else mean_interval(values)
+    found = median_interval(values) if meaning.is_time else mean_interval(values)
+    return Estimate(*np.clip(found, *meaning.within))
 
 
 def mean_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:

@@ -28,6 +28,11 @@ class Measure(NamedTuple):
     """1 if more is better, -1 if less is, and 0 if neither."""
     is_time: bool = False
     """The time until something happens. It is infinite for a run in which it never did, a censored run."""
+    within: tuple[float, float] = (-np.inf, np.inf)
+    """The values that it can take, to which intervals are cut."""
+
+
+SHARE, COUNT = (0, 1), (0, np.inf)
 
 
 @dataclass(eq=False, repr=False)

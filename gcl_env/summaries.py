@@ -31,9 +31,9 @@ def estimates(result: Result) -> dict[str, dict[str, float]]:
     """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
     found = {}
     for name, values in result.headline_measures().items():
-        is_time = result.meaning(name).is_time
-        found[name] = {key: float(value) for key, value in estimate(values, is_time)._asdict().items()}
-        if is_time:
+        meaning = result.meaning(name)
+        found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
+        if meaning.is_time:
             found[name]["reached"] = float(np.isfinite(values).mean())
     return found
 

@@ -5,9 +5,12 @@ from learners.best_reply import BestResponse, FictitiousPlay
 from learners.collective_q import CollectiveQ
 from learners.cumulative_reward import HighestCumulativeReward
 from learners.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
+from learners.falcon import Falcon
 from learners.independent_q import IndependentQ, WolfPhc
 from learners.majority import GeneralizedMajority, LocalMajority
 from learners.neighbor_q import NeighborQ
+from learners.steering import SteerAndAvoid
+from learners.tabular_q import TabularQ
 from learners.voting import Vote
 
 __all__ = [
@@ -16,6 +19,7 @@ __all__ = [
     "CollectiveQ",
     "EpsilonGreedy",
     "Exploration",
+    "Falcon",
     "FictitiousPlay",
     "Follower",
     "GeneralizedMajority",
@@ -26,6 +30,8 @@ __all__ = [
     "LocalMajority",
     "NeighborQ",
     "Random",
+    "SteerAndAvoid",
+    "TabularQ",
     "Vote",
     "WolfPhc",
 ]

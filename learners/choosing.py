@@ -16,7 +16,7 @@ EXPLORING, TIE, ADVICE, TEACHERS_TIE = range(4)
 """The draws that an agent may make in one step."""
 
 
-class EpsilonGreedy(Rule):
+class ValueLearner(Rule):
     """A learner of action values. It explores with a chance ε that falls after each trial."""
 
     envs: ClassVar[tuple[str, ...]] = ("minefield",)

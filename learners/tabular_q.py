@@ -12,12 +12,12 @@ from gcl_env.minefield.senses import AGENT_SONAR, BEARING
 from gcl_env.minefield.state import N_ACTIONS, N_HEADINGS
 from gcl_env.options import option
 from gcl_env.trials.view import Table, View
-from learners.choosing import EpsilonGreedy, highest
+from learners.choosing import ValueLearner, highest
 
 MAX_VALUES = 1_000_000_000
 
 
-class TabularQ(EpsilonGreedy):
+class TabularQ(ValueLearner):
     """Q-learning on the bearing and on sonar distances cut off at `reach`. The defaults are FALCON's."""
 
     batched = True

@@ -45,3 +45,7 @@ def test_kernels_are_cached_and_an_edit_to_a_helper_renews_its_callers(tmp_path)
     assert output(call, tmp_path) == ("1", "")
     (tmp_path / "helper.py").write_text(helper.format(22))
     assert output(call, tmp_path)[0] == "22"
+    (tmp_path / "helper.py").write_text("from constants import RATE\n" + helper.format("RATE"))
+    for rate in "3", "44":
+        (tmp_path / "constants.py").write_text(f"RATE = {rate}")
+        assert output(call, tmp_path)[0] == rate

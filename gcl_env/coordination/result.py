@@ -7,20 +7,20 @@ import numpy as np
 
 from gcl_env.arrays import Floats, Ints
 from gcl_env.errors import InputError
-from gcl_env.results import FINAL_ACTIONS, Measure, Records, Result
+from gcl_env.results import COUNT, FINAL_ACTIONS, SHARE, Measure, Records, Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MEASURES = {
-    "mean_consensus": Measure("mean consensus", better=1),
-    "final_consensus": Measure("final consensus", better=1),
+    "mean_consensus": Measure("mean consensus", better=1, within=SHARE),
+    "final_consensus": Measure("final consensus", better=1, within=SHARE),
     "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
     "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
-    "regions": Measure("final regions", better=-1),
+    "regions": Measure("final regions", better=-1, within=(1, np.inf)),
     "payoff": Measure("mean payoff", better=1),
-    "population": Measure("final population"),
-    "births_refused": Measure("births refused"),
+    "population": Measure("final population", within=COUNT),
+    "births_refused": Measure("births refused", within=COUNT),
 }
 _GROUP_MEASURES = {"agents": "final agents", "payoff": "mean payoff", "agreement": "final agreement"}
 
@@ -99,7 +99,7 @@ class CoordinationResult(Result):
     @classmethod
     def meaning(cls, measure: str) -> Measure:
         if measure.startswith("share_"):
-            return Measure(f"final share of action {measure.removeprefix('share_')}")
+            return Measure(f"final share of action {measure.removeprefix('share_')}", within=SHARE)
         kind, _, group = measure.partition(" of ")
         return Measure(f"{_GROUP_MEASURES[kind]} of {group}") if group else _MEASURES[measure]
 

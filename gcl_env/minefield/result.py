@@ -6,23 +6,23 @@ import numpy as np
 
 from gcl_env.arrays import Floats, Ints
 from gcl_env.minefield.state import COLLIDED, HIT_MINE, SUCCEEDED, TIMED_OUT
-from gcl_env.results import Measure, Records, Result
+from gcl_env.results import COUNT, SHARE, Measure, Records, Result
 
 LAST_TRIALS = 100
 """The trials that final measures are taken over."""
 
 _MEASURES = {
-    "final_success": Measure("final success", better=1),
-    "mean_success": Measure("mean success", better=1),
-    "solo_success": Measure("solo success", better=1),
-    "final_mine_hits": Measure("final mine hits", better=-1),
-    "final_collisions": Measure("final collisions", better=-1),
-    "final_timeouts": Measure("final time-outs", better=-1),
-    "memotypes": Measure("memotypes"),
-    "imitations": Measure("imitations"),
-    "attention_mine": Measure("final δ of mines"),
-    "attention_target": Measure("final δ of the target"),
-    "attention_agent": Measure("final δ of agents"),
+    "final_success": Measure("final success", better=1, within=SHARE),
+    "mean_success": Measure("mean success", better=1, within=SHARE),
+    "solo_success": Measure("solo success", better=1, within=SHARE),
+    "final_mine_hits": Measure("final mine hits", better=-1, within=SHARE),
+    "final_collisions": Measure("final collisions", better=-1, within=SHARE),
+    "final_timeouts": Measure("final time-outs", better=-1, within=SHARE),
+    "memotypes": Measure("memotypes", within=COUNT),
+    "imitations": Measure("imitations", within=COUNT),
+    "attention_mine": Measure("final δ of mines", within=SHARE),
+    "attention_target": Measure("final δ of the target", within=SHARE),
+    "attention_agent": Measure("final δ of agents", within=SHARE),
 }
 
 

@@ -74,10 +74,10 @@ class Comparison:
         """Each measure's mean and 95% interval. For times: the median, and the share of runs that got there."""
         rows = []
         for (scenario, measure), by_learner in self._samples.items():
-            is_time = self.meaning(measure).is_time
+            meaning = self.meaning(measure)
             for learner, values in by_learner.items():
-                reached = np.isfinite(values).mean() if is_time else np.nan
-                rows.append((scenario, learner, measure, *estimate(values, is_time), reached))
+                reached = np.isfinite(values).mean() if meaning.is_time else np.nan
+                rows.append((scenario, learner, measure, *estimate(values, meaning), reached))
         return pd.DataFrame(rows, columns=["scenario", "learner", "measure", "value", "low", "high", "reached"])
 
     @cached_property

@@ -12,7 +12,7 @@ from gcl_env.learning.protocol import is_batched
 from gcl_env.options import option, part
 from gcl_env.results import Records
 from gcl_env.trials.view import View
-from learners.choosing import EpsilonGreedy, greedy
+from learners.choosing import ValueLearner, greedy
 from learners.falcon.attention import ATTENTIONS, Attention
 from learners.falcon.coding import bounds_of
 from learners.falcon.generations import GenerationsAsTrials
@@ -26,7 +26,7 @@ _PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
 _NOT_SAVED = "attention", "imitation", "start", "frozen"
 
 
-class Falcon(EpsilonGreedy):
+class Falcon(ValueLearner):
     """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
 
     envs = ("minefield", "coordination", "outside")

@@ -1,11 +1,20 @@
 """The coordination game on a growing network. A change in its dynamics gets a new version suffix."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from gymnasium.vector import AutoresetMode
 
 from gcl_env.coordination.env import CoordinationEnv
+from gcl_env.coordination.single_agent_env import SingleAgentEnv
 from gcl_env.coordination.societies import Societies
+from gcl_env.coordination.vector_env import CoordinationVectorEnv
 from gcl_env.coordination.world import Coordination
 from gcl_env.views.pettingzoo import TurnByTurn
+
+if TYPE_CHECKING:
+    from gcl_env.views.rllib import GrowingMultiAgentEnv
+    from gcl_env.views.sb3 import SlotVecEnv
 
 
 def parallel_env(**options: Any) -> CoordinationEnv:
@@ -21,3 +30,27 @@ def env(**options: Any) -> TurnByTurn:
 def array_env(**options: Any) -> Societies:
     """The array API, which steps many societies at once."""
     return Societies(Coordination(**options))
+
+
+def single_agent_env(**options: Any) -> SingleAgentEnv:
+    """The Gymnasium env in which you play one agent, and the learner `others` plays the rest."""
+    return SingleAgentEnv(**options)
+
+
+def vector_env(**options: Any) -> CoordinationVectorEnv:
+    """The Gymnasium VectorEnv, with one slot for each agent."""
+    return CoordinationVectorEnv(**options)
+
+
+def sb3_env(**options: Any) -> "SlotVecEnv":
+    """The VecEnv for Stable-Baselines3, with one slot for each agent. It needs the `sb3` extra."""
+    from gcl_env.views.sb3 import SlotVecEnv
+
+    return SlotVecEnv(vector_env(autoreset_mode=AutoresetMode.SAME_STEP, **options))
+
+
+def rllib_env(config: Mapping[str, Any] | None = None, **options: Any) -> "GrowingMultiAgentEnv":
+    """The MultiAgentEnv for RLlib, which passes the options as `config`. It needs the `rllib` extra."""
+    from gcl_env.views.rllib import GrowingMultiAgentEnv
+
+    return GrowingMultiAgentEnv(parallel_env(**{**(config or {}), **options}))

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from gcl_env.arrays import NONE, Floats
-from gcl_env.coordination.observations import payoff_bounds
+from gcl_env.coordination.observations import unit_box
 from gcl_env.coordination.societies import Societies
 from gcl_env.coordination.view import View
 from gcl_env.coordination.world import Coordination
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 class CoordinationEnvOptions(EnvOptions):
     roster: Literal["growing", "fixed"] = option("growing", "agents appear at birth, or every slot is always listed")
+    reward: Literal["sum", "mean"] = option("sum", "the round's payoff summed or averaged over the neighbors")
 
 
 class CoordinationEnv(WorldEnv):
@@ -43,41 +44,61 @@ class CoordinationEnv(WorldEnv):
         self._painter: SocietyPainter | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        view = self._begin(seed)
-        self._make_room(int(self.core.growth.max_agents[0]))
-        self._painter = None
-        self.agents = self._listed(view)
-        self._refresh_window()
-        return self._observations(view), {agent: {} for agent in self.agents}
+        observations = self._observations(self.begin(seed))
+        self.agents = list(observations)
+        return observations, {agent: {} for agent in observations}
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
-        view = self.core.step(self._actions_of(self.possible_agents[: self.core.view.n_agents], actions))
-        listed = self.agents = self._listed(view)
+        checked = self._actions_of(self.possible_agents[: self.core.view.n_agents], actions)
+        self.agents = []  # If no observation can be made of what follows, the episode is over.
+        view, rewards = self.advance(checked)
         observations = self._observations(view)
-        rewards = view.reward.tolist() + [0.0] * (len(listed) - view.n_agents)
         terminations = dict.fromkeys(observations, False)
         truncations = dict.fromkeys(observations, True) if view.done else terminations.copy()
-        infos: dict[str, Any] = {agent: {} for agent in listed}
-        if view.done:
-            self.agents = []
+        infos: dict[str, Any] = {agent: {} for agent in observations}
+        if not view.done:
+            self.agents = self.possible_agents[: len(observations)]
+        elif self._fixed_roster:
+            # SuperSuit passes this key on, and SB3 bootstraps its values only where it finds it.
+            infos = {agent: {"TimeLimit.truncated": True} for agent in observations}
+        return observations, dict(zip(observations, rewards.tolist(), strict=True)), terminations, truncations, infos
+
+    # The same without dicts, on which the Gymnasium views are built. Arrays have a row for each listed agent.
+
+    def begin(self, seed: int | None) -> View:
+        view = self._begin(seed)
+        self.agents, self._painter = [], None
+        self._make_room(int(self.core.growth.max_agents[0]))
         self._refresh_window()
-        return observations, dict(zip(listed, rewards, strict=True)), terminations, truncations, infos
+        return view
+
+    def advance(self, actions: Any) -> tuple[View, Floats]:
+        """Play one action for each living agent. Returns the next view and the rewards."""
+        before = self.core.view
+        view = self.core.step(actions)
+        rewards = np.zeros(self._n_listed(view))
+        rewards[: view.n_agents] = view.reward
+        if self.env_options.reward == "mean":
+            # Links to this step's newborns have paid nothing yet, so the degrees are those from before.
+            rewards[: before.n_agents] /= np.maximum(before.degree, 1)
+        self._refresh_window()
+        return view, rewards
+
+    def observation_rows(self, view: View) -> Floats:
+        return self.world.observation.observe(view, self._n_listed(view))
 
     @cached_property
     def state_space(self) -> Box:
-        low = np.zeros(3 + 2 * self.world.n_actions, np.float32)
-        high = np.ones_like(low)
-        low[2], high[2] = payoff_bounds(self.core.spec)
-        return Box(low, high)
+        return unit_box(self.core.spec, 3 + 2 * self.world.n_actions, payoffs=[2])
 
     def state(self) -> Floats:
         """1 / generation, population / cap, payoff per link end, then true shares per behavior and last action."""
         state, n_actions = self.core.state, self.world.n_actions
-        n = len(state.run)
-        payoff = state.reward.sum() / max(len(state.neighbor), 1)
+        n, has_played = len(state.run), state.played != NONE
+        paid_ends = np.count_nonzero(has_played[state.neighbor] & has_played.repeat(np.diff(state.offsets)))
         behaviors = np.bincount(state.behavior, minlength=n_actions) / n
-        played = np.bincount(state.played[state.played != NONE], minlength=n_actions) / n
-        scalars = [1 / state.generation, n / self.core.growth.max_agents[0], payoff]
+        played = np.bincount(state.played[has_played], minlength=n_actions) / n
+        scalars = [1 / state.generation, n / self.core.growth.max_agents[0], state.reward.sum() / max(paid_ends, 1)]
         return np.concatenate([scalars, behaviors, played], dtype=np.float32)
 
     def graph(self) -> "nx.Graph":
@@ -99,19 +120,15 @@ class CoordinationEnv(WorldEnv):
             lines.append(f"behavior {action:>3} {share:>4.0%} {'#' * round(40 * share)}")
         return "\n".join(lines)
 
-    def _listed(self, view: View) -> list[str]:
-        return self.possible_agents[: None if self._fixed_roster else view.n_agents]
+    def _n_listed(self, view: View) -> int:
+        return len(self.possible_agents) if self._fixed_roster else view.n_agents
 
     def _observations(self, view: View) -> dict[str, Floats]:
-        rows = self.world.observation.observe(view)
-        if self._fixed_roster:
-            rows = np.concatenate([rows, np.zeros((len(self.agents) - len(rows), rows.shape[1]), rows.dtype)])
-        return dict(zip(self.agents, rows, strict=True))
+        return dict(zip(self.possible_agents, self.observation_rows(view), strict=False))
 
     def _make_room(self, cap: int) -> None:
         """A user's network function may give graphs of varying size, and with them varying default caps."""
         known = len(self.possible_agents)
         if cap > known and self._fixed_roster:
-            self.agents = []
             raise InputError(f"this graph needs {cap} slots, but the fixed roster has {known}: set max_agents")
         self.possible_agents += [f"agent_{number}" for number in range(known, cap)]

@@ -1,13 +1,15 @@
 """Observations: the view as one fixed-size float32 row for each agent."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gcl_env.arrays import NONE, Floats, Ints, at, links_of
 from gcl_env.compiling import inlined, kernel
-from gcl_env.options import Catalog, Configured
+from gcl_env.coordination.limits import MAX_AGENTS
+from gcl_env.errors import InputError
+from gcl_env.options import Catalog, Configured, option
 
 if TYPE_CHECKING:
     from gymnasium.spaces import Box
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 
 ALIVE, RECENCY, SOLITUDE, REWARD, PAYOFF, N_SCALARS = range(6)
 """The columns that come before the blocks with one column for each action."""
+LINKED, LINK_SOLITUDE, LINK_REWARD, LINK_PAYOFF, N_LINK_SCALARS = range(5)
+"""The same for the part of a row that describes one link."""
+MAX_WIDTH = 10_000_000
 
 
 class Observation(Configured, ABC):
@@ -23,8 +28,15 @@ class Observation(Configured, ABC):
     def space(self, spec: "Spec") -> "Box": ...
 
     @abstractmethod
-    def observe(self, view: "View") -> Floats:
-        """A new matrix with one row for each agent."""
+    def fill(self, rows: Floats, view: "View") -> None:
+        """Write each agent's observation into its row, which holds zeros."""
+
+    def observe(self, view: "View", n_rows: int | None = None) -> Floats:
+        """A new matrix with one row for each agent, and then rows of zeros up to `n_rows`."""
+        space: Any = view.spec.observation_space
+        rows = np.zeros((n_rows or view.n_agents, *space.shape), space.dtype)
+        self.fill(rows[: view.n_agents], view)
+        return rows
 
 
 class Summary(Observation):
@@ -36,48 +48,108 @@ class Summary(Observation):
     """
 
     def space(self, spec: "Spec") -> "Box":
-        from gymnasium.spaces import Box
+        return unit_box(spec, N_SCALARS + 4 * spec.n_actions, payoffs=[REWARD, PAYOFF])
 
-        low = np.zeros(N_SCALARS + 4 * spec.n_actions, np.float32)
-        high = np.ones_like(low)
-        low[[REWARD, PAYOFF]], high[[REWARD, PAYOFF]] = payoff_bounds(spec)
-        return Box(low, high)
+    def fill(self, rows: Floats, view: "View") -> None:
+        _fill_own(rows, view)
+        _write_shares(rows, view.offsets, view.neighbor_behavior, view.neighbor_played, view.spec.n_actions)
 
-    def observe(self, view: "View") -> Floats:
-        return _summarize(
-            view.offsets, view.behavior, view.played, view.neighbor_behavior, view.neighbor_played,
-            view.reward, view.cumulative_payoff, view._state.rounds_counted, view.generation, view.spec.n_actions,
+
+class Neighbors(Observation):
+    """The agent's own part as in `Summary`, then its links one by one, oldest first, padded with zeros.
+
+    Four numbers for each link: 1 as its mask, 1 / (1 + the neighbor's degree), what the link last paid, and
+    the neighbor's E per link and round. Then the neighbor's behavior and last action, one-hot.
+    """
+
+    max_degree: int = option(64, "links that an observation has room for; more are an error", ge=1, le=MAX_AGENTS)
+
+    def space(self, spec: "Spec") -> "Box":
+        own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
+        width = own + self.max_degree * per_link
+        if width > MAX_WIDTH:
+            raise InputError(
+                f"with max_degree={self.max_degree:,} and {spec.n_actions:,} actions an observation has "
+                f"{width:,} numbers; the limit is {MAX_WIDTH:,}"
+            )
+        links = np.arange(own, width, per_link)
+        return unit_box(spec, width, np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF]))
+
+    def fill(self, rows: Floats, view: "View") -> None:
+        hub = int(view.degree.argmax())
+        if view.degree[hub] > self.max_degree:
+            raise InputError(
+                f"{view.name_of(hub)} has {view.degree[hub]} links in generation {view.generation}, but its "
+                f"observation has room for {self.max_degree}: raise max_degree, as in "
+                f'observation="neighbors(max_degree={2 * view.degree[hub]})"'
+            )
+        _fill_own(rows, view)
+        _write_links(
+            rows, view.offsets, view.neighbor_degree, view.link_reward, view.neighbor_cumulative_payoff,
+            view.neighbor_behavior, view.neighbor_played, view._state.rounds_counted, view.spec.n_actions,
         )  # fmt: skip
 
 
-OBSERVATIONS = Catalog("observation", Observation, Summary)
+OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
 
 
-def payoff_bounds(spec: "Spec") -> tuple[float, float]:
-    """Bounds on a mean payoff per link. They hold 0, which newborns and isolated agents have."""
-    least, most = spec.payoff_range
-    return min(least, -1.0), max(most, 1.0)
+def unit_box(spec: "Spec", width: int, payoffs: Any) -> "Box":
+    """A flat space within [0, 1], but for the columns `payoffs`, which hold a mean payoff per link."""
+    from gymnasium.spaces import Box
+
+    low, high = np.zeros(width, np.float32), np.ones(width, np.float32)
+    # These bounds hold 0, which newborns and isolated agents have.
+    low[payoffs], high[payoffs] = min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
+    return Box(low, high)
+
+
+def _fill_own(rows: Floats, view: "View") -> None:
+    _write_own(
+        rows, view.offsets, view.behavior, view.played, view.reward, view.cumulative_payoff,
+        view._state.rounds_counted, view.generation, view.spec.n_actions,
+    )  # fmt: skip
 
 
 @kernel
-def _summarize(
-    offsets: Ints, behavior: Ints, played: Ints, neighbor_behavior: Ints, neighbor_played: Ints,
-    reward: Floats, cumulative_payoff: Floats, rounds: int, generation: int, n_actions: int,
-) -> Floats:  # fmt: skip
-    rows = np.zeros((len(behavior), N_SCALARS + 4 * n_actions), np.float32)
-    for agent in range(len(behavior)):
+def _write_own(
+    rows: Floats, offsets: Ints, behavior: Ints, played: Ints, reward: Floats, cumulative_payoff: Floats,
+    rounds: int, generation: int, n_actions: int,
+) -> None:  # fmt: skip
+    for agent in range(len(rows)):
         row, degree = rows[agent], offsets[agent + 1] - offsets[agent]
         row[ALIVE], row[RECENCY], row[SOLITUDE] = 1, 1 / generation, 1 / (1 + degree)
         row[REWARD] = reward[agent] / max(degree, 1)
         row[PAYOFF] = cumulative_payoff[agent] / max(degree * rounds, 1)
         _count(row, N_SCALARS, behavior[agent])
         _count(row, N_SCALARS + n_actions, played[agent])
+
+
+@kernel
+def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, n_actions: int) -> None:
+    first = N_SCALARS + 2 * n_actions
+    for agent in range(len(rows)):
+        row, degree = rows[agent], offsets[agent + 1] - offsets[agent]
         for link in links_of(offsets, agent):
-            _count(row, N_SCALARS + 2 * n_actions, neighbor_behavior[link])
-            _count(row, N_SCALARS + 3 * n_actions, neighbor_played[link])
-        for column in range(at(N_SCALARS + 2 * n_actions), at(len(row))):
+            _count(row, first, behavior[link])
+            _count(row, first + n_actions, played[link])
+        for column in range(at(first), at(len(row))):
             row[column] /= np.float32(max(degree, 1))
-    return rows
+
+
+@kernel
+def _write_links(
+    rows: Floats, offsets: Ints, degree: Ints, link_reward: Floats, cumulative_payoff: Floats,
+    behavior: Ints, played: Ints, rounds: int, n_actions: int,
+) -> None:  # fmt: skip
+    for agent in range(len(rows)):
+        row, first = rows[agent], N_SCALARS + 2 * n_actions
+        for link in links_of(offsets, agent):
+            row[first + LINKED], row[first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
+            row[first + LINK_REWARD] = link_reward[link]
+            row[first + LINK_PAYOFF] = cumulative_payoff[link] / (degree[link] * rounds)
+            _count(row, first + N_LINK_SCALARS, behavior[link])
+            _count(row, first + N_LINK_SCALARS + n_actions, played[link])
+            first += N_LINK_SCALARS + 2 * n_actions
 
 
 @inlined

@@ -141,7 +141,7 @@ class TurnByTurn(parallel_to_aec_wrapper):
             check_running(self.unwrapped)
         agent = self.agent_selection
         if not (self.terminations[agent] or self.truncations[agent]):
-            checked_action(action, self.unwrapped.core.spec.n_actions, agent)
+            action = checked_action(action, self.unwrapped.core.spec.n_actions, agent)
         elif action is not None:
             raise InputError(f"{agent} is done, so its action must be None, not {shown(action)}")
         super().step(action)

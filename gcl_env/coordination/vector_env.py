@@ -64,7 +64,8 @@ class CoordinationVectorEnv(VectorEnv):
         return None if frame is None else (frame,)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self.society.close()
+        if hasattr(self, "society"):  # Gymnasium 1.2 also closes an env whose options were refused.
+            self.society.close()
 
     def _first(self, count: int) -> Bools:
         mask = np.zeros(self.num_envs, bool)

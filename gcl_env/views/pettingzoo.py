@@ -32,15 +32,14 @@ class EpisodeSeeds:
     """The seed of each episode: the one given, or else the next of a stream that the last given seed began."""
 
     def __init__(self) -> None:
-        # Made at the first reset, so that copies of an env that was never reset play different episodes.
+        # Only a given seed begins a stream. Libraries reset an env and then copy it, and those copies must differ.
         self._stream: np.random.Generator | None = None
 
     def next(self, seed: int | None) -> int:
         if seed is not None:
             self._stream = np.random.default_rng(checked_seed(seed))
             return int(seed)
-        self._stream = self._stream or np.random.default_rng()
-        return int(self._stream.integers(2**63))
+        return int((self._stream or np.random.default_rng()).integers(2**63))
 
 
 class WorldEnv(pettingzoo.ParallelEnv, ABC):

@@ -65,7 +65,9 @@ class SlotVecEnv(VecEnv):
         if self._active is None:
             raise InputError("the episode has not begun: call reset() first")
         check_one_per_slot(self._actions, self.num_envs)
-        observations, rewards, _, truncations, info = self.vector_env.step(np.asarray(self._actions)[self.slots])
+        # Converting a list as a whole could hide which of its entries is bad.
+        actions = np.fromiter(self._actions, object) if isinstance(self._actions, list | tuple) else self._actions
+        observations, rewards, _, truncations, info = self.vector_env.step(actions[self.slots])
         rewards, dones = rewards[self._seated], truncations[self._seated]
         self._returns += rewards
         self._lengths += self._active

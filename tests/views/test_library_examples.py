@@ -1,0 +1,45 @@
+"""Each example runs briefly, and learns."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "scripts" / "examples"
+# Habit rewards heeding the neighbors from the first episode on, so a few episodes are enough.
+EASY = {"network": "small_world(n=30, k=6)", "n_actions": 3, "max_cycles": 20, "max_agents": 60, "habit": 0.3}
+
+
+def example(name, *needs):
+    for module in needs:
+        pytest.importorskip(module)
+    return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+
+
+def test_sb3():
+    table = example("sb3_ppo", "stable_baselines3")["main"](episodes=12, runs=10, seed=0, **EASY)
+    consensus = table["mean_consensus", "mean"]
+    assert list(table.index) == ["ppo", "untrained", "collective_q", "follower"]
+    assert consensus["ppo"] > consensus["untrained"] + 0.2
+
+
+def test_supersuit():
+    main = example("supersuit_ppo", "supersuit", "stable_baselines3")["main"]
+    assert np.mean([main(episodes=30, seed=seed) for seed in range(2)]) > 0.2  # Random play earns -1/3.
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
+def test_torchrl():
+    from_file = example("torchrl_ppo", "torchrl")
+    from torchrl.envs import check_env_specs
+
+    check_env_specs(from_file["make_env"](seed=0))
+    first, *_, last = np.mean([from_file["main"](episodes=10, seed=seed) for seed in range(2)], axis=0)
+    assert last > first + 0.5
+
+
+def test_cleanrl_style():
+    main = example("cleanrl_style_ppo", "torch")["main"]
+    first, *_, last = np.mean([main(episodes=10, seed=seed, **EASY) for seed in range(2)], axis=0)
+    assert last > first + 0.5

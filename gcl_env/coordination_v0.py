@@ -32,9 +32,8 @@ def array_env(**options: Any) -> Societies:
     return Societies(Coordination(**options))
 
 
-def single_agent_env(**options: Any) -> SingleAgentEnv:
-    """The Gymnasium env in which you play one agent, and the learner `others` plays the rest."""
-    return SingleAgentEnv(**options)
+single_agent_env = SingleAgentEnv
+"""The Gymnasium env in which you play one agent. `gymnasium.make` finds the render modes only on a class."""
 
 
 def vector_env(**options: Any) -> CoordinationVectorEnv:

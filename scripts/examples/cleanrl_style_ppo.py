@@ -12,7 +12,7 @@ from torch.distributions import Categorical
 
 from gcl_env import coordination_v0
 
-DISCOUNT, GAE_LAMBDA, CLIP = 0.5, 0.95, 0.2
+DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY_BONUS = 0.5, 0.95, 0.2, 0.01
 LEARNING_RATE, EPOCHS, MINIBATCHES = 3e-3, 4, 8
 
 
@@ -43,11 +43,12 @@ def collect(env: Any, actor: nn.Module, critic: nn.Module, seed: int | None) -> 
 
 
 def ppo_loss(actor: nn.Module, critic: nn.Module, batch: dict[str, torch.Tensor]) -> torch.Tensor:
-    log_prob = Categorical(logits=actor(batch["observation"])).log_prob(batch["action"])
-    ratio = (log_prob - batch["log_prob"]).exp()
+    policy = Categorical(logits=actor(batch["observation"]))
+    ratio = (policy.log_prob(batch["action"]) - batch["log_prob"]).exp()
     advantage = (batch["advantage"] - batch["advantage"].mean()) / (batch["advantage"].std() + 1e-8)
     gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage).mean()
-    return nn.functional.mse_loss(critic(batch["observation"]).squeeze(1), batch["target"]) - gain
+    value_error = nn.functional.mse_loss(critic(batch["observation"]).squeeze(1), batch["target"])
+    return value_error - gain - ENTROPY_BONUS * policy.entropy().mean()
 
 
 def main(episodes: int, seed: int, **options: Any) -> list[float]:
@@ -73,7 +74,8 @@ def main(episodes: int, seed: int, **options: Any) -> list[float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episodes", type=int, default=60)
+    parser.add_argument("--episodes", type=int, default=30)
+    parser.add_argument("--n-actions", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     for number, reward in enumerate(main(**vars(parser.parse_args())), 1):
         print(f"episode {number}: mean reward {reward:.2f}")

@@ -83,6 +83,12 @@ def test_a_copy_takes_along_what_the_others_have_learned():
     assert_equal([twin.step(2) for _ in range(6)], [env.step(2) for _ in range(6)])
 
 
+def test_make_can_collect_the_frames():
+    env = gymnasium.make("gcl_env/Coordination-v0", render_mode="rgb_array_list", **SMALL)
+    env.reset(seed=0), env.step(0)
+    assert [frame.shape for frame in env.render()] == [(420, 420, 3)] * 2
+
+
 def test_make_vec_gives_independent_societies():
     envs = gymnasium.make_vec("gcl_env/Coordination-v0", num_envs=2, **SMALL)
     envs.reset(seed=5)

@@ -97,7 +97,7 @@ def test_ppo_learns_no_worse_when_most_slots_stay_empty():
         return result.payoff.mean()
 
     tight, roomy = (np.mean([payoff_after_training(cap, seed) for seed in range(2)]) for cap in (32, 96))
-    assert tight > 0.1  # An untrained policy earns about -0.15.
+    assert tight > 0.1  # Random play earns about -0.18.
     assert roomy > tight - 0.1
 
 

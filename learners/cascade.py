@@ -1,0 +1,171 @@
+"""A learner that spreads conventions in waves, and counts the waves to tell which of two gives way.
+
+A *call* takes two rounds. In the first an agent plays anything but its convention, and in the second the convention
+that it holds from then on. Neighbors can count calls under any labels, since that only takes noticing a change.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcl_env.arrays import NONE, Floats, Ints, Keys, links_of, with_room
+from gcl_env.chance import below, uniform
+from gcl_env.compiling import inlined, kernel
+from gcl_env.coordination.view import Spec, View
+from gcl_env.options import option
+from learners.majority import LocalMajority
+from learners.ties import plurality
+
+Notes = NDArray[np.void]
+
+_CALLER = [("convention", np.int32), ("calls", np.int32), ("is_calling", np.bool_)]
+"""What anyone can tell from an agent's play. `is_calling` holds between the two rounds of a call."""
+_OWN = np.dtype([*_CALLER, ("is_latecomer", np.bool_), ("rests_until", np.int32)], align=True)
+_NEIGHBOR = np.dtype([*_CALLER, ("is_heeded", np.bool_)], align=True)
+
+
+class Cascade(LocalMajority):
+    """Follows neighbors who have called more often than itself, and starts calls where conventions meet."""
+
+    batched = True
+
+    warmup: int = option(10, "generations of local majority before the first call", ge=1)
+    initiative: float = option(0.05, "probability that a rested agent on a border starts a call", ge=0, le=1)
+    persistence: float = option(0.6, "probability that it calls again each time its neighbors all follow", ge=0, lt=1)
+    rest: int = option(10, "generations after a call in which an agent on a border starts none", ge=0, le=10**9)
+
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+        super().reset(spec, seeds)
+        self._own, self._neighbors = np.zeros(0, _OWN), np.zeros(0, _NEIGHBOR)  # By row, and by link id.
+        self._n_met = self._last_heard = 0
+
+    def act(self, view: View) -> Ints:
+        if view.generation <= self.warmup:
+            return super().act(view)
+        n_actions = self.n_actions(view)
+        self._take_notes(view)
+        own, neighbors = self._own[: view.n_agents], self._neighbors
+
+        ballots, weights = _ballots(own, neighbors, view.offsets, view.link_id)
+        keys = self.chance.keys(view, "convention")
+        convention = plurality(view.offsets, ballots, weights, own["convention"].copy(), n_actions, keys)
+        return _open_calls(
+            convention, own, neighbors, view.offsets, view.link_id, view.generation,
+            self.initiative, self.persistence, n_actions, self.chance.keys(view, "call"),
+        )  # fmt: skip
+
+    def _take_notes(self, view: View) -> None:
+        self._own, self._neighbors = with_room(self._own, view.n_agents), with_room(self._neighbors, view.n_links)
+        if view.generation == self._last_heard:  # A round heard twice would end the calls that it opened.
+            return
+        heard = self._own, self._neighbors, view.offsets, view.link_id, view.played, view.neighbor_played
+        _meet(*heard, view.behavior, self._n_met)
+        _listen(*heard, view.generation + self.rest)
+        self._n_met, self._last_heard = view.n_agents, view.generation
+
+
+@kernel
+def _meet(
+    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints,
+    behavior: Ints, n_met: int,
+) -> None:  # fmt: skip
+    """Start the notes of agents that have none. Each heeds, for life, the neighbors that have played by now.
+
+    Counts compare only if they began together. So an agent born after the warm-up is a latecomer: it follows
+    its elders, and they do not heed it.
+    """
+    for agent in range(n_met, len(played)):
+        me = own[agent]
+        me["is_latecomer"] = played[agent] == NONE
+        me["convention"] = behavior[agent] if me["is_latecomer"] else played[agent]
+        for link in links_of(offsets, agent):
+            if neighbor_played[link] != NONE:
+                other = neighbors[link_id[link]]
+                other["is_heeded"], other["convention"] = True, neighbor_played[link]
+
+
+@kernel
+def _listen(
+    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints, rests_until: int
+) -> None:
+    """An agent counts its own calls from what it played, as its neighbors do, so even habit leaves them agreed."""
+    for agent in range(len(played)):
+        me = own[agent]
+        if played[agent] != NONE:
+            _hear(me, played[agent])
+        if me["is_calling"]:
+            me["rests_until"] = rests_until
+        for link in links_of(offsets, agent):
+            other = neighbors[link_id[link]]
+            if other["is_heeded"]:
+                _hear(other, neighbor_played[link])
+
+
+@inlined
+def _hear(caller: Any, played: Any) -> None:
+    if caller["is_calling"]:
+        caller["is_calling"], caller["convention"] = False, played
+    elif played != caller["convention"]:
+        caller["is_calling"] = True
+        caller["calls"] += 1
+
+
+@kernel
+def _ballots(own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints) -> tuple[Ints, Floats]:
+    """For each link: the neighbor's convention, and whether it has a say in the agent's own.
+
+    An agent ends a call with the convention of those who ended that call before it. A latecomer asks all its elders.
+    """
+    ballots, weights = np.zeros(len(link_id), np.int32), np.zeros(len(link_id), np.float32)
+    for agent in range(len(own)):
+        me = own[agent]
+        if me["is_latecomer"] or me["is_calling"]:
+            for link in links_of(offsets, agent):
+                other = neighbors[link_id[link]]
+                went_first = other["calls"] - other["is_calling"] >= me["calls"]
+                ballots[link] = other["convention"]
+                weights[link] = other["is_heeded"] and (me["is_latecomer"] or went_first)
+    return ballots, weights
+
+
+@kernel
+def _open_calls(
+    convention: Ints, own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, generation: int,
+    initiative: float, persistence: float, n_actions: int, keys: Keys,
+) -> Ints:  # fmt: skip
+    """What each agent plays: its convention, unless it opens a call."""
+    actions = convention.copy()
+    for agent in range(len(own)):
+        me = own[agent]
+        if me["is_latecomer"] or me["is_calling"]:
+            continue
+        n_heeded, n_following, is_behind, on_border = 0, 0, False, False
+        for link in links_of(offsets, agent):
+            other = neighbors[link_id[link]]
+            if not other["is_heeded"]:
+                continue
+            n_heeded += 1
+            if other["calls"] > me["calls"]:
+                is_behind = True
+            elif other["calls"] == me["calls"]:
+                n_following += other["is_calling"]
+                on_border |= not other["is_calling"] and other["convention"] != me["convention"]
+
+        if is_behind:
+            readiness = 1.0
+        elif n_following == n_heeded > 0:
+            readiness = persistence
+        elif on_border and generation > me["rests_until"]:
+            readiness = initiative
+        else:
+            continue
+        if uniform(keys[agent], 0) < readiness:
+            actions[agent] = _any_other(me["convention"], n_actions, keys[agent])
+    return actions
+
+
+@inlined
+def _any_other(action: Any, n_actions: int, key: Any) -> Any:
+    return (action + 1 + below(key, 1, n_actions - 1)) % n_actions

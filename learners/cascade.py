@@ -22,19 +22,19 @@ Notes = NDArray[np.void]
 
 _CALLER = [("convention", np.int32), ("calls", np.int32), ("is_calling", np.bool_)]
 """What anyone can tell from an agent's play. `is_calling` holds between the two rounds of a call."""
-_OWN = np.dtype([*_CALLER, ("is_latecomer", np.bool_), ("rests_until", np.int32)], align=True)
+_OWN = np.dtype([*_CALLER, ("is_latecomer", np.bool_), ("led_call", np.bool_), ("call_ended", np.int32)], align=True)
 _NEIGHBOR = np.dtype([*_CALLER, ("is_heeded", np.bool_)], align=True)
 
 
 class Cascade(LocalMajority):
-    """Follows neighbors who have called more often than itself, and starts calls where conventions meet."""
+    """Follows neighbors who have called more often than itself, and leads calls where conventions meet."""
 
     batched = True
 
     warmup: int = option(10, "generations of local majority before the first call", ge=1)
-    initiative: float = option(0.05, "probability that a rested agent on a border starts a call", ge=0, le=1)
-    persistence: float = option(0.6, "probability that it calls again each time its neighbors all follow", ge=0, lt=1)
-    rest: int = option(10, "generations after a call in which an agent on a border starts none", ge=0, le=10**9)
+    initiative: float = option(0.03, "probability that a rested agent on a border leads a call", ge=0, le=1)
+    persistence: float = option(0.6, "probability that an agent who led a call leads another at once", ge=0, lt=1)
+    rest: int = option(10, "generations after a call in which an agent on a border leads none", ge=0, le=10**9)
 
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
@@ -44,7 +44,7 @@ class Cascade(LocalMajority):
     def act(self, view: View) -> Ints:
         if view.generation <= self.warmup:
             return super().act(view)
-        n_actions = self.n_actions(view)
+        n_actions = view.spec.n_actions
         self._take_notes(view)
         own, neighbors = self._own[: view.n_agents], self._neighbors
 
@@ -53,7 +53,7 @@ class Cascade(LocalMajority):
         convention = plurality(view.offsets, ballots, weights, own["convention"].copy(), n_actions, keys)
         return _open_calls(
             convention, own, neighbors, view.offsets, view.link_id, view.generation,
-            self.initiative, self.persistence, n_actions, self.chance.keys(view, "call"),
+            self.initiative, self.persistence, self.rest, n_actions, self.chance.keys(view, "call"),
         )  # fmt: skip
 
     def _take_notes(self, view: View) -> None:
@@ -62,7 +62,7 @@ class Cascade(LocalMajority):
             return
         heard = self._own, self._neighbors, view.offsets, view.link_id, view.played, view.neighbor_played
         _meet(*heard, view.behavior, self._n_met)
-        _listen(*heard, view.generation + self.rest)
+        _listen(*heard, view.generation)
         self._n_met, self._last_heard = view.n_agents, view.generation
 
 
@@ -88,19 +88,21 @@ def _meet(
 
 @kernel
 def _listen(
-    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints, rests_until: int
+    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints, generation: int
 ) -> None:
     """An agent counts its own calls from what it played, as its neighbors do, so even habit leaves them agreed."""
     for agent in range(len(played)):
         me = own[agent]
         if played[agent] != NONE:
             _hear(me, played[agent])
-        if me["is_calling"]:
-            me["rests_until"] = rests_until
+        led = True
         for link in links_of(offsets, agent):
             other = neighbors[link_id[link]]
             if other["is_heeded"]:
                 _hear(other, neighbor_played[link])
+                led &= not _went_first(other, me)
+        if me["is_calling"]:
+            me["led_call"], me["call_ended"] = led, generation
 
 
 @inlined
@@ -112,11 +114,17 @@ def _hear(caller: Any, played: Any) -> None:
         caller["calls"] += 1
 
 
+@inlined
+def _went_first(other: Any, me: Any) -> Any:
+    """Whether a neighbor has already ended the call that this agent is making."""
+    return other["calls"] - other["is_calling"] >= me["calls"]
+
+
 @kernel
 def _ballots(own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints) -> tuple[Ints, Floats]:
     """For each link: the neighbor's convention, and whether it has a say in the agent's own.
 
-    An agent ends a call with the convention of those who ended that call before it. A latecomer asks all its elders.
+    An agent ends a call with the convention of the neighbors who went first. A latecomer asks all its elders.
     """
     ballots, weights = np.zeros(len(link_id), np.int32), np.zeros(len(link_id), np.float32)
     for agent in range(len(own)):
@@ -124,16 +132,15 @@ def _ballots(own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints) -> tupl
         if me["is_latecomer"] or me["is_calling"]:
             for link in links_of(offsets, agent):
                 other = neighbors[link_id[link]]
-                went_first = other["calls"] - other["is_calling"] >= me["calls"]
                 ballots[link] = other["convention"]
-                weights[link] = other["is_heeded"] and (me["is_latecomer"] or went_first)
+                weights[link] = other["is_heeded"] and (me["is_latecomer"] or _went_first(other, me))
     return ballots, weights
 
 
 @kernel
 def _open_calls(
     convention: Ints, own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, generation: int,
-    initiative: float, persistence: float, n_actions: int, keys: Keys,
+    initiative: float, persistence: float, rest: int, n_actions: int, keys: Keys,
 ) -> Ints:  # fmt: skip
     """What each agent plays: its convention, unless it opens a call."""
     actions = convention.copy()
@@ -141,23 +148,20 @@ def _open_calls(
         me = own[agent]
         if me["is_latecomer"] or me["is_calling"]:
             continue
-        n_heeded, n_following, is_behind, on_border = 0, 0, False, False
+        is_behind = on_border = False
         for link in links_of(offsets, agent):
             other = neighbors[link_id[link]]
-            if not other["is_heeded"]:
-                continue
-            n_heeded += 1
-            if other["calls"] > me["calls"]:
-                is_behind = True
-            elif other["calls"] == me["calls"]:
-                n_following += other["is_calling"]
-                on_border |= not other["is_calling"] and other["convention"] != me["convention"]
+            if other["is_heeded"]:
+                is_level = other["calls"] == me["calls"] and not other["is_calling"]
+                is_behind |= other["calls"] > me["calls"]
+                on_border |= is_level and other["convention"] != me["convention"]
 
+        since_call = generation - me["call_ended"]
         if is_behind:
             readiness = 1.0
-        elif n_following == n_heeded > 0:
+        elif me["led_call"] and since_call == 1:
             readiness = persistence
-        elif on_border and generation > me["rests_until"]:
+        elif on_border and (me["calls"] == 0 or since_call > rest):
             readiness = initiative
         else:
             continue

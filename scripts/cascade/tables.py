@@ -16,7 +16,7 @@ import gcl_env
 from gcl_env.arrays import Floats
 from gcl_env.coordination.world import NORMS
 from gcl_env.intervals import mean_interval, median_interval
-from gcl_env.learning.loading import registered
+from gcl_env.learning.loading import load_registered, registered
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import OVERALL
 
@@ -91,7 +91,8 @@ def show_by_scenario(found: Comparison, heading: str) -> None:
 
 
 def suite(**sampling: Any) -> None:
-    show_by_learner(compare([name for name in registered() if name != "mixed"], suite="norms", **sampling))
+    learners = [name for name in registered() if name != "mixed" and "coordination" in load_registered(name).envs]
+    show_by_learner(compare(learners, suite="norms", **sampling))
 
 
 def cost(**sampling: Any) -> None:

@@ -43,6 +43,15 @@ def where_true(flags: Bools) -> Ints:
 
 
 @kernel
+def gathered(values: Array, indices: Ints) -> Array:
+    """`values[indices]` for unsigned indices that are known to be in range."""
+    chosen: Any = np.empty(len(indices), values.dtype)
+    for place in range(len(indices)):
+        chosen[place] = values[indices[place]]
+    return chosen
+
+
+@kernel
 def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
     per_link = np.empty(offsets[-1] + STRIDE, first_values.dtype)

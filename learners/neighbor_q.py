@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, along_links, at, links_of, where_true, with_room
-from gcl_env.compiling import inlined, kernel
+from gcl_env.arrays import NONE, Floats, Ints, at, links_of, with_room
+from gcl_env.compiling import kernel
 from gcl_env.coordination.view import Spec, View
+from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
+from learners.ballots import cast_ballots, keep_or_doubt
 from learners.base import Rule
-from learners.ties import TIED, break_tie, leaders
+from learners.ties import leaders
 
 
 class NeighborQ(Rule):
@@ -23,10 +25,8 @@ class NeighborQ(Rule):
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
         self._q = np.zeros((spec.n_actions, 0), np.float32)  # By action and link id.
-        # For each agent, the action that is known to be strictly best on all its links, or NONE. Once conventions
-        # have formed, most agents have one, and need not look at their values to cast their ballots.
-        self._favorite = np.zeros(0, np.int32)
-        self._n_links = 0
+        self._favorite, self._n_sure = np.zeros(0, np.int32), np.zeros(0, np.int32)  # See ballots.py.
+        self._generation = 0
 
     def values(self, view: View) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
@@ -37,19 +37,21 @@ class NeighborQ(Rule):
         """For each link, the action with the highest Q."""
         self._make_room(view)
         keys = self.chance.keys(view, "ballot")
-        return _ballots(self._q, self._favorite, view.offsets, view.link_id, view.behavior, keys)
+        return cast_ballots(self._q, self._favorite, self._n_sure, view.offsets, view.link_id, view.behavior, keys)
 
     def learn(self, view: View) -> None:
         self._make_room(view)
         future = self.discount * leaders(self._q, view.n_links)[1] if self.discount else None
-        _update(self._q, self._favorite, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
+        least_error = _update(self._q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
+        keep_or_doubt(self._favorite, self._n_sure, view.played, least_error)
 
     def _make_room(self, view: View) -> None:
         self._q = self.widened(self._q, view.n_links, view)
-        self._favorite = with_room(self._favorite, view.n_agents, NONE)
-        if view.n_links > self._n_links:
-            _doubt_new_links(self._favorite, view.offsets, view.link_id, self._n_links)
-            self._n_links = view.n_links
+        if view.n_agents > len(self._favorite):
+            self._favorite, self._n_sure = (with_room(a, view.n_agents) for a in (self._favorite, self._n_sure))
+        if view.generation < self._generation:
+            raise InputError(f"{self.name} has seen a later generation: reset it for each episode")
+        self._generation = view.generation
 
 
 VALUES = Catalog("values", NeighborQ, NeighborQ)
@@ -57,12 +59,12 @@ VALUES = Catalog("values", NeighborQ, NeighborQ)
 
 @kernel
 def _update(
-    q: Floats, favorite: Ints, offsets: Ints, link_id: Ints, played: Ints, link_reward: Floats,
-    alpha: float, future: Floats | None,
-) -> None:  # fmt: skip
+    q: Floats, offsets: Ints, link_id: Ints, played: Ints, link_reward: Floats, alpha: float, future: Floats | None
+) -> Floats:
     """Eq. 4, at the action played: Q[a] += alpha · (r + discount · max(Q) - Q[a]).
 
     A link to a child born since the round has paid 0 and holds only zeros, so this leaves it as it is.
+    Returns each agent's most negative error, or 0.
     """
     least_error = np.zeros(len(played), np.float32)
     for agent in range(len(played)):
@@ -77,57 +79,4 @@ def _update(
             q[at(action), column] += np.float32(alpha) * error
             least = error if error < least else least
         least_error[agent] = least
-    for agent in range(len(played)):
-        still_best = (played[agent] == favorite[agent]) & (least_error[agent] >= 0)
-        favorite[agent] = played[agent] if still_best else NONE
-
-
-@kernel
-def _ballots(q: Floats, favorite: Ints, offsets: Ints, link_id: Ints, behavior: Ints, keys: Keys) -> Ints:
-    ballots = along_links(favorite, offsets, 0)
-    undecided = where_true(favorite[: len(behavior)] == NONE)
-    are_few = 3 * len(undecided) < len(behavior)
-    values = _columns_of(q, offsets, link_id, undecided) if are_few else q
-    leader, top = leaders(values, values.shape[1] if are_few else len(link_id))
-    tied = np.zeros(len(q), np.int32)
-    _cast(ballots, favorite, undecided, are_few, values, leader, top, tied, offsets, link_id, behavior, keys)
-    return ballots
-
-
-@inlined
-def _cast(
-    ballots: Ints, favorite: Ints, undecided: Ints, side_by_side: bool, values: Floats, leader: Ints, top: Floats,
-    tied: Ints, offsets: Ints, link_id: Ints, behavior: Ints, keys: Keys,
-) -> None:  # fmt: skip
-    n_seen = at(0)
-    for agent in undecided:
-        first, lowest, highest = at(offsets[agent]), len(values), TIED
-        for link in links_of(offsets, agent):
-            column = n_seen if side_by_side else at(link_id[link])
-            ballot, n_seen = leader[column], n_seen + at(1)
-            lowest, highest = min(lowest, ballot), max(highest, ballot)
-            if ballot == TIED:
-                ballot = break_tie(values, column, top[column], behavior[agent], keys[agent], link - first, tied)
-            ballots[link] = ballot
-        favorite[agent] = lowest if lowest == highest != TIED else NONE
-
-
-@kernel
-def _columns_of(q: Floats, offsets: Ints, link_id: Ints, agents: Ints) -> Floats:
-    """The values of these agents' links, side by side."""
-    ids, n_ids = np.empty(len(link_id), np.uint32), at(0)
-    for agent in agents:
-        for link in links_of(offsets, agent):
-            ids[n_ids], n_ids = link_id[link], n_ids + at(1)
-    columns = np.empty((len(q), np.int64(n_ids)), q.dtype)
-    for action in range(len(q)):
-        for column in range(n_ids):
-            columns[action, column] = q[action, ids[column]]
-    return columns
-
-
-@kernel
-def _doubt_new_links(favorite: Ints, offsets: Ints, link_id: Ints, n_known_links: int) -> None:
-    for agent in range(len(offsets) - 1):
-        if offsets[agent] < offsets[agent + 1] and link_id[at(offsets[agent + 1] - 1)] >= n_known_links:
-            favorite[agent] = NONE
+    return least_error

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys, at, gathered, links_of, where_true
 from gcl_env.chance import below
 from gcl_env.compiling import inlined, kernel
 
@@ -20,8 +20,8 @@ BLOCK = 256
 def leaders(values: Floats, n_columns: int) -> tuple[Ints, Floats]:
     """For each column of `values[action, column]`: its one best action or TIED, and its highest value."""
     leader, top = np.zeros(n_columns, np.int32), np.empty(n_columns, values.dtype)
-    for first in range(0, n_columns, 4 * BLOCK):
-        block = slice(first, min(first + 4 * BLOCK, n_columns))
+    for first in range(0, n_columns, 8 * BLOCK):
+        block = slice(first, min(first + 8 * BLOCK, n_columns))
         _lead_block(values, first, leader[block], top[block])
     return leader, top
 
@@ -31,13 +31,20 @@ def _lead_block(values: Floats, first: int, leader: Ints, top: Floats) -> None:
     row = values[0, first:]
     for column in range(len(top)):
         top[column] = row[column]
-    for action in range(1, len(values)):
-        row = values[action, first:]
+    for action in range(1, len(values), 2):  # Two rows at a time halve the traffic to `leader` and `top`.
+        has_second = action + 1 < len(values)
+        row, second = values[action, first:], values[action + has_second, first:]
         for column in range(len(top)):
-            value, highest, so_far = row[column], top[column], leader[column]
-            so_far = np.int32(TIED) if value == highest else so_far
-            leader[column] = np.int32(action) if value > highest else so_far
-            top[column] = value if value > highest else highest
+            ahead = _contest(leader[column], top[column], action, row[column])
+            leader[column], top[column] = (
+                _contest(ahead[0], ahead[1], action + 1, second[column]) if has_second else ahead
+            )
+
+
+@inlined
+def _contest(leader: Any, top: Any, action: int, value: Any) -> tuple[Any, Any]:
+    leader = np.int32(TIED) if value == top else leader
+    return (np.int32(action) if value > top else leader), (value if value > top else top)
 
 
 @inlined
@@ -80,12 +87,10 @@ def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: In
     for first in range(0, len(contested), BLOCK):
         voters = contested[first : first + BLOCK]
         tally = np.full((n_actions, len(voters)), nothing)
-        their_behavior, their_keys = np.empty(len(voters), np.int32), np.empty(len(voters), np.uint64)
         for column in range(len(voters)):
-            their_behavior[column], their_keys[column] = behavior[voters[column]], keys[voters[column]]
             for link in links_of(offsets, voters[column]):
                 tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        for column, action in enumerate(best_actions(tally, their_behavior, their_keys)):
+        for column, action in enumerate(best_actions(tally, gathered(behavior, voters), gathered(keys, voters))):
             winner[voters[column]] = action
     return winner
 

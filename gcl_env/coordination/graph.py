@@ -127,15 +127,6 @@ def _with_gaps(per_link: Array, offsets: Ints, gained: Ints, size: int) -> Array
 
 
 @kernel
-def of_neighbors(per_agent: Array, neighbor: Ints) -> Array:
-    """For each link, the value of the agent at its far end."""
-    per_link: Any = np.empty(len(neighbor), per_agent.dtype)
-    for link in range(len(neighbor)):
-        per_link[link] = per_agent[neighbor[link]]
-    return per_link
-
-
-@kernel
 def count_regions(offsets: Ints, neighbor: Ints, action: Ints, run: Ints, n_runs: int) -> Ints:
     """For each run, the number of connected groups of agents that play one action."""
     regions = np.zeros(n_runs, np.int64)

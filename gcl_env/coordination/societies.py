@@ -11,7 +11,7 @@ from gcl_env.chance import Chance, checked_seeds, stream_key
 from gcl_env.coordination.graph import Graph, stacked
 from gcl_env.coordination.labels import draw_labels, translate
 from gcl_env.coordination.reproduction import Growth, reproduce
-from gcl_env.coordination.rounds import play_round
+from gcl_env.coordination.rounds import play_round, play_round_by_link
 from gcl_env.coordination.snapshot import snapshot
 from gcl_env.coordination.state import State, unless_fixed
 from gcl_env.coordination.view import Spec, View
@@ -120,8 +120,9 @@ class Societies:
         if self.world.habit:
             habitual = self._chance.uniform(state, "habit") < self.world.habit
             actions = np.where(habitual, state.behavior, actions)
-        actions, state.link_reward = unless_fixed(state, actions), state.link_reward.copy()
-        state.reward, state.played = play_round(state, self._game, actions, state.link_reward), actions
+        actions = unless_fixed(state, actions)
+        state.reward, state.link_reward = play_round_by_link(state, self._game, actions)
+        state.played = actions
         state.cumulative_payoff = state.cumulative_payoff + state.reward
         state.rounds_counted += 1
 

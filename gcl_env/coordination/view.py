@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, read_only
+from gcl_env.arrays import Floats, Ints, gathered, read_only
 from gcl_env.coordination.agent_view import AgentView, split_by_agent
 from gcl_env.coordination.games import Game
-from gcl_env.coordination.graph import of_neighbors
 from gcl_env.coordination.labels import translate, translate_neighbors
 from gcl_env.coordination.observations import Observation
 from gcl_env.coordination.state import State
@@ -153,12 +152,12 @@ class View:
     @read_only
     def neighbor_degree(self) -> Ints:
         """Per link: the neighbor's number of links."""
-        return of_neighbors(self.degree, self._state.neighbor)
+        return gathered(self.degree, self._state.neighbor)
 
     @read_only
     def neighbor_cumulative_payoff(self) -> Floats:
         """Per link: the neighbor's E."""
-        return of_neighbors(self._state.cumulative_payoff, self._state.neighbor)
+        return gathered(self._state.cumulative_payoff, self._state.neighbor)
 
     @read_only
     def link_reward(self) -> Floats:
@@ -184,5 +183,5 @@ class View:
     def _of_neighbors_in_own_labels(self, action: Ints) -> Ints:
         state = self._state
         if state.own_label is None:
-            return of_neighbors(action, state.neighbor)
+            return gathered(action, state.neighbor)
         return translate_neighbors(state.own_label, state.offsets, state.neighbor, action)

@@ -43,6 +43,12 @@ def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
     return from_networkx(kind(**dict(settings)).generate(networkx, seed))
 
 
+def _bare_graph() -> "nx.Graph":
+    from gcl_env.coordination.networks.bare_graph import BareGraph
+
+    return BareGraph()
+
+
 _draw_remembered = lru_cache(maxsize=1024)(_draw)
 _draw_last = lru_cache(maxsize=1)(_draw)
 
@@ -70,7 +76,7 @@ class SmallWorld(Generated):
         return self.n, self.n * (self.k // 2)
 
     def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.watts_strogatz_graph(self.n, self.k, self.p, seed)
+        return nx.watts_strogatz_graph(self.n, self.k, self.p, seed, create_using=_bare_graph())
 
 
 class ScaleFree(Generated):
@@ -88,7 +94,7 @@ class ScaleFree(Generated):
         return self.n, (self.n - self.m) * self.m
 
     def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.barabasi_albert_graph(self.n, self.m, seed)
+        return nx.barabasi_albert_graph(self.n, self.m, seed, create_using=_bare_graph())
 
 
 class Lattice(Deterministic):
@@ -139,7 +145,7 @@ class Random(Generated):
         return self.n, round(self.p * self.n * (self.n - 1) / 2)
 
     def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.fast_gnp_random_graph(self.n, self.p, seed)
+        return nx.fast_gnp_random_graph(self.n, self.p, seed, create_using=_bare_graph())
 
 
 class RandomRegular(Generated):
@@ -172,7 +178,7 @@ class Complete(Deterministic):
         return self.n, self.n * (self.n - 1) // 2
 
     def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.complete_graph(self.n)
+        return nx.complete_graph(self.n, _bare_graph())
 
 
 class Star(Deterministic):

@@ -83,9 +83,12 @@ def with_room(array: Array, rows: int, fill: float = 0, order: Literal["C", "F"]
     """`array` with at least `rows` rows, new ones holding `fill`. Spare rows keep the cost of growth linear."""
     if rows <= len(array):
         return array
-    larger: Any = np.empty((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype, order)
+    # Large tables get little to spare, as memory is what limits them. Zeros take none until they are written to.
+    spare = max(rows // 16, min(rows // 2, 1 << 18))
+    larger: Any = np.zeros((rows + spare, *array.shape[1:]), array.dtype, order)
     larger[: len(array)] = array
-    larger[len(array) :] = fill
+    if fill:
+        larger[len(array) :] = fill
     return larger
 
 

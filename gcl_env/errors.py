@@ -13,17 +13,17 @@ class InputTypeError(InputError, TypeError):
     """A value of the wrong kind."""
 
 
-class UnknownName(InputError):
-    """A name that is not among those on offer."""
+class UnknownOption(InputError):
+    """An option that the thing it was given to does not have."""
 
 
-def unknown(what: str, name: object, known: Iterable[str]) -> UnknownName:
+def unknown(what: str, name: object, known: Iterable[str], kind: type[InputError] = InputError) -> InputError:
     """The error for a name that is not among `known`, pointing to the nearest one that is."""
     names = sorted(known)
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""
     accepted = f"Accepted: {', '.join(names)}" if names else "It takes none"
-    return UnknownName(f"unknown {what} {shown(name)}: {hint}{accepted}")
+    return kind(f"unknown {what} {shown(name)}: {hint}{accepted}")
 
 
 def shown(value: object) -> str:

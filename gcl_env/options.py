@@ -13,7 +13,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
-from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.notation import format_call, parse_call, reads_back
 
@@ -121,7 +121,7 @@ class Configured:
                     setattr(self, key, type(held)(**held.settings() | lent))
         for key in spare:
             if key not in known:
-                raise unknown(f"{self.name} option", key, known)
+                raise unknown(f"{self.name} option", key, known, UnknownOption)
 
     def __repr__(self) -> str:
         given = {key: as_text(value) for key, value in self.settings().items()}

@@ -1,7 +1,7 @@
 """Spreading jobs over the cores of one machine.
 
 Threads start at once, and suffice while the time goes into kernels. Processes take a second to start, so they
-are brought in only when the threads leave cores idle and enough work remains. Results never depend on which ran.
+are brought in only when the threads would leave cores idle for longer. Results never depend on which ran.
 """
 
 import pickle
@@ -17,9 +17,8 @@ from tqdm.auto import tqdm
 from gcl_env.compiling import compiled_since
 from gcl_env.importing import pack, unpack
 
-WATCH_SECONDS = 0.25
-WORTH_PROCESSES_SECONDS = 2.5
-BUSY_ENOUGH = 0.85
+WATCH_SECONDS = 0.4
+START_SECONDS = 1.2
 
 Output = TypeVar("Output", covariant=True)
 Advance = Callable[[float], None]
@@ -136,9 +135,10 @@ class _Lanes:
         if seconds < WATCH_SECONDS:
             return False
         self.mark = now
-        much_remains = (self.progress.runs - self.progress.finished) * seconds > WORTH_PROCESSES_SECONDS * runs
-        cores_idle = cpu_seconds < BUSY_ENOUGH * self.workers * seconds or len(self.here) < self.workers
-        return much_remains and cores_idle and not compiled_since(before[0])
+        # Processes are worth it if the idle cores would add up to more time than starting them takes.
+        idle = self.workers * seconds - cpu_seconds
+        remaining = self.progress.runs - self.progress.finished
+        return idle * remaining > START_SECONDS * self.workers * runs and not compiled_since(before[0])
 
     def _now(self) -> tuple[float, float, float]:
         return time.monotonic(), time.process_time(), self.progress.finished

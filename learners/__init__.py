@@ -2,6 +2,7 @@
 
 from learners.baselines import Follower, Random
 from learners.best_reply import BestResponse, FictitiousPlay
+from learners.cascade import Cascade
 from learners.collective_q import CollectiveQ
 from learners.cumulative_reward import HighestCumulativeReward
 from learners.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
@@ -16,6 +17,7 @@ from learners.voting import Vote
 __all__ = [
     "BestResponse",
     "Boltzmann",
+    "Cascade",
     "CollectiveQ",
     "EpsilonGreedy",
     "Exploration",

@@ -55,9 +55,7 @@ def kind_table(kinds: Mapping[str, Any]) -> str:
 
 def page() -> str:
     sections = {f"Options of the {env} world": option_table(world_class(env).options) for env in WORLDS}
-    sections["Options of the coordination world's PettingZoo and Gymnasium envs"] = option_table(
-        CoordinationEnvOptions.options
-    )
+    sections["Further options of the coordination envs"] = option_table(CoordinationEnvOptions.options)
     sections["Options of runs and comparisons"] = option_table(Sampling.options | Design.options)
     sections["Learners"] = kind_table(dict(built_in_learners()))
     sections |= {f"Kinds of {what}": kind_table(kinds) for what, kinds in catalogs().items()}

@@ -1,6 +1,8 @@
 """The `gcl-env` command."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import shlex
@@ -22,6 +24,10 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        # Importing Numba makes a great many lasting objects. Sweeping them over and over takes a fifth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs of the equations.

@@ -116,24 +116,25 @@ def _write_own(
     rounds: int, generation: int, n_actions: int,
 ) -> None:  # fmt: skip
     for agent in range(len(rows)):
-        row, degree = rows[agent], offsets[agent + 1] - offsets[agent]
-        row[ALIVE], row[RECENCY], row[SOLITUDE] = 1, 1 / generation, 1 / (1 + degree)
-        row[REWARD] = reward[agent] / max(degree, 1)
-        row[PAYOFF] = cumulative_payoff[agent] / max(degree * rounds, 1)
-        _count(row, N_SCALARS, behavior[agent])
-        _count(row, N_SCALARS + n_actions, played[agent])
+        degree = offsets[agent + 1] - offsets[agent]
+        rows[agent, ALIVE], rows[agent, RECENCY], rows[agent, SOLITUDE] = 1, 1 / generation, 1 / (1 + degree)
+        rows[agent, REWARD] = reward[agent] / max(degree, 1)
+        rows[agent, PAYOFF] = cumulative_payoff[agent] / max(degree * rounds, 1)
+        _count(rows, agent, N_SCALARS, behavior[agent])
+        _count(rows, agent, N_SCALARS + n_actions, played[agent])
 
 
 @kernel
 def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, n_actions: int) -> None:
     first = N_SCALARS + 2 * n_actions
     for agent in range(len(rows)):
-        row, degree = rows[agent], offsets[agent + 1] - offsets[agent]
         for link in links_of(offsets, agent):
-            _count(row, first, behavior[link])
-            _count(row, first + n_actions, played[link])
-        for column in range(at(first), at(len(row))):
-            row[column] /= np.float32(max(degree, 1))
+            _count(rows, agent, first, behavior[link])
+            _count(rows, agent, first + n_actions, played[link])
+    for agent in range(len(rows)):  # Apart from the counting, whose single writes would stall these wide reads.
+        degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))
+        for column in range(at(first), at(rows.shape[1])):
+            rows[agent, column] /= degree
 
 
 @kernel
@@ -147,12 +148,12 @@ def _write_links(
             row[first + LINKED], row[first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
             row[first + LINK_REWARD] = link_reward[link]
             row[first + LINK_PAYOFF] = cumulative_payoff[link] / (degree[link] * rounds)
-            _count(row, first + N_LINK_SCALARS, behavior[link])
-            _count(row, first + N_LINK_SCALARS + n_actions, played[link])
+            _count(rows, agent, first + N_LINK_SCALARS, behavior[link])
+            _count(rows, agent, first + N_LINK_SCALARS + n_actions, played[link])
             first += N_LINK_SCALARS + 2 * n_actions
 
 
 @inlined
-def _count(row: Floats, block: int, action: int) -> None:
+def _count(rows: Floats, agent: int, block: int, action: int) -> None:
     if action != NONE:
-        row[at(block + action)] += np.float32(1)
+        rows[agent, at(block + action)] += np.float32(1)

@@ -14,7 +14,7 @@ from gcl_env.worlds import World, world_class
 
 SEEDS = [11, 12, 13]
 SMALL: dict[str, dict[str, Any]] = {
-    "coordination": {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 25},
+    "coordination": {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40},
     "minefield": {"size": 8, "mines": 3, "n_agents": 2, "trials": 12},
 }
 _OWN = ["behavior", "played", "reward", "cumulative_payoff"]

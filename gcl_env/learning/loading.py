@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from gcl_env.errors import InputError, InputTypeError, UnknownName, shown, unknown
+from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.learning.adapters import Frozen, PerAgent
 from gcl_env.learning.protocol import Learner, is_batched
@@ -83,7 +84,8 @@ def load_registered(name: str) -> Any:
     except ImportError as error:
         package = entry.module.partition(".")[0]
         found = find_spec(package)
-        if found is None or not f"{entry.module}.".startswith(f"{error.name}."):
+        installed = Path(__file__).parents[2] / package / "__init__.py"
+        if found is None or found.origin == str(installed) or not f"{entry.module}.".startswith(f"{error.name}."):
             raise
         raise InputError(
             f"cannot load {name}: {found.origin or package} shadows the installed package {package!r}. Rename it"
@@ -103,7 +105,7 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Lea
     if isinstance(given, type):
         make = _with_options(given, name, options)
     elif options:
-        raise UnknownName(f"{name} is already built, so it takes no options")
+        raise UnknownOption(f"{name} is already built, so it takes no options")
     else:
         make = partial(_copy_of, deepcopy(given))
     if not _is_for_population(given):
@@ -127,7 +129,7 @@ def _with_options(function: Callable[..., Any], name: str, options: dict[str, An
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in options:
             if key not in parameters:
-                raise unknown(f"{name} option", key, parameters)
+                raise unknown(f"{name} option", key, parameters, UnknownOption)
     return partial(function, **options)
 
 

@@ -22,12 +22,13 @@ def plot_sweep(comparison: "Comparison", measure: str) -> Plot:
     """
     keys, meaning = comparison.manifest["sweep"][:2], comparison.meaning(measure)
     points = pd.DataFrame(
-        {"scenario": c["scenario"], "learner": c["learner"], **{key: str(c["swept"][key]) for key in keys}}
+        {name: c[name] for name in ("scenario", "learner", "family")}
+        | {key: "any" if c["swept"][key] is None else str(c["swept"][key]) for key in keys}
         for c in comparison.conditions
     )
     cells = points.merge(comparison.summary.query("measure == @measure"), on=["scenario", "learner"])
-    across, down = keys[0], keys[1] if len(keys) > 1 else "learner"
-    maps = dict(list(cells.groupby("learner", sort=False))) if len(keys) > 1 else {"": cells}
+    across, down = keys[0], keys[1] if len(keys) > 1 else "family"
+    maps = dict(list(cells.groupby("family", sort=False))) if len(keys) > 1 else {"": cells}
     finite = cells["value"][np.isfinite(cells["value"])]
     least, most = (finite.min(), finite.max()) if len(finite) else (0, 1)
     with panels(len(maps), most_columns=3) as (figure, grid):
@@ -40,7 +41,7 @@ def plot_sweep(comparison: "Comparison", measure: str) -> Plot:
                 axis.set_ticks(range(0, len(labels), every), labels[::every])
             if sum(map(len, means.columns)) > 40:
                 axes.tick_params(axis="x", labelrotation=30)
-            axes.set(title=learner, xlabel=across, ylabel=down)
+            axes.set(title=learner, xlabel=across, ylabel=down if len(keys) > 1 else "")
             axes.grid(False)
             if means.size <= MOST_CELLS_LABELED:
                 for (row, column), value in np.ndenumerate(means.to_numpy()):

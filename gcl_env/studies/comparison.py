@@ -57,9 +57,11 @@ class Comparison:
         return iter(self.learners)
 
     def values(self, measure: str, learner: str | None = None, scenario: str | None = None) -> Floats:
-        """One measure for each run."""
+        """One measure for each run. The scenario "overall" averages each run over all scenarios."""
         if measure not in self._measures:
             raise unknown("measure", measure, self._measures)
+        if scenario == OVERALL and learner and learner in self._samples.get((OVERALL, measure), {}):
+            return self._samples[OVERALL, measure][learner]
         return self._rows(self._index(learner, scenario))[measure].to_numpy(float)
 
     @cached_property

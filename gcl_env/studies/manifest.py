@@ -86,6 +86,7 @@ def _describe(condition: Condition, fingerprints: Fingerprints) -> dict[str, Any
     return {
         "scenario": condition.scenario,
         "learner": condition.learner,
+        "family": condition.family,
         "learner_options": spelled_out(learner) if isinstance(learner, Configured) else condition.source.label,
         "swept": condition.swept,
         "options": world.describe(),

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
-from gcl_env.errors import InputError, InputTypeError, UnknownName, shown, unknown
+from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
 from gcl_env.options import Configured, as_text, option
 from gcl_env.running import Sampling, check_result_size
 from gcl_env.worlds import World, world_class
 
 MAX_CONDITIONS = 20_000
-MAX_LEARNERS = 100
+MAX_LEARNERS = 200
 MAX_STUDY_RUNS = 20_000_000
 OVERALL = "overall"
 """The name under which scenarios are aggregated."""
+_LEARNER = "learner."
 
 
 class Design(Configured):
@@ -40,7 +41,10 @@ class Scenario(NamedTuple):
 class Condition(NamedTuple):
     scenario: str
     learner: str
+    family: str
+    """The learner's label before any swept option was set."""
     swept: dict[str, Any]
+    """None for an option that this learner does not have."""
     world: World
     source: LearnerSource
 
@@ -74,26 +78,28 @@ def make_plan(
     # Read once, so that a sweep does not load or convert the same network for each of its points.
     options = {key: _read(kind, key, value) for key, value in options.items()}
 
+    # Swept options of the world make scenarios, and those of learners make more learners.
+    learner_sweep = {key: sweep[key] for key in sweep if key.startswith(_LEARNER)}
+    world_sweep = {key: sweep[key] for key in sweep if key not in learner_sweep}
+
     conditions: list[Condition] = []
     names: set[str] = set()
     for scenario in scenarios:
         _refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
-        for values in product(*sweep.values()):
-            point = dict(zip(sweep, values, strict=True))
-            swept = {key: value if isinstance(value, int | float) else as_text(value) for key, value in point.items()}
-            name = ", ".join(filter(None, [scenario.name, *(f"{k}={v}" for k, v in swept.items())]))
+        for point in _grid(world_sweep):
+            name = ", ".join(filter(None, [scenario.name, *(f"{key}={as_text(v)}" for key, v in point.items())]))
             if name in names or name == OVERALL:
                 raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
             names.add(name)
             with blaming(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
                 world = _world(kind, settings, fair)
-                sources = _sources(scenario.learners or learners, env, settings, design.baseline)
-            labels = distinct_labels([label for label, _ in sources])
-            conditions += [
-                Condition(name or "default", label, swept, world, source)
-                for label, (_, source) in zip(labels, sources, strict=True)
-            ]
+                entrants = _entrants(scenario.learners or learners, env, settings, learner_sweep)
+            if design.baseline and kind.baseline not in [entrant.family for entrant in entrants]:
+                entrants.append(_Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
+            for label, entrant in zip(distinct_labels([e.source.label for e in entrants]), entrants, strict=True):
+                swept = {key: _cell((point | entrant.swept).get(key)) for key in sweep}
+                conditions.append(Condition(name or "default", label, entrant.family, swept, world, entrant.source))
     for condition in conditions:
         if design.measure not in (None, *condition.world.headline):
             raise unknown("measure", design.measure, condition.world.headline)
@@ -135,27 +141,43 @@ def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> World:
     return world
 
 
-def _sources(
-    learners: Sequence[Any], env: str, settings: dict[str, Any], baseline: bool
-) -> list[tuple[str, LearnerSource]]:
-    """A key such as `learner.alpha` goes to each learner that has the option."""
-    wanted = {key.removeprefix("learner."): value for key, value in settings.items() if key.startswith("learner.")}
-    found = []
-    used: set[str] = set()
+class _Entrant(NamedTuple):
+    family: str
+    swept: dict[str, Any]
+    source: LearnerSource
+
+
+def _entrants(
+    learners: Sequence[Any], env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]
+) -> list[_Entrant]:
+    """A key such as `learner.alpha`, set or swept, goes to each learner that has the option."""
+
+    def source(given: Any, chosen: dict[str, Any]) -> LearnerSource:
+        return learner_source(given, env, {key.removeprefix(_LEARNER): value for key, value in chosen.items()})
+
+    wanted = {key: [value] for key, value in settings.items() if key.startswith(_LEARNER)} | sweep
+    entrants, unused = [], set(wanted)
     for given in learners:
-        plain, taken = learner_source(given, env), {}
-        for key, value in wanted.items():
-            with suppress(UnknownName):
-                learner_source(given, env, {key: value})
-                taken[key] = value
-        found.append((plain.label, learner_source(given, env, taken) if taken else plain))
-        used |= taken.keys()
-    for key in wanted.keys() - used:
-        learner_source(learners[0], env, {key: wanted[key]})  # Raises, naming the nearest option.
-    name = world_class(env).baseline
-    if baseline and name not in dict(found):
-        found.append((name, learner_source(name, env)))
-    return found
+        family, taken = source(given, {}).label, {}
+        for key, values in wanted.items():
+            with suppress(UnknownOption):
+                source(given, {key: values[0]})
+                taken[key] = values
+        entrants += [_Entrant(family, point, source(given, point)) for point in _grid(taken)]
+        unused -= taken.keys()
+    for key in unused:
+        source(learners[0], {key: wanted[key][0]})  # Raises, naming the nearest option.
+    if len(entrants) > MAX_LEARNERS:
+        raise InputError(f"the sweep makes {len(entrants):,} learners; the limit is {MAX_LEARNERS}")
+    return entrants
+
+
+def _grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
+
+
+def _cell(value: Any) -> Any:
+    return value if value is None or isinstance(value, int | float) else as_text(value)
 
 
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:

@@ -36,7 +36,7 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
     ):
         for index, condition in enumerate(conditions):
             moments = _Moments()
-            swept = {key: sweep_types[key](value) for key, value in condition["swept"].items()}
+            swept = {key: None if v is None else sweep_types[key](v) for key, v in condition["swept"].items()}
             for runs, result in pieces(index):
                 steps = _steps(index, condition, runs, result)
                 writer.write_table(pa.concat_tables([schema.empty_table(), steps], promote_options="permissive"))
@@ -92,7 +92,7 @@ def _names(index: int, condition: dict[str, Any], rows: int) -> dict[str, Any]:
 
 
 def _sweep_type(values: list[Any]) -> Callable[[Any], Any]:
-    kinds = set(map(type, values))
+    kinds = {type(value) for value in values if value is not None}
     return kinds.pop() if len(kinds) == 1 else float if kinds == {int, float} else str
 
 

@@ -1,18 +1,12 @@
-"""How fast FALCON runs: against the same learner in plain NumPy and, per step, against artlib's TD_FALCON.
+"""FALCON beside the same learner in plain NumPy and, per step, beside artlib's TD_FALCON."""
 
-    python scripts/benchmarks/falcon.py
-
-All times are processor time on one core, without compilation. artlib is optional. Its algorithm differs (SARSA,
-values read from a node's center, no overwriting of a perfect match), so only the cost of a step is compared.
-"""
-
-import json
 import random
 import time
 from importlib.util import find_spec
 
-import falcon_numpy
 import numpy as np
+from peers import falcon_numpy
+from timing import Section, figure
 
 import gcl_env
 from gcl_env import minefield_v0
@@ -92,10 +86,23 @@ def _artlib_step(nodes, steps):
     return {"microseconds": 1e6 * seconds / steps, "nodes": len(arts[0].W)}
 
 
-def measure():
-    """All figures, as plain data."""
-    return {"whole_runs": against_numpy(), "per_step": against_artlib() if find_spec("artlib") else None}
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=1))
+def against_falcon_peers():
+    runs = against_numpy()
+    ours, theirs = runs["gcl_env"], runs["numpy"]
+    if abs(ours["final_success"] - theirs["final_success"]) > 0.04:
+        raise SystemExit(f"the two FALCONs learn differently: {runs}")
+    times = f"{figure(ours['seconds'])} s", f"{figure(theirs['seconds'])} s", f"**{figure(runs['speedup'])}×**"
+    rows = [["30 runs of one agent", "the same learner in NumPy", *times, "20×"]]
+    if find_spec("artlib"):
+        steps = against_artlib()
+        peer = steps.pop("artlib")
+        for work, step in zip(["a step, in a batch of 30 runs", "a step of a single run"], steps.values(), strict=True):
+            times = f"{figure(step['microseconds'])} µs", f"{figure(peer['microseconds'])} µs"
+            ratio = f"**{figure(peer['microseconds'] / step['microseconds'])}×**"
+            rows.append([f"{work}, {step['nodes']:.0f} nodes", f"artlib, {peer['nodes']} nodes", *times, ratio, ""])
+    method = f"""\
+Processor time on one core, with the world's step included in ours. Final success is {ours["final_success"]:.3f} in
+ours and {theirs["final_success"]:.3f} in NumPy. artlib's `TD_FALCON` is another algorithm: it uses SARSA, reads a
+value from a node's center and overwrites no node. So only the cost of choosing an action and learning from it is
+compared."""
+    return Section("FALCON", method, ["work", "peer", "ours", "theirs", "ratio", "target"], rows)

@@ -4,7 +4,6 @@ python scripts/cascade/tables.py [SECTION ...] [--runs N] [--workers W]
 """
 
 import argparse
-import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -164,22 +163,12 @@ def wide(**sampling: Any) -> None:
     show(["network", "generation 100", "generation 300"], rows)
 
 
-def speed(runs: int, workers: int | None) -> None:
-    def seconds(learner: str) -> float:
-        start = time.process_time()
-        for network in NORMS.values():
-            gcl_env.run(learner, network=network, private_labels=True, runs=runs, seed=SEED, workers=1, progress=False)
-        return time.process_time() - start
-
-    show(["learner", "CPU seconds"], ([f"`{name}`", f"{min(seconds(name) for _ in range(3)):.1f}"] for name in RIVALS))
-
-
 def replay(**_: Any) -> None:
     learners, out = ["cascade", "collective_q"], IMAGES / "cascade.gif"
     gcl_env.watch(learners, out, seed=SEED, network=NORMS["lattice"], private_labels=True)
 
 
-SECTIONS = {each.__name__: each for each in (suite, holding, held_out, ablation, cost, speed, settings, wide, replay)}
+SECTIONS = {each.__name__: each for each in (suite, holding, held_out, ablation, cost, settings, wide, replay)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -130,3 +130,21 @@ class TestPrivateLabels:
 
         assert gcl_env.run(always_zero, runs=2, max_cycles=5).consensus.min() == 1
         assert gcl_env.run(always_zero, runs=2, max_cycles=5, private_labels=True).consensus.max() < 0.3
+
+
+@pytest.mark.parametrize("restless", [0, 0.01, 0.5])
+def test_skipping_unchanged_agents_gives_the_payoffs_of_a_full_round(restless):
+    rng = np.random.default_rng(0)
+    game = rng.normal(size=(3, 3))
+    env = coordination_v0.array_env(game=game, initial_behavior=[1] * 100, imitation="one_neighbor", birth_rate=2)
+    view = env.reset([0, 1])
+    for _ in range(12):
+        before, owner = env.state, view.owner
+        actions = np.where(rng.random(view.n_agents) < restless, rng.integers(3, size=view.n_agents), view.behavior)
+        view = env.step(actions)
+        n, behavior = len(actions), env.state.behavior
+        paid = game[actions[owner], actions[before.neighbor]]
+        assert np.array_equal(view.link_reward[view.link_id < len(owner)], paid)
+        assert view.reward[:n] == pytest.approx(np.bincount(owner, paid))
+        inherited = game[behavior[owner], behavior[before.neighbor]]
+        assert view.cumulative_payoff[:n] == pytest.approx(np.bincount(owner, inherited))

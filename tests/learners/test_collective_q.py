@@ -52,14 +52,23 @@ class TestQLearning:
         ballots = by_agent(env, learner.values.ballots(env.view))[0]
         assert shares_of(ballots, 4) == pytest.approx([1 / 3, 1 / 3, 0, 1 / 3], abs=0.03)
 
-    def test_ballots_match_a_plain_argmax_on_many_links(self):
-        env = gcl_env.coordination_v0.array_env(birth_rate=5)
-        view, learner = env.reset([0, 1]), learner_in(env, "collective_q")
-        for _ in range(12):
+    @pytest.mark.parametrize(
+        ("name", "options"),
+        [
+            ("collective_q", {"birth_rate": 5, "mutation_rate": 0.2}),
+            ("collective_q(exploration=global, discount=0.5)", {"n_actions": 3}),
+            ("collective_q(alpha=1)", {"game": [[-1, -3], [-3, -2]], "habit": 0.2}),
+        ],
+    )
+    def test_ballots_are_always_those_of_a_plain_look_at_every_value(self, name, options):
+        env = gcl_env.coordination_v0.array_env(max_cycles=60, **options)
+        view, learner = env.reset([0, 1]), learner_in(env, name)
+        while not view.done:
+            q, ballots, own = learner.values.values(view), learner.values.ballots(view), view.behavior[view.owner]
+            is_best, links = q == q.max(axis=1, keepdims=True), np.arange(view.n_links)
+            assert is_best[links, ballots].all() and (ballots == own)[is_best[links, own]].all()
             view = env.step(learner.act(view))
             learner.learn(view)
-        q, links = learner.values.values(view), np.arange(view.n_links)
-        assert np.array_equal(q[links, learner.values.ballots(view)], q.max(axis=1))
 
 
 class TestVoting:

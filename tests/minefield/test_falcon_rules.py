@@ -138,7 +138,7 @@ def test_fitness_is_the_share_of_the_last_100_trials():
 
 
 def test_the_network_grows_as_the_numpy_version_does_on_the_same_inputs():
-    peer = runpy.run_path(str(Path(__file__).parents[2] / "scripts/benchmarks/falcon_numpy.py"))["Network"](6)
+    peer = runpy.run_path(str(Path(__file__).parents[2] / "scripts/benchmarks/peers/falcon_numpy.py"))["Network"](6)
     spec = Spec("outside", Box(0, 1, (3,)), Discrete(5), (Channel("x", 3),))
     falcon, rng = Falcon(rule="direct"), np.random.default_rng(0)
     falcon.reset(spec, [0])

@@ -143,3 +143,18 @@ def test_a_study_reads_its_file_once_and_notices_a_change(tmp_path, capsys):
     (tmp_path / "edges.csv").write_text("from,to\na,b\na,c\n")
     with pytest.raises(InputError, match="different study"):
         study()
+
+
+@pytest.mark.parametrize(
+    ("text", "make"),
+    [
+        ("small_world(n=14, k=10, p=0.9)", lambda seed: nx.watts_strogatz_graph(14, 10, 0.9, seed)),
+        ("small_world(n=6, k=6)", lambda seed: nx.complete_graph(6)),
+        ("scale_free(n=30, m=2)", lambda seed: nx.barabasi_albert_graph(30, 2, seed)),
+        ("random(n=30, p=0.2)", lambda seed: nx.fast_gnp_random_graph(30, 0.2, seed)),
+    ],
+)
+def test_a_named_network_is_the_graph_that_networkx_gives(text, make):
+    named, plain = coordination_v0.array_env(network=text), coordination_v0.array_env(network=make)
+    named.reset(range(5)), plain.reset(range(5))
+    assert all(nx.utils.graphs_equal(named.graph(run), plain.graph(run)) for run in range(5))

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import gcl_env
+from gcl_env.pictures.heat_maps import plot_sweep
 from learners import Random
 
 QUICK = {"network": "small_world(n=20, k=4)", "max_cycles": 12}
@@ -51,6 +52,7 @@ def test_summary_differences_and_aggregate_follow_from_the_runs(comparison):
     row = comparison.differences.query(f"{where} and other == 'follower'").iloc[0]
     tests = len(comparison.differences) // 2
     assert row.p_value == pytest.approx(min(1, stats.ttest_rel(one, other).pvalue * tests))
+    assert comparison.values("mean_consensus", "follower", "overall") == pytest.approx(other)
     assert row.difference == pytest.approx((one - other).mean())
     assert row.probability_of_improvement == pytest.approx((one > other).mean() + (one == other).mean() / 2)
 
@@ -110,8 +112,16 @@ def test_a_sweep_reaches_parts_and_learners():
     direct = gcl_env.run(
         "collective_q(alpha=0.9)", network="small_world(n=20, k=4, p=0.5)", max_cycles=12, runs=2, private_labels=True
     )
-    assert np.array_equal(compared["collective_q", "network.p=0.5, learner.alpha=0.9"].shares, direct.shares)
-    assert compared.runs["sweep.network.p"].tolist() == [0] * 8 + [0.5] * 8
+    assert compared.learners == ["collective_q(alpha=0.1)", "collective_q(alpha=0.9)", "follower"]
+    assert np.array_equal(compared["collective_q(alpha=0.9)", "network.p=0.5"].shares, direct.shares)
+    assert compared.runs["sweep.network.p"].tolist() == [0] * 6 + [0.5] * 6
+    assert compared.runs["sweep.learner.alpha"].fillna(-1).tolist() == [0.1, 0.1, 0.9, 0.9, -1, -1] * 2
+    assert [axes.get_title() for axes in plot_sweep(compared, "payoff").axes[:2]] == ["collective_q", "follower"]
+
+
+def test_a_bad_swept_value_is_not_taken_for_an_option_that_the_learner_lacks():
+    with pytest.raises(ValueError, match="unknown exploration 'sideways'"):
+        gcl_env.compare(["random", "collective_q"], sweep={"learner.exploration": ["sideways", "off"]})
 
 
 def test_notebook_displays(comparison):

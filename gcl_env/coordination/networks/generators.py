@@ -40,7 +40,10 @@ class Generated(Network):
 def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
     import networkx
 
-    return from_networkx(kind(**dict(settings)).generate(networkx, seed))
+    drawn = kind(**dict(settings)).generate(networkx, seed)
+    graph = from_networkx(drawn)
+    drawn.clear()  # It refers to itself, and would otherwise hold its memory until the next garbage collection.
+    return graph
 
 
 def _bare_graph() -> "nx.Graph":

@@ -1,0 +1,46 @@
+"""Where the time of the peer benchmarks goes."""
+
+import cProfile
+import pstats
+from typing import Any
+
+from timing import Section, figure, paper_graph
+
+import gcl_env
+from gcl_env.coordination.networks import NETWORKS
+
+PHASES = {
+    "ballots": [("neighbor_q.py", "ballots")],
+    "exploration": [("exploration.py", "vary_ballots")],
+    "vote": [("voting.py", "decide")],
+    "Q update": [("neighbor_q.py", "learn")],
+    "the two rounds": [("societies.py", "_inherited_round"), ("societies.py", "_learning_round")],
+    "imitation": [("imitation.py", "new_behavior")],
+    "births": [("reproduction.py", "reproduce")],
+}
+
+
+def profiles() -> Section:
+    columns = [_profile(100, 900, reproduction=False), _profile(20_000, 3, reproduction=False), _profile(100, 600)]
+    rows = [[phase, *(figure(column[phase]) for column in columns)] for phase in columns[0]]
+    method = "Nanoseconds per link end and generation of `collective_q` on one core, from `cProfile`."
+    remarks = """\
+A society that agrees is cheap, as only agents near a change are worked out again. One that never agrees gets no
+such help: each link then reads all its Q-values, from beyond the processor's nearer caches, looks up three
+values of a random neighbor, and draws twice. No phase stands out, so a large gain there would take fusing the
+parts that are now separate and replaceable. At 100 agents, `ParallelEnv.step` is mostly Python: five dicts and
+some twenty kernel calls."""
+    headers = ["phase", "100 agents, no births", "20,000 agents, no births", "the full model"]
+    return Section("Where the time goes", method, headers, rows, remarks)
+
+
+def _profile(agents: int, runs: int, **options: Any) -> dict[str, float]:
+    options |= {"network": NETWORKS(paper_graph(agents)), "workers": 1, "progress": False}
+    gcl_env.run(runs=1, **options)
+    with cProfile.Profile() as profile:
+        result = gcl_env.run(runs=runs, **options)
+    timings: Any = pstats.Stats(profile)
+    seconds = {(file.rpartition("/")[2], name): entry[3] for (file, _, name), entry in timings.stats.items()}
+    phases = {phase: sum(seconds.get(function, 0) for function in functions) for phase, functions in PHASES.items()}
+    phases |= {"everything else": timings.total_tt - sum(phases.values()), "total": timings.total_tt}
+    return {phase: 1e9 * spent / (12 * result.population.sum()) for phase, spent in phases.items()}

@@ -34,6 +34,6 @@ class GeneralizedMajority(Rule):
     def act(self, view: View) -> Ints:
         counts = self.widened(np.zeros((view.spec.n_actions, 0)), view.n_agents, view)
         count_actions(counts, view.offsets, view.neighbor_behavior)
-        shares = counts / np.maximum(view.degree, 1)
+        shares = counts[:, : view.n_agents] / np.maximum(view.degree, 1)
         choice = softmax_choice(shares, 1 / (2 * self.beta), self.chance.uniform(view, "action"))
         return np.where(view.degree > 0, choice, view.behavior)

@@ -12,7 +12,7 @@ from gcl_env.errors import InputError
 from gcl_env.minefield.state import DX, DY, MINE, TARGET, UNDER_WAY
 
 N, NE, E, SE, S, SW, W, NW = range(8)
-LEFT, LEFT_FRONT, FRONT, RIGHT_FRONT, RIGHT = range(5)
+LEFT, _, FRONT, RIGHT_FRONT, RIGHT = range(5)
 EXAMPLE = {"agents": [(2, 5, N)], "target": (9, 1), "mines": [(2, 3), (3, 5), (5, 2)]}
 
 

@@ -1,7 +1,8 @@
 """One agent's own part of the view, for learners that are written for one agent."""
 
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, partial
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -64,26 +65,27 @@ class AgentView:
 
 
 class _Links:
-    """The links of a whole view, built in one sweep and only if some agent asks."""
+    """Makes an agent's links when it asks. Holding everyone's at once would keep the garbage collector busy."""
 
     def __init__(self, view: "View") -> None:
         self.view, self.offsets = view, view.offsets.tolist()
-        self.built: list[Link] | None = None
+        self.last: tuple[int, list[Link]] = NONE, []
+
+    @cached_property
+    def columns(self) -> list[list[Any]]:
+        view = self.view
+        degree, behavior = view.neighbor_degree.tolist(), view.neighbor_behavior.tolist()
+        payoff, reward = view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist()
+        return [degree, behavior, _or_none(view.neighbor_played), payoff, reward]
 
     def of(self, row: int) -> list[Link]:
-        if self.built is None:
-            view = self.view
-            columns = zip(
-                (np.arange(view.n_links) - view.offsets[view.owner]).tolist(),
-                view.neighbor_degree.tolist(),
-                view.neighbor_behavior.tolist(),
-                _or_none(view.neighbor_played),
-                view.neighbor_cumulative_payoff.tolist(),
-                view.link_reward.tolist(),
-                strict=True,
-            )
-            self.built = list(map(partial(tuple.__new__, Link), columns))  # Twice as fast as Link._make.
-        return self.built[self.offsets[row] : self.offsets[row + 1]]
+        if self.last[0] != row:
+            own = slice(self.offsets[row], self.offsets[row + 1])
+            self.last = row, list(map(_as_link, zip(count(), *[column[own] for column in self.columns])))
+        return self.last[1].copy()
+
+
+_as_link: Any = partial(tuple.__new__, Link)  # Twice as fast as Link._make.
 
 
 def split_by_agent(view: "View") -> list[AgentView]:

@@ -60,7 +60,7 @@ do not."""
     remarks = """\
 - `falcon` searches a network of its own for each agent, and a per-agent class pays for a Python object per
   link.
-- `boltzmann` takes an exponential for each link and action, and `discount` a maximum over each link's actions.
+- `boltzmann` takes an exponential for each link and action.
 - With many actions, a link whose best action is in doubt costs time in proportion to their number.
 - `mixed` copies each group's part of the view. `inherit` makes many more links than the figure is divided by."""
     return Section("Learners and options", method, ["what", "100 agents", "10,000 agents"], rows, remarks)
@@ -84,7 +84,7 @@ def scaling() -> Section:
             path = Path(folder, "edges.csv")
             ends = np.random.default_rng(0).integers(edges // 5, size=(edges, 2))
             pd.DataFrame(ends, columns=["source", "target"]).to_csv(path, index=False)
-            return best_time(lambda: NETWORKS(str(path)), 2)[0]
+            return best_time(lambda: NETWORKS(str(path)), 1)[0]  # Once, as a file that was just read is remembered.
 
     def rendering(agents: int) -> float:
         env = coordination_v0.parallel_env(network=paper_graph(agents), render_mode="rgb_array")

@@ -29,6 +29,12 @@ def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int
     return np.array([checked_action(a, n_actions, owner(i)) for i, a in enumerate(values)], np.int32)
 
 
+def are_actions(given: Any, count: int, n_actions: int) -> bool:
+    """Whether `checked_actions` would have nothing to convert or refuse. It makes no copy, and so is quicker."""
+    is_array = isinstance(given, np.ndarray) and given.dtype == np.int32 and given.shape == (count,)
+    return is_array and _highest_unsigned(given) < n_actions
+
+
 def checked_action(given: Any, n_actions: int, owner: str) -> int:
     action = given.item() if getattr(given, "ndim", None) == 0 else given
     rule = f"the action of {owner} must be a whole number from 0 to {n_actions - 1}, not {shown(action)}"
@@ -46,3 +52,11 @@ def _as_actions(given: Any, n_actions: int) -> tuple[Ints, bool]:
         actions[i] = given[i]
         all_valid &= (given[i] >= 0) & (given[i] < n_actions) & (given[i] == actions[i])
     return actions, all_valid
+
+
+@kernel
+def _highest_unsigned(values: Ints) -> Any:
+    highest = np.uint32(0)
+    for i in range(len(values)):
+        highest = max(highest, np.uint32(values[i]))
+    return highest

@@ -89,6 +89,7 @@ class Configured:
             if isinstance(value, Option):
                 cls.options[key] = replace(value, type=_without_none(types.get(key, Any)))
             elif key in cls.options:  # A subclass that only changes a default.
+                cls.options[key].check(key, value)
                 cls.options[key] = replace(cls.options[key], default=value)
 
     def __init__(self, **given: Any) -> None:
@@ -162,7 +163,7 @@ class Catalog:
             return adapted
         if isinstance(value, str):
             raise unknown(self.what, name, self.kinds)
-        raise InputTypeError(f"{shown(value)} is not a {self.what}. Accepted: {', '.join(self.kinds)}")
+        raise InputTypeError(f"{shown(value)} cannot be the {self.what}. Accepted: {', '.join(self.kinds)}")
 
 
 def as_text(value: Any) -> str:

@@ -6,10 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gcl_env.chance import checked_seeds, run_seeds
 from gcl_env.errors import InputError
 from gcl_env.learning.loading import LearnerSource, learner_source
-from gcl_env.learning.protocol import Learner
 from gcl_env.options import Configured, option
 from gcl_env.results import Records, joined
 from gcl_env.spreading import Advance, Progress, spread
@@ -65,9 +66,9 @@ def run(
     return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
 
 
-def play(batch: Batch, learner: Learner, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
+def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
     """The loop that joins any learner to any world."""
-    if hasattr(learner, "seat"):
+    if callable(getattr(learner, "seat", None)):
         learner.seat(batch)
     view = batch.view
     learner.reset(view.spec, list(seeds))
@@ -75,7 +76,12 @@ def play(batch: Batch, learner: Learner, seeds: Sequence[int], after_step: Calla
         view = batch.step(learner.act(view))
         learner.learn(view)
         after_step()
-    return batch.records() | (learner.records() if hasattr(learner, "records") else {})
+    records = batch.records()
+    for name, values in (learner.records() if callable(getattr(learner, "records", None)) else {}).items():
+        if name in records or np.shape(values)[:1] != (len(seeds),):
+            raise InputError(f"the learner's record {name!r} needs a name of its own, and one row for each run")
+        records[name] = np.asarray(values)
+    return records
 
 
 @dataclass

@@ -1,9 +1,10 @@
 """What the built-in learners and their parts have in common."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from gcl_env.arrays import Array, with_room
+from gcl_env.actions import are_actions, checked_actions
+from gcl_env.arrays import Array, Ints, with_room
 from gcl_env.chance import Chance
 from gcl_env.coordination.limits import MAX_TABLE_CELLS
 from gcl_env.coordination.view import Spec, View
@@ -27,6 +28,12 @@ class Rule(Configured):
         if view.spec.n_actions != self.spec.n_actions:
             raise InputError(f"{self.name} was reset for {self.spec.n_actions} actions, not {view.spec.n_actions}")
         return self.spec.n_actions
+
+    def checked_ballots(self, ballots: Any, count: int, view: View) -> Ints:
+        """Ballots index arrays in kernels, and may come from a user's part."""
+        if are_actions(ballots, count, view.spec.n_actions):
+            return ballots
+        return checked_actions(ballots, count, view.spec.n_actions, f"ballot {{}} given to {self.name}".format)
 
     def widened(self, table: Array, columns: int, view: View, fill: float = 0) -> Array:
         """A table by action and agent, or by action and link, with room for so many columns."""

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
-from gcl_env.actions import checked_actions
 from gcl_env.arrays import Ints
 from gcl_env.coordination.view import Spec, View
 from gcl_env.learning.protocol import is_batched
@@ -32,10 +30,9 @@ class CollectiveQ(Rule):
             held.reset(spec, seeds)
 
     def act(self, view: View) -> Ints:
-        ballots = self._checked(self.values.ballots(view), self.values, view)
+        ballots = self.values.ballots(view)
         ballots = self.exploration.vary_ballots(ballots, view.offsets, partial(self.values.values, view), view)
-        outcome = self.voting.decide(self._checked(ballots, self.exploration, view), view)
-        return self.exploration.vary_outcome(outcome, view)
+        return self.exploration.vary_outcome(self.voting.decide(ballots, view), view)
 
     def learn(self, view: View) -> None:
         for held in self._parts:
@@ -44,9 +41,3 @@ class CollectiveQ(Rule):
     @property
     def _parts(self) -> tuple[Rule, ...]:
         return self.values, self.exploration, self.voting
-
-    def _checked(self, ballots: Any, source: Rule, view: View) -> Ints:
-        """Ballots index arrays in kernels, so those of a user's part are checked first."""
-        if type(source).__module__.startswith(f"{__package__}."):
-            return ballots
-        return checked_actions(ballots, view.n_links, view.spec.n_actions, f"{source.name} on link {{}}".format)

@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys
+from gcl_env.arrays import Floats, Ints
 from gcl_env.chance import link_bits
 from gcl_env.compiling import kernel
 from gcl_env.coordination.view import View
@@ -34,6 +34,12 @@ class Exploration(Rule):
         """The actions to play, given those that won the vote."""
         return actions
 
+    def ballot_bits(self, offsets: Ints, view: View) -> Ints:
+        """32 random bits for each ballot."""
+        if offsets is not view.offsets and not np.array_equal(offsets, np.arange(view.n_agents + 1)):
+            raise InputError("offsets must be the view's, or give each agent one ballot")
+        return link_bits(offsets, self.chance.keys(view, "exploration"))
+
 
 class _AtARate(Exploration, ABC):
     @abstractmethod
@@ -56,8 +62,9 @@ class _Annealed(_AtARate):
 
 class _OnBallots(_AtARate):
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
-        keys = self.chance.keys(view, "exploration")
-        return _replace_some(ballots, offsets, self.checked_rate(view), view.spec.n_actions, keys)
+        bits = self.ballot_bits(offsets, view)
+        ballots = self.checked_ballots(ballots, len(bits), view)
+        return _replace_some(ballots, bits, self.checked_rate(view), view.spec.n_actions)
 
 
 class LocalExploration(_Annealed, _OnBallots):
@@ -97,9 +104,9 @@ class Boltzmann(Exploration):
     temperature: float = option(0.1, "the higher, the closer to uniform", ge=1e-30)
 
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
-        draws = link_bits(offsets, self.chance.keys(view, "exploration")) * 2.0**-32
+        draws = self.ballot_bits(offsets, view) * 2.0**-32
         by_action = np.asarray(values()).T
-        if by_action.shape != (view.spec.n_actions, len(ballots)):
+        if by_action.shape != (view.spec.n_actions, len(draws)):
             raise InputError(f"boltzmann needs a row of values for each ballot, not the shape {by_action.T.shape}")
         return softmax_choice(by_action, self.temperature, draws)
 
@@ -110,8 +117,8 @@ EXPLORATIONS = Catalog(
 
 
 @kernel
-def _replace_some(ballots: Ints, offsets: Ints, rate: float, n_actions: int, keys: Keys) -> Ints:
-    varied, bits = np.empty(len(ballots), np.int32), link_bits(offsets, keys)
+def _replace_some(ballots: Ints, bits: Ints, rate: float, n_actions: int) -> Ints:
+    varied = np.empty(len(ballots), np.int32)
     for link in range(len(ballots)):
         # A draw that falls below the rate is uniform below it, so it also picks the action.
         draw, kept = np.int32(bits[link] >> np.uint32(1)) * 2.0**-31, ballots[link]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, at, links_of, with_room
+from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of, with_room
 from gcl_env.compiling import kernel
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
@@ -24,29 +24,38 @@ class NeighborQ(Rule):
 
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        self._q = np.zeros((spec.n_actions, 0), np.float32)  # By action and link id.
+        self.q = np.zeros((spec.n_actions, 0), np.float32)  # By action and link id.
         self._favorite, self._n_sure = np.zeros(0, np.int32), np.zeros(0, np.int32)  # See ballots.py.
         self._generation = 0
 
     def values(self, view: View) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
         self._make_room(view)
-        return self._q.take(view.link_id, axis=1).T
+        return self.q.take(view.link_id, axis=1).T
 
     def ballots(self, view: View) -> Ints:
         """For each link, the action with the highest Q."""
         self._make_room(view)
         keys = self.chance.keys(view, "ballot")
-        return cast_ballots(self._q, self._favorite, self._n_sure, view.offsets, view.link_id, view.behavior, keys)
+        if type(self) is not NeighborQ:  # A subclass may change the values in ways that sureness knows nothing of.
+            return self._ballots_afresh(view, keys)
+        return cast_ballots(self.q, self._favorite, self._n_sure, view.offsets, view.link_id, view.behavior, keys)
 
     def learn(self, view: View) -> None:
         self._make_room(view)
-        future = self.discount * leaders(self._q, view.n_links)[1] if self.discount else None
-        least_error = _update(self._q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
+        future = self.discount * leaders(self.q, view.n_links)[1] if self.discount else None
+        least_error = _update(self.q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
         keep_or_doubt(self._favorite, self._n_sure, view.played, least_error)
 
+    def _ballots_afresh(self, view: View, keys: Keys) -> Ints:
+        values = np.ascontiguousarray(np.transpose(self.values(view)), np.float32)
+        if values.shape != (view.spec.n_actions, view.n_links) or np.isnan(values).any():
+            raise InputError(f"{self.name} must give a row of {view.spec.n_actions} numbers for each link")
+        unsure, in_order = np.zeros((2, view.n_agents), np.int32), np.arange(view.n_links, dtype=np.uint32)
+        return cast_ballots(values, unsure[0], unsure[1], view.offsets, in_order, view.behavior, keys)
+
     def _make_room(self, view: View) -> None:
-        self._q = self.widened(self._q, view.n_links, view)
+        self.q = self.widened(self.q, view.n_links, view)
         if view.n_agents > len(self._favorite):
             self._favorite, self._n_sure = (with_room(a, view.n_agents) for a in (self._favorite, self._n_sure))
         if view.generation < self._generation:

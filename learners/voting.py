@@ -29,7 +29,7 @@ class Vote(Rule):
 
     def decide(self, ballots: Ints, view: View) -> Ints:
         """For each agent, the action with the most weight."""
-        weights = self.weights(view)
+        ballots, weights = self.checked_ballots(ballots, view.n_links, view), self.weights(view)
         if weights is not None:
             weights = np.array(weights, np.float64)
             if weights.shape != ballots.shape or not (weights.min(initial=0) >= 0 and weights.sum() < np.inf):
@@ -77,6 +77,7 @@ class RandomVote(Vote):
     batched = True
 
     def decide(self, ballots: Ints, view: View) -> Ints:
+        ballots = self.checked_ballots(ballots, view.n_links, view)
         return _one_ballot(view.offsets, ballots, view.behavior, self.chance.keys(view, "vote"))
 
 

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 
 class CoordinationEnvOptions(EnvOptions):
-    roster: Literal["growing", "fixed"] = option("growing", "agents appear at birth, or every slot is always listed")
     reward: Literal["sum", "mean"] = option("sum", "the round's payoff summed or averaged over the neighbors")
 
 
@@ -40,7 +39,7 @@ class CoordinationEnv(WorldEnv):
         self.core = Societies(self.world)
         cap = self.world.agent_cap(self.world.network.expected_size[0])
         self.possible_agents = [f"agent_{number}" for number in range(cap)]
-        self._fixed_roster = self.env_options.roster == "fixed"
+        self._fixed_roster = self.world.roster == "fixed"
         self._painter: SocietyPainter | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:

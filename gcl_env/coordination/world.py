@@ -79,6 +79,7 @@ class Coordination(World):
 
     private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
+    roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
 
     def check(self) -> None:

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,13 @@ class PerAgent:
     """One instance of a plain class for each agent, built at its birth.
 
     The class has `act(me)` and, if it learns, `learn(me)`, where `me` is that agent's own part of the view.
-    Its constructor gets whichever of `n_actions`, `spec` and `rng` it names.
+    Its constructor gets whichever of `n_actions`, `spec` and `rng` it names. Given an instance, each agent gets a copy.
     """
 
-    def __init__(self, make_agent: Callable[..., Any]) -> None:
-        self.make_agent = make_agent
-        self.wanted = wanted_by(make_agent, "n_actions", "spec", "rng")
+    def __init__(self, given: Any, options: dict[str, Any]) -> None:
+        self.given, self.options = given, options
+        self.wanted = wanted_by(given, "n_actions", "spec", "rng") if isinstance(given, type) else []
+        self.generators = _generators_in((given, options))
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         self.spec, self.seeds = spec, seeds
@@ -30,7 +33,12 @@ class PerAgent:
         born = slice(len(self.agents), None)
         self.agents += map(self._build, view.run[born].tolist(), view.number[born].tolist())
         self._asked = self._parts(view)
-        return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
+        try:
+            return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
+        except AttributeError as error:
+            if isinstance(error.obj, type(self._asked[0])):
+                error.add_note("A class without reset(spec, seeds) is a learner for one agent, and sees only its part.")
+            raise
 
     def learn(self, view: Any) -> None:
         if self.agents and hasattr(self.agents[0], "learn"):
@@ -45,10 +53,29 @@ class PerAgent:
         return self._seen[1]
 
     def _build(self, run: int, number: int) -> Any:
-        offered = {"n_actions": self.spec.n_actions, "spec": self.spec}
-        if "rng" in self.wanted:
-            offered["rng"] = np.random.default_rng([stream_key(self.seeds[run], "learner"), number])
-        return self.make_agent(**{name: offered[name] for name in self.wanted})
+        def own_generator(place: int = 0) -> np.random.Generator:
+            return np.random.default_rng([stream_key(self.seeds[run], "learner"), number, place])
+
+        # Agents share no table that was given as an option, and no copies of one generator.
+        replacements = {id(old): _like(old, own_generator(place)) for place, old in enumerate(self.generators, 1)}
+        given, options = deepcopy((self.given, self.options), replacements)
+        if not isinstance(given, type):
+            if getattr(given, "rng", "absent") is None:
+                given.rng = own_generator()
+            return given
+        offered = {"n_actions": lambda: self.spec.n_actions, "spec": lambda: self.spec, "rng": own_generator}
+        return given(**{name: offered[name]() for name in self.wanted} | options)
+
+
+def _generators_in(value: Any) -> list[Any]:
+    copied: dict[int, Any] = {}
+    deepcopy(value, copied)
+    originals = copied.get(id(copied), [])  # Where deepcopy keeps all that it has copied.
+    return [held for held in originals if isinstance(held, np.random.Generator | np.random.RandomState | Random)]
+
+
+def _like(old: Any, rng: np.random.Generator) -> Any:
+    return rng if isinstance(old, np.random.Generator) else type(old)(int(rng.integers(2**32)))
 
 
 class Frozen:
@@ -58,11 +85,12 @@ class Frozen:
     """
 
     def __init__(self, policy: Callable[..., Any]) -> None:
-        self.policy = policy
+        self.given = policy
         self.wanted = wanted_by(policy, "rng")
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         rng = np.random.default_rng([stream_key(seed, "learner") for seed in seeds])
+        self.policy = deepcopy(self.given)  # A network with a memory must begin each run without one.
         self.extras = dict.fromkeys(self.wanted, rng)
 
     def act(self, view: Any) -> Any:

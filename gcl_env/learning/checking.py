@@ -42,39 +42,48 @@ def check_learner(learner: Any, *, env: str | None = None, local: bool = True, *
     source = learner_source(learner, env)
     env = env or getattr(source.build(), "envs", ["coordination"])[0]
 
-    def world(**changes: Any) -> World:
+    def world(**changes: Any) -> Any:
         return world_class(env)(**SMALL[env] | options | changes)
 
-    is_society = env == "coordination"
+    is_society, usual = env == "coordination", world()
+    plain = world(reproduction=False) if is_society else usual
     with _must_survive("valid actions"):
-        _trace(world(reproduction=False) if is_society else world(), source.build(), SEEDS[:1])
+        first = _trace(plain, source.build(), SEEDS[:1])
+    # At once, before state that outlives a run has had time to settle.
+    _check_same_again(plain, source, _actions_of(first, 0))
     if is_society:
+        bursts = world(reproduction=True, birth_rate=6.0, max_agents=usual.network.expected_size[0] + 120)
         with _must_survive("births"):
-            _trace(world(reproduction=True, birth_rate=6.0, max_agents=150), source.build(), SEEDS[:1])
-        with _must_survive("isolated agents"):
-            for graph in nx.empty_graph(3), nx.disjoint_union_all([nx.empty_graph(1), nx.path_graph(5)] * 2):
-                _trace(world(network=graph), source.build(), SEEDS[:1])
-            _trace(world(network=nx.disjoint_union(nx.path_graph(5), nx.empty_graph(1))), source.build(), SEEDS[:1])
-    _check_repeatable(world(), source)
+            _trace(bursts, source.build(), SEEDS[:1])
+        lone, path = nx.empty_graph(1), nx.path_graph(5)
+        for parts in [lone] * 3, [lone, path, lone, path], [path, lone]:
+            sparse = world(network=nx.disjoint_union_all(parts), initial_behavior=None)
+            with _must_survive("isolated agents"):
+                _trace(sparse, source.build(), SEEDS[:1])
+    _check_independent(usual, source)
     if is_society and local:
         graph = nx.disjoint_union(nx.cycle_graph(30), nx.watts_strogatz_graph(30, 4, 0.3, seed=0))
-        _check_local(source, lambda start: world(network=graph, reproduction=False, initial_behavior=start), world())
+        _check_local(source, lambda start: world(network=graph, reproduction=False, initial_behavior=start), usual)
 
 
-def _check_repeatable(world: World, source: LearnerSource) -> None:
-    def alone(seed: int, learner: Learner | None = None) -> list[Any]:
-        return _actions_of(_trace(world, learner or source.build(), [seed]), 0)
+def _alone(world: World, source: LearnerSource, seed: int) -> list[Any]:
+    return _actions_of(_trace(world, source.build(), [seed]), 0)
 
-    first = alone(SEEDS[0])
-    if alone(SEEDS[0]) != first:
+
+def _check_same_again(world: World, source: LearnerSource, first: list[Any]) -> None:
+    if _alone(world, source, SEEDS[0]) != first:
         raise LearnerCheckError(
             "same seed same run",
             "two runs from one seed differ. Draw from the `rng` or `seeds` that you are given, never from a global "
             "generator, and keep runs independent: no state in the class or the module",
         )
-    used = source.build()
-    others = [alone(seed) for seed in SEEDS[1:]]
-    if alone(SEEDS[0], used) != first:
+
+
+def _check_independent(world: World, source: LearnerSource) -> None:
+    first = _alone(world, source, SEEDS[0])
+    _check_same_again(world, source, first)
+    others = [_alone(world, source, seed) for seed in SEEDS[1:]]
+    if _alone(world, source, SEEDS[0]) != first:
         raise LearnerCheckError(
             "independent runs", "a run came out differently after other runs. Keep no state in the class or the module"
         )

@@ -95,51 +95,54 @@ def load_registered(name: str) -> Any:
 def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Learner]:
     if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
         given, options = given.func, given.keywords | options
-    if not hasattr(given, "act"):
-        if isinstance(given, type) or not callable(given):
-            raise InputTypeError(
-                f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
-                "or a function from observations to actions"
-            )
-        return partial(Frozen, _with_options(given, name, options))
-    if isinstance(given, type):
-        make = _with_options(given, name, options)
-    elif options:
-        raise UnknownOption(f"{name} is already built, so it takes no options")
-    else:
-        make = partial(_copy_of, deepcopy(given))
-    if not _is_for_population(given):
-        return partial(PerAgent, make)
-    if not hasattr(given, "learn"):
+    is_class = isinstance(given, type)
+    # A network may well keep its activation in an attribute `act`.
+    is_policy = not is_class and callable(given) and not inspect.isfunction(getattr(type(given), "act", None))
+    if not is_policy and not hasattr(given, "act"):
         raise InputTypeError(
-            f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn(view) too"
+            f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
+            "or a function from observations to actions"
         )
-    return partial(_fresh, make) if options else make
+    if options:
+        _check_options(given if is_class or is_policy else lambda: None, name, options)
+    if is_policy:
+        return partial(Frozen, partial(given, **options) if options else given)
+    if not _is_for_population(given):
+        return partial(PerAgent, _copyable(given, name), options)
+    if not hasattr(given, "learn"):
+        raise InputTypeError(f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn too")
+    return partial(_fresh, _copyable(given, name), options)
 
 
 def _is_for_population(given: Any) -> bool:
-    """Only that form has a `reset` that takes arguments."""
-    return hasattr(given, "reset") and bool(inspect.signature(given.reset).parameters.keys() - {"self"})
+    """Only that form has `reset(spec, seeds)`."""
+    if not callable(getattr(given, "reset", None)):
+        return False
+    itself = [None] if isinstance(given, type) else []
+    try:
+        inspect.signature(given.reset).bind(*itself, "spec", "seeds")
+    except TypeError:
+        return False
+    return True
 
 
-def _with_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> Callable[..., Any]:
-    if not options:
-        return function
+def _check_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> None:
     parameters = inspect.signature(function).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for key in options:
-            if key not in parameters:
-                raise unknown(f"{name} option", key, parameters, UnknownOption)
-    return partial(function, **options)
+        for key in options.keys() - parameters.keys():
+            raise unknown(f"{name} option", key, parameters, UnknownOption)
 
 
-def _fresh(make: Callable[[], Learner]) -> Learner:
-    # An option may be a part with a memory of its own.
-    return deepcopy(make)()
+def _copyable(given: Any, name: str) -> Any:
+    try:
+        return deepcopy(given)
+    except TypeError as error:
+        raise InputTypeError(f"each run needs its own copy of {name}, so give its class instead: {error}") from None
 
 
-def _copy_of(prototype: Any) -> Any:
-    return deepcopy(prototype)
+def _fresh(given: Any, options: dict[str, Any]) -> Learner:
+    given, options = deepcopy((given, options))  # An option may be a part with a memory of its own.
+    return given(**options) if isinstance(given, type) else given
 
 
 def _name_of(given: Any) -> str:

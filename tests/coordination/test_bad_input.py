@@ -21,7 +21,7 @@ from gcl_env import coordination_v0
         ({"network": "small_world(n=5)"}, "k ≤ n"),
         ({"network": nx.Graph()}, "0 nodes"),
         ({"network": lambda seed: None}, "not a networkx graph"),
-        ({"network": 7}, "7 is not a network"),
+        ({"network": 7}, "7 cannot be the network"),
         ({"mutation_rate": 1.5}, "mutation_rate must be a number ≥ 0 and ≤ 1, not 1.5"),
         ({"imitation_noise": float("nan")}, "imitation_noise"),
         ({"birth_rate": float("inf")}, "birth_rate"),

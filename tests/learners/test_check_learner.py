@@ -58,6 +58,15 @@ class RemembersOtherRuns(Population):
         return np.full(view.n_agents, len(self.seen))
 
 
+class TableInTheClass:
+    seen: ClassVar = [0] * 10
+
+    def act(self, me):
+        for link in me.links:
+            self.seen[link.behavior] += 1
+        return int(np.argmax(self.seen))
+
+
 class MixesItsBatch(Population):
     batched = True
 
@@ -90,6 +99,7 @@ def test_a_sound_learner_of_each_form_passes(learner):
         (ForgetsBirths, "births"),
         (NeedsANeighbor, "isolated agents"),
         (Unseeded, "same seed same run"),
+        (TableInTheClass, "same seed same run"),
         (RemembersOtherRuns, "independent runs"),
         (MixesItsBatch, "independent runs"),
         (ReadsTheGlobalMajority, "locality"),
@@ -103,3 +113,8 @@ def test_catches(learner, check):
 
 def test_locality_can_be_waived():
     assert check_learner(ReadsTheGlobalMajority, local=False) is None
+
+
+def test_a_bad_option_is_not_blamed_on_the_learner():
+    with pytest.raises(ValueError, match="did you mean 'n_actions'"):
+        check_learner("follower", n_action=3)

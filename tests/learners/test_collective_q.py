@@ -180,16 +180,33 @@ class TestReplacingAPart:
         result = gcl_env.run(CollectiveQ(values=CopyNeighbor, exploration="off"), **options)
         assert result.shares[0, 0, :2].tolist() == [0.75, 0.25]
 
+    def test_ballots_follow_a_subclasses_values(self):
+        class Same(NeighborQ):
+            pass
+
+        class LikesSeven(NeighborQ):
+            def values(self, view):
+                return super().values(view) + 5 * (np.arange(10) == 7)
+
+        assert np.array_equal(self.run(CollectiveQ(values=Same)), self.run("collective_q"))
+        assert (self.run(CollectiveQ(values=LikesSeven, exploration="off"))[..., 7] == 1).all()
+
     def test_what_a_part_returns_is_checked(self):
         class Wild(Exploration):
             def vary_ballots(self, ballots, offsets, values, view):
                 return ballots + 10**6
 
+        class Abstains(Vote):
+            def decide(self, ballots, view):
+                return super().decide(view.neighbor_played, view)
+
         class Negative(Vote):
             def weights(self, view):
                 return -np.ones(view.n_links)
 
-        with pytest.raises(ValueError, match="wild on link 0"):
+        with pytest.raises(ValueError, match="ballot 0 given to majority"):
             self.run(CollectiveQ(exploration=Wild))
+        with pytest.raises(ValueError, match=r"given to abstains .* not -1"):
+            self.run(CollectiveQ(voting=Abstains))
         with pytest.raises(ValueError, match="weight ≥ 0"):
             self.run(CollectiveQ(voting=Negative))

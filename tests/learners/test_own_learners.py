@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -114,6 +115,65 @@ def test_a_frozen_policy_gets_a_generator_from_the_run():
     result = gcl_env.run(dice, **SMALL)
     assert np.array_equal(result.shares, gcl_env.run(dice, **SMALL).shares)
     assert not np.array_equal(*result.shares[:, 0])
+
+
+def test_agents_share_no_table_that_was_given_as_an_option():
+    class Counts:
+        def __init__(self, table):
+            self.table = table
+
+        def act(self, me):
+            self.table.append(0)
+            return len(self.table)
+
+    result = gcl_env.run(partial(Counts, table=[]), runs=2, max_cycles=2, **STILL)
+    assert result.shares.argmax(axis=2).tolist() == [[1, 2]] * 2 and result.consensus.min() == 1
+
+
+@pytest.mark.parametrize("rng", [None, np.random.default_rng(), random.Random()])
+def test_each_copy_of_an_instance_draws_its_own_seeded_numbers(rng):
+    class Dice:
+        def __init__(self, rng):
+            self.rng = rng
+
+        def act(self, me):
+            return int(10 * self.rng.random())
+
+    one, other = (gcl_env.run(Dice(rng), **SMALL) for _ in range(2))
+    assert one.consensus.max() < 0.3 and np.array_equal(one.shares, other.shares)
+
+
+def test_a_policy_with_a_memory_begins_each_run_without_one():
+    class Recurrent:
+        def __init__(self):
+            self.steps, self.act = 0, np.tanh
+
+        def __call__(self, observations):
+            self.steps += 1
+            return np.full(len(observations), self.steps)
+
+    assert gcl_env.run(Recurrent(), runs=2, max_cycles=2, workers=1).shares.argmax(axis=2).tolist() == [[1, 2]] * 2
+
+
+def test_an_agent_may_have_a_reset_and_records_of_its_own():
+    class Tidy(Follows):
+        def reset(self, seed=None):
+            pass
+
+    class Notes(AllFollow):
+        def __init__(self):
+            self.records = []
+
+    assert np.array_equal(gcl_env.run(Tidy, **SMALL).shares, gcl_env.run(Notes, **SMALL).shares)
+
+
+def test_a_learners_record_cannot_replace_the_worlds():
+    class Boasts(AllFollow):
+        def records(self):
+            return {"payoff": np.ones((1, 8))}
+
+    with pytest.raises(ValueError, match="record 'payoff' needs a name of its own"):
+        gcl_env.run(Boasts, **SMALL)
 
 
 def test_by_file_and_by_module(tmp_path, monkeypatch):

@@ -174,7 +174,8 @@ def as_text(value: Any) -> str:
         return f"[{', '.join(map(as_text, value))}]"
     if isinstance(value, str) and reads_back(value):
         return value
-    return getattr(value, "__name__", None) or repr(value)
+    text = getattr(value, "__name__", None) or repr(value)
+    return re.sub(" object at 0x[0-9a-f]+", "", str(value)) if " at 0x" in text else text  # An address never recurs.
 
 
 def spelled_out(value: Any) -> str:

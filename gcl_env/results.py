@@ -48,14 +48,15 @@ class Result(ABC):
 
     env: ClassVar[str]
     time_unit: ClassVar[str]
+    meanings: ClassVar[dict[str, Measure]]
 
     def __post_init__(self) -> None:
         self.records = dict(self.records)
         self.nodes = self.records.pop(NODE_LABELS, None)
 
     @classmethod
-    @abstractmethod
-    def meaning(cls, measure: str) -> Measure: ...
+    def meaning(cls, measure: str) -> Measure:
+        return cls.meanings[measure]
 
     @abstractmethod
     def measures(self) -> Records:

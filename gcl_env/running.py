@@ -66,12 +66,17 @@ def run(
     return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
 
 
-def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
-    """The loop that joins any learner to any world."""
+def prepare(batch: Batch, learner: Any, seeds: Sequence[int]) -> Any:
+    """Ready a learner for a batch that has just begun, and return the first view."""
     if callable(getattr(learner, "seat", None)):
         learner.seat(batch)
-    view = batch.view
-    learner.reset(view.spec, list(seeds))
+    learner.reset(batch.view.spec, list(seeds))
+    return batch.view
+
+
+def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
+    """The loop that joins any learner to any world."""
+    view = prepare(batch, learner, seeds)
     while not batch.done:
         view = batch.step(learner.act(view))
         learner.learn(view)

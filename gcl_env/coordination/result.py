@@ -22,7 +22,11 @@ _MEASURES = {
     "population": Measure("final population", within=COUNT),
     "births_refused": Measure("births refused", within=COUNT),
 }
-_GROUP_MEASURES = {"agents": "final agents", "payoff": "mean payoff", "agreement": "final agreement"}
+_GROUP_MEASURES = {
+    "agents": Measure("final agents", within=COUNT),
+    "payoff": Measure("mean payoff"),
+    "agreement": Measure("final agreement", within=SHARE),
+}
 
 
 def group_record(measure: str, group: str) -> str:
@@ -34,6 +38,7 @@ class CoordinationResult(Result):
 
     env = "coordination"
     time_unit = "generation"
+    meanings = _MEASURES
     consensus_measures: ClassVar = [
         "mean_consensus",
         "final_consensus",
@@ -101,7 +106,9 @@ class CoordinationResult(Result):
         if measure.startswith("share_"):
             return Measure(f"final share of action {measure.removeprefix('share_')}", within=SHARE)
         kind, _, group = measure.partition(" of ")
-        return Measure(f"{_GROUP_MEASURES[kind]} of {group}") if group else _MEASURES[measure]
+        if group:
+            return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}")
+        return super().meaning(measure)
 
     def measures(self) -> Records:
         return {

@@ -111,6 +111,8 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Lea
         return partial(PerAgent, _copyable(given, name), options)
     if not hasattr(given, "learn"):
         raise InputTypeError(f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn too")
+    if is_class and issubclass(given, Configured):  # Built now, so that the files that its options name are read now.
+        given, options = given(**options), {}
     return partial(_fresh, _copyable(given, name), options)
 
 

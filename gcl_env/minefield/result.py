@@ -37,6 +37,7 @@ class MinefieldResult(Result):
 
     env = "minefield"
     time_unit = "trial"
+    meanings = _MEASURES
 
     @cached_property
     def shares(self) -> Floats:
@@ -62,10 +63,6 @@ class MinefieldResult(Result):
     def imitations(self) -> Floats:
         """For each run, the advised steps per agent. Learners that keep no count have 0."""
         return self.records.get("imitations", np.zeros(len(self.seeds)))
-
-    @classmethod
-    def meaning(cls, measure: str) -> Measure:
-        return _MEASURES[measure]
 
     def measures(self) -> Records:
         final = self.shares[:, -LAST_TRIALS:].mean(axis=1)

@@ -1,5 +1,6 @@
 """Curves over time, with their confidence bands."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,10 @@ def plot_result(result: Result) -> Plot:
     groups = ({"share of agents": shares} if shares else {}) | {name: {name: curve} for name, curve in curves.items()}
     with panels(len(groups)) as (figure, grid):
         for axes, (title, members) in zip(grid, groups.items(), strict=True):
-            lines = [draw_band(axes, result.times, mean_interval(c), i) for i, c in enumerate(members.values())]
+            lines = [
+                draw_band(axes, result.times, _within_range(title, mean_interval(c)), i)
+                for i, c in enumerate(members.values())
+            ]
             axes.set(xlabel=result.time_unit, ylabel=curve_label(title))
             if members is shares:
                 axes.legend(lines, [name.replace("share_", "action ") for name in shares])
@@ -80,16 +84,16 @@ def curve_label(name: str) -> str:
 
 
 def _by_scenario(comparison: "Comparison", series: dict[Any, Any], ylabel: str, **line: Any) -> Plot:
-    scenarios, lines = comparison.scenarios[:MOST_PANELS], {}
+    drawn, lines = {scenario for scenario, _ in series}, {}
+    scenarios = [scenario for scenario in comparison.scenarios if scenario in drawn][:MOST_PANELS]
     with panels(len(scenarios), sharey=True) as (figure, grid):
         for axes, scenario in zip(grid, scenarios, strict=True):
             for index, learner in enumerate(comparison.learners):
                 if (scenario, learner) in series:
                     times, band = series[scenario, learner]
                     lines[learner] = draw_band(axes, times, band, index, **line)
-            axes.set(
-                title=scenario.replace(", ", ",\n", 1) if len(scenario) > 34 else scenario if len(scenarios) > 1 else ""
-            )
+            if len(comparison.scenarios) > 1:
+                axes.set_title(textwrap.fill(scenario, 32, max_lines=4))
             axes.set(xlabel=comparison.result_class.time_unit)
             if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set(ylabel=ylabel)
@@ -98,4 +102,12 @@ def _by_scenario(comparison: "Comparison", series: dict[Any, Any], ylabel: str, 
 
 
 def _band(rows: Any) -> Estimate:
-    return Estimate(rows["value"], rows["low"], rows["high"])
+    return _within_range(rows["curve"].iloc[0], Estimate(rows["value"], rows["low"], rows["high"]))
+
+
+def _within_range(curve: str, band: Estimate) -> Estimate:
+    """Every curve but the payoff is a share or a count."""
+    if curve == "payoff":
+        return band
+    most = 1 if np.max(band.value) <= 1 else None
+    return Estimate(band.value, np.clip(band.low, 0, most), np.clip(band.high, 0, most))

@@ -15,6 +15,7 @@ from gcl_env.studies.verdicts import METHOD, Verdicts
 if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison
 
+MOST_CURVES = 8
 REPORT = "report.html"
 Figures = Mapping[str, tuple[str, Plot]]
 """By file name: the caption and the figure."""
@@ -24,7 +25,7 @@ def write_comparison_report(comparison: "Comparison") -> None:
     verdicts = Verdicts(comparison)
     scope = f" First {MOST_PANELS} scenarios." if len(comparison.scenarios) > MOST_PANELS else ""
     figures = {}
-    for curve in comparison.curves["curve"].unique()[:4]:
+    for curve in comparison.curves["curve"].unique()[:MOST_CURVES]:
         caption = f"{curve_label(curve).capitalize()}: mean over runs, with its 95% band.{scope}"
         figures[curve] = caption, plot_comparison(comparison, curve)
     for measure in comparison.headline:

@@ -1,5 +1,6 @@
 """The results of a study, with the statistics that compare its learners."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -69,7 +70,16 @@ class Comparison:
         """The measures that all scenarios lead with. The first ranks the learners."""
         lists = [condition["headline"] for condition in self.conditions]
         shared = [name for name in lists[0] if all(name in names for names in lists) and name in self._measures]
-        return sorted(shared, key=lambda name: name != self.manifest["measure"])
+        leads = [self.manifest["measure"], *(names[0] for names in lists if names[0] in shared)]
+        return list(dict.fromkeys([name for name in leads if name in self._measures] + shared))
+
+    @cached_property
+    def main_scenarios(self) -> list[str]:
+        """Those in which learners are ranked: "overall" if all learners have such an average, or else each one."""
+        overall = self._samples.get((OVERALL, self.headline[0]), {})
+        if len(overall) == len(self.learners):
+            return [OVERALL]
+        return [name for name in self.scenarios if (name, self.headline[0]) in self._samples]
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -87,14 +97,16 @@ class Comparison:
         """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
         from gcl_env.studies.paired import paired_differences
 
-        ranked = {
-            (scenario, measure): by_learner
-            for (scenario, measure), by_learner in self._samples.items()
-            if len(by_learner) > 1 and any(measure in condition["headline"] for condition in self.conditions)
-        }
-        tests = sum(len(by_learner) * (len(by_learner) - 1) // 2 for by_learner in ranked.values())
+        tested = set(self.headline).union(*(condition["headline"] for condition in self.conditions))
+        ranked = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
+        # Half of the 5% goes to the pairs that decide the ranking, and half to all the rest.
+        is_main = {key: key[1] == self.headline[0] and key[0] in self.main_scenarios for key in ranked}
+        family_sizes: Counter[bool] = Counter()
+        for key, found in ranked.items():
+            family_sizes[is_main[key]] += len(found) * (len(found) - 1) // 2
         rows = []
         for (scenario, measure), by_learner in ranked.items():
+            tests = len(family_sizes) * family_sizes[is_main[scenario, measure]]
             meaning, names, values = (
                 self.meaning(measure),
                 list(by_learner),

@@ -32,7 +32,7 @@ def execute(
 
     `publish` writes further files, such as the report, while the folder is still held.
     """
-    workers, manifest = Sampling(workers=workers).workers, manifest_of(plan)
+    workers, manifest = Sampling(workers=workers).workers, manifest_of(plan, resumable=out is not None)
     scratch = TemporaryDirectory(prefix="gcl-env-") if out is None else None
     folder = Path(scratch.name if scratch else out(manifest) if callable(out) else str(out)).expanduser()
     with claimed(folder, manifest):

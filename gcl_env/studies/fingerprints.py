@@ -7,11 +7,14 @@ import pickle
 import sys
 import sysconfig
 from pathlib import Path
+from random import Random
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 from numba.extending import is_jitted
 
+_OURS = "gcl_env", "learners"
 _LIBRARIES = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "purelib", "platlib")]
 
 
@@ -52,6 +55,8 @@ class _Describer(pickle.Pickler):
             return sorted(map(repr, value))
         if isinstance(value, ModuleType):
             return [self.fingerprints.source(value.__name__)]
+        if isinstance(value, np.random.Generator | np.random.RandomState | Random):
+            return b"generator"  # Runs seed it, so its state beforehand says nothing.
         if isinstance(value, CodeType):
             return [value.co_code, value.co_names, value.co_consts]
         if is_jitted(value):
@@ -63,7 +68,7 @@ class _Describer(pickle.Pickler):
         return None
 
     def reducer_override(self, value: Any) -> Any:
-        if hasattr(value, "detach") and hasattr(value, "numpy"):  # A tensor's pickle holds its address.
+        if hasattr(type(value), "detach") and hasattr(type(value), "numpy"):  # A tensor's pickle holds its address.
             return tuple, (value.detach().cpu().numpy(),)
         try:
             return NotImplemented if value is tuple or inspect.isbuiltin(value) else value.__reduce_ex__(4)
@@ -71,25 +76,34 @@ class _Describer(pickle.Pickler):
             return tuple, (type(value),)
 
     def _contents(self, code: Any) -> list[Any]:
+        """A library's code is known by its source. A user's may also depend on data that was set as it ran."""
         if isinstance(code, type):
-            return [self._class_source(kind) for kind in code.__mro__]
+            return [[self.fingerprints.source(kind.__module__), _attributes(kind)] for kind in code.__mro__]
         source = self.fingerprints.source(code.__module__)
-        if source and not _is_users(sys.modules[code.__module__]):
+        if not _is_users_code(code):
             return [source]
-        used = inspect.getclosurevars(code)
-        return [
-            source,
-            code.__code__,
-            code.__defaults__,
-            sorted(used.nonlocals.items()),
-            sorted(used.globals.items()),
-        ]
+        used = [(name, code.__globals__[name]) for name in sorted(_names_in(code.__code__) & code.__globals__.keys())]
+        enclosed = sorted(inspect.getclosurevars(code).nonlocals.items())
+        return [source, code.__code__, code.__defaults__, code.__kwdefaults__, enclosed, used]
 
-    def _class_source(self, kind: type) -> Any:
-        if kind.__module__ != "__main__" or _file(sys.modules["__main__"]):
-            return self.fingerprints.source(kind.__module__)
-        # Typed into a notebook, so there is no file to read.
-        return [(name, held) for name, held in vars(kind).items() if isinstance(held, FunctionType | int | float)]
+
+def _attributes(kind: type) -> list[tuple[str, Any]]:
+    """The methods and data of a user's class."""
+    found = []
+    for name, held in vars(kind).items() if _is_users_code(kind) else []:
+        held = getattr(held, "__func__", None) or getattr(held, "fget", None) or held
+        if isinstance(held, FunctionType) or not name.startswith(("__", "_abc_")):
+            found.append((name, held))
+    return found
+
+
+def _names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names_in(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+
+
+def _is_users_code(code: Any) -> bool:
+    module = sys.modules.get(code.__module__)
+    return module is None or module.__name__ == "__main__" or _is_users(module)
 
 
 def _files_behind(module: ModuleType, seen: set[Path]) -> set[Path]:
@@ -97,7 +111,7 @@ def _files_behind(module: ModuleType, seen: set[Path]) -> set[Path]:
     if file is None or file in seen:
         return seen
     seen.add(file)
-    if _is_users(module) or _package(module) in ("gcl_env", "learners"):
+    if _is_users(module) or _package(module) in _OURS:
         # A package's attributes depend on what happens to have been imported.
         for value in [] if hasattr(module, "__path__") else list(vars(module).values()):
             home = value if isinstance(value, ModuleType) else sys.modules.get(getattr(value, "__module__", ""))
@@ -108,7 +122,7 @@ def _files_behind(module: ModuleType, seen: set[Path]) -> set[Path]:
 
 def _is_users(module: ModuleType) -> bool:
     file = _file(module)
-    return bool(file and _package(module) != "gcl_env" and not any(map(file.is_relative_to, _LIBRARIES)))
+    return bool(file and _package(module) not in _OURS and not any(map(file.is_relative_to, _LIBRARIES)))
 
 
 def _package(module: ModuleType) -> str:

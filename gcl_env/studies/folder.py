@@ -36,7 +36,7 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
         _check_free_or_same(folder, manifest)
         for draft in folder.glob(".*.draft"):
             draft.unlink()
-        if not (folder / MANIFEST).exists():
+        if not _holds_results(folder):
             write_manifest(folder, manifest)
         yield
     finally:
@@ -73,10 +73,17 @@ class Parts:
         return self.folder / f"{condition}-{runs.start}-{runs.stop}.npz"
 
 
+def _holds_results(folder: Path) -> bool:
+    """A study that failed before it saved a run leaves nothing to protect."""
+    return (folder / MANIFEST).exists() and (
+        read_manifest(folder).get("complete") or any(folder.glob(f"{PARTS}/*.npz"))
+    )
+
+
 def _check_free_or_same(folder: Path, manifest: Manifest) -> None:
     in_the_way = [path.name for pattern in _OUR_NAMES for path in folder.glob(pattern)]
     if (folder / MANIFEST).exists():
-        if difference := first_difference(read_manifest(folder), manifest):
+        if _holds_results(folder) and (difference := first_difference(read_manifest(folder), manifest)):
             raise InputError(f"{folder} holds a different study ({difference}): choose another folder")
     elif in_the_way:
         raise InputError(f"{folder} holds {in_the_way[0]}, which is not from this study: choose another folder")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,8 @@ _DECIDE_RESULTS = ["gcl-env", "networkx"]
 Manifest = dict[str, Any]
 
 
-def manifest_of(plan: Plan) -> Manifest:
-    design, fingerprints = plan.design, Fingerprints()
+def manifest_of(plan: Plan, resumable: bool) -> Manifest:
+    design, fingerprint = plan.design, Fingerprints().of if resumable else lambda value: None
     seeds = run_seeds(design.seed, design.runs)
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -36,7 +37,7 @@ def manifest_of(plan: Plan) -> Manifest:
         "measure": design.measure,
         "sweep": plan.sweep,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
-        "conditions": [_describe(condition, fingerprints) for condition in plan.conditions],
+        "conditions": [_describe(condition, fingerprint) for condition in plan.conditions],
     }
     return json.loads(json.dumps(manifest))
 
@@ -81,7 +82,7 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
     return facts
 
 
-def _describe(condition: Condition, fingerprints: Fingerprints) -> dict[str, Any]:
+def _describe(condition: Condition, fingerprint: Callable[[Any], str | None]) -> dict[str, Any]:
     world, learner = condition.world, condition.source.build()
     return {
         "scenario": condition.scenario,
@@ -91,6 +92,6 @@ def _describe(condition: Condition, fingerprints: Fingerprints) -> dict[str, Any
         "swept": condition.swept,
         "options": world.describe(),
         "headline": world.headline,
-        "learner_fingerprint": fingerprints.of(learner),
-        "env_fingerprint": fingerprints.of([type(world), world.settings()]),
+        "learner_fingerprint": fingerprint(learner),
+        "env_fingerprint": fingerprint([type(world), world.settings()]),
     }

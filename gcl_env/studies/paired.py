@@ -13,10 +13,9 @@ LEVEL = round(1 - CONFIDENCE, 6)
 
 
 def paired_differences(one: Floats, others: Floats, is_time: bool, tests: int) -> dict[str, Any]:
-    """Compare one learner's runs with each row of `others`, as part of a family of so many `tests`.
+    """Compare one learner's runs with each row of `others`, each test at LEVEL / `tests`.
 
-    Bonferroni's correction applies to p-values and intervals alike: over the whole family, the chance of
-    calling any equal learners different is LEVEL at most.
+    That is Bonferroni's correction, and applies to p-values and intervals alike.
     """
     above, below = (one > others).sum(axis=1), (one < others).sum(axis=1)
     confidence = 1 - LEVEL / tests
@@ -37,10 +36,12 @@ def paired_differences(one: Floats, others: Floats, is_time: bool, tests: int) -
         p_value = np.maximum(np.nan_to_num(test.pvalue, nan=1), 2.0 ** (1 - above - below))
     p_value = np.minimum(p_value * tests, 1)
     separated = p_value < LEVEL
+    # Where only that bound denies a difference, the t interval cannot be trusted, and there is none to give.
+    unfounded = ~separated & ((low > 0) | (high < 0))
     return {
         "difference": difference,
-        "low": np.where(separated, low, np.minimum(low, 0)),
-        "high": np.where(separated, high, np.maximum(high, 0)),
+        "low": np.where(unfounded, np.nan, low),
+        "high": np.where(unfounded, np.nan, high),
         "p_value": p_value,
         "sign": np.where(separated, np.sign(direction), 0).astype(int),
         "share_higher": 0.5 + (above - below) / (2 * len(one)),

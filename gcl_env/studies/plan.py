@@ -1,7 +1,7 @@
 """A study's plan: every pairing of a scenario and a learner, checked before anything runs."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
 from gcl_env.options import Configured, as_text, option
-from gcl_env.running import Sampling, check_result_size
+from gcl_env.running import Sampling, check_result_size, prepare
 from gcl_env.worlds import World, world_class
 
 MAX_CONDITIONS = 20_000
@@ -82,12 +82,13 @@ def make_plan(
     learner_sweep = {key: sweep[key] for key in sweep if key.startswith(_LEARNER)}
     world_sweep = {key: sweep[key] for key in sweep if key not in learner_sweep}
 
+    cell = _cells_of(sweep)
     conditions: list[Condition] = []
     names: set[str] = set()
     for scenario in scenarios:
         _refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
         for point in _grid(world_sweep):
-            name = ", ".join(filter(None, [scenario.name, *(f"{key}={as_text(v)}" for key, v in point.items())]))
+            name = ", ".join(filter(None, [str(scenario.name), *(f"{key}={cell(key, v)}" for key, v in point.items())]))
             if name in names or name == OVERALL:
                 raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
             names.add(name)
@@ -98,11 +99,12 @@ def make_plan(
             if design.baseline and kind.baseline not in [entrant.family for entrant in entrants]:
                 entrants.append(_Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
             for label, entrant in zip(distinct_labels([e.source.label for e in entrants]), entrants, strict=True):
-                swept = {key: _cell((point | entrant.swept).get(key)) for key in sweep}
+                swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
                 conditions.append(Condition(name or "default", label, entrant.family, swept, world, entrant.source))
     for condition in conditions:
-        if design.measure not in (None, *condition.world.headline):
-            raise unknown("measure", design.measure, condition.world.headline)
+        with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
+            _check_measure(design.measure, condition.world)
+            _rehearse(condition)
     return Plan(env, design, conditions, sweep=list(sweep))
 
 
@@ -115,6 +117,19 @@ def blaming(place: str) -> Iterator[None]:
         if place:
             error.args = (f"{place}: {error}",)
         raise
+
+
+def _check_measure(measure: str | None, world: World) -> None:
+    known = [*world.headline, *world.result_class.meanings]
+    if measure is not None and measure not in known:
+        raise unknown("measure", measure, set(known))
+
+
+def _rehearse(condition: Condition) -> None:
+    """Let a built-in learner meet its world, where that is cheap, to find options that do not suit each other."""
+    learner = condition.source.build()
+    if isinstance(learner, Configured) and condition.world.batch_size > 1:
+        prepare(condition.world.start([0]), learner, [0])
 
 
 def _read(kind: type[World], key: str, value: Any) -> Any:
@@ -176,8 +191,14 @@ def _grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
 
-def _cell(value: Any) -> Any:
-    return value if value is None or isinstance(value, int | float) else as_text(value)
+def _cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
+    """How tables show a swept value. Objects that read alike, such as graphs of one size, are numbered."""
+    texts: dict[tuple[str, int], str] = {}
+    for key, values in sweep.items():
+        objects = [value for value in values if not isinstance(value, str | int | float | None)]
+        labels = distinct_labels([as_text(value) for value in objects])
+        texts |= {(key, id(value)): label for value, label in zip(objects, labels, strict=True)}
+    return lambda key, value: texts.get((key, id(value)), value)
 
 
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:

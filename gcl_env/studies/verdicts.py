@@ -1,5 +1,6 @@
 """A comparison in words and ranked tables."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from gcl_env.intervals import Estimate
@@ -24,9 +25,7 @@ class Verdicts:
         self.meaning = comparison.meaning(self.measure)
         self.estimates = {(row.scenario, row.learner, row.measure): row for row in comparison.summary.itertuples()}
         self.pairs = {(r.scenario, r.measure, r.learner, r.other): r for r in comparison.differences.itertuples()}
-        aggregated = len(self.ranking(OVERALL)) == len(comparison.learners)
-        # The scenarios that get a verdict and a ranked table of their own.
-        self.main_scenarios = [OVERALL] if aggregated else comparison.scenarios
+        self.main_scenarios = comparison.main_scenarios
 
     def ranking(self, scenario: str) -> list[str]:
         def standing(name: str) -> tuple[float, float]:
@@ -60,6 +59,8 @@ class Verdicts:
         if not others:
             return [f"{best}: {self.meaning.label}{where} {value}."]
         pairs = [self.pairs[scenario, self.measure, best, other] for other in others]
+        if math.isinf(self.estimates[scenario, best, self.measure].value):
+            return [f"No learner has a median of {self.meaning.label}{where}: most runs never got there."]
         if all(pair.verdict in ("better", "higher") for pair in pairs):
             lead = (
                 f"{best} has the {'best' if self.meaning.better else 'highest'} {self.meaning.label}{where}: {value}."
@@ -71,10 +72,12 @@ class Verdicts:
     def _against(self, pair: Any) -> str:
         evidence = f"probability of improvement {pair.probability_of_improvement:.0%}"
         if not self.meaning.is_time:
-            evidence = f"difference {' '.join(in_words(Estimate(pair.difference, pair.low, pair.high)))}, {evidence}"
+            gap = " ".join(in_words(Estimate(pair.difference, pair.low, pair.high))).strip()
+            evidence = f"difference {gap}, {evidence}"
         if pair.verdict == "not separated":
             runs = counted(self.comparison.manifest["runs"], "run")
-            return f"{runs} cannot separate it from {pair.other}: {evidence}."
+            advice = " Too few runs differ to rule out chance: ask for more." if math.isnan(pair.low) else ""
+            return f"{runs} cannot separate it from {pair.other}: {evidence}.{advice}"
         return f"It is {pair.verdict} than {pair.other}: {evidence}."
 
     def _ranked_table(self, scenario: str, html: bool) -> str:

@@ -50,7 +50,7 @@ def test_summary_differences_and_aggregate_follow_from_the_runs(comparison):
     one, other = overall("local_majority"), overall("follower")
     assert comparison.summary.query(where)["value"].item() == pytest.approx(one.mean())
     row = comparison.differences.query(f"{where} and other == 'follower'").iloc[0]
-    tests = len(comparison.differences) // 2
+    tests = 2 * 3  # Three pairs share half of the level.
     assert row.p_value == pytest.approx(min(1, stats.ttest_rel(one, other).pvalue * tests))
     assert comparison.values("mean_consensus", "follower", "overall") == pytest.approx(other)
     assert row.difference == pytest.approx((one - other).mean())
@@ -139,3 +139,21 @@ def test_asking_for_what_is_not_there(comparison):
         comparison.result("random", "rings")
     with pytest.raises(ValueError, match="learners must be a list"):
         gcl_env.compare("random")
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks_by"),
+    [
+        ({"sweep": {"game": ["coordination", "snowdrift"]}}, "payoff"),
+        ({"game": "stag_hunt", "measure": "final_consensus"}, "final_consensus"),
+    ],
+)
+def test_the_measure_that_ranks(options, ranks_by):
+    compared = gcl_env.compare(["random"], runs=10, **QUICK, **options)
+    assert compared.headline[0] == ranks_by and "follower has the best" in repr(compared)
+
+
+def test_ten_runs_separate_four_very_different_learners_and_three_ask_for_more():
+    learners, options = ["local_majority", "random", "collective_q"], {"max_cycles": 30, "imitation": "off"}
+    assert repr(gcl_env.compare(learners, runs=10, **options)).startswith("local_majority has the best")
+    assert "ask for more" in repr(gcl_env.compare(learners, runs=3, **options))

@@ -160,3 +160,31 @@ def test_a_newer_format_is_refused():
     Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
     with pytest.raises(ValueError, match="format 2"):
         gcl_env.load("out")
+
+
+def test_a_class_is_known_by_its_data_and_the_globals_that_it_reads():
+    def fingerprint(rate=0.1, table=(1, 2), keep=True):
+        namespace = {"__name__": "__main__", "KEEP": keep, "np": np}
+        source = "class A:\n    def __init__(self): self.rng = np.random.default_rng()\n"
+        exec(source + "    def act(self, me): return [KEEP for _ in me.links]", namespace)
+        namespace["A"].rate, namespace["A"].table = rate, np.array(table)
+        return Fingerprints().of(namespace["A"]())
+
+    assert fingerprint() == fingerprint()
+    assert len({fingerprint(), fingerprint(rate=0.2), fingerprint(table=(1, 3)), fingerprint(keep=False)}) == 4
+
+
+def test_a_sweep_over_graphs_resumes():
+    for _ in range(2):
+        found = gcl_env.compare(
+            ["follower"], sweep={"network": [nx.path_graph(4), nx.star_graph(3)]}, runs=1, out="out"
+        )
+    assert found.scenarios == ["network=Graph with 4 nodes and 3 edges", "network=Graph with 4 nodes and 3 edges #2"]
+
+
+def test_a_study_that_failed_at_once_does_not_block_its_correction():
+    Path("mine.py").write_text(LEARNER.replace("view.behavior", "1 // 0"))
+    with pytest.raises(ZeroDivisionError):
+        study()
+    Path("mine.py").write_text(LEARNER)
+    assert study().learners == ["Mine", "collective_q", "follower"]

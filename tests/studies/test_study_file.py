@@ -85,6 +85,7 @@ def test_a_name_stays_text_in_a_spreadsheet(folder):
         ("{L}[sweep]\nlearner.alpha = [0.1]", "unknown random option 'alpha'"),
         ("{L}[sweep]\nnetwork.q = [0.1]", "unknown small_world option 'q'"),
         ("{L}[options]\nhabit = 0\n[sweep]\nhabit = [0.1]", "habit is set both"),
+        ("learners = ['mixed(learners=[zealot(action=3)])']\n[sweep]\nn_actions = [5, 2]", "'n_actions=2': .* zealot"),
         ("{L}scenarios = [3]", "must be a table"),
         (
             "{L}[[scenarios]]\nname = 'a'\n[[scenarios]]\nname = 'b'\nlearners = ['nope']",
@@ -114,3 +115,11 @@ def test_a_table_of_shares_and_a_file_named_like_a_generator(tmp_path):
     )
     world = read_study(tmp_path / "study.toml").conditions[0].world
     assert (world.network.expected_size, world.initial_behavior) == ((3, 2), {0: 0.75, 1: 0.25})
+
+
+def test_a_path_inside_a_learners_options_starts_from_the_studys_folder(tmp_path):
+    (tmp_path / "mine.py").write_text("class Zero:\n    def act(self, me): return 0")
+    (tmp_path / "s.toml").write_text(
+        "learners = ['mixed(learners=[mine.py:Zero, follower])']\nruns = 1\nbaseline = false"
+    )
+    assert list(gcl_env.study(tmp_path / "s.toml").result().groups) == ["Zero", "follower"]

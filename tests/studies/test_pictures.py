@@ -64,7 +64,7 @@ def test_a_users_name_stays_text(report):
 
 def test_the_report_works_offline_and_opens_with_the_verdict(report, visit):
     page = visit(report.folder / "report.html")
-    assert page.inner_text("h1 + div").startswith("local_majority has the best mean consensus")
+    assert page.inner_text("h1 + div > p") == repr(report).splitlines()[0]
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
     assert AWKWARD in page.inner_text("table") and page.title() == "Comparison"
     assert "gcl_env.compare(" in page.inner_text("pre")

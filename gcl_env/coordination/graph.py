@@ -53,9 +53,10 @@ def from_networkx(graph: "nx.Graph") -> Graph:
     row = {label: index for index, label in enumerate(graph)}
     adjacency = dict(graph.adjacency())
     circles = [adjacency[label] for label in row]
-    sources = np.repeat(np.arange(len(row)), [len(circle) for circle in circles])
+    sources = np.repeat(np.arange(len(row), dtype=np.int32), [len(circle) for circle in circles])
     targets = np.fromiter(map(row.__getitem__, chain.from_iterable(circles)), np.int32, len(sources))
-    return from_edges(sources, targets, list(row))
+    once = slice(None) if graph.is_directed() else sources < targets
+    return from_edges(sources[once], targets[once], list(row))
 
 
 def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:

@@ -57,6 +57,7 @@ def introduction() -> str:
 
 
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' imports are cached.
     sections = {
         "peers": lambda: against_peers(arguments.graph_tool_python),
         "profiles": profiles,

@@ -29,6 +29,7 @@ def against_peers(graph_tool_python: str | None) -> Section:
         *_against_itself(),
     ]
     method = """Both sides may use all cores, unless the row says otherwise, and neither's compilation is timed.
+Each counts with the best of a few tries.
 Runs have 100 generations and 10 actions, on one given small world of mean degree 12. Where the two simulate the same
 model, the script stops unless their mean consensus agrees (Welch's test at the 0.1% level). graph-tool breaks ties
 at random, so there it only checks that both end in consensus. Env steps take random actions, and resets are not timed.
@@ -44,7 +45,9 @@ def _row(work: str, peer: str, ours: float, theirs: float, unit: str, target: fl
 
 def _peer(script: str, argument: int, python: str = sys.executable) -> dict[str, Any]:
     command = [python, str(Path(__file__).with_name("peers") / script), str(argument)]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    # A whole process can be unlucky on a shared machine, which would flatter us.
+    tries = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(2)]
+    return max(tries, key=lambda found: found["runs_per_second"])
 
 
 def _check_agreement(result: Any, peer: dict[str, Any]) -> None:
@@ -64,7 +67,7 @@ def _against_jax() -> Iterator[Row]:
 
 
 def _against_mesa() -> Iterator[Row]:
-    peer = _peer("with_mesa.py", 20)
+    peer = _peer("with_mesa.py", 15)
     for workers, work, target in (None, "the full model", 250), (1, "the same, ours on one core too", None):
         rate, result = timed_runs("collective_q", 1000, network=paper_graph(100), workers=workers)
         _check_agreement(result, peer)

@@ -115,4 +115,7 @@ def scaling() -> Section:
         [what, *(cell for size in sizes for cell in (f"{size:,}", f"{figure(1000 * measure(size))} ms"))]
         for what, measure, *sizes in cases
     ]
-    return Section("Scaling", "On one core.", ["what", "small", "time", "large", "time"], rows)
+    remarks = """\
+networkx draws graphs in Python, which adds about a third to a default run. Small graphs are remembered, so the learners
+of a study share them."""
+    return Section("Scaling", "On one core.", ["what", "small", "time", "large", "time"], rows, remarks)

@@ -25,11 +25,15 @@ def profiles() -> Section:
     rows = [[phase, *(figure(column[phase]) for column in columns)] for phase in columns[0]]
     method = "Nanoseconds per link end and generation of `collective_q` on one core, from `cProfile`."
     remarks = """\
-A society that agrees is cheap, as only agents near a change are worked out again. One that never agrees gets no
-such help: each link then reads all its Q-values, from beyond the processor's nearer caches, looks up three
-values of a random neighbor, and draws twice. No phase stands out, so a large gain there would take fusing the
-parts that are now separate and replaceable. At 100 agents, `ParallelEnv.step` is mostly Python: five dicts and
-some twenty kernel calls."""
+- A society that agrees is cheap, as only agents near a change are worked out again. One that never agrees gets no such
+  help: each link reads all its Q-values from beyond the processor's nearer caches, looks up three values of a random
+  neighbor, and draws twice.
+- In neither that case nor the full model does one phase stand out. A large gain would take fusing the parts that are
+  now separate and replaceable.
+- About a tenth of a batch's time is Python, which holds the GIL, so two threads fall a little short of twice one.
+  Long work moves to processes, which first take a second to start.
+- A step of the vector env is the two rounds, imitation and births of a society that does not agree, and then its
+  observations. Some twenty kernel calls add a fixed cost, which shows at 1,000 agents."""
     headers = ["phase", "100 agents, no births", "20,000 agents, no births", "the full model"]
     return Section("Where the time goes", method, headers, rows, remarks)
 

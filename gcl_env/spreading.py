@@ -5,11 +5,15 @@ are brought in only when the threads would leave cores idle for longer. Results 
 """
 
 import pickle
+import signal
+import threading
 import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from types import FrameType
 from typing import Any, Protocol, TypeVar
 
 from tqdm.auto import tqdm
@@ -39,11 +43,13 @@ class Progress:
     """Counts finished runs for a bar that appears on a terminal once the work proves long."""
 
     def __init__(self, runs: int, shown: bool) -> None:
-        self.runs, self.finished, self.stopped = runs, 0.0, False
+        self.runs, self.finished, self.stopped, self.interrupted = runs, 0.0, False, False
         layout = "{percentage:3.0f}%|{bar}| {n:,.0f}/{total:,} runs [{elapsed}<{remaining}]"
         self.bar = tqdm(total=runs, delay=1, leave=False, disable=None if shown else True, bar_format=layout)
 
     def advance(self, runs: float) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
         if self.stopped:
             raise CancelledError
         self.finished += runs
@@ -57,7 +63,10 @@ class Progress:
 def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Generator[tuple[int, Output], None, None]:
     """Yield each job's index and output, in the order they finish."""
     if workers == 1 or len(jobs) <= 1:
-        yield from ((index, job(progress.advance)) for index, job in enumerate(jobs))
+        for index, job in enumerate(jobs):
+            with _clean_interrupts(progress):
+                output = job(progress.advance)
+            yield index, output
         return
     lanes = _Lanes(jobs, workers, progress)
     try:
@@ -65,6 +74,26 @@ def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Gen
             yield from lanes.collect()
     finally:
         lanes.close()
+
+
+@contextmanager
+def _clean_interrupts(progress: Progress) -> Iterator[None]:
+    """Ctrl-C that lands while a kernel hands back its result would crash Numba, so it waits for the step to end."""
+
+    def on_interrupt(number: int, frame: FrameType | None) -> None:
+        progress.interrupted = True
+        if frame is None or frame.f_code.co_name != "_numba_unpickle":
+            raise KeyboardInterrupt
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def run_packed(packed: bytes) -> Any:

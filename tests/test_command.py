@@ -103,3 +103,33 @@ def test_ctrl_c_stops_a_run(tmp_path, workers):
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=120)[1]
     assert process.returncode == 130 and "Traceback" not in errors
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_is_clean_while_a_kernel_hands_back_its_result():
+    script = """
+import signal, gcl_env, learners
+from numba.core import serialize
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+class Pressing(dict):
+    def __getitem__(self, key):
+        if armed:
+            import sys
+            armed.clear()
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, sys._getframe(1))
+        return super().__getitem__(key)
+
+class Arming(learners.Follower):
+    def act(self, view):
+        armed.extend([1] * (view.generation == 5))
+        return view.behavior
+
+armed, serialize._unpickled_memo = [], Pressing()
+try:
+    gcl_env.run(Arming, runs=1)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "stopped\n"

@@ -13,7 +13,7 @@ from gcl_env.compiling import inlined, kernel
 
 TIED = -1
 BLOCK = 256
-"""Columns that are compared at a time, few enough to stay in the fastest cache."""
+"""Agents whose votes are tallied at a time, few enough to stay in the fastest cache."""
 
 
 @kernel

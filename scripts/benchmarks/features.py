@@ -116,6 +116,6 @@ def scaling() -> Section:
         for what, measure, *sizes in cases
     ]
     remarks = """\
-networkx draws graphs in Python, which adds about a third to a default run. Small graphs are remembered, so the learners
+networkx draws graphs in Python, which is about a third of a default run. Small graphs are remembered, so the learners
 of a study share them."""
     return Section("Scaling", "On one core.", ["what", "small", "time", "large", "time"], rows, remarks)

@@ -17,7 +17,9 @@ Array = TypeVar("Array", bound=NDArray[Any])
 NONE = -1
 """The action of an agent that has not played yet, and the parent of an agent that has none."""
 STRIDE = 16
-"""Loops of this fixed length over an agent's links become a few vector instructions, with no exit to mispredict."""
+
+# Freeing one large block teaches glibc to keep memory between steps, instead of faulting it in anew in each.
+np.empty(12_000_000, np.uint8)
 
 
 @inlined
@@ -32,13 +34,29 @@ def links_of(offsets: Ints, agent: Any) -> range:
     return range(at(offsets[at(agent)]), at(offsets[at(agent + 1)]))
 
 
+@inlined
+def padded_degree(offsets: Ints, agent: Any) -> Any:
+    """An agent's degree, rounded up to whole strides as far as the per-link arrays go.
+
+    A loop of this length runs into the next agent's links, but it becomes a few vector instructions, and has no exit
+    to mispredict.
+    """
+    first, end = offsets[at(agent)], offsets[at(agent + 1)]
+    return at(min((end - first + STRIDE - 1) & -STRIDE, offsets[at(len(offsets) - 1)] - first))
+
+
 @kernel
 def where_true(flags: Bools) -> Ints:
-    """`np.flatnonzero`, without a branch for each flag."""
+    """`np.flatnonzero`, with a branch for each block of flags instead of each flag."""
     found, count = np.empty(len(flags), np.uint32), 0
-    for index in range(len(flags)):
-        found[at(count)] = index
-        count += flags[index]
+    for first in range(0, len(flags), 128):
+        block, is_any = range(at(first), at(min(first + 128, len(flags)))), False
+        for index in block:
+            is_any |= flags[index]
+        if is_any:
+            for index in block:
+                found[at(count)] = index
+                count += flags[index]
     return found[:count]
 
 
@@ -54,16 +72,13 @@ def gathered(values: Array, indices: Ints) -> Array:
 @kernel
 def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
-    per_link = np.empty(offsets[-1] + STRIDE, first_values.dtype)
+    per_link = np.empty(offsets[-1], first_values.dtype)
     for agent in range(len(offsets) - 1):
-        link, value = at(offsets[agent]), np.uint32(first_values[agent])
-        while True:
-            for ahead in range(STRIDE):  # The next agent overwrites the excess.
-                per_link[link + at(ahead)] = value + np.uint32(ahead) * np.uint32(step)
-            link, value = link + at(STRIDE), np.uint32(value + np.uint32(STRIDE) * np.uint32(step))
-            if link >= at(offsets[agent + 1]):
-                break
-    return per_link[: offsets[-1]]
+        first, value = at(offsets[agent]), np.uint32(first_values[agent])
+        for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
+            per_link[first + place] = value
+            value = np.uint32(value + np.uint32(step))
+    return per_link
 
 
 @kernel

@@ -13,9 +13,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, along_links, at
+from gcl_env.arrays import Floats, Ints, Keys, along_links, at, gathered
 from gcl_env.compiling import inlined, kernel
 from gcl_env.errors import InputError, InputTypeError, shown
+
+KeySource = tuple[Keys, int, Ints, Ints]
 
 
 def checked_seed(seed: Any) -> int:
@@ -61,8 +63,11 @@ class Chance:
 
     def keys(self, agents: Agents, purpose: str) -> Keys:
         """One key for each agent, from which a kernel draws with `uniform` and `below`."""
-        occasion = zlib.crc32(purpose.encode()) << 31 | agents.generation
-        return _agent_keys(self.run_keys, occasion, agents.run, agents.number)
+        return all_keys(self.key_source(agents, purpose))
+
+    def key_source(self, agents: Agents, purpose: str) -> KeySource:
+        """The same keys, not yet made, for a kernel to make with `all_keys`, or with `keys_at` if it needs few."""
+        return self.run_keys, zlib.crc32(purpose.encode()) << 31 | agents.generation, agents.run, agents.number
 
     def uniform(self, agents: Agents, purpose: str) -> Floats:
         """One number in [0, 1) for each agent."""
@@ -126,7 +131,15 @@ def take_one(pool: Ints, left: Any, key: Any) -> Any:
 
 
 @kernel
-def _agent_keys(run_keys: Keys, occasion: int, run: Ints, number: Ints) -> Keys:
+def keys_at(source: KeySource, rows: Ints) -> Keys:
+    """The keys of the agents in these rows."""
+    run_keys, occasion, run, number = source
+    return all_keys((run_keys, occasion, gathered(run, rows), gathered(number, rows)))
+
+
+@kernel
+def all_keys(source: KeySource) -> Keys:
+    run_keys, occasion, run, number = source
     now = np.empty_like(run_keys)
     for r in range(len(run_keys)):
         now[r] = fork(run_keys[r], occasion)

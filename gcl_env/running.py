@@ -106,8 +106,6 @@ class Runs:
         return self.source.batched
 
     def __call__(self, advance: Advance) -> Records:
-        # Freeing one large block teaches glibc to keep memory between steps, instead of faulting it in anew in each.
-        np.empty(12_000_000, np.uint8)
         size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
         return joined([self._play(self.seeds[i : i + size], advance) for i in range(0, self.runs, size)])
 

@@ -8,13 +8,15 @@ from its oldest on, for which this is known. Neither changes any ballot: they on
 import numpy as np
 
 from gcl_env.arrays import NONE, Floats, Ints, Keys, along_links, at, gathered, where_true
+from gcl_env.chance import KeySource, keys_at, uniform
 from gcl_env.compiling import inlined, kernel
-from learners.ties import TIED, break_tie, leaders
+from learners.action_sets import SEVERAL
+from learners.ties import best_sets, break_tie
 
 
 @kernel
 def cast_ballots(
-    q: Floats, favorite: Ints, n_sure: Ints, offsets: Ints, link_id: Ints, behavior: Ints, keys: Keys
+    q: Floats, favorite: Ints, n_sure: Ints, offsets: Ints, link_id: Ints, behavior: Ints, keys: KeySource
 ) -> Ints:
     """For each link, the action with the highest `q[action, link id]`, by the rule for ties."""
     is_unsure, n_unsure_links = np.empty(len(behavior), np.bool_), 0
@@ -24,21 +26,22 @@ def cast_ballots(
     agents = where_true(is_unsure)
 
     if 3 * n_unsure_links > len(link_id):  # One sweep over all values is then faster than picking some out.
-        leader, top = leaders(q, len(link_id))
-        ballots = gathered(leader, link_id)
-        tied = where_true(ballots == TIED)
-        tied_top = gathered(top, gathered(link_id, tied))
+        best, leader = best_sets(q, len(link_id))
+        ballots, tied = _in_link_order(leader, link_id)
+        voters: Ints = np.arange(len(behavior)).astype(np.uint32)
+        tied_column, tied_voter = gathered(link_id, tied), gathered(along_links(voters, offsets, 0), tied)
     else:
-        links = _unsure_links(offsets, n_sure, agents, n_unsure_links)
-        leader, top = leaders(_columns(q, gathered(link_id, links)), len(links))
+        links, voter = _unsure_links(offsets, n_sure, agents, n_unsure_links)
+        best, leader = best_sets(_columns(q, gathered(link_id, links)), len(links))
         ballots = along_links(favorite, offsets, 0)
         for place in range(len(links)):
             ballots[links[place]] = leader[place]
-        places = where_true(leader == TIED)
-        tied, tied_top = gathered(links, places), gathered(top, places)
+        voters, tied_column = agents, where_true(leader == SEVERAL)
+        tied, tied_voter = gathered(links, tied_column), gathered(voter, tied_column)
 
     _extend_sureness(n_sure, favorite, ballots, offsets, agents)
-    _break_ties(ballots, tied, tied_top, q, offsets, link_id, behavior, keys, np.zeros(len(q), np.int32))
+    own, first_link = gathered(behavior, voters), gathered(offsets, voters)
+    _break_ties(ballots, tied, tied_column, tied_voter, best, own, first_link, keys_at(keys, voters))
     return ballots
 
 
@@ -52,12 +55,23 @@ def keep_or_doubt(favorite: Ints, n_sure: Ints, played: Ints, least_error: Float
 
 
 @kernel
-def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: int) -> Ints:
-    links, place = np.empty(count, np.uint32), at(0)
-    for agent in agents:
+def _in_link_order(leader: Ints, link_id: Ints) -> tuple[Ints, Ints]:
+    """Each link's leader, and the links that have several."""
+    ballots, tied, n_tied = np.empty(len(link_id), np.int32), np.empty(len(link_id), np.uint32), 0
+    for link in range(len(link_id)):
+        ballots[link], tied[at(n_tied)] = leader[link_id[link]], link
+        n_tied += ballots[link] == SEVERAL
+    return ballots, tied[:n_tied]
+
+
+@kernel
+def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: int) -> tuple[Ints, Ints]:
+    """The links, and for each the place of its agent in `agents`."""
+    links, voters, place = np.empty(count, np.uint32), np.empty(count, np.uint32), at(0)
+    for voter, agent in enumerate(agents):
         for link in range(at(offsets[agent] + n_sure[agent]), at(offsets[agent + 1])):
-            links[place], place = link, place + at(1)
-    return links
+            links[place], voters[place], place = link, voter, place + at(1)
+    return links, voters
 
 
 @kernel
@@ -79,14 +93,12 @@ def _extend_sureness(n_sure: Ints, favorite: Ints, leader: Ints, offsets: Ints, 
             n_sure[agent] = link - offsets[agent]
 
 
-@inlined
+@kernel
 def _break_ties(
-    ballots: Ints, tied: Ints, top: Floats, q: Floats,
-    offsets: Ints, link_id: Ints, behavior: Ints, keys: Keys, room: Ints,
-) -> None:  # fmt: skip
-    agent = at(0)
-    for tie in range(len(tied)):
-        link = tied[tie]
-        while offsets[agent + at(1)] <= link:
-            agent += at(1)
-        ballots[link] = break_tie(q, link_id[link], top[tie], behavior[agent], keys[agent], link - offsets[agent], room)
+    ballots: Ints, links: Ints, columns: Ints, voters: Ints, best: Ints, behavior: Ints, first_link: Ints, keys: Keys
+) -> None:
+    draws = np.empty(len(links))
+    for tie in range(len(links)):  # Two short loops overlap their turns better than one long one.
+        draws[tie] = uniform(keys[voters[tie]], links[tie] - first_link[voters[tie]])
+    for tie in range(len(links)):
+        ballots[links[tie]] = break_tie(best, columns[tie], behavior[voters[tie]], draws[tie])

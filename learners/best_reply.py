@@ -9,7 +9,8 @@ from gcl_env.compiling import kernel
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 from learners.base import Rule
-from learners.ties import best_actions, count_actions
+from learners.tallies import count_actions
+from learners.ties import best_actions
 
 
 class _BestReply(Rule):

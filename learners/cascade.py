@@ -16,7 +16,7 @@ from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.view import Spec, View
 from gcl_env.options import option
 from learners.majority import LocalMajority
-from learners.ties import plurality
+from learners.tallies import plurality
 
 Notes = NDArray[np.void]
 
@@ -49,7 +49,7 @@ class Cascade(LocalMajority):
         own, neighbors = self._own[: view.n_agents], self._neighbors
 
         ballots, weights = _ballots(own, neighbors, view.offsets, view.link_id)
-        keys = self.chance.keys(view, "convention")
+        keys = self.chance.key_source(view, "convention")
         convention = plurality(view.offsets, ballots, weights, own["convention"].copy(), n_actions, keys)
         return _open_calls(
             convention, own, neighbors, view.offsets, view.link_id, view.generation,

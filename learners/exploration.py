@@ -64,7 +64,8 @@ class _OnBallots(_AtARate):
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
         bits = self.ballot_bits(offsets, view)
         ballots = self.checked_ballots(ballots, len(bits), view)
-        return _replace_some(ballots, bits, self.checked_rate(view), view.spec.n_actions)
+        _replace_some(ballots, bits, self.checked_rate(view), view.spec.n_actions)
+        return bits.view(np.int32)
 
 
 class LocalExploration(_Annealed, _OnBallots):
@@ -117,11 +118,11 @@ EXPLORATIONS = Catalog(
 
 
 @kernel
-def _replace_some(ballots: Ints, bits: Ints, rate: float, n_actions: int) -> Ints:
-    varied = np.empty(len(ballots), np.int32)
+def _replace_some(ballots: Ints, bits: Ints, rate: float, n_actions: int) -> None:
+    """Write the ballots over `bits`, but replace each whose 31 random bits, as a fraction, fall below the rate."""
+    highest, scale = np.int32(math.ceil(rate * 2**31) - 1), n_actions / max(rate, 2.0**-31) * 2.0**-31
     for link in range(len(ballots)):
         # A draw that falls below the rate is uniform below it, so it also picks the action.
-        draw, kept = np.int32(bits[link] >> np.uint32(1)) * 2.0**-31, ballots[link]
-        other = np.int32(draw * (n_actions / rate))
-        varied[link] = min(other, np.int32(n_actions - 1)) if draw < rate else kept
-    return varied
+        draw, kept = np.int32(bits[link] >> np.uint32(1)), ballots[link]
+        other = min(np.int32(min(draw, highest) * scale), np.int32(n_actions - 1))
+        bits[link] = kept ^ ((kept ^ other) & -np.int32(draw <= highest))  # A choice without a branch.

@@ -7,7 +7,7 @@ from gcl_env.coordination.view import View
 from gcl_env.options import option
 from learners.base import Rule
 from learners.sampling import softmax_choice
-from learners.ties import count_actions, plurality
+from learners.tallies import count_actions, plurality
 
 
 class LocalMajority(Rule):
@@ -16,7 +16,7 @@ class LocalMajority(Rule):
     batched = True
 
     def act(self, view: View) -> Ints:
-        keys = self.chance.keys(view, "majority")
+        keys = self.chance.key_source(view, "majority")
         return plurality(view.offsets, view.neighbor_behavior, None, view.behavior, view.spec.n_actions, keys)
 
 

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of, with_room
-from gcl_env.compiling import kernel
+from gcl_env.arrays import NONE, Floats, Ints, at, links_of, with_room
+from gcl_env.chance import KeySource
+from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
 from learners.ballots import cast_ballots, keep_or_doubt
 from learners.base import Rule
-from learners.ties import leaders
+
+FETCH_AHEAD, CACHED_VALUES = 64, 2_000_000
 
 
 class NeighborQ(Rule):
@@ -36,18 +38,18 @@ class NeighborQ(Rule):
     def ballots(self, view: View) -> Ints:
         """For each link, the action with the highest Q."""
         self._make_room(view)
-        keys = self.chance.keys(view, "ballot")
+        keys = self.chance.key_source(view, "ballot")
         if type(self) is not NeighborQ:  # A subclass may change the values in ways that sureness knows nothing of.
             return self._ballots_afresh(view, keys)
         return cast_ballots(self.q, self._favorite, self._n_sure, view.offsets, view.link_id, view.behavior, keys)
 
     def learn(self, view: View) -> None:
         self._make_room(view)
-        future = self.discount * leaders(self.q, view.n_links)[1] if self.discount else None
+        future = self.discount * self.q[:, : view.n_links].max(axis=0) if self.discount else None
         least_error = _update(self.q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
         keep_or_doubt(self._favorite, self._n_sure, view.played, least_error)
 
-    def _ballots_afresh(self, view: View, keys: Keys) -> Ints:
+    def _ballots_afresh(self, view: View, keys: KeySource) -> Ints:
         values = np.ascontiguousarray(np.transpose(self.values(view)), np.float32)
         if values.shape != (view.spec.n_actions, view.n_links) or np.isnan(values).any():
             raise InputError(f"{self.name} must give a row of {view.spec.n_actions} numbers for each link")
@@ -75,8 +77,10 @@ def _update(
     A link to a child born since the round has paid 0 and holds only zeros, so this leaves it as it is.
     Returns each agent's most negative error, or 0.
     """
-    least_error = np.zeros(len(played), np.float32)
+    least_error, fetched = np.zeros(len(played), np.float32), np.empty(FETCH_AHEAD, np.float32)
     for agent in range(len(played)):
+        if agent % FETCH_AHEAD == 0:
+            _fetch(fetched, agent, q, offsets, link_id, played)
         action, least = played[agent], np.float32(0)
         if action == NONE:
             continue
@@ -89,3 +93,14 @@ def _update(
             least = error if error < least else least
         least_error[agent] = least
     return least_error
+
+
+@inlined
+def _fetch(fetched: Floats, first: int, q: Floats, offsets: Ints, link_id: Ints, played: Ints) -> None:
+    """Only for speed: read where the next agents' values lie, so that the waits for memory overlap."""
+    if q.size > CACHED_VALUES:
+        for agent in range(first, min(first + len(fetched), len(played))):
+            start, end = offsets[agent], offsets[agent + 1]
+            if played[agent] != NONE and start < end:
+                row = at(played[agent])
+                fetched[agent - first] = q[row, link_id[at(start)]] + q[row, link_id[at(end - 1)]]

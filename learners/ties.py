@@ -7,103 +7,74 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys, at, gathered, links_of, where_true
-from gcl_env.chance import below
+from gcl_env.arrays import Floats, Ints, Keys, at, where_true
+from gcl_env.chance import uniform
 from gcl_env.compiling import inlined, kernel
+from learners.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
-TIED = -1
-BLOCK = 256
-"""Agents whose votes are tallied at a time, few enough to stay in the fastest cache."""
-
-
-@kernel
-def leaders(values: Floats, n_columns: int) -> tuple[Ints, Floats]:
-    """For each column of `values[action, column]`: its one best action or TIED, and its highest value."""
-    leader, top = np.zeros(n_columns, np.int32), np.empty(n_columns, values.dtype)
-    for first in range(0, n_columns, 8 * BLOCK):
-        block = slice(first, min(first + 8 * BLOCK, n_columns))
-        _lead_block(values, first, leader[block], top[block])
-    return leader, top
+BLOCK = 1024
+"""Columns compared at a time, few enough for their highest values to stay in the fastest cache."""
 
 
 @inlined
-def _lead_block(values: Floats, first: int, leader: Ints, top: Floats) -> None:
-    row = values[0, first:]
-    for column in range(len(top)):
-        top[column] = row[column]
-    for action in range(1, len(values), 2):  # Two rows at a time halve the traffic to `leader` and `top`.
-        has_second = action + 1 < len(values)
-        row, second = values[action, first:], values[action + has_second, first:]
-        for column in range(len(top)):
-            ahead = _contest(leader[column], top[column], action, row[column])
-            leader[column], top[column] = (
-                _contest(ahead[0], ahead[1], action + 1, second[column]) if has_second else ahead
-            )
-
-
-@inlined
-def _contest(leader: Any, top: Any, action: int, value: Any) -> tuple[Any, Any]:
-    leader = np.int32(TIED) if value == top else leader
-    return (np.int32(action) if value > top else leader), (value if value > top else top)
-
-
-@inlined
-def break_tie(values: Floats, column: Any, top: Any, behavior: Any, key: Any, counter: Any, tied: Ints) -> Any:
-    """One of the actions whose value in this column is `top`. `tied` is room to list them."""
-    if values[at(behavior), at(column)] == top:
-        return behavior
-    n_tied = 0
-    for action in range(len(values)):
-        tied[at(n_tied)] = action
-        n_tied += values[action, at(column)] == top
-    return tied[at(below(key, counter, n_tied))]
+def break_tie(best: Ints, column: Any, behavior: Any, draw: Any) -> Any:
+    """One of the actions in the set `best[:, column]`, given a uniform draw from [0, 1)."""
+    drawn = member(best, column, np.int64(draw * size(best, column)))
+    return drawn + (behavior - drawn) * contains(best, column, behavior)  # An `if` would be mispredicted.
 
 
 @kernel
 def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     """For each agent, the action with the highest `values[action, agent]`."""
-    best, top = leaders(values, len(behavior))
-    tied = np.zeros(len(values), np.int32)
-    for agent in where_true(best == TIED):
-        best[agent] = break_tie(values, agent, top[agent], behavior[agent], keys[agent], 0, tied)
-    return best
+    best, actions = best_sets(values, len(behavior))
+    tied = where_true(actions == SEVERAL)
+    draws = np.empty(len(tied))
+    for tie in range(len(tied)):  # Two short loops overlap their turns better than one long one.
+        draws[tie] = uniform(keys[tied[tie]], 0)
+    for tie in range(len(tied)):
+        actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
+    return actions
 
 
 @kernel
-def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
-    """Add the actions on each agent's links to `counts[action, agent]`."""
-    for agent in range(len(offsets) - 1):
-        for link in links_of(offsets, agent):
-            if per_link[link] != NONE:
-                counts[at(per_link[link]), agent] += 1
+def best_sets(values: Floats, n_columns: int) -> tuple[Ints, Ints]:
+    """For each column of `values[action, column]`: the set of its best actions, and its one best action or SEVERAL."""
+    best = np.empty((-(-len(values) // WORD), n_columns), np.uint32)
+    leader, top = np.empty(n_columns, np.int32), np.empty(BLOCK, values.dtype)
+    for first in range(0, n_columns, BLOCK):
+        _compare_block(values, at(first), at(min(BLOCK, n_columns - first)), top, best, leader)
+    return best, leader
 
 
-@kernel
-def plurality(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: Keys) -> Ints:
-    """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
-    winner = behavior.copy()
-    contested = where_true(_is_contested(offsets, ballots, weights, behavior))
-    nothing = np.int32(0) if weights is None else 0.0
-    for first in range(0, len(contested), BLOCK):
-        voters = contested[first : first + BLOCK]
-        tally = np.full((n_actions, len(voters)), nothing)
-        for column in range(len(voters)):
-            for link in links_of(offsets, voters[column]):
-                tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        for column, action in enumerate(best_actions(tally, gathered(behavior, voters), gathered(keys, voters))):
-            winner[voters[column]] = action
-    return winner
+@inlined
+def _compare_block(values: Floats, first: Any, width: Any, top: Floats, best: Ints, leader: Ints) -> None:
+    # Every loop over `place` becomes vector instructions, with the values of one word in registers.
+    for place in range(width):
+        top[place] = values[0, first + place]
+    for word in range(1, len(best)):
+        for place in range(width):
+            top[place] = _highest(values, word, first + place, top[place])
+    for word in range(len(best)):
+        existing = np.uint32((1 << min(len(values) - word * WORD, WORD)) - 1)
+        for place in range(width):
+            column, bits = first + place, np.uint32(0)
+            highest = _highest(values, word, column, top[place])
+            for bit in range(WORD):
+                bits = np.uint32(bits | (0 if _value(values, word, bit, column) < highest else 1 << bit))
+            bits = np.uint32(bits & existing)
+            top[place], best[word, column] = highest, bits
+            leader[column] = sole_member(bits, word, leader[column])
 
 
-@kernel
-def _is_contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints) -> Bools:
-    """Who needs a full count. An agent whose own behavior has half the weight does not."""
-    is_contested = np.empty(len(behavior), np.bool_)
-    for agent in range(len(behavior)):
-        own, for_own, for_others = behavior[agent], 0, 0
-        for link in links_of(offsets, agent):
-            weight = 1 if weights is None else weights[link]
-            for_own += weight * (ballots[link] == own)
-            for_others += weight * (ballots[link] != own)
-        is_contested[agent] = for_own < for_others
-    return is_contested
+@inlined
+def _highest(values: Floats, word: int, column: Any, highest: Any) -> Any:
+    for bit in range(WORD):
+        value = _value(values, word, bit, column)
+        highest = value if value > highest else highest
+    return highest
+
+
+@inlined
+def _value(values: Floats, word: int, bit: int, column: Any) -> Any:
+    """The last action stands in for those that would fill up its word."""
+    return values[at(min(word * WORD + bit, len(values) - 1)), column]

@@ -11,7 +11,7 @@ from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 from gcl_env.options import Catalog, option
 from learners.base import Rule
-from learners.ties import plurality
+from learners.tallies import plurality
 
 
 class Vote(Rule):
@@ -34,7 +34,7 @@ class Vote(Rule):
             weights = np.array(weights, np.float64)
             if weights.shape != ballots.shape or not (weights.min(initial=0) >= 0 and weights.sum() < np.inf):
                 raise InputError(f"{self.name} must give one finite weight ≥ 0 for each of {len(ballots):,} links")
-        keys = self.chance.keys(view, "vote")
+        keys = self.chance.key_source(view, "vote")
         return plurality(view.offsets, ballots, weights, view.behavior, view.spec.n_actions, keys)
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import Ints, Keys
-from gcl_env.chance import Chance, take_one
+from gcl_env.arrays import Ints
+from gcl_env.chance import Chance, KeySource, all_keys, take_one
 from gcl_env.compiling import kernel
 from gcl_env.coordination.graph import rows_by_run
 from gcl_env.coordination.own_rules import OwnRule, Society
@@ -37,7 +37,7 @@ class Local(Attachment):
     """The parent and `links - 1` of its neighbors, which keeps the mean degree."""
 
     def partners(self, state: State, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        keys = chance.keys(parents, "attachment")
+        keys = chance.key_source(parents, "attachment")
         return _parent_and_neighbors(state.offsets, state.neighbor, parents.row, links - 1, keys)
 
 
@@ -89,8 +89,10 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=Ow
 
 
 @kernel
-def _parent_and_neighbors(offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, keys: Keys) -> tuple[Ints, Ints]:
-    starts = np.zeros(len(parents) + 1, np.int64)
+def _parent_and_neighbors(
+    offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, source: KeySource
+) -> tuple[Ints, Ints]:
+    keys, starts = all_keys(source), np.zeros(len(parents) + 1, np.int64)
     for child, parent in enumerate(parents):
         starts[child + 1] = starts[child] + 1 + min(wanted[child], offsets[parent + 1] - offsets[parent])
     partners = np.empty(starts[-1], np.int64)

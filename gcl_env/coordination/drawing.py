@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from scipy.sparse import csr_array
 
 from gcl_env.arrays import Ints
+from gcl_env.coordination.graph import owners
 from gcl_env.coordination.layout import place_children, place_founders
 from gcl_env.coordination.state import State
 from gcl_env.pictures.colors import color
@@ -42,7 +43,7 @@ class SocietyPainter:
         image = Image.new("RGB", (side, side), "white")
         pen = ImageDraw.Draw(image)
 
-        owner = np.repeat(np.arange(len(state.run)), np.diff(state.offsets))
+        owner = owners(state.offsets)
         stride = math.ceil(self._founding_edges(state) / MOST_EDGES_DRAWN) or 1
         drawn = (state.neighbor < owner) & (owner < len(actions)) & (state.link_id % stride == 0)
         ends = np.hstack([points[owner[drawn]], points[state.neighbor[drawn]]])

@@ -62,10 +62,13 @@ class CoordinationGame(Game):
         return self.match > self.mismatch
 
     def payoffs(self, n_actions: int) -> Floats:
-        # Every row is a window on one band of numbers, so many actions do not cost their square in memory.
         band = np.full(2 * n_actions - 1, self.mismatch)
         band[n_actions - 1] = self.match
-        return sliding_window_view(band, n_actions)[::-1]
+        payoffs = sliding_window_view(band, n_actions)[::-1]
+        if n_actions <= 100:  # Beyond that, rows stay windows on the band, and do not cost the square in memory.
+            payoffs = payoffs.copy()
+            payoffs.setflags(write=False)
+        return payoffs
 
     def payoff_range(self, n_actions: int) -> tuple[float, float]:
         return min(self.match, self.mismatch), max(self.match, self.mismatch)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import Array, Floats, Ints, at, links_of
+from gcl_env.arrays import Array, Floats, Ints, at, links_of, where_true
 from gcl_env.compiling import kernel
 from gcl_env.coordination.limits import MAX_AGENTS
 from gcl_env.errors import InputError
@@ -50,13 +50,26 @@ def from_edges(sources: Ints, targets: Ints, labels: Sequence[Hashable]) -> Grap
 
 
 def from_networkx(graph: "nx.Graph") -> Graph:
+    return from_edges(*edge_ends(graph), list(graph))
+
+
+def edge_ends(graph: "nx.Graph") -> tuple[Ints, Ints]:
+    """The two ends of each edge, as places among the nodes. Reading the adjacency is much faster than `edges()`."""
     row = {label: index for index, label in enumerate(graph)}
     adjacency = dict(graph.adjacency())
     circles = [adjacency[label] for label in row]
     sources = np.repeat(np.arange(len(row), dtype=np.int32), [len(circle) for circle in circles])
     targets = np.fromiter(map(row.__getitem__, chain.from_iterable(circles)), np.int32, len(sources))
-    once = slice(None) if graph.is_directed() else sources < targets
-    return from_edges(sources[once], targets[once], list(row))
+    if graph.is_multigraph():
+        copies = [len(parallel) for circle in circles for parallel in circle.values()]
+        sources, targets = sources.repeat(copies), targets.repeat(copies)
+    once = slice(None) if graph.is_directed() else sources <= targets
+    return sources[once], targets[once]
+
+
+def owners(offsets: Ints) -> Ints:
+    """For each link, the row of the agent that it belongs to."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:
@@ -100,9 +113,10 @@ def with_children(
     for child in range(n_children + 1):
         grown[n_agents + child] = n_links + shift + starts[child]
 
-    neighbor = _with_gaps(neighbor, offsets, gained, grown[-1])
-    link_id = _with_gaps(link_id, offsets, gained, grown[-1])
-    link_reward = _with_gaps(link_reward, offsets, gained, grown[-1])
+    gainers = where_true(gained > 0)
+    neighbor = _with_gaps(neighbor, offsets, grown, gainers)
+    link_id = _with_gaps(link_id, offsets, grown, gainers)
+    link_reward = _with_gaps(link_reward, offsets, grown, gainers)
     for child in range(n_children):
         for edge in links_of(starts, child):
             partner = partners[edge]
@@ -115,15 +129,16 @@ def with_children(
 
 
 @kernel
-def _with_gaps(per_link: Array, offsets: Ints, gained: Ints, size: int) -> Array:
-    spaced: Any = np.empty(size, per_link.dtype)
-    copied, shift = 0, 0
-    for agent in range(len(gained)):
-        if gained[agent] or agent == len(gained) - 1:
-            source, target = per_link[copied : offsets[agent + 1]], spaced[copied + shift :]
-            for link in range(len(source)):
-                target[link] = source[link]
-            copied, shift = offsets[agent + 1], shift + gained[agent]
+def _with_gaps(per_link: Array, offsets: Ints, grown: Ints, gainers: Ints) -> Array:
+    """The old links at their new places. They move in stretches, each of which ends with an agent that gains some."""
+    spaced: Any = np.empty(grown[-1], per_link.dtype)
+    first = 0
+    for stretch in range(len(gainers) + 1):
+        end = int(gainers[stretch]) + 1 if stretch < len(gainers) else len(offsets) - 1
+        source, target = at(offsets[first]), at(grown[first])
+        for place in range(at(offsets[end]) - source):
+            spaced[target + place] = per_link[source + place]
+        first = end
     return spaced
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gcl_env.actions import checked_actions
-from gcl_env.arrays import NONE, Floats, Ints, Keys, at, links_of, where_true
-from gcl_env.chance import Chance, below, fork
+from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.chance import Chance, KeySource, below, fork, keys_at
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.fermi import passes
 from gcl_env.coordination.graph import rows_by_run
@@ -26,11 +26,8 @@ class AllNeighbors(Imitation):
     """Try every neighbor by the Fermi rule, and copy a uniform one of those that pass."""
 
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
-        agents = _in_divided_runs(state.played, state.run, len(state.population))
-        if len(agents) == 0:
-            return state.played
-        keys = chance.keys(state, "imitation")
-        return _copy_any(state.offsets, state.neighbor, state.played, state.cumulative_payoff, noise, keys, agents)
+        keys, payoff = chance.key_source(state, "imitation"), state.cumulative_payoff
+        return _copy_any(state.offsets, state.neighbor, state.played, payoff, noise, keys, state.met_other_action)
 
 
 class OneNeighbor(Imitation):
@@ -87,11 +84,13 @@ IMITATIONS = Catalog(
 
 @kernel
 def _copy_any(
-    offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise: float, keys: Keys, agents: Ints
+    offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, noise: float, keys: KeySource, met_other: Bools
 ) -> Ints:
-    behavior, models = played.copy(), np.empty(len(played), np.uint32)
-    for agent in agents:
-        first, n_models, own, key = at(offsets[agent]), 0, payoff[agent], keys[agent]
+    agents = where_true(met_other)  # For the rest, every model played the same.
+    behavior, models, agent_keys = played.copy(), np.empty(len(played), np.uint32), keys_at(keys, agents)
+    for place in range(len(agents)):
+        agent, key = agents[place], agent_keys[place]
+        first, n_models, own = at(offsets[agent]), 0, payoff[agent]
         for link in links_of(offsets, agent):
             other = neighbor[link]
             models[at(n_models)] = other
@@ -99,21 +98,6 @@ def _copy_any(
         models[at(n_models)] = agent  # If none passes, this is the one entry.
         behavior[agent] = played[models[at(below(key, -1, n_models))]]
     return behavior
-
-
-@kernel
-def _in_divided_runs(played: Ints, run: Ints, n_runs: int) -> Ints:
-    """The agents of runs in which more than one action was played. Elsewhere imitation has nothing to change."""
-    some_action, divided = np.empty(n_runs, np.int32), np.zeros(n_runs, np.bool_)
-    for agent in range(len(played)):
-        some_action[at(run[agent])] = played[agent]
-    for agent in range(len(played)):
-        if played[agent] != some_action[at(run[agent])]:
-            divided[at(run[agent])] = True
-    in_divided_run = np.empty(len(played), np.bool_)
-    for agent in range(len(played)):
-        in_divided_run[agent] = divided[at(run[agent])]
-    return where_true(in_divided_run)
 
 
 @kernel

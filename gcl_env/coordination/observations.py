@@ -129,7 +129,7 @@ def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, n_a
     first = N_SCALARS + 2 * n_actions
     for agent in range(len(rows)):
         for link in links_of(offsets, agent):
-            _count(rows, agent, first, behavior[link])
+            rows[agent, at(first + behavior[link])] += np.float32(1)
             _count(rows, agent, first + n_actions, played[link])
     for agent in range(len(rows)):  # Apart from the counting, whose single writes would stall these wide reads.
         degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gcl_env.arrays import NONE, Bools, Floats, Ints, read_only
+from gcl_env.coordination.graph import owners
 from gcl_env.coordination.state import State
 from gcl_env.errors import InputError, InputTypeError
 
@@ -60,7 +61,7 @@ class Society:
     @read_only
     def owner(self) -> Ints:
         """Per link: the agent that it belongs to."""
-        return np.repeat(np.arange(self.n_agents), self.degree)
+        return owners(self.offsets)
 
     @read_only
     def neighbor(self) -> Ints:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Array, Bools, Floats, Ints, Keys, at, totals_by_run
-from gcl_env.chance import Chance, below, uniform
+from gcl_env.arrays import NONE, Array, Bools, Floats, Ints, at, totals_by_run
+from gcl_env.chance import Chance, KeySource, all_keys, below, uniform
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.attachment import Parents
 from gcl_env.coordination.graph import with_children
@@ -36,25 +36,27 @@ def fitness(payoff: Any, total: Any, population: Any) -> Any:
 
 def reproduce(state: State, world: "Coordination", growth: Growth, chance: Chance) -> None:
     """Add this generation's children to `state`."""
-    keys = chance.keys(state, "birth")
+    keys = chance.key_source(state, "birth")
     rows = _choose_parents(state.run, state.cumulative_payoff, state.population, world.birth_rate, keys)
     if len(rows) == 0:
         return
     parents = Parents(state.generation, rows, state.run[rows], state.number[rows])
     starts, partners = world.attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
 
-    n_links = starts[1:] - starts[:-1]
-    queue = chance.keys(parents, "queue").argsort()
-    fits, state.n_edges, state.births_refused = _admit(
-        queue, parents.run, n_links, growth.max_agents - state.population, state.n_edges, world.max_edges,
-        state.births_refused,
-    )  # fmt: skip
-    if not fits.all():
+    caps = state.population, growth.max_agents, state.n_edges, world.max_edges
+    fits, n_edges, n_refused = _admit(np.arange(len(rows)), parents.run, starts, *caps)
+    if n_refused:  # Only now does the order matter, and it is random.
+        fits, n_edges, _ = _admit(chance.keys(parents, "queue").argsort(), parents.run, starts, *caps)
+        state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(n_edges))
         if not fits.any():
             return
-        parents = Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits])
+        parents, n_links = (
+            Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits]),
+            np.diff(starts),
+        )
         starts, partners = np.append(0, n_links[fits].cumsum()), partners[fits.repeat(n_links)]
 
+    state.n_edges = n_edges
     state.offsets, state.neighbor, state.link_id, state.link_reward = with_children(
         state.offsets, state.neighbor, state.link_id, state.link_reward, starts, partners
     )
@@ -67,8 +69,9 @@ def _add_children(state: State, parents: Parents, world: "Coordination", chance:
     )
     state.behavior, state.played, state.reward, state.cumulative_payoff = _inherit(
         parents.row, state.behavior, state.played, state.reward, state.cumulative_payoff,
-        world.mutation_rate, world.n_actions, chance.keys(parents, "mutation"),
+        world.mutation_rate, world.n_actions, chance.key_source(parents, "mutation"),
     )  # fmt: skip
+    state.met_other_action = _longer(state.met_other_action, len(parents.row), False)
     if state.fixed_action is not None:
         state.fixed_action = np.concatenate([state.fixed_action, state.fixed_action[parents.row]])
         state.behavior = unless_fixed(state, state.behavior)
@@ -79,8 +82,8 @@ def _add_children(state: State, parents: Parents, world: "Coordination", chance:
 
 
 @kernel
-def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, keys: Keys) -> Ints:
-    total = totals_by_run(payoff, run, len(population))
+def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> Ints:
+    keys, total = all_keys(source), totals_by_run(payoff, run, len(population))
     parents, n_parents = np.empty(len(run), np.int64), 0
     for agent in range(len(run)):
         theta = fitness(payoff[agent], total[at(run[agent])], population[at(run[agent])])
@@ -92,19 +95,19 @@ def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: flo
 
 @kernel
 def _admit(
-    queue: Ints, run: Ints, n_links: Ints, free_places: Ints, n_edges: Ints, max_edges: int, refused: Ints
-) -> tuple[Bools, Ints, Ints]:
-    """Take the children in the order of `queue`, each if it still fits under both caps."""
-    fits, n_edges, refused = np.zeros(len(queue), np.bool_), n_edges.copy(), refused.copy()
+    queue: Ints, run: Ints, starts: Ints, population: Ints, max_agents: Ints, n_edges: Ints, max_edges: int
+) -> tuple[Bools, Ints, int]:
+    """Take the children in the order of `queue`, each if it still fits under both caps. Also counts the others."""
+    fits, population, n_edges, n_refused = np.zeros(len(queue), np.bool_), population.copy(), n_edges.copy(), 0
     for child in queue:
-        society = run[child]
-        if free_places[society] > 0 and n_edges[society] + n_links[child] <= max_edges:
+        society, n_links = run[child], starts[child + 1] - starts[child]
+        if population[society] < max_agents[society] and n_edges[society] + n_links <= max_edges:
             fits[child] = True
-            free_places[society] -= 1
-            n_edges[society] += n_links[child]
+            population[society] += 1
+            n_edges[society] += n_links
         else:
-            refused[society] += 1
-    return fits, n_edges, refused
+            n_refused += 1
+    return fits, n_edges, n_refused
 
 
 @kernel
@@ -122,10 +125,10 @@ def _enroll(parents: Ints, population: Ints, run: Ints, number: Ints, parent: In
 @kernel
 def _inherit(
     parents: Ints, behavior: Ints, played: Ints, reward: Floats, payoff: Floats,
-    mutation_rate: float, n_actions: int, keys: Keys,
+    mutation_rate: float, n_actions: int, source: KeySource,
 ) -> tuple[Ints, Ints, Floats, Floats]:  # fmt: skip
     """A child has its parent's behavior or, if it mutates, a uniform one. It has not played or earned."""
-    first, born = len(behavior), len(parents)
+    first, born, keys = len(behavior), len(parents), all_keys(source)
     behavior = _longer(behavior, born, 0)
     for child in range(born):
         mutates = uniform(keys[child], 0) < mutation_rate

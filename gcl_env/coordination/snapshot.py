@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gcl_env.arrays import NONE
+from gcl_env.coordination.own_rules import Society
 from gcl_env.coordination.state import State
 
 if TYPE_CHECKING:
@@ -16,26 +17,17 @@ def snapshot(state: State, run: int, founders: Sequence[Hashable]) -> "nx.Graph"
     """One run's graph. Founders keep their labels, and nodes carry true actions."""
     import networkx
 
-    rows = np.flatnonzero(state.run == run)
-    labels = node_labels(founders, len(rows))
+    society = Society(state, np.flatnonzero(state.run == run))
+    labels = node_labels(founders, society.n_agents)
     graph = networkx.Graph()
-    columns = (
-        state.behavior[rows].tolist(),
-        state.played[rows].tolist(),
-        state.cumulative_payoff[rows].tolist(),
-    )
+    columns = society.behavior.tolist(), society.played.tolist(), society.cumulative_payoff.tolist()
     for number, (behavior, played, payoff) in enumerate(zip(*columns, strict=True)):
         played = None if played == NONE else played
         graph.add_node(
-            labels[number],
-            agent=f"agent_{number}",
-            behavior=behavior,
-            played=played,
-            cumulative_payoff=payoff,
+            labels[number], agent=f"agent_{number}", behavior=behavior, played=played, cumulative_payoff=payoff
         )
-    owner = np.repeat(np.arange(len(state.run)), np.diff(state.offsets))
-    edges = (state.run[owner] == run) & (owner < state.neighbor)
-    ends = state.number[owner[edges]].tolist(), state.number[state.neighbor[edges]].tolist()
+    once = society.owner < society.neighbor
+    ends = society.owner[once].tolist(), society.neighbor[once].tolist()
     graph.add_edges_from((labels[one], labels[other]) for one, other in zip(*ends, strict=True))
     return graph
 

@@ -11,7 +11,7 @@ from gcl_env.chance import Chance, checked_seeds, stream_key
 from gcl_env.coordination.graph import Graph, stacked
 from gcl_env.coordination.labels import draw_labels, translate
 from gcl_env.coordination.reproduction import Growth, reproduce
-from gcl_env.coordination.rounds import play_round, play_round_by_link
+from gcl_env.coordination.rounds import play_learning_round, play_round
 from gcl_env.coordination.snapshot import snapshot
 from gcl_env.coordination.state import State, unless_fixed
 from gcl_env.coordination.view import Spec, View
@@ -120,9 +120,7 @@ class Societies:
         if self.world.habit:
             habitual = self._chance.uniform(state, "habit") < self.world.habit
             actions = np.where(habitual, state.behavior, actions)
-        actions = unless_fixed(state, actions)
-        state.reward, state.link_reward = play_round_by_link(state, self._game, actions)
-        state.played = actions
+        play_learning_round(state, self._game, unless_fixed(state, actions))
         state.cumulative_payoff = state.cumulative_payoff + state.reward
         state.rounds_counted += 1
 
@@ -142,6 +140,7 @@ class Societies:
             parent=np.full(n, NONE, np.int32),
             behavior=np.full(n, NONE, np.int32),
             played=np.full(n, NONE, np.int32),
+            met_other_action=np.zeros(n, bool),
             reward=np.zeros(n),
             cumulative_payoff=np.zeros(n),
             fixed_action=None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints
+from gcl_env.arrays import NONE, Bools, Floats, Ints
 
 
 @dataclass
@@ -32,6 +32,8 @@ class State:
     parent: Ints
     behavior: Ints
     played: Ints
+    met_other_action: Bools
+    """Whether, in the last learning round, some neighbor played another action than the agent."""
     reward: Floats
     cumulative_payoff: Floats
     fixed_action: Ints | None

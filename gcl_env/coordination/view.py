@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from gcl_env.arrays import Floats, Ints, gathered, read_only
 from gcl_env.coordination.agent_view import AgentView, split_by_agent
 from gcl_env.coordination.games import Game
+from gcl_env.coordination.graph import owners
 from gcl_env.coordination.labels import translate, translate_neighbors
 from gcl_env.coordination.observations import Observation
 from gcl_env.coordination.state import State
@@ -103,7 +102,7 @@ class View:
     @read_only
     def owner(self) -> Ints:
         """Per link: the row of the agent that it belongs to."""
-        return np.repeat(np.arange(self.n_agents), self.degree)
+        return owners(self.offsets)
 
     @read_only
     def link_id(self) -> Ints:

@@ -148,3 +148,19 @@ def test_skipping_unchanged_agents_gives_the_payoffs_of_a_full_round(restless):
         assert view.reward[:n] == pytest.approx(np.bincount(owner, paid))
         inherited = game[behavior[owner], behavior[before.neighbor]]
         assert view.cumulative_payoff[:n] == pytest.approx(np.bincount(owner, inherited))
+
+
+@pytest.mark.parametrize("changing", [0, 0.02, 0.5])
+def test_what_is_kept_from_the_last_round_is_what_a_full_round_gives(changing):
+    rng = np.random.default_rng(0)
+    game = rng.normal(size=(3, 3))
+    societies = coordination_v0.array_env(network="random(n=200, p=0.02)", game=game, imitation="off", max_cycles=12)
+    view = societies.reset([0, 1])
+    while not view.done:
+        before, actions = societies.state, view.behavior.copy()
+        actions[rng.random(view.n_agents) < changing] = rng.integers(3)
+        own, other, owner = actions[view.owner], actions[before.neighbor], view.owner
+        view, n_agents = societies.step(actions), len(actions)
+        assert view.reward[:n_agents].tolist() == np.bincount(owner, game[own, other], n_agents).tolist()
+        met_other = np.bincount(owner, own != other, n_agents) > 0
+        assert societies.state.met_other_action[:n_agents].tolist() == met_other.tolist()

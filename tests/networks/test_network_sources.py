@@ -158,3 +158,11 @@ def test_a_named_network_is_the_graph_that_networkx_gives(text, make):
     named, plain = coordination_v0.array_env(network=text), coordination_v0.array_env(network=make)
     named.reset(range(5)), plain.reset(range(5))
     assert all(nx.utils.graphs_equal(named.graph(run), plain.graph(run)) for run in range(5))
+
+
+def test_what_a_network_function_loses_is_said_once(capsys):
+    def weighted(seed):
+        return nx.DiGraph([(0, 1, {"weight": 2}), (1, 2, {})])
+
+    gcl_env.run("follower", network=weighted, runs=5, max_cycles=2, workers=1)
+    assert capsys.readouterr().err.count("3 nodes and 2 edges. Dropped: direction, weights.") == 1

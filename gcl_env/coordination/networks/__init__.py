@@ -5,6 +5,7 @@ from typing import Any
 
 from gcl_env.coordination.networks import generators
 from gcl_env.coordination.networks.base import Network
+from gcl_env.coordination.networks.listing import list_matrix, list_networkx
 from gcl_env.coordination.networks.own import File, FromFunction, Given, InMemory
 from gcl_env.options import Catalog
 
@@ -19,8 +20,6 @@ def _other_forms(value: Any) -> Network | None:
 
     import networkx
     from scipy.sparse import issparse
-
-    from gcl_env.coordination.networks.listing import list_matrix, list_networkx
 
     if isinstance(value, networkx.Graph):
         return InMemory(list_networkx(value, "networkx graph").to_graph())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gcl_env.arrays import Ints
-from gcl_env.coordination.graph import Graph, check_node_count, from_edges
+from gcl_env.coordination.graph import Graph, check_node_count, edge_ends, from_edges
 from gcl_env.errors import InputError
 from gcl_env.summaries import counted
 
@@ -47,10 +47,11 @@ class Listing:
 
 
 def list_networkx(graph: "nx.Graph", form: str) -> Listing:
-    place = {label: index for index, label in enumerate(graph)}
-    ends = np.fromiter(map(place.__getitem__, chain.from_iterable(graph.edges())), np.int32)
-    weighted = any(weight != 1 for *_, weight in graph.edges(data="weight", default=1))
-    return Listing(form, ends[::2], ends[1::2], list(place), lost(direction=graph.is_directed(), weights=weighted))
+    attributes = chain.from_iterable(circle.values() for _, circle in graph.adjacency())
+    if graph.is_multigraph():
+        attributes = chain.from_iterable(parallel.values() for parallel in attributes)
+    weighted = any(edge.get("weight", 1) != 1 for edge in filter(None, attributes))
+    return Listing(form, *edge_ends(graph), list(graph), lost(direction=graph.is_directed(), weights=weighted))
 
 
 def list_matrix(matrix: Any, form: str, first_label: int = 0) -> Listing:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from gcl_env.coordination.graph import Graph, from_networkx
 from gcl_env.coordination.networks.base import Network
+from gcl_env.coordination.networks.listing import list_networkx
 from gcl_env.errors import InputError, InputTypeError, shown
 from gcl_env.options import as_text, option
 
@@ -82,16 +83,20 @@ class FromFunction(Network):
         self.function = function
 
     def draw(self, seed: int) -> Graph:
+        return from_networkx(self._call(seed))
+
+    @cached_property
+    def expected_size(self) -> tuple[int, int]:
+        """That of one sample, which also tells the user, once, what is dropped from such graphs."""
+        return InMemory(list_networkx(self._call(0), "sample of the network function").to_graph()).expected_size
+
+    def _call(self, seed: int) -> "nx.Graph":
         import networkx
 
         graph = self.function(seed)
         if not isinstance(graph, networkx.Graph):
             raise InputTypeError(f"network function {self!r} returned {shown(graph)}, not a networkx graph")
-        return from_networkx(graph)
-
-    @cached_property
-    def expected_size(self) -> tuple[int, int]:
-        return InMemory(self.draw(0)).expected_size
+        return graph
 
     def __repr__(self) -> str:
         return as_text(self.function)

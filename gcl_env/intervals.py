@@ -41,3 +41,15 @@ def median_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Es
     outside = np.count_nonzero(special.bdtr(np.arange(n // 2 + 1), n, 0.5) <= (1 - confidence) / 2)
     low, high = (ordered[outside - 1], ordered[-outside]) if outside else (np.nan, np.nan)
     return Estimate(ordered[(n - 1) // 2], low, high)
+
+
+def ratio_interval(top: Floats, bottom: Floats) -> Estimate:
+    """The ratio of two paired means, with Fieller's interval. That is unbounded if the divisor could be 0."""
+    n, a, b = len(top), top.mean(), bottom.mean()
+    if n < 2:
+        return Estimate(a / b, np.nan, np.nan)
+    (aa, ab), (_, bb) = np.cov(top, bottom) / n * special.stdtrit(n - 1, (1 + CONFIDENCE) / 2) ** 2
+    if b**2 <= bb:
+        return Estimate(a / b, -np.inf, np.inf)
+    margin = np.sqrt(max((a * b - ab) ** 2 - (a**2 - aa) * (b**2 - bb), 0))
+    return Estimate(a / b, (a * b - ab - margin) / (b**2 - bb), (a * b - ab + margin) / (b**2 - bb))

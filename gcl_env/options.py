@@ -150,6 +150,8 @@ class Catalog:
     def __call__(self, value: Any) -> Any:
         if isinstance(value, self.base):
             return value
+        if value is None and "none" in self.kinds:  # The text `none` is read as None.
+            return self.kinds["none"]()
         if isinstance(value, type) and issubclass(value, self.base):
             return value()
         if isinstance(value, str):

@@ -14,7 +14,7 @@ from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.options import Configured, option
 from gcl_env.results import Records, joined
 from gcl_env.spreading import Advance, Progress, spread
-from gcl_env.worlds import Batch, World, world_class
+from gcl_env.worlds import DEFAULT_WORLD, Batch, World, world_class
 
 MAX_RUNS = 100_000_000
 MAX_RESULT_BYTES = 16 * 10**9
@@ -37,7 +37,7 @@ class Sampling(Configured):
 def run(
     learner: Any = None,
     *,
-    env: str = "coordination",
+    env: str = DEFAULT_WORLD,
     runs: int = Sampling.options["runs"].default,
     seed: int = Sampling.options["seed"].default,
     seeds: Sequence[int] | None = None,
@@ -66,7 +66,7 @@ def run(
     return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
 
 
-def prepare(batch: Batch, learner: Any, seeds: Sequence[int]) -> Any:
+def prepare(batch: Any, learner: Any, seeds: Sequence[int]) -> Any:
     """Ready a learner for a batch that has just begun, and return the first view."""
     if callable(getattr(learner, "seat", None)):
         learner.seat(batch)

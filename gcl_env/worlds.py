@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gcl_env.results import Records, Result
 
 WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
+DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
 PICTURE_SIDE = 420
 
@@ -24,7 +25,9 @@ class Batch(Protocol):
     @property
     def done(self) -> bool: ...
     @property
-    def view(self) -> Any: ...
+    def view(self) -> Any:
+        """What learners see. It has `spec` and, for those that play one agent, `run`, `number` and `for_agents()`."""
+
     @property
     def progress(self) -> float:
         """How far the runs have come, from 0 to 1."""
@@ -33,7 +36,7 @@ class Batch(Protocol):
         """Play one action for each agent of the view, and return the next view."""
 
     def records(self) -> "Records":
-        """What was recorded, as arrays with one row for each run."""
+        """What was recorded, as arrays with one row for each run. The first has a column for each step of time."""
 
 
 class Frame(NamedTuple):
@@ -61,6 +64,8 @@ class World(Configured, ABC):
     default_learner: ClassVar[str]
     baseline: ClassVar[str]
     """The learner that every comparison includes."""
+    small: ClassVar[dict[str, Any]] = {}
+    """Options for the quick runs of `check_learner`."""
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
 

@@ -23,7 +23,7 @@ class Rule(Configured):
     def learn(self, view: View) -> None:
         pass
 
-    def n_actions(self, view: View) -> int:
+    def checked_n_actions(self, view: View) -> int:
         """The number of actions, once it is sure that what was learned since `reset` fits this view."""
         if view.spec.n_actions != self.spec.n_actions:
             raise InputError(f"{self.name} was reset for {self.spec.n_actions} actions, not {view.spec.n_actions}")
@@ -37,7 +37,7 @@ class Rule(Configured):
 
     def widened(self, table: Array, columns: int, view: View, fill: float = 0) -> Array:
         """A table by action and agent, or by action and link, with room for so many columns."""
-        self.n_actions(view)
+        self.checked_n_actions(view)
         if columns <= table.shape[1]:
             return table
         if columns * len(table) > MAX_TABLE_CELLS:

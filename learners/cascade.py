@@ -44,7 +44,7 @@ class Cascade(LocalMajority):
     def act(self, view: View) -> Ints:
         if view.generation <= self.warmup:
             return super().act(view)
-        n_actions = self.n_actions(view)
+        n_actions = self.checked_n_actions(view)
         self._take_notes(view)
         own, neighbors = self._own[: view.n_agents], self._neighbors
 

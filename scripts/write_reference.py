@@ -6,11 +6,19 @@ from typing import Any
 
 from gcl_env.coordination import limits
 from gcl_env.coordination.env import CoordinationEnvOptions
+from gcl_env.coordination.networks.files.reading import MAX_BYTES, MAX_MARKUP_BYTES
+from gcl_env.coordination.observations import MAX_WIDTH
+from gcl_env.coordination.single_agent_env import SingleAgentOptions
+from gcl_env.minefield.world import MAX_BATCH_BYTES
 from gcl_env.options import Option
 from gcl_env.reference import built_in_learners, catalogs, default_of, summary_of
 from gcl_env.running import MAX_RESULT_BYTES, MAX_RUNS, Sampling
-from gcl_env.studies.plan import MAX_CONDITIONS, MAX_LEARNERS, MAX_STUDY_RUNS, Design
+from gcl_env.studies.plan import MAX_CONDITIONS, MAX_STUDY_RUNS, Design
+from gcl_env.studies.study_file import MAX_FILE_BYTES
+from gcl_env.studies.sweeps import MAX_LEARNERS
 from gcl_env.worlds import WORLDS, world_class
+from learners.falcon.team import MAX_WEIGHTS
+from learners.tabular_q import MAX_VALUES
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 INTRODUCTION = """# Reference
@@ -25,8 +33,15 @@ LIMITS = {
     "edges in a society, or in one batch": limits.MAX_EDGES,
     "nodes plus edges of a named network": limits.MAX_GENERATED,
     "cells of a table with a column for each action, such as Q-values or private labels": limits.MAX_TABLE_CELLS,
+    "numbers in one observation": MAX_WIDTH,
+    "bytes of a network file, unpacked": MAX_BYTES,
+    "the same for GraphML, GEXF and GML": MAX_MARKUP_BYTES,
+    "bytes of the minefields in one batch": MAX_BATCH_BYTES,
+    "weights of all FALCON agents in a batch": MAX_WEIGHTS,
+    "values of all `tabular_q` agents in a batch": MAX_VALUES,
     "runs": MAX_RUNS,
     "bytes of results that `run` holds in memory": MAX_RESULT_BYTES,
+    "bytes of a study file": MAX_FILE_BYTES,
     "learners in a study": MAX_LEARNERS,
     "conditions in a study": MAX_CONDITIONS,
     "runs in a study, over all conditions": MAX_STUDY_RUNS,
@@ -56,6 +71,10 @@ def kind_table(kinds: Mapping[str, Any]) -> str:
 def page() -> str:
     sections = {f"Options of the {env} world": option_table(world_class(env).options) for env in WORLDS}
     sections["Further options of the coordination envs"] = option_table(CoordinationEnvOptions.options)
+    own = {
+        name: held for name, held in SingleAgentOptions.options.items() if name not in CoordinationEnvOptions.options
+    }
+    sections["Further options of its single-agent env"] = option_table(own)
     sections["Options of runs and comparisons"] = option_table(Sampling.options | Design.options)
     sections["Learners"] = kind_table(dict(built_in_learners()))
     sections |= {f"Kinds of {what}": kind_table(kinds) for what, kinds in catalogs().items()}

@@ -9,7 +9,7 @@ from gcl_env.cli import COMMANDS
 from gcl_env.errors import InputError, unknown
 from gcl_env.notation import parse_value
 from gcl_env.options import Option, as_text
-from gcl_env.worlds import WORLDS, world_class
+from gcl_env.worlds import DEFAULT_WORLD, WORLDS, world_class
 
 if TYPE_CHECKING:
     from gcl_env.studies.manifest import Manifest
@@ -38,7 +38,7 @@ class Parser(argparse.ArgumentParser):
         """Add `--env`, and the options of the world that it chooses."""
         scout = Parser("run", "")
         for parser in scout, self:
-            parser.add_argument("--env", default=next(iter(WORLDS)), help=f"the world: {' or '.join(WORLDS)}")
+            parser.add_argument("--env", default=DEFAULT_WORLD, help=f"the world: {' or '.join(WORLDS)}")
         env = scout.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
         self.add_options("world", world_class(env).options)
 

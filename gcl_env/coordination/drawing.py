@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from gcl_env.arrays import Ints
 from gcl_env.coordination.graph import owners
-from gcl_env.coordination.layout import place_children, place_founders
+from gcl_env.coordination.positions import place_children, place_founders
 from gcl_env.coordination.state import State
 from gcl_env.pictures.colors import color
 from gcl_env.worlds import MAX_FRAMES, PICTURE_SIDE, Frame

@@ -13,6 +13,7 @@ from gcl_env.errors import InputError
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.learning.protocol import Learner
 from gcl_env.options import option
+from gcl_env.running import prepare
 
 
 class SingleAgentOptions(CoordinationEnvOptions):
@@ -44,12 +45,9 @@ class SingleAgentEnv(gymnasium.Env[Floats, Any]):
         super().reset(seed=None if seed is None else int(seed))
         self._others = None
         core, others = self.society.core, self.society.env_options.others.build()
-        if hasattr(others, "seat"):
-            others.seat(core)
-        self.agent = self._choose_agent()
-        others.reset(core.spec, core.seeds)
-        self._others = others
-        return self._observation(core.view), {}
+        view = prepare(core, others, core.seeds)
+        self.agent, self._others = self._choose_agent(), others
+        return self._observation(view), {}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         view = self.society.core.view

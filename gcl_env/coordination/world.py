@@ -44,6 +44,7 @@ class Coordination(World):
     result_class = CoordinationResult
     default_learner = "collective_q"
     baseline = "follower"
+    small: ClassVar = {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40}
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
 
     network: Network = option(

@@ -10,13 +10,9 @@ import numpy as np
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.learning.protocol import Learner
 from gcl_env.running import play
-from gcl_env.worlds import World, world_class
+from gcl_env.worlds import DEFAULT_WORLD, World, world_class
 
 SEEDS = [11, 12, 13]
-SMALL: dict[str, dict[str, Any]] = {
-    "coordination": {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40},
-    "minefield": {"size": 8, "mines": 3, "n_agents": 2, "trials": 12},
-}
 _OWN = ["behavior", "played", "reward", "cumulative_payoff"]
 _PER_LINK = ["neighbor_behavior", "neighbor_played", "neighbor_cumulative_payoff", "link_reward"]
 
@@ -40,10 +36,10 @@ def check_learner(learner: Any, *, env: str | None = None, local: bool = True, *
     world's, for a learner that needs a certain game or observation.
     """
     source = learner_source(learner, env)
-    env = env or getattr(source.build(), "envs", ["coordination"])[0]
+    env = env or getattr(source.build(), "envs", [DEFAULT_WORLD])[0]
 
     def world(**changes: Any) -> Any:
-        return world_class(env)(**SMALL[env] | options | changes)
+        return world_class(env)(**world_class(env).small | options | changes)
 
     is_society, usual = env == "coordination", world()
     plain = world(reproduction=False) if is_society else usual

@@ -8,14 +8,14 @@ import numpy as np
 from gcl_env.arrays import Ints
 from gcl_env.compiling import kernel
 from gcl_env.minefield.fields import Fields
-from gcl_env.minefield.state import OUTCOMES, SUCCEEDED, UNDER_WAY
+from gcl_env.minefield.state import N_OUTCOMES, SUCCEEDED, UNDER_WAY
 from gcl_env.results import Records
 from gcl_env.trials.view import Table, View
 
 if TYPE_CHECKING:
     from gcl_env.minefield.world import Minefield
 
-MOVES = len(OUTCOMES)
+MOVES = N_OUTCOMES
 """The column after those of the outcomes."""
 
 

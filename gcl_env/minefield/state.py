@@ -17,8 +17,8 @@ _HEADING_BY_SIGNS = np.array([[7, 6, 5], [0, -1, 4], [1, 2, 3]])
 EMPTY, MINE, TARGET = -1, -2, -3
 """What a cell holds, unless that is the number of an agent."""
 
-OUTCOMES = ("success", "mine", "collision", "timeout")
-UNDER_WAY, SUCCEEDED, HIT_MINE, COLLIDED, TIMED_OUT = range(-1, len(OUTCOMES))
+N_OUTCOMES = 4
+UNDER_WAY, SUCCEEDED, HIT_MINE, COLLIDED, TIMED_OUT = range(-1, N_OUTCOMES)
 
 AGENT = row_type(
     x=np.int32, y=np.int32, heading=np.int32, outcome=np.int32, from_x=np.int32, from_y=np.int32, moved=np.bool_

@@ -1,7 +1,7 @@
 """The minefield world's options."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from gcl_env.errors import InputError
 from gcl_env.minefield.recording import RecordedFields
@@ -24,6 +24,7 @@ class Minefield(World):
     result_class = MinefieldResult
     default_learner = "falcon"
     baseline = "random"
+    small: ClassVar = {"size": 8, "mines": 3, "n_agents": 2, "trials": 12}
 
     size: int = option(16, "cells along each side of the field", ge=2, le=MAX_SIZE)
     mines: int = option(10, "number of mines", ge=0)

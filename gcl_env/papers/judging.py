@@ -25,9 +25,9 @@ class Check(NamedTuple):
 
 
 def exceeds(what: str, one: Floats, other: Floats | float, negligible: float = 0.0) -> Check:
-    """Whether `one` has the higher mean. That fails if it is clearly lower, or ahead by `negligible` at most."""
+    """Whether `one` has the higher mean. That fails if it is clearly ahead by `negligible` at most, or behind."""
     gap: Estimate = mean_interval(one - other, CONFIDENCE)
-    verdict = HOLDS if gap.low > 0 else FAILS if gap.high <= negligible else UNDECIDED
+    verdict = FAILS if gap.high <= negligible else HOLDS if gap.low > 0 else UNDECIDED
     return Check(
         verdict,
         f"{what}: {one.mean():.3f} against {np.mean(other):.3f}, difference {' '.join(in_words(gap))}",

@@ -4,10 +4,9 @@ import time
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import special
 
 from gcl_env.arrays import Floats
-from gcl_env.intervals import CONFIDENCE, Estimate, mean_interval
+from gcl_env.intervals import Estimate, mean_interval, ratio_interval
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.pictures.curves import plot_conditions
@@ -71,18 +70,6 @@ def findings(comparison: Comparison) -> Findings:
         figures[name] = f"{title}: mean success rate in each block of trials, with its 95% band.", figure
         tables += _tables(comparison, title, conditions)
     return Findings(_claims(comparison), figures, f"{_METRICS} {METHOD}", tables)
-
-
-def ratio_interval(top: Floats, bottom: Floats) -> Estimate:
-    """The ratio of two paired means, with Fieller's interval. That is unbounded if the divisor could be 0."""
-    n, a, b = len(top), top.mean(), bottom.mean()
-    if n < 2:
-        return Estimate(a / b, np.nan, np.nan)
-    (aa, ab), (_, bb) = np.cov(top, bottom) / n * special.stdtrit(n - 1, (1 + CONFIDENCE) / 2) ** 2
-    if b**2 <= bb:
-        return Estimate(a / b, -np.inf, np.inf)
-    margin = np.sqrt(max((a * b - ab) ** 2 - (a**2 - aa) * (b**2 - bb), 0))
-    return Estimate(a / b, (a * b - ab - margin) / (b**2 - bb), (a * b - ab + margin) / (b**2 - bb))
 
 
 def _tables(

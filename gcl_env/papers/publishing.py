@@ -8,7 +8,7 @@ import pandas as pd
 from gcl_env.papers import Findings
 from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED
 from gcl_env.pictures.report import write_report
-from gcl_env.studies.comparison import write_csv
+from gcl_env.studies.tables import write_csv
 from gcl_env.summaries import sections, table
 
 if TYPE_CHECKING:

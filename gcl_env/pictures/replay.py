@@ -20,7 +20,7 @@ from gcl_env.pictures.pages import fill
 from gcl_env.pictures.style import add_legend, draw_band, panels
 from gcl_env.results import Result
 from gcl_env.running import check_result_size, play
-from gcl_env.worlds import PICTURE_SIDE, Frame, world_class
+from gcl_env.worlds import DEFAULT_WORLD, PICTURE_SIDE, Frame, world_class
 
 MILLISECONDS = 120
 HEADER = 44
@@ -31,7 +31,7 @@ def watch(
     learners: Any = None,
     out: str | Path = "replay.html",
     *,
-    env: str = "coordination",
+    env: str = DEFAULT_WORLD,
     seed: int = 0,
     **options: Any,
 ) -> Path:

@@ -10,13 +10,13 @@ from gcl_env.pictures.curves import MOST_PANELS, curve_label, plot_comparison, p
 from gcl_env.pictures.heat_maps import plot_sweep
 from gcl_env.pictures.pages import fill
 from gcl_env.pictures.style import Plot
+from gcl_env.studies.folder import REPORT
 from gcl_env.studies.verdicts import METHOD, Verdicts
 
 if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison
 
 MOST_CURVES = 8
-REPORT = "report.html"
 Figures = Mapping[str, tuple[str, Plot]]
 """By file name: the caption and the figure."""
 

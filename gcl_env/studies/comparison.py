@@ -1,6 +1,5 @@
 """The results of a study, with the statistics that compare its learners."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +10,15 @@ import pandas as pd
 
 from gcl_env.arrays import Floats
 from gcl_env.errors import InputError, unknown
-from gcl_env.files import write_file
 from gcl_env.intervals import estimate
 from gcl_env.results import Result
 from gcl_env.studies.manifest import read_manifest
 from gcl_env.studies.plan import OVERALL
-from gcl_env.studies.tables import CURVES, RUNS, read_records
+from gcl_env.studies.tables import CURVES, RUNS, read_records, write_csv
 from gcl_env.worlds import world_class
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_PAIR_COLUMNS = ["scenario", "measure", "learner", "other", "difference", "low", "high", "p_value"]
 
 
 class Comparison:
@@ -95,48 +91,18 @@ class Comparison:
     @cached_property
     def differences(self) -> pd.DataFrame:
         """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
-        from gcl_env.studies.paired import paired_differences
+        from gcl_env.studies.paired import difference_table
 
         tested = set(self.headline).union(*(condition["headline"] for condition in self.conditions))
-        ranked = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
-        # Half of the 5% goes to the pairs that decide the ranking, and half to all the rest.
-        is_main = {key: key[1] == self.headline[0] and key[0] in self.main_scenarios for key in ranked}
-        family_sizes: Counter[bool] = Counter()
-        for key, found in ranked.items():
-            family_sizes[is_main[key]] += len(found) * (len(found) - 1) // 2
-        rows = []
-        for (scenario, measure), by_learner in ranked.items():
-            tests = len(family_sizes) * family_sizes[is_main[scenario, measure]]
-            meaning, names, values = (
-                self.meaning(measure),
-                list(by_learner),
-                np.array(list(by_learner.values())),
-            )
-            words = ["better", "worse"][:: meaning.better] if meaning.better else ["higher", "lower"]
-            for first in range(len(names) - 1):
-                found = paired_differences(values[first], values[first + 1 :], meaning.is_time, tests)
-                for other, gap, low, high, p, sign, higher in zip(names[first + 1 :], *found.values(), strict=True):
-                    wins = 1 - higher if meaning.better < 0 else higher
-                    verdicts = ["not separated", *words]
-                    rows.append((scenario, measure, names[first], other, gap, low, high, p, wins, verdicts[sign]))
-                    rows.append(
-                        (
-                            scenario,
-                            measure,
-                            other,
-                            names[first],
-                            -gap,
-                            -high,
-                            -low,
-                            p,
-                            1 - wins,
-                            verdicts[-sign],
-                        )
-                    )
-        return pd.DataFrame(rows, columns=[*_PAIR_COLUMNS, "probability_of_improvement", "verdict"])
+        samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
+        ranking = {(scenario, self.headline[0]) for scenario in self.main_scenarios}
+        return difference_table(samples, ranking, self.meaning)
 
     def notes(self) -> list[str]:
-        return self.result_class.notes_on(self.runs)
+        notes, wanted = self.result_class.notes_on(self.runs), self.manifest["measure"]
+        if wanted not in (None, *self._measures):
+            notes = [f"No run has the measure {wanted}, so the ranking is by {self.headline[0]}.", *notes]
+        return notes
 
     def plot(self, curve: str | None = None) -> "Figure":
         """One curve's mean and 95% band for each learner, with a panel for each scenario."""
@@ -201,10 +167,3 @@ class Comparison:
                 raise unknown(what, name, names)
             found = [index for index in found if name in (None, self.conditions[index][what])]  # type: ignore[assignment]
         return found[0]
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    # A leading apostrophe keeps a spreadsheet from running a name such as "=cmd" as a formula.
-    texts = frame.select_dtypes(exclude=["number", "bool"]).columns
-    safe = frame.assign(**{name: frame[name].str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True) for name in texts})
-    write_file(path, safe.to_csv(index=False).encode())

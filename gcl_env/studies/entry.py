@@ -9,12 +9,13 @@ from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.execution import execute
 from gcl_env.studies.plan import Design, Scenario, make_plan
 from gcl_env.studies.study_file import read_study
+from gcl_env.worlds import DEFAULT_WORLD
 
 
 def compare(
     learners: Sequence[Any],
     *,
-    env: str = "coordination",
+    env: str = DEFAULT_WORLD,
     scenarios: Mapping[str, dict[str, Any]] | None = None,
     sweep: Mapping[str, Sequence[Any]] | None = None,
     out: str | Path | None = None,

@@ -15,7 +15,7 @@ from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.folder import Parts, claimed, write_manifest
 from gcl_env.studies.manifest import Manifest, manifest_of, read_manifest
 from gcl_env.studies.plan import Condition, Plan
-from gcl_env.studies.tables import write_tables
+from gcl_env.studies.tables import check_storable, write_tables
 
 PIECE_BYTES = 10_000_000
 
@@ -60,6 +60,8 @@ def _run_missing(plan: Plan, parts: Parts, workers: int, scheduler: str | None, 
         outputs = spread(jobs, workers, bar) if scheduler is None else spread_on_dask(jobs, scheduler, bar)
         with closing(outputs):
             for job, records in outputs:
+                if missing[job][1].start == 0:  # As early as can be, since the tables are written last.
+                    check_storable(jobs[job].world.result(jobs[job].source.label, jobs[job].seeds, records))
                 parts.save(*missing[job], records)
 
 

@@ -16,7 +16,8 @@ from gcl_env.results import Records
 from gcl_env.studies.manifest import MANIFEST, Manifest, first_difference, read_manifest
 
 PARTS = "unfinished"
-_OUR_NAMES = [PARTS, "*.parquet", "*.csv", "report.html", "figures"]
+REPORT = "report.html"
+_OUR_NAMES = [PARTS, "*.parquet", "*.csv", REPORT, "figures"]
 
 
 @contextmanager

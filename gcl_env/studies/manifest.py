@@ -25,6 +25,8 @@ Manifest = dict[str, Any]
 def manifest_of(plan: Plan, resumable: bool) -> Manifest:
     design, fingerprint = plan.design, Fingerprints().of if resumable else lambda value: None
     seeds = run_seeds(design.seed, design.runs)
+    worlds = {id(condition.world): condition.world for condition in plan.conditions}  # Learners share them.
+    of_world = {key: fingerprint([type(world), world.settings()]) for key, world in worlds.items()}
     manifest = {
         "format_version": FORMAT_VERSION,
         "title": plan.title,
@@ -37,7 +39,7 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
         "measure": design.measure,
         "sweep": plan.sweep,
         "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
-        "conditions": [_describe(condition, fingerprint) for condition in plan.conditions],
+        "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
     }
     return json.loads(json.dumps(manifest))
 
@@ -82,7 +84,7 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
     return facts
 
 
-def _describe(condition: Condition, fingerprint: Callable[[Any], str | None]) -> dict[str, Any]:
+def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of_world: str | None) -> dict[str, Any]:
     world, learner = condition.world, condition.source.build()
     return {
         "scenario": condition.scenario,
@@ -93,5 +95,5 @@ def _describe(condition: Condition, fingerprint: Callable[[Any], str | None]) ->
         "options": world.describe(),
         "headline": world.headline,
         "learner_fingerprint": fingerprint(learner),
-        "env_fingerprint": fingerprint([type(world), world.settings()]),
+        "env_fingerprint": of_world,
     }

@@ -1,15 +1,52 @@
 """Paired differences: run r of two learners met the same graph and start."""
 
 import warnings
+from collections import Counter
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from gcl_env.arrays import Floats
 from gcl_env.intervals import CONFIDENCE, median_interval
+from gcl_env.results import Measure
 
 LEVEL = round(1 - CONFIDENCE, 6)
+COLUMNS = [
+    "scenario", "measure", "learner", "other", "difference", "low", "high", "p_value",
+    "probability_of_improvement", "verdict",
+]  # fmt: skip
+
+
+def difference_table(
+    samples: Mapping[tuple[str, str], Mapping[str, Floats]],
+    ranking: Container[tuple[str, str]],
+    meaning_of: Callable[[str], Measure],
+) -> pd.DataFrame:
+    """A row for each ordered pair of learners in each of the `samples`, which are by scenario and measure.
+
+    Half of LEVEL goes to the pairs in the samples that decide the `ranking`, and half to all the rest.
+    """
+    family_sizes: Counter[bool] = Counter()
+    for key, by_learner in samples.items():
+        family_sizes[key in ranking] += len(by_learner) * (len(by_learner) - 1) // 2
+    rows = []
+    for key, by_learner in samples.items():
+        tests, meaning = len(family_sizes) * family_sizes[key in ranking], meaning_of(key[1])
+        names, values = list(by_learner), np.array(list(by_learner.values()))
+        verdicts = [
+            "not separated",
+            *(["better", "worse"][:: meaning.better] if meaning.better else ["higher", "lower"]),
+        ]
+        for first, name in enumerate(names[:-1]):
+            found = paired_differences(values[first], values[first + 1 :], meaning.is_time, tests)
+            for other, gap, low, high, p, sign, higher in zip(names[first + 1 :], *found.values(), strict=True):
+                wins = 1 - higher if meaning.better < 0 else higher
+                rows.append((*key, name, other, gap, low, high, p, wins, verdicts[sign]))
+                rows.append((*key, other, name, -gap, -high, -low, p, 1 - wins, verdicts[-sign]))
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def paired_differences(one: Floats, others: Floats, is_time: bool, tests: int) -> dict[str, Any]:

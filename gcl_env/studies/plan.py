@@ -1,24 +1,31 @@
 """A study's plan: every pairing of a scenario and a learner, checked before anything runs."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Any, NamedTuple
 
-from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
+from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
-from gcl_env.options import Configured, as_text, option
+from gcl_env.options import Configured, option
 from gcl_env.running import Sampling, check_result_size, prepare
+from gcl_env.studies.sweeps import (
+    LEARNER,
+    MAX_LEARNERS,
+    Entrant,
+    cells_of,
+    checked_sweep,
+    entrants_of,
+    grid,
+    refuse_overlap,
+)
 from gcl_env.worlds import World, world_class
 
 MAX_CONDITIONS = 20_000
-MAX_LEARNERS = 200
 MAX_STUDY_RUNS = 20_000_000
 OVERALL = "overall"
 """The name under which scenarios are aggregated."""
-_LEARNER = "learner."
 
 
 class Design(Configured):
@@ -71,7 +78,7 @@ def make_plan(
     fair: bool = True,
 ) -> Plan:
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
-    kind, sweep = world_class(env), _checked_sweep(sweep or {}, options)
+    kind, sweep = world_class(env), checked_sweep(sweep or {}, options)
     scenarios = [*_suite(kind, design.suite, [*options, *sweep]), *scenarios] or [Scenario("", {})]
     per_point = sum(len(_listed(scenario.learners or learners)) + design.baseline for scenario in scenarios)
     _check_size(per_point * math.prod(map(len, sweep.values())), design.runs)
@@ -79,15 +86,15 @@ def make_plan(
     options = {key: _read(kind, key, value) for key, value in options.items()}
 
     # Swept options of the world make scenarios, and those of learners make more learners.
-    learner_sweep = {key: sweep[key] for key in sweep if key.startswith(_LEARNER)}
+    learner_sweep = {key: sweep[key] for key in sweep if key.startswith(LEARNER)}
     world_sweep = {key: sweep[key] for key in sweep if key not in learner_sweep}
 
-    cell = _cells_of(sweep)
+    cell = cells_of(sweep)
     conditions: list[Condition] = []
     names: set[str] = set()
     for scenario in scenarios:
-        _refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
-        for point in _grid(world_sweep):
+        refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
+        for point in grid(world_sweep):
             name = ", ".join(filter(None, [str(scenario.name), *(f"{key}={cell(key, v)}" for key, v in point.items())]))
             if name in names or name == OVERALL:
                 raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
@@ -95,9 +102,9 @@ def make_plan(
             with blaming(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
                 world = _world(kind, settings, fair)
-                entrants = _entrants(scenario.learners or learners, env, settings, learner_sweep)
+                entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
             if design.baseline and kind.baseline not in [entrant.family for entrant in entrants]:
-                entrants.append(_Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
+                entrants.append(Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
             for label, entrant in zip(distinct_labels([e.source.label for e in entrants]), entrants, strict=True):
                 swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
                 conditions.append(Condition(name or "default", label, entrant.family, swept, world, entrant.source))
@@ -156,58 +163,13 @@ def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> World:
     return world
 
 
-class _Entrant(NamedTuple):
-    family: str
-    swept: dict[str, Any]
-    source: LearnerSource
-
-
-def _entrants(
-    learners: Sequence[Any], env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]
-) -> list[_Entrant]:
-    """A key such as `learner.alpha`, set or swept, goes to each learner that has the option."""
-
-    def source(given: Any, chosen: dict[str, Any]) -> LearnerSource:
-        return learner_source(given, env, {key.removeprefix(_LEARNER): value for key, value in chosen.items()})
-
-    wanted = {key: [value] for key, value in settings.items() if key.startswith(_LEARNER)} | sweep
-    entrants, unused = [], set(wanted)
-    for given in learners:
-        family, taken = source(given, {}).label, {}
-        for key, values in wanted.items():
-            with suppress(UnknownOption):
-                source(given, {key: values[0]})
-                taken[key] = values
-        entrants += [_Entrant(family, point, source(given, point)) for point in _grid(taken)]
-        unused -= taken.keys()
-    for key in unused:
-        source(learners[0], {key: wanted[key][0]})  # Raises, naming the nearest option.
-    if len(entrants) > MAX_LEARNERS:
-        raise InputError(f"the sweep makes {len(entrants):,} learners; the limit is {MAX_LEARNERS}")
-    return entrants
-
-
-def _grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
-
-
-def _cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
-    """How tables show a swept value. Objects that read alike, such as graphs of one size, are numbered."""
-    texts: dict[tuple[str, int], str] = {}
-    for key, values in sweep.items():
-        objects = [value for value in values if not isinstance(value, str | int | float | None)]
-        labels = distinct_labels([as_text(value) for value in objects])
-        texts |= {(key, id(value)): label for value, label in zip(objects, labels, strict=True)}
-    return lambda key, value: texts.get((key, id(value)), value)
-
-
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:
     if name is None:
         return []
     if name not in kind.suites:
         raise unknown("suite", name, kind.suites)
     for options in kind.suites[name].values():
-        _refuse_overlap(options, given, f"the suite {name}", "your options")
+        refuse_overlap(options, given, f"the suite {name}", "your options")
     return [Scenario(*item) for item in kind.suites[name].items()]
 
 
@@ -215,21 +177,6 @@ def _listed(learners: Any) -> Sequence[Any]:
     if not isinstance(learners, list | tuple) or not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputTypeError(f"learners must be a list of 1 to {MAX_LEARNERS} learners, not {shown(learners)}")
     return learners
-
-
-def _checked_sweep(sweep: Mapping[str, Any], options: dict[str, Any]) -> dict[str, Sequence[Any]]:
-    _refuse_overlap(sweep, options, "the sweep", "the options")
-    listed = {key: values.tolist() if hasattr(values, "tolist") else values for key, values in sweep.items()}
-    for key, values in listed.items():
-        if not isinstance(values, list | tuple | range) or not values:
-            raise InputTypeError(f"sweep.{key} must be a list of values, not {shown(values)}")
-    return listed
-
-
-def _refuse_overlap(one: Any, other: Any, one_name: str, other_name: str) -> None:
-    for key in one:
-        if key in other:
-            raise InputError(f"{key} is set both by {one_name} and by {other_name}: keep one")
 
 
 def _check_size(conditions: int, runs: int) -> None:

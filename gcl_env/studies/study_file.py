@@ -9,7 +9,7 @@ from typing import Any
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.options import Catalog, Option, as_text
 from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
-from gcl_env.worlds import WORLDS, world_class
+from gcl_env.worlds import DEFAULT_WORLD, world_class
 
 MAX_FILE_BYTES = 10_000_000
 _SHAPES = {"title": str, "env": str, "learners": list, "options": dict, "sweep": dict, "scenarios": list}
@@ -43,7 +43,7 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _plan(entries: dict[str, Any]) -> Plan:
-    env = entries.get("env", next(iter(WORLDS)))
+    env = entries.get("env", DEFAULT_WORLD)
     for key, value in entries.items():
         if key in _SHAPES and not isinstance(value, _SHAPES[key]):
             raise InputTypeError(f"{key} must be {_SHAPE_WORDS[_SHAPES[key]]}, not {shown(value)}")

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gcl_env.files import replacing
+from gcl_env.errors import InputError
+from gcl_env.files import replacing, write_file
 from gcl_env.intervals import from_moments
 from gcl_env.results import FINAL_ACTIONS, Records, Result
 from gcl_env.studies.manifest import Manifest
@@ -50,6 +52,21 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
             pq.write_table(pa.concat_tables(tables, promote_options="permissive"), file)
 
 
+def check_storable(result: Result) -> None:
+    """Refuse a learner's own record that has no place in the tables, or would take that of another column."""
+    steps, measures, curves = next(iter(result.records.values())).shape[1], result.measures(), result.curves()
+    labels = "condition", "scenario", "learner", "run", "seed", result.time_unit
+    for name, values in result.records.items():
+        column = (measures if values.ndim == 1 else curves).get(name, values)
+        if name in labels or not (column is values or np.array_equal(column, values, equal_nan=True)):
+            raise InputError(f"{result.learner} has a record {name!r}, but a study has such a column: rename it")
+        if name != FINAL_ACTIONS and values.shape[1:2] not in ((), (steps,)):
+            raise InputError(
+                f"{result.learner} has a record {name!r} of shape {values.shape}, but in a study the second axis "
+                f"must have one entry for each {result.time_unit}"
+            )
+
+
 def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
     records: Records = {}
     for name, (dtype, *shape) in manifest["conditions"][index]["records"].items():
@@ -61,6 +78,13 @@ def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
         values = (column.flatten() if len(shape) > 1 else column).to_numpy(zero_copy_only=False)
         records[name] = values.astype(dtype).reshape(manifest["runs"], *shape)
     return records
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    # A leading apostrophe keeps a spreadsheet from running a name such as "=cmd" as a formula.
+    texts = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = frame.assign(**{name: frame[name].str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True) for name in texts})
+    write_file(path, safe.to_csv(index=False).encode())
 
 
 def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: range, result: Result) -> pa.Table:

@@ -135,15 +135,33 @@ class WorldEnv(pettingzoo.ParallelEnv, ABC):
 class TurnByTurn(parallel_to_aec_wrapper):
     """The AEC form. It refuses a bad action on the turn that it is given, before anything is changed."""
 
+    agent_selection: str
+    _anyone_left = False
+    """Whether an agent has left since the last move."""
+
     def step(self, action: Any) -> None:
         if not getattr(self, "agents", None):
             check_running(self.unwrapped)
         agent = self.agent_selection
         if not (self.terminations[agent] or self.truncations[agent]):
             action = checked_action(action, self.unwrapped.core.spec.n_actions, agent)
+            self._anyone_left = False
         elif action is not None:
             raise InputError(f"{agent} is done, so its action must be None, not {shown(action)}")
         super().step(action)
+
+    def _was_dead_step(self, action: Any) -> None:
+        # PettingZoo's own goes through all agents for each that leaves, which only the first and the last need.
+        agent = self.agent_selection
+        if self._anyone_left and agent != self.agents[-1]:
+            for table in self.terminations, self.truncations, self.rewards, self._cumulative_rewards, self.infos:
+                del table[agent]
+            place = self.agents.index(agent)
+            del self.agents[place]
+            self.agent_selection = self.agents[place]  # Those that are done come last in the list.
+        else:
+            super()._was_dead_step(action)
+        self._anyone_left = True
 
 
 def check_running(env: WorldEnv) -> None:

@@ -1,7 +1,6 @@
 """Attention: the intensity δ with which each channel of the state counts in the choice function."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -76,11 +75,7 @@ class Adaptive(Attention):
             store["kept"] = store["filled"] = 0
 
 
-def _none(value: Any) -> Attention | None:
-    return Attention() if value is None else None  # The text `none` is read as None.
-
-
-ATTENTIONS = Catalog("attention", Attention, Attention, Fixed, Adaptive, adapt=_none)
+ATTENTIONS = Catalog("attention", Attention, Attention, Fixed, Adaptive)
 
 
 def adapted(delta: Floats, intensities: Floats, fitness: float) -> Floats:

@@ -19,7 +19,8 @@ class GenerationsAsTrials:
     def __call__(self, view: Any) -> View:
         situation = np.zeros(view.n_agents, SITUATION)
         situation["run"], situation["number"], situation["trial"] = view.run, view.number, view.generation - 1
-        situation["played"], situation["reward"] = view.played, view.reward / np.maximum(view.degree, 1)
+        links_played = np.bincount(view.owner, view.neighbor_played != NONE, view.n_agents)  # None to newborns.
+        situation["played"], situation["reward"] = view.played, view.reward / np.maximum(links_played, 1)
         situation["acts"], situation["truncated"] = not view.done, view.played != NONE
         legal = np.ones((view.n_agents, self.spec.n_actions), np.bool_)
         return View(self.spec, situation, view.observations, legal, view.done)

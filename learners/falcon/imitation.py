@@ -72,11 +72,7 @@ class Bidirectional(Imitation):
         )  # fmt: skip
 
 
-def _none(value: Any) -> Imitation | None:
-    return Imitation() if value is None else None
-
-
-IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLike, Bidirectional, adapt=_none)
+IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLike, Bidirectional)
 
 
 @inlined

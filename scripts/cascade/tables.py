@@ -70,8 +70,7 @@ def with_margin(values: Floats) -> str:
 
 
 def cell(found: Comparison, learner: str, scenario: str, measure: str = "final_consensus") -> str:
-    scenarios = found.scenarios if scenario == OVERALL else [scenario]
-    return with_margin(sum(found.values(measure, learner, each) for each in scenarios) / len(scenarios))
+    return with_margin(found.values(measure, learner, scenario))
 
 
 def show(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

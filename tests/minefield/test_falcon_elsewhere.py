@@ -13,6 +13,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from gcl_env import coordination_v0
 from gcl_env.errors import InputError
 from gcl_env.trials.training import train
+from learners.falcon.generations import GenerationsAsTrials
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "scripts/examples/minefield_falcon_elsewhere.py"))
 
@@ -114,3 +115,11 @@ def test_an_observation_that_is_no_number_is_refused():
         train("falcon", gymnasium.wrappers.TransformObservation(Signs(), lambda x: x * np.nan, None), 1)
     with pytest.raises(InputError, match="Gymnasium or PettingZoo env"):
         train("falcon", "CartPole-v1", 1)
+
+
+def test_links_to_newborns_do_not_dilute_a_generations_reward():
+    societies = coordination_v0.array_env(network="complete(n=4)", n_actions=1, birth_rate=4)
+    societies.reset([0])
+    view = societies.step([0] * 4)
+    assert view.n_agents == 8
+    assert GenerationsAsTrials(view.spec)(view).reward.tolist() == [1] * 4 + [0] * 4

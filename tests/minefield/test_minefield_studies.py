@@ -7,7 +7,7 @@ import pytest
 import gcl_env
 from gcl_env import minefield_v0, papers
 from gcl_env.cli import main
-from gcl_env.papers.minefield import ratio_interval
+from gcl_env.intervals import ratio_interval
 
 
 def run(learner, **options):

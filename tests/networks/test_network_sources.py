@@ -9,7 +9,9 @@ from scipy import sparse
 import gcl_env
 from gcl_env import coordination_v0
 from gcl_env.coordination.networks import NETWORKS
+from gcl_env.coordination.networks.generators import Generated
 from gcl_env.errors import InputError
+from gcl_env.options import option
 from gcl_env.studies.execution import execute
 from gcl_env.studies.study_file import read_study
 
@@ -166,3 +168,14 @@ def test_what_a_network_function_loses_is_said_once(capsys):
 
     gcl_env.run("follower", network=weighted, runs=5, max_cycles=2, workers=1)
     assert capsys.readouterr().err.count("3 nodes and 2 edges. Dropped: direction, weights.") == 1
+
+
+def test_a_generator_of_ones_own_may_have_a_list_option():
+    class Circulant(Generated):
+        jumps: list[int] = option([1, 2], "distances around the ring")
+        expected_size = 7, 14
+
+        def generate(self, nx, seed):
+            return nx.circulant_graph(7, self.jumps)
+
+    assert (degrees(Circulant()), degrees(Circulant(jumps=[1]))) == ([4] * 7, [2] * 7)

@@ -157,3 +157,36 @@ def test_ten_runs_separate_four_very_different_learners_and_three_ask_for_more()
     learners, options = ["local_majority", "random", "collective_q"], {"max_cycles": 30, "imitation": "off"}
     assert repr(gcl_env.compare(learners, runs=10, **options)).startswith("local_majority has the best")
     assert "ask for more" in repr(gcl_env.compare(learners, runs=3, **options))
+
+
+def keeping(name, shape):
+    class Keeps(Random):
+        def records(self):
+            return {name: np.full((1, *shape), 7.0)}
+
+    return Keeps
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "cause"),
+    [
+        ("seed", (), "rename it"),
+        ("mean_consensus", (), "rename it"),
+        ("consensus", (12,), "rename it"),
+        ("table", (5,), "one entry for each generation"),
+    ],
+)
+def test_a_learners_record_that_would_spoil_the_tables_is_refused(name, shape, cause):
+    with pytest.raises(ValueError, match=cause):
+        gcl_env.compare([keeping(name, shape)], runs=2, workers=1, **QUICK)
+
+
+@pytest.mark.parametrize("shape", [(), (12,), (12, 3)])
+def test_a_learners_record_comes_back_from_a_study(shape):
+    found = gcl_env.compare([keeping("mine", shape)], runs=2, workers=1, **QUICK)
+    assert np.array_equal(found["Keeps"].records["mine"], np.full((2, *shape), 7.0))
+
+
+def test_ranking_by_a_measure_that_no_run_has_is_pointed_out():
+    found = gcl_env.compare(["steer_and_avoid"], env="minefield", measure="solo_success", runs=2, trials=2)
+    assert "No run has the measure solo_success, so the ranking is by final_success." in repr(found)

@@ -78,4 +78,5 @@ def test_a_claims_verdict_follows_from_the_data():
     higher, lower, level = (exceeds("", noise + shift, 0) for shift in (0.1, -0.1, 0))
     assert [check.verdict for check in (higher, lower, level)] == [HOLDS, FAILS, UNDECIDED]
     assert exceeds("", noise, 0, negligible=0.05).verdict == FAILS
+    assert exceeds("", noise + 0.1, 0, negligible=0.2).verdict == FAILS
     assert [claim("", higher, check).verdict for check in (higher, lower, level)] == [HOLDS, FAILS, UNDECIDED]

@@ -11,9 +11,10 @@ import pettingzoo
 import pytest
 from pettingzoo import test as official
 from pettingzoo.test.state_test import state_test
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from views.drivers import SMALL
 
-from gcl_env import coordination_v0
+from gcl_env import coordination_v0, minefield_v0
 from gcl_env.errors import InputError
 
 # The two exceptions follow from the cap: some agents are never born, and until then a slot shows zeros.
@@ -139,3 +140,21 @@ def test_gymnasium_registry():
     env = gymnasium.make("gcl_env/Coordination-v0", others="follower", **SMALL)
     assert env.reset(seed=0)[0] in env.observation_space
     assert [env.step(0)[3] for _ in range(8)] == [False] * 7 + [True]
+
+
+@pytest.mark.parametrize(
+    ("world", "options"),
+    [(coordination_v0, {"max_cycles": 3}), (minefield_v0, {"n_agents": 12, "size": 6, "mines": 8})],
+)
+def test_agents_leave_the_aec_env_as_they_leave_pettingzoos_own(world, options):
+    def turns(env):
+        rng, seen = np.random.default_rng(0), []
+        for seed in range(3):
+            env.reset(seed=seed)
+            for agent in env.agent_iter():
+                _, reward, terminated, truncated, _ = env.last()
+                seen.append((agent, reward, terminated, truncated, list(env.agents), dict(env.rewards)))
+                env.step(None if terminated or truncated else int(rng.integers(5)))
+        return seen
+
+    assert turns(world.env(**options)) == turns(parallel_to_aec_wrapper(world.parallel_env(**options)))

@@ -30,6 +30,7 @@ def main(arguments: list[str], command_line: str) -> None:
 def carry_out(plan: Plan, out: str, scheduler: str | None, workers: int | None = None) -> None:
     from gcl_env.studies.entry import publish
     from gcl_env.studies.execution import execute
+    from gcl_env.studies.folder import REPORT
 
     comparison = execute(plan, out, workers, scheduler, publish=publish)
-    print(f"{comparison}\n\nReport: {comparison.folder / 'report.html'}")
+    print(f"{comparison}\n\nReport: {comparison.folder / REPORT}")

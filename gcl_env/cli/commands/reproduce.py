@@ -5,12 +5,12 @@ from gcl_env.cli.flags import Parser, results_folder
 from gcl_env.errors import unknown
 from gcl_env.running import Sampling
 from gcl_env.studies.study_file import read_study
-from gcl_env.worlds import WORLDS
+from gcl_env.worlds import DEFAULT_WORLD, WORLDS
 
 
 def main(arguments: list[str], command_line: str) -> None:
     parser = Parser("reproduce", f"[{'|'.join(WORLDS)}]")
-    parser.add_argument("paper", nargs="?", default=next(iter(WORLDS)), help="the world whose paper to rerun")
+    parser.add_argument("paper", nargs="?", default=DEFAULT_WORLD, help="the world whose paper to rerun")
     parser.add_study_flags()
     parser.add_options(
         "design", {"runs": replace(Sampling.options["runs"], default=None), "seed": Sampling.options["seed"]}

@@ -1,6 +1,7 @@
 """The named networks, made by networkx."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -33,8 +34,12 @@ class Generated(Network):
 
     def draw(self, seed: int) -> Graph:
         # Drawing a small graph takes longer than playing on it, and every learner of a study meets the same ones.
-        draw = _draw_remembered if sum(self.expected_size) <= SMALL_GRAPH else _draw
-        return draw(type(self), tuple(self.settings().items()), seed)
+        return self._draw_with(_draw_remembered if sum(self.expected_size) <= SMALL_GRAPH else _draw, seed)
+
+    def _draw_with(self, draw: Callable[..., Graph], seed: int) -> Graph:
+        settings = self.settings()
+        can_be_remembered = all(isinstance(value, Hashable) for value in settings.values())
+        return (draw if can_be_remembered else _draw)(type(self), tuple(settings.items()), seed)
 
 
 def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
@@ -60,7 +65,7 @@ class Deterministic(Generated):
     """A generator that gives every run the same graph."""
 
     def draw(self, seed: int) -> Graph:
-        return _draw_last(type(self), tuple(self.settings().items()), 0)
+        return self._draw_with(_draw_last, 0)
 
 
 class SmallWorld(Generated):

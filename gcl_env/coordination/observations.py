@@ -52,7 +52,7 @@ class Summary(Observation):
 
     def fill(self, rows: Floats, view: "View") -> None:
         _fill_own(rows, view)
-        _write_shares(rows, view.offsets, view.neighbor_behavior, view.neighbor_played, view.spec.n_actions)
+        _write_shares(rows, view.offsets, *view._neighbors_actions(), view.spec.n_actions)
 
 
 class Neighbors(Observation):
@@ -125,12 +125,12 @@ def _write_own(
 
 
 @kernel
-def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, n_actions: int) -> None:
+def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, entry: Ints, n_actions: int) -> None:
     first = N_SCALARS + 2 * n_actions
     for agent in range(len(rows)):
         for link in links_of(offsets, agent):
-            rows[agent, at(first + behavior[link])] += np.float32(1)
-            _count(rows, agent, first + n_actions, played[link])
+            rows[agent, at(first + behavior[entry[link]])] += np.float32(1)
+            _count(rows, agent, first + n_actions, played[entry[link]])
     for agent in range(len(rows)):  # Apart from the counting, whose single writes would stall these wide reads.
         degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))
         for column in range(at(first), at(rows.shape[1])):

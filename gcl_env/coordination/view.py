@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gcl_env.arrays import Floats, Ints, gathered, read_only
 from gcl_env.coordination.agent_view import AgentView, split_by_agent
 from gcl_env.coordination.games import Game
@@ -175,6 +177,13 @@ class View:
     def name_of(self, row: int) -> str:
         """How messages call an agent."""
         return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
+
+    def _neighbors_actions(self) -> tuple[Ints, Ints, Ints]:
+        """Behaviors, actions played, and each link's entry in both. Where it can, this spares two arrays per link."""
+        state = self._state
+        if state.own_label is None and self.n_agents == len(state.run):
+            return state.behavior, state.played, state.neighbor
+        return self.neighbor_behavior, self.neighbor_played, np.arange(self.n_links, dtype=np.uint32)
 
     def _in_own_labels(self, action: Ints) -> Ints:
         return action if self._state.own_label is None else translate(self._state.own_label, action)

@@ -70,6 +70,16 @@ def gathered(values: Array, indices: Ints) -> Array:
 
 
 @kernel
+def gathered_columns(table: Floats, indices: Ints) -> Floats:
+    """`table[:, indices]`, likewise."""
+    columns = np.empty((len(table), len(indices)), table.dtype)
+    for row in range(len(table)):
+        for place in range(len(indices)):
+            columns[row, place] = table[row, indices[place]]
+    return columns
+
+
+@kernel
 def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
     per_link = np.empty(offsets[-1], first_values.dtype)

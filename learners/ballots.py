@@ -7,7 +7,7 @@ from its oldest on, for which this is known. Neither changes any ballot: they on
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, along_links, at, gathered, where_true
+from gcl_env.arrays import NONE, Floats, Ints, Keys, along_links, at, gathered, gathered_columns, where_true
 from gcl_env.chance import KeySource, keys_at, uniform
 from gcl_env.compiling import inlined, kernel
 from learners.action_sets import SEVERAL
@@ -32,7 +32,7 @@ def cast_ballots(
         tied_column, tied_voter = gathered(link_id, tied), gathered(along_links(voters, offsets, 0), tied)
     else:
         links, voter = _unsure_links(offsets, n_sure, agents, n_unsure_links)
-        best, leader = best_sets(_columns(q, gathered(link_id, links)), len(links))
+        best, leader = best_sets(gathered_columns(q, gathered(link_id, links)), len(links))
         ballots = along_links(favorite, offsets, 0)
         for place in range(len(links)):
             ballots[links[place]] = leader[place]
@@ -72,15 +72,6 @@ def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: int) -> tupl
         for link in range(at(offsets[agent] + n_sure[agent]), at(offsets[agent + 1])):
             links[place], voters[place], place = link, voter, place + at(1)
     return links, voters
-
-
-@kernel
-def _columns(q: Floats, ids: Ints) -> Floats:
-    columns = np.empty((len(q), len(ids)), q.dtype)
-    for action in range(len(q)):
-        for place in range(len(ids)):
-            columns[action, place] = q[action, ids[place]]
-    return columns
 
 
 @inlined

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, at, links_of, with_room
+from gcl_env.arrays import NONE, Floats, Ints, at, gathered_columns, links_of, with_room
 from gcl_env.chance import KeySource
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.view import Spec, View
@@ -33,7 +33,7 @@ class NeighborQ(Rule):
     def values(self, view: View) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
         self._make_room(view)
-        return self.q.take(view.link_id, axis=1).T
+        return gathered_columns(self.q, view.link_id).T
 
     def ballots(self, view: View) -> Ints:
         """For each link, the action with the highest Q."""

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints
+from gcl_env.arrays import Floats, Ints, at
 from gcl_env.compiling import kernel
+
+BLOCK = 2048
+"""Choosers that are handled at a time, few enough to stay in the cache."""
 
 
 def softmax_choice(values: Floats, temperature: float, draws: Floats) -> Ints:
@@ -18,11 +21,13 @@ def softmax_choice(values: Floats, temperature: float, draws: Floats) -> Ints:
 def weighted_choice(weights: Floats, draws: Floats) -> Ints:
     """Action a with probability proportional to weights[a]."""
     remaining, choice = np.zeros(len(draws)), np.zeros(len(draws), np.int32)
-    for action in range(len(weights)):
-        for chooser in range(len(draws)):
-            remaining[chooser] += weights[action, chooser] * draws[chooser]
-    for action in range(len(weights) - 1):
-        for chooser in range(len(draws)):
-            remaining[chooser] -= weights[action, chooser]
-            choice[chooser] += remaining[chooser] >= 0
+    for first in range(0, len(draws), BLOCK):
+        block = range(at(first), at(min(first + BLOCK, len(draws))))
+        for action in range(len(weights)):
+            for chooser in block:
+                remaining[chooser] += weights[action, chooser] * draws[chooser]
+        for action in range(len(weights) - 1):
+            for chooser in block:
+                remaining[chooser] -= weights[action, chooser]
+                choice[chooser] += remaining[chooser] >= 0
     return choice

@@ -30,7 +30,8 @@ def _compiled(function: Any, **flags: Any) -> Any:
     # Numba renews a cached kernel only when its own file changes. Naming the cache entry after the kernels and
     # constants that the file imports keeps an edited rule from being hidden by stale code.
     function.__qualname__ += f"_{zlib.crc32(b''.join(sorted(_borrowed(function.__globals__)))):08x}"
-    compiled = numba.njit(function, cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy", **flags)
+    flags["no_cfunc_wrapper"] = True  # No kernel is called from C, and the wrapper takes time to compile.
+    compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", **flags)
     _NOTICE.kernels.add(compiled)
     return compiled
 

@@ -17,6 +17,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 NONE = -1
 """The action of an agent that has not played yet, and the parent of an agent that has none."""
 STRIDE = 16
+"""Links that two vector instructions cover, and that most agents have fewer of."""
 
 # Freeing one large block teaches glibc to keep memory between steps, instead of faulting it in anew in each.
 np.empty(12_000_000, np.uint8)

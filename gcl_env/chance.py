@@ -18,6 +18,7 @@ from gcl_env.compiling import inlined, kernel
 from gcl_env.errors import InputError, InputTypeError, shown
 
 KeySource = tuple[Keys, int, Ints, Ints]
+"""What keys are made from: each run's key, the purpose and time as one number, and each agent's run and number."""
 
 
 def checked_seed(seed: Any) -> int:

@@ -35,7 +35,7 @@ class Exploration(Rule):
         return actions
 
     def ballot_bits(self, offsets: Ints, view: View) -> Ints:
-        """32 random bits for each ballot."""
+        """32 random bits for each ballot, in a new array that the caller may write over."""
         if offsets is not view.offsets and not np.array_equal(offsets, np.arange(view.n_agents + 1)):
             raise InputError("offsets must be the view's, or give each agent one ballot")
         return link_bits(offsets, self.chance.keys(view, "exploration"))
@@ -62,7 +62,7 @@ class _Annealed(_AtARate):
 
 class _OnBallots(_AtARate):
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
-        bits = self.ballot_bits(offsets, view)
+        bits = np.asarray(self.ballot_bits(offsets, view), np.uint32)
         ballots = self.checked_ballots(ballots, len(bits), view)
         _replace_some(ballots, bits, self.checked_rate(view), view.spec.n_actions)
         return bits.view(np.int32)

@@ -13,7 +13,10 @@ from gcl_env.options import Catalog, option
 from learners.ballots import cast_ballots, keep_or_doubt
 from learners.base import Rule
 
-FETCH_AHEAD, CACHED_VALUES = 64, 2_000_000
+FETCH_AHEAD = 64
+"""Agents whose values are fetched from memory together."""
+CACHED_VALUES = 2_000_000
+"""A table of this size mostly stays in the processor's cache, and needs no fetching."""
 
 
 class NeighborQ(Rule):
@@ -33,7 +36,8 @@ class NeighborQ(Rule):
     def values(self, view: View) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
         self._make_room(view)
-        return gathered_columns(self.q, view.link_id).T
+        q = self.q.astype(np.result_type(self.q, np.float32), copy=False)  # Numba lacks a subclass's float16.
+        return gathered_columns(q, view.link_id).T
 
     def ballots(self, view: View) -> Ints:
         """For each link, the action with the highest Q."""

@@ -50,10 +50,8 @@ def reproduce(state: State, world: "Coordination", growth: Growth, chance: Chanc
         state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(n_edges))
         if not fits.any():
             return
-        parents, n_links = (
-            Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits]),
-            np.diff(starts),
-        )
+        parents = Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits])
+        n_links = np.diff(starts)
         starts, partners = np.append(0, n_links[fits].cumsum()), partners[fits.repeat(n_links)]
 
     state.n_edges = n_edges

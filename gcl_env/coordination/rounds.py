@@ -50,7 +50,8 @@ def _pay(
         for link in links_of(offsets, agent):
             other = at(action[neighbor[link]])
             payoff = game[own, other]
-            total, differing_bits = total + payoff, differing_bits | own ^ other
+            total += payoff
+            differing_bits |= own ^ other
             if link_reward is not None:
                 link_reward[link] = payoff
         reward[agent] = total

@@ -23,8 +23,9 @@ class PerAgent:
         self.given, self.options = given, options
         self.wanted = wanted_by(given, "n_actions", "spec", "rng") if isinstance(given, type) else []
         self.generators = _generators_in((given, options))
-        if isinstance(getattr(given, "envs", None), tuple):  # RL code also calls its vector env so.
-            self.envs = given.envs
+        envs = getattr(given, "envs", None)  # RL code also keeps env objects under this name.
+        if isinstance(envs, list | tuple) and {type(env) for env in envs} == {str}:
+            self.envs = envs
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         self.spec, self.seeds = spec, seeds

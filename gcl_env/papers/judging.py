@@ -25,7 +25,7 @@ class Check(NamedTuple):
 
 
 def exceeds(what: str, one: Floats, other: Floats | float, negligible: float = 0.0) -> Check:
-    """Whether `one` has the higher mean. That fails if it is clearly ahead by `negligible` at most, or behind."""
+    """Whether `one` has the higher mean. That fails if the gap's whole interval is at or below `negligible`."""
     gap: Estimate = mean_interval(one - other, CONFIDENCE)
     verdict = FAILS if gap.high <= negligible else HOLDS if gap.low > 0 else UNDECIDED
     return Check(

@@ -54,17 +54,21 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
 
 def check_storable(result: Result) -> None:
     """Refuse a learner's own record that has no place in the tables, or would take that of another column."""
-    steps, measures, curves = next(iter(result.records.values())).shape[1], result.measures(), result.curves()
-    labels = "condition", "scenario", "learner", "run", "seed", result.time_unit
+    steps, measures = next(iter(result.records.values())).shape[1], result.measures()
+    labels = dict.fromkeys(["condition", "scenario", "learner", "run"], np.empty(0))
+    per_run = labels | {"seed": np.empty(0)} | measures
+    per_step = labels | {result.time_unit: np.empty(0)} | _curves_by_step(result, steps)
     for name, values in result.records.items():
-        column = (measures if values.ndim == 1 else curves).get(name, values)
-        if name in labels or not (column is values or np.array_equal(column, values, equal_nan=True)):
-            raise InputError(f"{result.learner} has a record {name!r}, but a study has such a column: rename it")
-        if name != FINAL_ACTIONS and values.shape[1:2] not in ((), (steps,)):
-            raise InputError(
-                f"{result.learner} has a record {name!r} of shape {values.shape}, but in a study the second axis "
-                f"must have one entry for each {result.time_unit}"
-            )
+        column = (per_run if values.ndim == 1 else per_step).get(name, values)
+        if column is not values and not np.array_equal(column, values, equal_nan=values.dtype.kind == "f"):
+            problem = "a study has such a column: rename it"
+        elif name in measures and measures[name].ndim > 1:
+            problem = "that measure is one number for each run: rename it, or record its last value"
+        elif name != FINAL_ACTIONS and values.shape[1:2] not in ((), (steps,)):
+            problem = f"in a study the second axis must have one entry for each {result.time_unit}"
+        else:
+            continue
+        raise InputError(f"{result.learner} has a record {name!r} of shape {values.shape}, but {problem}")
 
 
 def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
@@ -97,7 +101,7 @@ def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: ra
 def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -> pa.Table:
     timed = {name: values for name, values in result.records.items() if values.ndim > 1 and name != FINAL_ACTIONS}
     length = next(iter(timed.values())).shape[1]
-    timed = {name: curve for name, curve in result.curves().items() if curve.shape[1] == length} | timed
+    timed = _curves_by_step(result, length) | timed
     columns = _names(index, condition, len(runs) * length)
     columns |= {
         "run": np.repeat(runs, length),
@@ -108,6 +112,11 @@ def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -
         starts = np.arange(0, len(flat) + 1, values[0, 0].size)
         columns[name] = flat if values.ndim == 2 else pa.LargeListArray.from_arrays(starts, flat)
     return pa.table(columns)
+
+
+def _curves_by_step(result: Result, steps: int) -> Records:
+    """Leaves out curves that are in blocks of steps."""
+    return {name: curve for name, curve in result.curves().items() if curve.shape[1] == steps}
 
 
 def _names(index: int, condition: dict[str, Any], rows: int) -> dict[str, Any]:

@@ -19,7 +19,8 @@ class GenerationsAsTrials:
     def __call__(self, view: Any) -> View:
         situation = np.zeros(view.n_agents, SITUATION)
         situation["run"], situation["number"], situation["trial"] = view.run, view.number, view.generation - 1
-        links_played = np.bincount(view.owner, view.neighbor_played != NONE, view.n_agents)  # None to newborns.
+        # Links to newborns have not been played on.
+        links_played = np.bincount(view.owner, view.neighbor_played != NONE, view.n_agents)
         situation["played"], situation["reward"] = view.played, view.reward / np.maximum(links_played, 1)
         situation["acts"], situation["truncated"] = not view.done, view.played != NONE
         legal = np.ones((view.n_agents, self.spec.n_actions), np.bool_)

@@ -190,3 +190,8 @@ def test_a_learners_record_comes_back_from_a_study(shape):
 def test_ranking_by_a_measure_that_no_run_has_is_pointed_out():
     found = gcl_env.compare(["steer_and_avoid"], env="minefield", measure="solo_success", runs=2, trials=2)
     assert "No run has the measure solo_success, so the ranking is by final_success." in repr(found)
+
+
+def test_a_measure_that_a_learner_records_for_each_trial_is_refused():
+    with pytest.raises(ValueError, match="one number for each run"):
+        gcl_env.compare([keeping("memotypes", (3,))], env="minefield", runs=2, trials=3, workers=1)

@@ -50,7 +50,8 @@ def list_networkx(graph: "nx.Graph", form: str) -> Listing:
     attributes = chain.from_iterable(circle.values() for _, circle in graph.adjacency())
     if graph.is_multigraph():
         attributes = chain.from_iterable(parallel.values() for parallel in attributes)
-    weighted = any(edge.get("weight", 1) != 1 for edge in filter(None, attributes))
+    weights = (edge.get("weight", 1) for edge in filter(None, attributes))
+    weighted = any(not isinstance(weight, int | float | np.number) or weight != 1 for weight in weights)
     return Listing(form, *edge_ends(graph), list(graph), lost(direction=graph.is_directed(), weights=weighted))
 
 

@@ -5,10 +5,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import loky
 import numpy as np
 from scipy import stats
 from timing import Section, figure, paper_graph, timed_runs
@@ -57,7 +59,7 @@ def _check_agreement(result: Any, peer: dict[str, Any]) -> None:
 
 
 def _against_jax() -> Iterator[Row]:
-    for agents, runs, target in (100, 2000, 15), (20_000, 8, 10):
+    for agents, runs, target in (100, 2000, 15), (1000, 200, None), (20_000, 8, 10):
         peer = _peer("with_jax.py", agents)
         rate, result = timed_runs("collective_q", runs, network=paper_graph(agents), **STILL)
         _check_agreement(result, peer)
@@ -124,11 +126,21 @@ def _vector_step(env: Any) -> float:
     return min(costs)
 
 
+def _two_programs() -> Row:
+    """What the machine allows: two processes share no GIL, but still the cache and the memory."""
+    with loky.ProcessPoolExecutor(2) as pool:
+        rate = partial(timed_runs, "collective_q", 1000, network=paper_graph(100), workers=1)
+        one = rate()[0]
+        two = 2 * min(future.result()[0] for future in [pool.submit(rate), pool.submit(rate)])
+    return _row("the first of these as two programs, once started", "one worker", two, one, "runs/s", None)
+
+
 def _against_itself() -> Iterator[Row]:
     cases = {"the full model, a given graph": (2000, {"network": paper_graph(100)}), "the defaults": (6000, {})}
     for work, (runs, options) in cases.items():
         one, two = (timed_runs("collective_q", runs, 2, workers=workers, **options)[0] for workers in (1, 2))
         yield _row(f"two workers: {runs:,} runs of {work}", "one worker", two, one, "runs/s", 1.8)
+    yield _two_programs()
 
     def nanoseconds(edges: int) -> float:
         network = NETWORKS(paper_graph.__wrapped__(edges // 6))  # Converted here, which is not timed.

@@ -25,15 +25,17 @@ def profiles() -> Section:
     rows = [[phase, *(figure(column[phase]) for column in columns)] for phase in columns[0]]
     method = "Nanoseconds per link end and generation of `collective_q` on one core, from `cProfile`."
     remarks = """\
-- A society that agrees is cheap, as only agents near a change are worked out again. One that never agrees gets no such
-  help: each link reads all its Q-values from beyond the processor's nearer caches, looks up three values of a random
-  neighbor, and draws twice.
-- In neither that case nor the full model does one phase stand out. A large gain would take fusing the parts that are
-  now separate and replaceable.
-- About a tenth of a batch's time is Python, which holds the GIL, so two threads fall a little short of twice one.
-  Long work moves to processes, which first take a second to start.
+- A society that agrees is cheap, as only agents near a change are worked out again. What is left is one Q update and
+  one exploration draw for each link.
+- One that never agrees gets no such help. Each link reads all its Q-values from beyond the processor's nearer caches,
+  looks up three values of a random neighbor, and draws two or three times. The time is spread over five phases, and
+  leaving out any one of them would not reach the target at 20,000 agents. Four of the five loop over each agent's
+  links one at a time, as Numba makes vector instructions neither of lookups nor of short loops of varying length.
+- About a sixth of a batch with births is Python, which holds the GIL, and two threads wait for each other some four
+  times a step. Larger batches would wait less, but no longer fit the cache that the cores share. Long work moves to
+  processes, which first take a second to start.
 - A step of the vector env is the two rounds, imitation and births of a society that does not agree, and then its
-  observations. Some twenty kernel calls add a fixed cost, which shows at 1,000 agents."""
+  observations. At 1,000 agents about a quarter of it is Python."""
     headers = ["phase", "100 agents, no births", "20,000 agents, no births", "the full model"]
     return Section("Where the time goes", method, headers, rows, remarks)
 

@@ -31,8 +31,12 @@ def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int
 
 def are_actions(given: Any, count: int, n_actions: int) -> bool:
     """Whether `checked_actions` would have nothing to convert or refuse. It makes no copy, and so is quicker."""
-    is_array = isinstance(given, np.ndarray) and given.dtype == np.int32 and given.shape == (count,)
-    return is_array and _highest_unsigned(given) < n_actions
+    return is_action_array(given, count) and _highest_unsigned(given) < n_actions
+
+
+def is_action_array(given: Any, count: int) -> bool:
+    """Whether it has the type and shape that kernels take, whatever its values."""
+    return isinstance(given, np.ndarray) and given.dtype == np.int32 and given.shape == (count,)
 
 
 def checked_action(given: Any, n_actions: int, owner: str) -> int:

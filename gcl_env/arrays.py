@@ -37,13 +37,12 @@ def links_of(offsets: Ints, agent: Any) -> range:
 
 @inlined
 def padded_degree(offsets: Ints, agent: Any) -> Any:
-    """An agent's degree, rounded up to whole strides as far as the per-link arrays go.
+    """An agent's degree, rounded up to whole strides.
 
-    A loop of this length runs into the next agent's links, but it becomes a few vector instructions, and has no exit
-    to mispredict.
+    A loop of this length runs past the agent's links, and must not leave its arrays. In return it becomes a few vector
+    instructions, and has no exit to mispredict.
     """
-    first, end = offsets[at(agent)], offsets[at(agent + 1)]
-    return at(min((end - first + STRIDE - 1) & -STRIDE, offsets[at(len(offsets) - 1)] - first))
+    return at((offsets[at(agent + 1)] - offsets[at(agent)] + STRIDE - 1) & -STRIDE)
 
 
 @kernel
@@ -83,13 +82,13 @@ def gathered_columns(table: Floats, indices: Ints) -> Floats:
 @kernel
 def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
-    per_link = np.empty(offsets[-1], first_values.dtype)
+    per_link = np.empty(offsets[-1] + STRIDE, first_values.dtype)
     for agent in range(len(offsets) - 1):
         first, value = at(offsets[agent]), np.uint32(first_values[agent])
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
             per_link[first + place] = value
             value = np.uint32(value + np.uint32(step))
-    return per_link
+    return per_link[: offsets[-1]]
 
 
 @kernel

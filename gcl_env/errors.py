@@ -31,3 +31,7 @@ def shown(value: object) -> str:
     brief = reprlib.Repr()
     brief.maxstring = brief.maxother = 200
     return brief.repr(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+from gcl_env.errors import counted
 from gcl_env.intervals import Estimate, estimate
 from gcl_env.results import Result
 
@@ -50,10 +51,6 @@ def number(value: float, is_time: bool = False) -> str:
     if is_time:
         return "not reached" if math.isinf(value) else f"{value:,.0f}"
     return f"{value:z,.3f}" if abs(value) < 10 else f"{value:,.1f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 class Markup(str):

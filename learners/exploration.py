@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from gcl_env.actions import is_action_array
 from gcl_env.arrays import Floats, Ints
 from gcl_env.chance import link_bits
 from gcl_env.compiling import kernel
@@ -63,7 +64,8 @@ class _Annealed(_AtARate):
 class _OnBallots(_AtARate):
     def vary_ballots(self, ballots: Ints, offsets: Ints, values: Callable[[], Floats], view: View) -> Ints:
         bits = np.asarray(self.ballot_bits(offsets, view), np.uint32)
-        ballots = self.checked_ballots(ballots, len(bits), view)
+        if not is_action_array(ballots, len(bits)):  # Their values are only passed on, and checked where they are used.
+            ballots = self.checked_ballots(ballots, len(bits), view)
         _replace_some(ballots, bits, self.checked_rate(view), view.spec.n_actions)
         return bits.view(np.int32)
 

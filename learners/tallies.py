@@ -48,7 +48,7 @@ def _is_contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior
         own, first, degree = behavior[agent], at(offsets[agent]), np.int32(offsets[agent + 1] - offsets[agent])
         if weights is None:
             n_own = np.int32(0)
-            for place in range(padded_degree(offsets, agent)):
+            for place in range(min(padded_degree(offsets, agent), at(len(ballots)) - first)):
                 n_own = np.int32(n_own + ((ballots[first + place] == own) & (np.int32(place) < degree)))
             is_contested[agent] = 2 * n_own < degree
         else:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
-from gcl_env.errors import InputError
+from gcl_env.errors import InputError, counted
 from gcl_env.minefield.recording import RecordedFields
 from gcl_env.minefield.result import MinefieldResult
 from gcl_env.options import option
-from gcl_env.summaries import counted
 from gcl_env.worlds import Film, World
 
 MAX_SIZE = 10_000

@@ -3,9 +3,10 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+from gcl_env.errors import counted
 from gcl_env.intervals import Estimate
 from gcl_env.studies.plan import OVERALL
-from gcl_env.summaries import counted, in_words, number, sections, table
+from gcl_env.summaries import in_words, number, sections, table
 
 if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison

@@ -10,8 +10,7 @@ import numpy as np
 
 from gcl_env.arrays import Ints
 from gcl_env.coordination.graph import Graph, check_node_count, edge_ends, from_edges
-from gcl_env.errors import InputError
-from gcl_env.summaries import counted
+from gcl_env.errors import InputError, counted
 
 if TYPE_CHECKING:
     import networkx as nx

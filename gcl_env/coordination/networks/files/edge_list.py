@@ -13,8 +13,7 @@ from gcl_env.coordination.networks.files.node_names import number_nodes
 from gcl_env.coordination.networks.files.rows import cut_into_rows
 from gcl_env.coordination.networks.listing import Listing
 from gcl_env.coordination.networks.own import File
-from gcl_env.errors import InputError
-from gcl_env.summaries import counted
+from gcl_env.errors import InputError, counted
 
 _KONECT = re.compile(r"\s*% *(?P<kind>sym|asym|bip)\b.*(\n% *\d+ +(?P<left>\d+) +(?P<right>\d+) *\n)?")
 

@@ -4,6 +4,7 @@ Threads start at once, and suffice while the time goes into kernels. Processes t
 are brought in only when the threads would leave cores idle for longer. Results never depend on which ran.
 """
 
+import gc
 import pickle
 import signal
 import threading
@@ -13,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import cache
 from types import FrameType
 from typing import Any, Protocol, TypeVar
 
@@ -100,6 +102,19 @@ def run_packed(packed: bytes) -> Any:
     return unpack(packed)(lambda runs: None)
 
 
+def _run_in_worker(packed: bytes) -> Any:
+    output = run_packed(packed)
+    _spare_lasting_objects()
+    return output
+
+
+@cache
+def _spare_lasting_objects() -> None:
+    """loky sweeps a worker's objects each second. Those that the first job has imported are there to stay."""
+    gc.collect()
+    gc.freeze()
+
+
 class _Lanes:
     def __init__(self, jobs: Sequence[Job[Any]], workers: int, progress: Progress) -> None:
         self.jobs, self.workers, self.progress = jobs, workers, progress
@@ -120,7 +135,11 @@ class _Lanes:
             import loky
 
             one_thread_each = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-            self.processes = loky.ProcessPoolExecutor(min(self.workers - 1, len(self.waiting)), env=one_thread_each)
+            self.processes = loky.ProcessPoolExecutor(
+                min(self.workers - 1, len(self.waiting)),
+                initializer=gc.set_threshold, initargs=(100_000,),  # Sweeping Numba's objects slows its import.
+                env=one_thread_each,
+            )  # fmt: skip
         while self.waiting and self.portable and self.processes and len(self.away) < self._process_lanes():
             self._send_away()
         return bool(self.here or self.away)
@@ -156,7 +175,7 @@ class _Lanes:
             warnings.warn(f"staying in one process, as the job cannot be pickled: {error}", stacklevel=2)
             self.portable = False
         else:
-            self.away[self.processes.submit(run_packed, packed)] = self.waiting.popleft()
+            self.away[self.processes.submit(_run_in_worker, packed)] = self.waiting.popleft()
 
     def _threads_fall_short(self) -> bool:
         now, before = self._now(), self.mark

@@ -65,11 +65,10 @@ def _add_children(state: State, parents: Parents, world: "Coordination", chance:
     state.population, state.run, state.number, state.parent = _enroll(
         parents.row, state.population, state.run, state.number, state.parent
     )
-    state.behavior, state.played, state.reward, state.cumulative_payoff = _inherit(
-        parents.row, state.behavior, state.played, state.reward, state.cumulative_payoff,
+    state.behavior, state.played, state.met_other_action, state.reward, state.cumulative_payoff = _inherit(
+        parents.row, state.behavior, state.played, state.met_other_action, state.reward, state.cumulative_payoff,
         world.mutation_rate, world.n_actions, chance.key_source(parents, "mutation"),
     )  # fmt: skip
-    state.met_other_action = _longer(state.met_other_action, len(parents.row), False)
     if state.fixed_action is not None:
         state.fixed_action = np.concatenate([state.fixed_action, state.fixed_action[parents.row]])
         state.behavior = unless_fixed(state, state.behavior)
@@ -122,16 +121,17 @@ def _enroll(parents: Ints, population: Ints, run: Ints, number: Ints, parent: In
 
 @kernel
 def _inherit(
-    parents: Ints, behavior: Ints, played: Ints, reward: Floats, payoff: Floats,
+    parents: Ints, behavior: Ints, played: Ints, met_other: Bools, reward: Floats, payoff: Floats,
     mutation_rate: float, n_actions: int, source: KeySource,
-) -> tuple[Ints, Ints, Floats, Floats]:  # fmt: skip
+) -> tuple[Ints, Ints, Bools, Floats, Floats]:  # fmt: skip
     """A child has its parent's behavior or, if it mutates, a uniform one. It has not played or earned."""
     first, born, keys = len(behavior), len(parents), all_keys(source)
     behavior = _longer(behavior, born, 0)
     for child in range(born):
         mutates = uniform(keys[child], 0) < mutation_rate
         behavior[first + child] = below(keys[child], 1, n_actions) if mutates else behavior[parents[child]]
-    return behavior, _longer(played, born, NONE), _longer(reward, born, 0), _longer(payoff, born, 0)
+    played, met_other = _longer(played, born, NONE), _longer(met_other, born, False)
+    return behavior, played, met_other, _longer(reward, born, 0), _longer(payoff, born, 0)
 
 
 @kernel

@@ -25,6 +25,7 @@ def cast_ballots(
         is_unsure[agent], n_unsure_links = left > 0, n_unsure_links + left
     agents = where_true(is_unsure)
 
+    # Either way gives the `tied` links, and for each its column in `best` and the place of its agent in `voters`.
     if 3 * n_unsure_links > len(link_id):  # One sweep over all values is then faster than picking some out.
         best, leader = best_sets(q, len(link_id))
         ballots, tied = _in_link_order(leader, link_id)

@@ -55,9 +55,10 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
 def check_storable(result: Result) -> None:
     """Refuse a learner's own record that has no place in the tables, or would take that of another column."""
     steps, measures = next(iter(result.records.values())).shape[1], result.measures()
-    labels = dict.fromkeys(["condition", "scenario", "learner", "run"], np.empty(0))
-    per_run = labels | {"seed": np.empty(0)} | measures
-    per_step = labels | {result.time_unit: np.empty(0)} | _curves_by_step(result, steps)
+    taken = np.empty(0)  # Equal to no record. A measure or curve may be the record itself, handed on.
+    labels = dict.fromkeys(["condition", "scenario", "learner", "run"], taken)
+    per_run = labels | {"seed": taken} | measures
+    per_step = labels | {result.time_unit: taken} | _curves_by_step(result, steps)
     for name, values in result.records.items():
         column = (per_run if values.ndim == 1 else per_step).get(name, values)
         if column is not values and not np.array_equal(column, values, equal_nan=values.dtype.kind == "f"):

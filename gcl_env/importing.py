@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from gcl_env.errors import InputError, unknown
+from gcl_env.paths import user_path
 
 _REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
 _FILES: dict[str, tuple[Path, bytes]] = {}
@@ -22,10 +23,10 @@ def is_reference(text: str) -> bool:
 
 def load_reference(text: str) -> Any:
     where, _, name = text.rpartition(":")
-    module = _load_file(Path(where).expanduser()) if where.endswith(".py") else _load_module(where)
+    module = _load_file(user_path(where)) if where.endswith(".py") else _load_module(where)
     if hasattr(module, name):
         return getattr(module, name)
-    namesake = Path(f"{where}.py")
+    namesake = user_path(f"{where}.py")
     if namesake.is_file() and not namesake.samefile(module.__file__ or "."):
         raise InputError(f"{namesake} and the installed {where!r} shadow each other: write {namesake}:{name}")
     defined = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
@@ -49,7 +50,7 @@ def unpack(packed: bytes) -> Any:
 
 def _load_module(name: str) -> ModuleType:
     # An installed command, unlike `python`, does not look in the current folder by itself.
-    _search_last(Path.cwd())
+    _search_last(user_path(".").resolve())
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:

@@ -2,12 +2,12 @@
 
 import shlex
 import tomllib
-from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.options import Catalog, Option, as_text
+from gcl_env.paths import paths_from
 from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
 from gcl_env.worlds import DEFAULT_WORLD, world_class
 
@@ -21,7 +21,7 @@ def read_study(path: str | Path, **overrides: Any) -> Plan:
     path = Path(path)
     with blaming(str(path)):
         text, entries = _parse(path)
-        with chdir(path.resolve().parent):
+        with paths_from(path.resolve().parent):
             plan = _plan(entries | overrides)
     plan.title, plan.file_text = entries.get("title", path.stem), text
     plan.command = shlex.join(["gcl-env", "study", str(path)])

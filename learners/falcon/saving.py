@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from gcl_env.arrays import Floats
 from gcl_env.errors import InputError, InputTypeError, shown
 from gcl_env.files import write_file
+from gcl_env.paths import user_path
 from gcl_env.trials.view import Channel, Spec
 from learners.falcon.coding import bounds_of, inputs_of, widths
 
@@ -70,7 +71,7 @@ class SavedAgent(BaseModel):
         if not isinstance(path, str | Path):
             raise InputTypeError(f"expected a saved agent or the path of one, not {shown(path)}")
         try:
-            content = json.loads(Path(path).expanduser().read_bytes())
+            content = json.loads(user_path(path).read_bytes())
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         except (ValueError, RecursionError):

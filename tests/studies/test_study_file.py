@@ -1,4 +1,6 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -123,3 +125,17 @@ def test_a_path_inside_a_learners_options_starts_from_the_studys_folder(tmp_path
         "learners = ['mixed(learners=[mine.py:Zero, follower])']\nruns = 1\nbaseline = false"
     )
     assert list(gcl_env.study(tmp_path / "s.toml").result().groups) == ["Zero", "follower"]
+
+
+def test_studies_in_threads_each_read_their_own_folder(tmp_path):
+    def population(size):
+        folder = tmp_path / str(size)
+        folder.mkdir()
+        (folder / "net.txt").write_text("".join(f"{node} {node + 1}\n" for node in range(1, size)))
+        (folder / "study.toml").write_text('learners = ["follower"]\n[options]\nnetwork = "net.txt"')
+        return read_study(folder / "study.toml").conditions[0].world.network.expected_size[0]
+
+    here, sizes = Path.cwd(), list(range(3, 27))
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(population, sizes)) == sizes
+    assert Path.cwd() == here

@@ -8,6 +8,7 @@ from gcl_env.coordination.networks.base import Network
 from gcl_env.coordination.networks.listing import list_matrix, list_networkx
 from gcl_env.coordination.networks.own import File, FromFunction, Given, InMemory
 from gcl_env.options import Catalog
+from gcl_env.paths import user_path
 
 __all__ = ["NETWORKS", "File", "Given", "Network"]
 
@@ -28,7 +29,7 @@ def _other_forms(value: Any) -> Network | None:
 
 def _is_path(value: str | os.PathLike[str]) -> bool:
     """Other text is taken for a misspelled name."""
-    if not isinstance(value, str) or os.path.isfile(value):
+    if not isinstance(value, str) or os.path.isfile(user_path(value)):
         return True
     return "=" not in value and any(sign in value for sign in "./\\")
 

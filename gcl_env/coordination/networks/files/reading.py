@@ -17,6 +17,7 @@ from gcl_env.coordination.networks.files.pajek import read_pajek
 from gcl_env.coordination.networks.listing import Listing
 from gcl_env.coordination.networks.own import File
 from gcl_env.errors import InputError
+from gcl_env.paths import user_path
 
 MAX_BYTES = 2_000_000_000
 MAX_MARKUP_BYTES = 500_000_000
@@ -37,7 +38,7 @@ _IN_USE: WeakValueDictionary[str, File] = WeakValueDictionary()
 
 def load(file: File) -> None:
     """Fill in the file's `graph` and `sha256`. All the scenarios of a study share one reading."""
-    path = Path(file.path).expanduser()
+    path = user_path(file.path)
     try:
         if not path.is_file():
             raise InputError("this is a folder, not a file" if path.is_dir() else "there is no such file")

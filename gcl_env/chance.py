@@ -5,44 +5,18 @@ That is why a run comes out the same alone, in any batch and on any worker. `for
 output of the SplitMix64 generator (Steele, Lea and Flood, 2014) started at `key`.
 """
 
-import hashlib
 import zlib
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
 
 from gcl_env.arrays import Floats, Ints, Keys, along_links, at, gathered
 from gcl_env.compiling import inlined, kernel
-from gcl_env.errors import InputError, InputTypeError, shown
+from gcl_env.seeds import checked_seeds, stream_key
 
 KeySource = tuple[Keys, int, Ints, Ints]
 """What keys are made from: each run's key, the purpose and time as one number, and each agent's run and number."""
-
-
-def checked_seed(seed: Any) -> int:
-    if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
-        kind = InputError if isinstance(seed, Integral) else InputTypeError
-        raise kind(f"a seed must be an integer ≥ 0, not {shown(seed)}")
-    return int(seed)
-
-
-def checked_seeds(seeds: Any) -> list[int]:
-    if isinstance(seeds, str) or not hasattr(seeds, "__len__") or len(seeds) == 0:
-        raise InputTypeError(f"seeds must be a list with one seed for each run, not {shown(seeds)}")
-    return [checked_seed(seed) for seed in seeds]
-
-
-def stream_key(seed: int, stream: str) -> int:
-    """The 64-bit key of one named stream of one seed."""
-    return int.from_bytes(hashlib.blake2b(f"{stream}:{seed}".encode(), digest_size=8).digest())
-
-
-def run_seeds(seed: int, runs: int) -> range:
-    """The seeds of an experiment's runs. They fit a signed 64-bit column, and more runs only extend them."""
-    first = stream_key(checked_seed(seed), "runs") >> 2
-    return range(first, first + runs)
 
 
 class Agents(Protocol):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gcl_env.seeds import SEED_LIMIT
+
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
@@ -84,7 +86,9 @@ class Result(ABC):
         """One row for each run: its seed and its measures."""
         import pandas as pd
 
-        return pd.DataFrame({"seed": self.seeds, **self.measures()})
+        # A row would turn the seeds into floats, which cannot hold the long ones that a user may give.
+        seeds = pd.Series(self.seeds, dtype="int64" if max(self.seeds) < SEED_LIMIT else object)
+        return pd.DataFrame({"seed": seeds, **self.measures()})
 
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import checked_seeds, run_seeds
 from gcl_env.errors import InputError
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.options import Configured, option
 from gcl_env.results import Records, joined
+from gcl_env.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.spreading import Advance, Progress, spread
 from gcl_env.worlds import DEFAULT_WORLD, Batch, World, world_class
 
-MAX_RUNS = 100_000_000
 MAX_RESULT_BYTES = 16 * 10**9
 
 
@@ -53,8 +52,8 @@ def run(
     sampling = Sampling(runs=runs, seed=seed, workers=workers)
     world = world_class(env)(**options)
     source = learner_source(world.default_learner if learner is None else learner, env)
-    seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else checked_seeds(seeds)
-    check_result_size(world, len(seeds))
+    check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))
+    seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else distinct_seeds(seeds)
 
     size = _runs_per_job(world, source, len(seeds), sampling.workers)
     jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]

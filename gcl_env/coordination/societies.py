@@ -7,7 +7,7 @@ import numpy as np
 
 from gcl_env.actions import checked_actions
 from gcl_env.arrays import NONE, Ints
-from gcl_env.chance import Chance, checked_seeds, stream_key
+from gcl_env.chance import Chance
 from gcl_env.coordination.graph import Graph, stacked
 from gcl_env.coordination.labels import draw_labels, translate
 from gcl_env.coordination.reproduction import Growth, reproduce
@@ -16,6 +16,7 @@ from gcl_env.coordination.snapshot import snapshot
 from gcl_env.coordination.state import State, unless_fixed
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
+from gcl_env.seeds import checked_seeds, count_seeds, stream_key
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -50,8 +51,8 @@ class Societies:
         return self.state.done
 
     def reset(self, seeds: Sequence[int]) -> View:
+        self.world.check_batch(count_seeds(seeds))
         seeds = checked_seeds(seeds)
-        self.world.check_batch(len(seeds))
         graphs = [self.world.draw_graph(stream_key(seed, "network") >> 32) for seed in seeds]
         chance = Chance(seeds, "environment")
         state = self._founders(graphs, chance)

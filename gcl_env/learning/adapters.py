@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import stream_key
 from gcl_env.errors import InputError
+from gcl_env.seeds import stream_key
 
 
 class PerAgent:

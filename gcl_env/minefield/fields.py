@@ -8,13 +8,14 @@ from gymnasium.spaces import Box, Discrete
 
 from gcl_env.actions import checked_actions
 from gcl_env.arrays import NONE, Bools, Floats, Ints
-from gcl_env.chance import Chance, checked_seeds
+from gcl_env.chance import Chance
 from gcl_env.compiling import inlined, kernel
 from gcl_env.errors import InputError
 from gcl_env.minefield.moves import move_all, reward_of
 from gcl_env.minefield.placement import Layout, begin_trial
 from gcl_env.minefield.senses import CHANNELS, sense
 from gcl_env.minefield.state import N_ACTIONS, TIMED_OUT, UNDER_WAY, State
+from gcl_env.seeds import count_seeds
 from gcl_env.trials.view import SITUATION, Spec, Table, View
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ class Fields:
         return self.view.done
 
     def reset(self, seeds: Sequence[int]) -> View:
-        seeds, world = checked_seeds(seeds), self.world
-        world.check_batch(len(seeds))
+        world = self.world
+        world.check_batch(count_seeds(seeds))
         self.state = State.empty(Chance(seeds, "environment").run_keys, world.size, world.mines, world.n_agents)
         return self.next_trial()
 

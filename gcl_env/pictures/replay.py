@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageFont
 
-from gcl_env.chance import checked_seed
 from gcl_env.errors import InputError
 from gcl_env.files import replacing, write_file
 from gcl_env.intervals import Estimate
@@ -20,6 +19,7 @@ from gcl_env.pictures.pages import fill
 from gcl_env.pictures.style import add_legend, draw_band, panels
 from gcl_env.results import Result
 from gcl_env.running import check_result_size, play
+from gcl_env.seeds import checked_seed
 from gcl_env.worlds import DEFAULT_WORLD, PICTURE_SIDE, Frame, world_class
 
 MILLISECONDS = 120

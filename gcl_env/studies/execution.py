@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gcl_env.chance import run_seeds
 from gcl_env.results import Result, joined
 from gcl_env.running import Runs, Sampling, even_size
+from gcl_env.seeds import run_seeds
 from gcl_env.spreading import Progress, spread
 from gcl_env.studies.cluster import spread_on_dask
 from gcl_env.studies.comparison import Comparison

@@ -8,9 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from gcl_env.chance import run_seeds
 from gcl_env.errors import InputError
 from gcl_env.options import Configured, spelled_out
+from gcl_env.seeds import run_seeds
 from gcl_env.studies.fingerprints import Fingerprints
 from gcl_env.studies.plan import Condition, Plan
 

@@ -11,9 +11,9 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from gcl_env.actions import checked_action, checked_actions
 from gcl_env.arrays import Ints
-from gcl_env.chance import checked_seed
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.options import Configured, option
+from gcl_env.seeds import SEED_LIMIT, checked_seed
 from gcl_env.worlds import World
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class EpisodeSeeds:
         if seed is not None:
             self._stream = np.random.default_rng(checked_seed(seed))
             return int(seed)
-        return int((self._stream or np.random.default_rng()).integers(2**63))
+        return int((self._stream or np.random.default_rng()).integers(SEED_LIMIT))
 
 
 class WorldEnv(pettingzoo.ParallelEnv, ABC):

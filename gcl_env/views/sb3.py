@@ -12,8 +12,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from gcl_env.arrays import Bools, Floats
-from gcl_env.chance import checked_seed, stream_key
 from gcl_env.errors import InputError
+from gcl_env.seeds import checked_seed, stream_key
 from gcl_env.views.slots import check_one_per_slot
 
 

@@ -18,7 +18,8 @@ class _BestReply(Rule):
         super().reset(spec, seeds)
         if spec.game is None:
             raise InputError(f"{self.name} needs the payoff matrix, which private_labels hide in a game like this")
-        self.game, self.actions_alike = spec.game, spec.treats_actions_alike
+        self.actions_alike = spec.treats_actions_alike
+        self.game = spec.game if self.actions_alike else spec.in_units(spec.game)
         self.counts = np.zeros((spec.n_actions, 0))  # By action and agent.
 
     def reply(self, view: View) -> Ints:

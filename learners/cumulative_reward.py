@@ -35,7 +35,8 @@ class HighestCumulativeReward(Rule):
         self.played = self.widened(self.played, view.n_agents, view, fill=NONE)
         self.reward = self.widened(self.reward, view.n_agents, view)
         slot = self.rounds % self.memory
-        self.played[slot, : view.n_agents], self.reward[slot, : view.n_agents] = view.played, view.reward
+        self.played[slot, : view.n_agents] = view.played
+        self.reward[slot, : view.n_agents] = view.spec.in_units(view.reward)
         self.rounds += 1
 
 

@@ -1,6 +1,7 @@
 """Learners with one Q vector for each agent, which treat all neighbors together as their environment."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -20,16 +21,21 @@ class _OwnQ(Rule):
 
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        self.q = np.zeros((spec.n_actions, 0))  # By action and agent.
+        self.q = np.zeros((spec.n_actions, 0))  # By action and agent, in the game's units.
 
     def learn(self, view: View) -> None:
         """Learn from the round just played. Newborns had no part in it."""
         self.q = self.widened(self.q, view.n_agents, view)
-        _update_q(self.q, view.played, view.reward, self._degree, self.alpha)
+        _update_q(self.q, view.played, view.spec.in_units(view.reward), self._degree, self.alpha)
 
     def greedy(self, view: View) -> Ints:
         self.q = self.widened(self.q, view.n_agents, view)
         return best_actions(self.q, view.behavior, self.chance.keys(view, "greedy"))
+
+    def values(self, view: View) -> Floats:
+        """The Q-values as payoffs, with a row for each agent."""
+        unit = view.spec.payoff_unit
+        return self.q.T[: view.n_agents] * (unit.numerator / unit.denominator)
 
     def note_degrees(self, view: View) -> None:
         """The next view already counts links to newborns, which the round's reward does not."""
@@ -52,7 +58,7 @@ class IndependentQ(_OwnQ):
     def act(self, view: View) -> Ints:
         self.note_degrees(view)
         one_each = np.arange(view.n_agents + 1)
-        actions = self.exploration.vary_ballots(self.greedy(view), one_each, lambda: self.q.T[: view.n_agents], view)
+        actions = self.exploration.vary_ballots(self.greedy(view), one_each, partial(self.values, view), view)
         return self.exploration.vary_outcome(actions, view)
 
     def learn(self, view: View) -> None:

@@ -37,9 +37,13 @@ class Game(Configured, ABC):
     @abstractmethod
     def payoffs(self, n_actions: int) -> Floats: ...
 
+    def entries(self, n_actions: int) -> Floats:
+        """Every payoff that the game has."""
+        return self.payoffs(n_actions).ravel()
+
     def payoff_range(self, n_actions: int) -> tuple[float, float]:
-        payoffs = self.payoffs(n_actions)
-        return float(payoffs.min()), float(payoffs.max())
+        entries = self.entries(n_actions)
+        return float(entries.min()), float(entries.max())
 
     def treats_actions_alike(self, n_actions: int) -> bool:
         """Whether renaming the actions leaves the game as it is."""
@@ -70,8 +74,8 @@ class CoordinationGame(Game):
             payoffs.setflags(write=False)
         return payoffs
 
-    def payoff_range(self, n_actions: int) -> tuple[float, float]:
-        return min(self.match, self.mismatch), max(self.match, self.mismatch)
+    def entries(self, n_actions: int) -> Floats:
+        return np.array([self.match, self.mismatch])
 
     def treats_actions_alike(self, n_actions: int) -> bool:
         return True

@@ -13,10 +13,13 @@ from gcl_env.coordination.fermi import passes
 from gcl_env.coordination.graph import rows_by_run
 from gcl_env.coordination.own_rules import OwnRule, Society
 from gcl_env.coordination.state import State
+from gcl_env.coordination.units import Unit, as_payoff, in_units
 from gcl_env.options import Catalog, Configured
 
 
 class Imitation(Configured, ABC):
+    uses_noise = False
+
     @abstractmethod
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         """Every agent's behavior once it has imitated."""
@@ -25,6 +28,8 @@ class Imitation(Configured, ABC):
 class AllNeighbors(Imitation):
     """Try every neighbor by the Fermi rule, and copy a uniform one of those that pass."""
 
+    uses_noise = True
+
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys, payoff = chance.key_source(state, "imitation"), state.cumulative_payoff
         return _copy_any(state.offsets, state.neighbor, state.played, payoff, noise, keys, state.met_other_action)
@@ -32,6 +37,8 @@ class AllNeighbors(Imitation):
 
 class OneNeighbor(Imitation):
     """Try one uniform neighbor by the Fermi rule."""
+
+    uses_noise = True
 
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys = chance.keys(state, "imitation")
@@ -49,10 +56,14 @@ class BestNeighbor(Imitation):
 class Sequential(Imitation):
     """Szabó and Tőke: n single updates by the Fermi rule, each on one round's payoffs as they are then."""
 
+    uses_noise = True
+
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys, (starts, rows) = chance.keys(state, "imitation"), rows_by_run(state.run, state.number, state.population)
         fixed = np.full_like(state.played, NONE) if state.fixed_action is None else state.fixed_action
-        return _copy_in_turn(state.offsets, state.neighbor, game, state.played, fixed, noise, keys, starts, rows)
+        return _copy_in_turn(
+            state.offsets, state.neighbor, game, state.unit, state.played, fixed, noise, keys, starts, rows
+        )
 
 
 class Off(Imitation):
@@ -132,7 +143,7 @@ def _copy_best(offsets: Ints, neighbor: Ints, played: Ints, payoff: Floats, keys
 
 @kernel
 def _copy_in_turn(
-    offsets: Ints, neighbor: Ints, game: Floats, played: Ints, fixed_action: Ints,
+    offsets: Ints, neighbor: Ints, game: Floats, unit: Unit, played: Ints, fixed_action: Ints,
     noise: float, keys: Keys, starts: Ints, rows: Ints,
 ) -> Ints:  # fmt: skip
     behavior = played.copy()
@@ -146,16 +157,16 @@ def _copy_in_turn(
                 continue
             model = neighbor[offsets[agent] + below(key, 1, degree)]
             if behavior[model] != behavior[agent]:
-                own = _round_payoff(offsets, neighbor, game, behavior, agent)
-                theirs = _round_payoff(offsets, neighbor, game, behavior, model)
+                own = _round_payoff(offsets, neighbor, game, unit, behavior, agent)
+                theirs = _round_payoff(offsets, neighbor, game, unit, behavior, model)
                 if passes(theirs - own, noise, fork(key, 2)):
                     behavior[agent] = behavior[model]
     return behavior
 
 
 @inlined
-def _round_payoff(offsets: Ints, neighbor: Ints, game: Floats, action: Ints, agent: Any) -> Any:
+def _round_payoff(offsets: Ints, neighbor: Ints, game: Floats, unit: Unit, action: Ints, agent: Any) -> Any:
     total = 0.0
     for link in links_of(offsets, agent):
-        total += game[at(action[agent]), at(action[neighbor[link]])]
-    return total
+        total += in_units(game[at(action[agent]), at(action[neighbor[link]])], unit)
+    return as_payoff(total, unit)

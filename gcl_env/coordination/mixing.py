@@ -10,6 +10,7 @@ from gcl_env.actions import checked_actions
 from gcl_env.arrays import NONE, Floats, Ints
 from gcl_env.chance import Chance
 from gcl_env.coordination.group_view import GroupView
+from gcl_env.coordination.initial_behavior import check_each_share_seats_someone
 from gcl_env.coordination.result import group_record
 from gcl_env.coordination.societies import Societies
 from gcl_env.coordination.state import State
@@ -116,6 +117,8 @@ class Mixed(Configured):
         ends = np.floor(np.outer(state.population, np.cumsum(self.shares)) + 0.5)
         group = np.empty(len(order), np.int64)
         group[order] = (state.number[:, None] >= ends[state.run, :-1]).sum(axis=1)
+        shares = dict(enumerate(self.shares))
+        check_each_share_seats_someone(shares, group, state, lambda place: f"the share of {self.learners[place]!r}")
         return group
 
     def _split(self, view: View) -> dict[int, GroupView]:

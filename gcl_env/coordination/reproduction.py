@@ -11,6 +11,7 @@ from gcl_env.coordination.attachment import Parents
 from gcl_env.coordination.graph import with_children
 from gcl_env.coordination.labels import draw_labels
 from gcl_env.coordination.state import State, unless_fixed
+from gcl_env.coordination.units import all_in_units
 
 if TYPE_CHECKING:
     from gcl_env.coordination.world import Coordination
@@ -37,7 +38,8 @@ def fitness(payoff: Any, total: Any, population: Any) -> Any:
 def reproduce(state: State, world: "Coordination", growth: Growth, chance: Chance) -> None:
     """Add this generation's children to `state`."""
     keys = chance.key_source(state, "birth")
-    rows = _choose_parents(state.run, state.cumulative_payoff, state.population, world.birth_rate, keys)
+    payoff = all_in_units(state.cumulative_payoff, state.unit)
+    rows = _choose_parents(state.run, payoff, state.population, world.birth_rate, keys)
     if len(rows) == 0:
         return
     parents = Parents(state.generation, rows, state.run[rows], state.number[rows])

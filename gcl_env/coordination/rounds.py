@@ -7,17 +7,18 @@ import numpy as np
 from gcl_env.arrays import Bools, Floats, Ints, at, links_of, where_true
 from gcl_env.compiling import inlined, kernel
 from gcl_env.coordination.state import State
+from gcl_env.coordination.units import Unit, as_payoff, in_units
 
 
 def play_round(state: State, game: Floats, action: Ints) -> Floats:
     """Each agent's payoff, summed over its links."""
-    return _play(state.offsets, state.neighbor, game, action, state.played, state.reward, None, None)[0]
+    return _play(state.offsets, state.neighbor, game, state.unit, action, state.played, state.reward, None, None)[0]
 
 
 def play_learning_round(state: State, game: Floats, action: Ints) -> None:
     """The same, but `state` remembers all of it."""
     state.reward, state.link_reward, state.met_other_action = _play(
-        state.offsets, state.neighbor, game, action,
+        state.offsets, state.neighbor, game, state.unit, action,
         state.played, state.reward, state.link_reward, state.met_other_action,
     )  # fmt: skip
     state.played = action
@@ -25,7 +26,7 @@ def play_learning_round(state: State, game: Floats, action: Ints) -> None:
 
 @kernel
 def _play(
-    offsets: Ints, neighbor: Ints, game: Floats, action: Ints,
+    offsets: Ints, neighbor: Ints, game: Floats, unit: Unit, action: Ints,
     last_action: Ints, reward: Floats, link_reward: Floats | None, met_other: Bools | None,
 ) -> tuple[Floats, Any, Any]:  # fmt: skip
     """Only what differs from the last learning round is worked out anew, in copies of that round's arrays."""
@@ -35,14 +36,14 @@ def _play(
         if link_reward is not None and met_other is not None:
             link_reward = np.empty_like(link_reward) if len(agents) == len(action) else link_reward.copy()
             met_other = met_other.copy()
-        _pay(reward, link_reward, met_other, offsets, neighbor, game, action, agents)
+        _pay(reward, link_reward, met_other, offsets, neighbor, game, unit, action, agents)
     return reward, link_reward, met_other
 
 
 @inlined
 def _pay(
     reward: Floats, link_reward: Floats | None, met_other: Bools | None,
-    offsets: Ints, neighbor: Ints, game: Floats, action: Ints, agents: Ints,
+    offsets: Ints, neighbor: Ints, game: Floats, unit: Unit, action: Ints, agents: Ints,
 ) -> None:  # fmt: skip
     for place in range(len(agents)):
         agent = agents[place]
@@ -50,11 +51,11 @@ def _pay(
         for link in links_of(offsets, agent):
             other = at(action[neighbor[link]])
             payoff = game[own, other]
-            total += payoff
+            total += in_units(payoff, unit)
             differing_bits |= own ^ other
             if link_reward is not None:
                 link_reward[link] = payoff
-        reward[agent] = total
+        reward[agent] = as_payoff(total, unit)
         if met_other is not None:
             met_other[agent] = differing_bits != 0
 

@@ -14,6 +14,7 @@ from gcl_env.coordination.reproduction import Growth, reproduce
 from gcl_env.coordination.rounds import play_learning_round, play_round
 from gcl_env.coordination.snapshot import snapshot
 from gcl_env.coordination.state import State, unless_fixed
+from gcl_env.coordination.units import exact_sum
 from gcl_env.coordination.view import Spec, View
 from gcl_env.errors import InputError
 from gcl_env.seeds import checked_seeds, count_seeds, stream_key
@@ -109,7 +110,7 @@ class Societies:
         """Everyone plays their behavior."""
         payoff = play_round(state, self._game, state.behavior)
         if self.world.payoff_memory == "lifetime":
-            state.cumulative_payoff = state.cumulative_payoff + payoff
+            state.cumulative_payoff = exact_sum(state.cumulative_payoff, payoff, state.unit)
             state.rounds_counted += 1
         else:
             state.cumulative_payoff, state.rounds_counted = payoff, 1
@@ -122,7 +123,7 @@ class Societies:
             habitual = self._chance.uniform(state, "habit") < self.world.habit
             actions = np.where(habitual, state.behavior, actions)
         play_learning_round(state, self._game, unless_fixed(state, actions))
-        state.cumulative_payoff = state.cumulative_payoff + state.reward
+        state.cumulative_payoff = exact_sum(state.cumulative_payoff, state.reward, state.unit)
         state.rounds_counted += 1
 
     def _founders(self, graphs: Sequence[Graph], chance: Chance) -> State:
@@ -132,6 +133,7 @@ class Societies:
         state = State(
             generation=1,
             done=False,
+            unit=self.spec.payoff_unit,
             rounds_counted=0,
             population=population,
             n_edges=np.array([graph.n_edges for graph in graphs], np.int64),
@@ -152,7 +154,7 @@ class Societies:
             link_id=np.arange(len(neighbor), dtype=np.uint32),
             link_reward=np.zeros(len(neighbor)),
         )
-        state.behavior = self.world.first_behavior(state, chance)
+        state.behavior = self.world.first_behavior(state, [graph.labels for graph in graphs], chance)
         if self.world.private_labels:
             state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), self.spec.n_actions)
         return state

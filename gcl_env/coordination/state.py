@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcl_env.arrays import NONE, Bools, Floats, Ints
+from gcl_env.coordination.units import Unit
 
 
 @dataclass
@@ -17,6 +18,7 @@ class State:
 
     generation: int
     done: bool
+    unit: Unit
     rounds_counted: int
     """The rounds whose payoffs are in `cumulative_payoff`."""
 

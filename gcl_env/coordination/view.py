@@ -13,6 +13,7 @@ from gcl_env.coordination.graph import owners
 from gcl_env.coordination.labels import translate, translate_neighbors
 from gcl_env.coordination.observations import Observation
 from gcl_env.coordination.state import State
+from gcl_env.coordination.units import Unit, common_unit
 
 if TYPE_CHECKING:
     from gymnasium import spaces
@@ -27,6 +28,7 @@ class Spec:
     n_actions: int
     payoff_range: tuple[float, float]
     """The least and the most that a link can pay."""
+    payoff_unit: Unit
     _game: Game
     _private_labels: bool
     _observation: Observation
@@ -35,7 +37,8 @@ class Spec:
     @classmethod
     def of(cls, world: "Coordination") -> "Spec":
         payoff_range = world.game.payoff_range(world.n_actions)
-        return cls(world.n_actions, payoff_range, world.game, world.private_labels, world.observation)
+        unit = common_unit(world.game.entries(world.n_actions))
+        return cls(world.n_actions, payoff_range, unit, world.game, world.private_labels, world.observation)
 
     @property
     def game(self) -> Floats | None:
@@ -43,6 +46,14 @@ class Spec:
         if self._private_labels and not self.treats_actions_alike:
             return None
         return self._game.payoffs(self.n_actions)
+
+    def in_units(self, payoffs: Floats) -> Floats:
+        """Payoffs as whole numbers of the game's unit, whose sums tie exactly and do not depend on the game's scale."""
+        if self.payoff_unit == (1, 1):
+            return payoffs
+        units = payoffs * (self.payoff_unit.denominator / self.payoff_unit.numerator)
+        whole = np.rint(units)
+        return np.where(np.abs(units - whole) <= 1e-10 * np.abs(units), whole, units)
 
     @cached_property
     def treats_actions_alike(self) -> bool:

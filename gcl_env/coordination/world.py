@@ -13,7 +13,7 @@ from gcl_env.coordination.attachment import ATTACHMENTS, Attachment
 from gcl_env.coordination.games import GAMES, Game
 from gcl_env.coordination.graph import Graph, check_node_count
 from gcl_env.coordination.imitation import IMITATIONS, Imitation
-from gcl_env.coordination.initial_behavior import checked_initial_behavior, dealt
+from gcl_env.coordination.initial_behavior import checked_initial_behavior, dealt, in_node_order, is_labeled
 from gcl_env.coordination.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
 from gcl_env.coordination.networks import NETWORKS, Given, Network
 from gcl_env.coordination.observations import OBSERVATIONS, Observation
@@ -26,6 +26,9 @@ from gcl_env.worlds import Film, World
 
 BATCH_CELLS = 120_000
 """Agents plus links in a batch: enough to hide Python's cost per step, few enough to stay in cache."""
+
+MOST_BIRTHS = 1_000_000
+"""The default cap allows no more than this or `max_edges`. Envs name every agent that it allows in advance."""
 
 NORMS = {
     "paper": "small_world(n=100, k=12, p=0.8)",
@@ -60,7 +63,7 @@ class Coordination(World):
     max_cycles: int = option(100, "generations in an episode", ge=1, le=MAX_GENERATIONS)
     initial_behavior: Any = option(
         None, "founders' behaviors, instead of a uniform draw", read=lambda given: given,
-        accepts="a list with one action for each node, or shares by action such as {0: 0.9, 1: 0.1}",
+        accepts="a list with one action for each node, a Series by node, or shares such as {0: 0.9, 1: 0.1}",
     )  # fmt: skip
 
     reproduction: bool = option(True, "whether agents have children")
@@ -95,6 +98,16 @@ class Coordination(World):
         if self.record_nodes is None:
             self.record_nodes = isinstance(self.network, Given)
 
+    def idle_options(self) -> dict[str, str]:
+        idle = {}
+        if not (self.reproduction and self.birth_rate):
+            cause = "birth_rate is 0" if self.reproduction else "reproduction is off"
+            rates = [name for name in ("mutation_rate", "birth_rate") if getattr(self, name)]
+            idle |= dict.fromkeys([*rates, "attachment"], f"it concerns children, and {cause}")
+        if self.imitation_noise and not self.imitation.uses_noise:
+            idle["imitation_noise"] = f"imitation={self.imitation!r} does not use the Fermi rule"
+        return idle
+
     @cached_property
     def nodes(self) -> Sequence[Hashable]:
         """The labels of the nodes that `record_nodes` follows."""
@@ -105,7 +118,7 @@ class Coordination(World):
             return self.max_agents
         if not self.reproduction:
             return n_founders
-        births = math.ceil(min(4 * self.birth_rate * self.max_cycles, MAX_AGENTS))
+        births = math.ceil(min(4 * self.birth_rate * self.max_cycles, max(self.max_edges, MOST_BIRTHS)))
         return min(n_founders + max(n_founders, births), MAX_AGENTS)
 
     def draw_graph(self, seed: int) -> Graph:
@@ -115,11 +128,15 @@ class Coordination(World):
             self._checked_behavior(graph.n_agents)
         return graph
 
-    def first_behavior(self, founders: Agents, chance: Chance) -> Ints:
+    def first_behavior(self, founders: Agents, nodes: Sequence[Sequence[Hashable]], chance: Chance) -> Ints:
         if self.initial_behavior is None:
             return chance.integers(founders, "behavior", self.n_actions)
         if isinstance(self.initial_behavior, dict):
             return dealt(self.initial_behavior, founders, chance)
+        if is_labeled(self.initial_behavior):
+            series = self.initial_behavior
+            each = (series if labels is self.nodes else in_node_order(series, labels) for labels in nodes)
+            return np.concatenate([actions.to_numpy() for actions in each])
         return self.initial_behavior[founders.number]
 
     def check_batch(self, runs: int) -> None:
@@ -147,9 +164,13 @@ class Coordination(World):
                 f"of {MAX_TABLE_CELLS // 2:,} for their product"
             )
 
-    def _checked_behavior(self, n_agents: int) -> Ints | dict[int, float]:
+    def _checked_behavior(self, n_agents: int) -> Any:
+        given = self.initial_behavior
         try:
-            return checked_initial_behavior(self.initial_behavior, n_agents, self.n_actions, self.game.action_names)
+            if is_labeled(given):
+                given = in_node_order(given, self.nodes)
+            checked = checked_initial_behavior(given, n_agents, self.n_actions, self.game.action_names)
+            return type(given)(checked, given.index) if is_labeled(given) else checked
         except InputError as error:
             raise type(error)(f"initial_behavior: {error}") from None
 

@@ -147,21 +147,6 @@ def test_a_study_reads_its_file_once_and_notices_a_change(tmp_path, capsys):
         study()
 
 
-@pytest.mark.parametrize(
-    ("text", "make"),
-    [
-        ("small_world(n=14, k=10, p=0.9)", lambda seed: nx.watts_strogatz_graph(14, 10, 0.9, seed)),
-        ("small_world(n=6, k=6)", lambda seed: nx.complete_graph(6)),
-        ("scale_free(n=30, m=2)", lambda seed: nx.barabasi_albert_graph(30, 2, seed)),
-        ("random(n=30, p=0.2)", lambda seed: nx.fast_gnp_random_graph(30, 0.2, seed)),
-    ],
-)
-def test_a_named_network_is_the_graph_that_networkx_gives(text, make):
-    named, plain = coordination_v0.array_env(network=text), coordination_v0.array_env(network=make)
-    named.reset(range(5)), plain.reset(range(5))
-    assert all(nx.utils.graphs_equal(named.graph(run), plain.graph(run)) for run in range(5))
-
-
 def test_what_a_network_function_loses_is_said_once(capsys):
     def weighted(seed):
         return nx.DiGraph([(0, 1, {"weight": 2}), (1, 2, {})])
@@ -175,7 +160,7 @@ def test_a_generator_of_ones_own_may_have_a_list_option():
         jumps: list[int] = option([1, 2], "distances around the ring")
         expected_size = 7, 14
 
-        def generate(self, nx, seed):
-            return nx.circulant_graph(7, self.jumps)
+        def edges(self, seed):
+            return np.array(nx.circulant_graph(7, self.jumps).edges).T
 
     assert (degrees(Circulant()), degrees(Circulant(jumps=[1]))) == ([4] * 7, [2] * 7)

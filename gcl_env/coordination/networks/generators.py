@@ -1,28 +1,25 @@
-"""The named networks, made by networkx."""
+"""The named networks. Their algorithms are our own code, so that no library's version changes a seed's graph."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from gcl_env.arrays import Floats
-from gcl_env.coordination.graph import Graph, from_networkx
+from gcl_env.arrays import Floats, Ints
+from gcl_env.coordination.graph import Graph, from_edges
 from gcl_env.coordination.limits import MAX_AGENTS, MAX_GENERATED
+from gcl_env.coordination.networks import by_degree, by_pair, rewiring
 from gcl_env.coordination.networks.base import Network
+from gcl_env.coordination.networks.sets import put_in_set_order
+from gcl_env.coordination.networks.twister import seeded
 from gcl_env.errors import InputError
 from gcl_env.options import option
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-SMALL_GRAPH = 3_000
-"""Agents plus edges."""
-
 
 class Generated(Network):
-    """A named networkx generator, drawn anew for each run."""
+    """A named generator, drawn anew for each run."""
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
@@ -30,42 +27,26 @@ class Generated(Network):
             raise InputError(f"this {self.name} has {size:,} nodes and edges; the limit is {MAX_GENERATED:,}")
 
     @abstractmethod
-    def generate(self, nx: Any, seed: int) -> "nx.Graph": ...
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        """The two ends of each edge, with the nodes numbered from 0."""
+
+    def labels(self) -> Sequence[int]:
+        return range(self.expected_size[0])
 
     def draw(self, seed: int) -> Graph:
-        # Drawing a small graph takes longer than playing on it, and every learner of a study meets the same ones.
-        return self._draw_with(_draw_remembered if sum(self.expected_size) <= SMALL_GRAPH else _draw, seed)
-
-    def _draw_with(self, draw: Callable[..., Graph], seed: int) -> Graph:
-        settings = self.settings()
-        can_be_remembered = all(isinstance(value, Hashable) for value in settings.values())
-        return (draw if can_be_remembered else _draw)(type(self), tuple(settings.items()), seed)
-
-
-def _draw(kind: Any, settings: tuple[tuple[str, Any], ...], seed: int) -> Graph:
-    import networkx
-
-    drawn = kind(**dict(settings)).generate(networkx, seed)
-    graph = from_networkx(drawn)
-    drawn.clear()  # It refers to itself, and would otherwise hold its memory until the next garbage collection.
-    return graph
-
-
-def _bare_graph() -> "nx.Graph":
-    from gcl_env.coordination.networks.bare_graph import BareGraph
-
-    return BareGraph()
-
-
-_draw_remembered = lru_cache(maxsize=1024)(_draw)
-_draw_last = lru_cache(maxsize=1)(_draw)
+        return from_edges(*self.edges(seed), self.labels())
 
 
 class Deterministic(Generated):
     """A generator that gives every run the same graph."""
 
     def draw(self, seed: int) -> Graph:
-        return self._draw_with(_draw_last, 0)
+        return _only_graph(self)
+
+
+@lru_cache(maxsize=1)
+def _only_graph(network: Deterministic) -> Graph:
+    return Generated.draw(network, 0)
 
 
 class SmallWorld(Generated):
@@ -83,8 +64,10 @@ class SmallWorld(Generated):
     def expected_size(self) -> tuple[int, int]:
         return self.n, self.n * (self.k // 2)
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.watts_strogatz_graph(self.n, self.k, self.p, seed, create_using=_bare_graph())
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        if self.k == self.n:
+            return Complete(n=self.n).edges(seed)
+        return rewiring.small_world(seeded(seed), self.n, self.k, self.p)
 
 
 class ScaleFree(Generated):
@@ -101,8 +84,8 @@ class ScaleFree(Generated):
     def expected_size(self) -> tuple[int, int]:
         return self.n, (self.n - self.m) * self.m
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.barabasi_albert_graph(self.n, self.m, seed, create_using=_bare_graph())
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        return by_degree.scale_free(seeded(seed), self.n, self.m)
 
 
 class Lattice(Deterministic):
@@ -119,10 +102,10 @@ class Lattice(Deterministic):
         row, column = np.divmod(np.arange(self.side**2), self.side)
         return np.column_stack([column, row]) * 2 / (self.side - 1) - 1
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        ring = nx.cycle_graph(self.side)
-        torus = (nx.cartesian_product if self.neighbors == 4 else nx.strong_product)(ring, ring)
-        return nx.convert_node_labels_to_integers(torus)
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        grid = np.arange(self.side**2).reshape(self.side, self.side)
+        steps = [(0, 1), (1, 0), (1, 1), (1, -1)][: self.neighbors // 2]
+        return np.tile(grid.ravel(), len(steps)), np.ravel([np.roll(grid, step, (0, 1)) for step in steps])
 
 
 class Communities(Generated):
@@ -138,8 +121,15 @@ class Communities(Generated):
         n = self.groups * self.size
         return n, round(n * (self.p_in * (self.size - 1) + self.p_out * (n - self.size)) / 2)
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.planted_partition_graph(self.groups, self.size, self.p_in, self.p_out, seed)
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        return by_pair.planted_partition(seeded(seed), self.groups, self.size, self.p_in, self.p_out)
+
+    def labels(self) -> Sequence[int]:
+        """Group g has the labels from g · size on, though not always in ascending order."""
+        labels = np.arange(self.groups * self.size, dtype=np.int32)
+        for group in labels.reshape(self.groups, self.size):
+            put_in_set_order(group)
+        return labels.tolist()
 
 
 class Random(Generated):
@@ -152,8 +142,8 @@ class Random(Generated):
     def expected_size(self) -> tuple[int, int]:
         return self.n, round(self.p * self.n * (self.n - 1) / 2)
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.fast_gnp_random_graph(self.n, self.p, seed, create_using=_bare_graph())
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        return by_pair.erdos_renyi(seeded(seed), self.n, self.p)
 
 
 class RandomRegular(Generated):
@@ -170,10 +160,8 @@ class RandomRegular(Generated):
     def expected_size(self) -> tuple[int, int]:
         return self.n, self.n * self.k // 2
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        if 2 * self.k > self.n:  # networkx retries until a pairing fits, which a dense one hardly ever does.
-            return nx.complement(nx.random_regular_graph(self.n - 1 - self.k, self.n, seed))
-        return nx.random_regular_graph(self.k, self.n, seed)
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        return by_degree.regular(seeded(seed), self.n, self.k)
 
 
 class Complete(Deterministic):
@@ -185,8 +173,9 @@ class Complete(Deterministic):
     def expected_size(self) -> tuple[int, int]:
         return self.n, self.n * (self.n - 1) // 2
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.complete_graph(self.n, _bare_graph())
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        one, other = np.triu_indices(self.n, 1)
+        return one, other
 
 
 class Star(Deterministic):
@@ -198,5 +187,5 @@ class Star(Deterministic):
     def expected_size(self) -> tuple[int, int]:
         return self.n, self.n - 1
 
-    def generate(self, nx: Any, seed: int) -> "nx.Graph":
-        return nx.star_graph(self.n - 1)
+    def edges(self, seed: int) -> tuple[Ints, Ints]:
+        return np.zeros(self.n - 1, np.int64), np.arange(1, self.n)

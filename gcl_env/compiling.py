@@ -1,8 +1,8 @@
 """How functions become Numba kernels: compiled on first use, cached on disk, and free of the GIL."""
 
+import hashlib
 import sys
 import time
-import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,8 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.extending import is_jitted
+
+from gcl_env.kernel_cache import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,22 +25,38 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it. It may not allocate, and so counts no references."""
+    # `_nrt` is private to Numba, but FALCON takes twice as long without it.
     return _compiled(function, forceinline=True, _nrt=False)
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
-    # Numba renews a cached kernel only when its own file changes. Naming the cache entry after the kernels and
-    # constants that the file imports keeps an edited rule from being hidden by stale code.
-    function.__qualname__ += f"_{zlib.crc32(b''.join(sorted(_borrowed(function.__globals__)))):08x}"
     flags["no_cfunc_wrapper"] = True  # No kernel is called from C, and the wrapper takes time to compile.
-    compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", **flags)
+    flags |= {"nogil": True, "error_model": "numpy"}
+    try:
+        compiled = _cached(function, flags)
+    except (RuntimeError, OSError):  # No folder can be written to, or the function has no source file.
+        compiled = numba.njit(function, **flags)
     _NOTICE.kernels.add(compiled)
     return compiled
 
 
+def _cached(function: Any, flags: dict[str, Any]) -> Any:
+    # Numba renews a cached kernel only when its own file changes. Counting what the file imports as its source keeps
+    # an edited rule from being hidden by stale code.
+    parts = {_source(function.__code__.co_filename), repr(flags).encode(), *_borrowed(function.__globals__)}
+    compiled: Any = numba.njit(function, cache=True, **flags)
+    if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
+        name, source = f"{function.__module__}.{function.__name__}", hashlib.sha256(b"".join(sorted(parts))).digest()
+        # Numba has no public way to choose the store.
+        compiled._cache._cache_file = KernelFiles(compiled.stats.cache_path, name, source)
+    return compiled
+
+
 def _borrowed(namespace: dict[str, Any]) -> set[bytes]:
-    """A module's constants and the source of the kernels that it imports, and so on through their modules."""
+    """A module's constants and named tuples, the source of the kernels that it imports, and so on through theirs."""
     constants = {name: value for name, value in namespace.items() if isinstance(value, int | float | np.dtype)}
+    tuples = {name: kind for name, kind in namespace.items() if isinstance(kind, type) and issubclass(kind, tuple)}
+    constants |= {name: getattr(kind, "_fields", 0) for name, kind in tuples.items()}
     found = {f"{name}={value}".encode() for name, value in constants.items()}
     lenders = {value.__module__: value.py_func for value in namespace.values() if is_jitted(value)}
     for function in lenders.values():
@@ -49,7 +67,7 @@ def _borrowed(namespace: dict[str, Any]) -> set[bytes]:
 
 @cache
 def _source(file: str) -> bytes:
-    return Path(file).read_bytes()
+    return hashlib.sha256(Path(file).read_bytes()).digest()
 
 
 class _CompileNotice(event.Listener):
@@ -62,7 +80,9 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.given and event.data["dispatcher"] in self.kernels:
             self.given = True
-            print("gcl-env is compiling its kernels; later runs load them from a cache.", file=sys.stderr)
+            kept = event.data["dispatcher"].stats.cache_path is not None
+            outlook = "later runs load them from a cache" if kept else "to keep them, set NUMBA_CACHE_DIR to a folder"
+            print(f"gcl-env is compiling its kernels; {outlook}.", file=sys.stderr)
 
     def on_end(self, event: Any) -> None:
         pass

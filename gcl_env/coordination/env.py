@@ -43,6 +43,7 @@ class CoordinationEnv(WorldEnv):
         self._painter: SocietyPainter | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        self.check_reset_options(options)
         observations = self._observations(self.begin(seed))
         self.agents = list(observations)
         return observations, {agent: {} for agent in observations}

@@ -41,6 +41,7 @@ class SingleAgentEnv(gymnasium.Env[Floats, Any]):
         self._others: Learner | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
+        self.society.check_reset_options(options)
         self.society.begin(seed)
         super().reset(seed=None if seed is None else int(seed))
         self._others = None

@@ -36,6 +36,9 @@ class CoordinationVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, Any]:
+        self.society.check_reset_options(options, "reset_mask")
+        if options and "reset_mask" in options:
+            self._check_covers_everyone(np.asarray(options["reset_mask"]))
         view = self.society.begin(seed)
         super().reset(seed=None if seed is None else int(seed))
         return self.society.observation_rows(view), {"active": self._first(view.n_agents), "_active": self._all()}
@@ -66,6 +69,16 @@ class CoordinationVectorEnv(VectorEnv):
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "society"):  # Gymnasium 1.2 also closes an env whose options were refused.
             self.society.close()
+
+    def _check_covers_everyone(self, mask: Bools) -> None:
+        """The last step's truncations do, as empty slots have no episode to keep."""
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs:,} booleans, one for each slot, not {shown(mask)}")
+        n_agents = self.num_envs if self.society.episode_seed is None else self.society.view().n_agents
+        if not mask[:n_agents].all():
+            raise InputError(
+                f"reset_mask leaves out slot {mask.argmin()}, but all slots are one society, which restarts as a whole"
+            )
 
     def _first(self, count: int) -> Bools:
         mask = np.zeros(self.num_envs, bool)

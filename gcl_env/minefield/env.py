@@ -37,6 +37,7 @@ class MinefieldEnv(WorldEnv):
         self.possible_agents = [f"agent_{number}" for number in range(self.world.n_agents)]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        self.check_reset_options(options, "layout")
         given = (options or {}).get("layout")
         layout = None if given is None else Layout(given, self.world.size, self.world.mines, self.world.n_agents)
         if seed is None and self.episode_seed is not None:

@@ -14,6 +14,7 @@ from gcl_env.arrays import Ints
 from gcl_env.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.options import Configured, option
 from gcl_env.seeds import SEED_LIMIT, checked_seed
+from gcl_env.views.reset_options import check_reset_options
 from gcl_env.worlds import World
 
 if TYPE_CHECKING:
@@ -68,6 +69,10 @@ class WorldEnv(pettingzoo.ParallelEnv, ABC):
     @max_cycles.setter
     def max_cycles(self, value: int) -> None:
         self.core.max_cycles = self.world.options["max_cycles"].check("max_cycles", value)
+
+    def check_reset_options(self, options: Any, *taken: str) -> None:
+        """For `reset` and the views built on this env. `taken` are the keys that the caller acts on."""
+        check_reset_options(options, [*self.options_class.options, *self.world_class.options], taken)
 
     def view(self) -> Any:
         """The array view, on which learners for a population act."""

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 
 from gcl_env.arrays import Bools, Floats
@@ -25,9 +25,21 @@ class WaitEnded(dict[str, Any]):
 
     def __setitem__(self, key: str, value: Any) -> None:
         if key == "episode":
-            value.clear()  # VecMonitor's file then gets a blank row in place of a return of 0.
+            value.clear()  # VecMonitor hands this same dict to its writer.
         else:
             super().__setitem__(key, value)
+
+
+def _write_unless_declined(
+    writer: ResultsWriter, epinfo: dict[str, float], write_row: Any = ResultsWriter.write_row
+) -> None:
+    if epinfo:
+        write_row(writer, epinfo)
+
+
+# VecMonitor writes a row for every end flag, and an env has no say in that. Only `WaitEnded` leaves a row empty, so
+# the files of other envs stay as they are.
+ResultsWriter.write_row = _write_unless_declined  # type: ignore[method-assign, assignment, unused-ignore]
 
 
 class SlotVecEnv(VecEnv):
@@ -50,6 +62,11 @@ class SlotVecEnv(VecEnv):
         """All slots are one society, so they have one seed. It takes effect at the next reset."""
         self._next_seed = None if seed is None else checked_seed(seed)
         return [self._next_seed] * self.num_envs
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """The society's `reset` takes none, so they are checked at once and not kept."""
+        for given in options if isinstance(options, list) else [options]:
+            self.society.check_reset_options(given)
 
     def reset(self) -> Floats:
         observations, info = self.vector_env.reset(seed=self._next_seed)

@@ -116,7 +116,9 @@ def test_reported_episodes_are_the_agents_lives(monitored, tmp_path):
     expected = sorted(true_lives([3, None, None]))
     assert sorted(reported) == expected
     if monitored:
-        assert sorted(monitor.load_results(tmp_path)["r"].dropna()) == [earned for earned, _ in expected]
+        rows = monitor.load_results(tmp_path)
+        assert sorted(zip(rows["r"], rows["l"], strict=True)) == expected
+        assert len((tmp_path / "monitor.csv").read_text().splitlines()) == 2 + len(expected)
 
 
 def test_the_loggers_window_favors_no_age():

@@ -43,7 +43,8 @@ def _compiled(function: Any, **flags: Any) -> Any:
 def _cached(function: Any, flags: dict[str, Any]) -> Any:
     # Numba renews a cached kernel only when its own file changes. Counting what the file imports as its source keeps
     # an edited rule from being hidden by stale code.
-    parts = {_source(function.__code__.co_filename), repr(flags).encode(), *_borrowed(function.__globals__)}
+    code = function.__code__
+    parts = {_source(code.co_filename), f"{code.co_firstlineno} {flags}".encode(), *_borrowed(function.__globals__)}
     compiled: Any = numba.njit(function, cache=True, **flags)
     if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
         name, source = f"{function.__module__}.{function.__name__}", hashlib.sha256(b"".join(sorted(parts))).digest()

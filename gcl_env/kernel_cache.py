@@ -49,10 +49,10 @@ class KernelFiles:
             path.unlink(missing_ok=True)
 
     def _path(self, key: Any) -> Path:
-        argument_types, processor, *_ = key
+        argument_types, *processor_and_closure = key
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__
         checks_bounds = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
-        variant = repr([_spelled_out(argument_types), processor, versions, checks_bounds])
+        variant = repr([_spelled_out(argument_types), processor_and_closure, versions, checks_bounds])
         return self.folder / f"{self.name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.kernel"
 
     def _seal(self, content: bytes) -> bytes:

@@ -4,7 +4,6 @@ Threads start at once, and suffice while the time goes into kernels. Processes t
 are brought in only when the threads would leave cores idle for longer. Results never depend on which ran.
 """
 
-import gc
 import pickle
 import signal
 import threading
@@ -14,14 +13,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cache
 from types import FrameType
 from typing import Any, Protocol, TypeVar
 
 from tqdm.auto import tqdm
 
 from gcl_env.compiling import compiled_since
-from gcl_env.importing import pack, unpack
+from gcl_env.importing import pack
+from gcl_env.processes import Processes, may_start_processes
 
 WATCH_SECONDS = 0.4
 START_SECONDS = 1.2
@@ -84,7 +83,8 @@ def _clean_interrupts(progress: Progress) -> Iterator[None]:
 
     def on_interrupt(number: int, frame: FrameType | None) -> None:
         progress.interrupted = True
-        if frame is None or frame.f_code.co_name != "_numba_unpickle":
+        in_numba = frame is not None and frame.f_globals.get("__name__", "").startswith("numba.")
+        if not in_numba or compiled_since(time.monotonic()):  # The compiler is slow, and safe to interrupt.
             raise KeyboardInterrupt
 
     is_main = threading.current_thread() is threading.main_thread()
@@ -96,23 +96,8 @@ def _clean_interrupts(progress: Progress) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-def run_packed(packed: bytes) -> Any:
-    return unpack(packed)(lambda runs: None)
-
-
-def _run_in_worker(packed: bytes) -> Any:
-    output = run_packed(packed)
-    _spare_lasting_objects()
-    return output
-
-
-@cache
-def _spare_lasting_objects() -> None:
-    """loky sweeps a worker's objects each second. Those that the first job has imported are there to stay."""
-    gc.collect()
-    gc.freeze()
+    if progress.interrupted:
+        raise KeyboardInterrupt
 
 
 class _Lanes:
@@ -120,11 +105,14 @@ class _Lanes:
         self.jobs, self.workers, self.progress = jobs, workers, progress
         self.waiting = deque(range(len(jobs)))
         self.threads = ThreadPoolExecutor(workers)
-        self.processes: Any = None
-        self.portable = True
+        self.processes: Processes | None = None
+        self.portable = may_start_processes()
         self.here: dict[Future[Any], int] = {}
-        self.away: dict[Future[Any], int] = {}
         self.mark = self._now()
+
+    @property
+    def away(self) -> list[Future[Any]]:
+        return list(self.processes.running) if self.processes else []
 
     def fill(self) -> bool:
         """Hand out jobs to free lanes, and say whether any job is running."""
@@ -132,32 +120,25 @@ class _Lanes:
             index = self.waiting.popleft()
             self.here[self.threads.submit(self.jobs[index], self.progress.advance)] = index
         if self.waiting and self.portable and self.processes is None and self._threads_fall_short():
-            import loky
-
-            one_thread_each = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-            self.processes = loky.ProcessPoolExecutor(
-                min(self.workers - 1, len(self.waiting)),
-                initializer=gc.set_threshold, initargs=(100_000,),  # Sweeping Numba's objects slows its import.
-                env=one_thread_each,
-            )  # fmt: skip
+            self.processes = Processes(min(self.workers - 1, len(self.waiting)))
         while self.waiting and self.portable and self.processes and len(self.away) < self._process_lanes():
-            self._send_away()
+            self._send_away(self.processes)
         return bool(self.here or self.away)
 
     def collect(self) -> Iterator[tuple[int, Any]]:
         for future in wait([*self.here, *self.away], WATCH_SECONDS, FIRST_COMPLETED).done:
             if future in self.here:
                 yield self.here.pop(future), future.result()
-            else:
-                index = self.away.pop(future)
-                self.progress.advance(self.jobs[index].runs)
-                yield index, future.result()
+            elif self.processes:
+                for index, output in self.processes.take(future):
+                    self.progress.advance(self.jobs[index].runs)
+                    yield index, output
 
     def close(self) -> None:
         self.progress.stopped = bool(self.here)
         self.threads.shutdown(wait=False, cancel_futures=True)
         if self.processes:
-            self.processes.shutdown(kill_workers=True)
+            self.processes.close()
 
     def _thread_lanes(self) -> int:
         upcoming = [*self.here.values(), self.waiting[0]]
@@ -168,14 +149,14 @@ class _Lanes:
         # One job in reserve keeps each process busy, but near the end it would leave this one idle.
         return (self.workers - 1) * (2 if len(self.waiting) > 2 * self.workers else 1)
 
-    def _send_away(self) -> None:
+    def _send_away(self, processes: Processes) -> None:
         try:
             packed = pack(self.jobs[self.waiting[0]])
         except (pickle.PicklingError, TypeError) as error:
             warnings.warn(f"staying in one process, as the job cannot be pickled: {error}", stacklevel=2)
             self.portable = False
         else:
-            self.away[self.processes.submit(_run_in_worker, packed)] = self.waiting.popleft()
+            processes.submit(self.waiting.popleft(), packed)
 
     def _threads_fall_short(self) -> bool:
         now, before = self._now(), self.mark

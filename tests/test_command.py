@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -48,6 +49,26 @@ def test_list(capsys):
     assert main(["list"]) == 0
     printed = capsys.readouterr().out
     assert all(word in printed for word in ("collective_q", "small_world(n=100", "mutation_rate=0.01", "norms"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [("compare --help", 0, ">= 1"), ("list", 0, ">= 0"), ("run --runs 0", 2, ">= 1"), ("αβ", 2, "'alphabeta'")],
+)
+def test_signs_that_the_terminal_lacks_are_spelled_out(arguments, code, words):
+    command = [sys.executable, "-m", "gcl_env", *arguments.split()]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == code and words in (done.stdout + done.stderr).decode("cp1252")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe in another way")
+@pytest.mark.parametrize("argument", ["list", "--help"])
+def test_a_reader_that_leaves_early_causes_no_message(argument):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([sys.executable, "-m", "gcl_env", argument], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert done.stderr == b""
 
 
 @pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])

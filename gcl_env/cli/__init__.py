@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import gc
-import io
 import os
 import shlex
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from gcl_env import __version__
+from gcl_env.cli.printing import spell_out_missing_signs
 from gcl_env.errors import InputError, unknown
 
 COMMANDS = {
@@ -29,24 +29,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has the signs of the equations.
+    spell_out_missing_signs()
     try:
-        _dispatch(arguments)
+        try:
+            _dispatch(arguments)
+        finally:
+            sys.stdout.flush()  # Here, a reader that has left can still be handled.
     except InputError as error:
         print(f"gcl-env: {error}", *getattr(error, "__notes__", []), sep="\n", file=sys.stderr)
         return 2
     except OSError as error:
         if hasattr(error, "__notes__"):  # It arose in a learner, whose author needs the traceback.
             raise
-        print(f"gcl-env: {error}", file=sys.stderr)
+        if isinstance(error, BrokenPipeError):  # As in `gcl-env list | head`. Python flushes once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        else:
+            print(f"gcl-env: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print(
-            "gcl-env: stopped. A study resumes when you run the same command again.",
-            file=sys.stderr,
-            flush=True,
-        )
+        print("gcl-env: stopped.", file=sys.stderr, flush=True)
         os._exit(130)  # A thread may be deep in the compiler or in networkx, and would hold up a normal exit.
     return 0
 

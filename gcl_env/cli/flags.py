@@ -2,17 +2,15 @@
 
 import argparse
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from gcl_env.cli import COMMANDS
 from gcl_env.errors import InputError, unknown
 from gcl_env.notation import parse_value
 from gcl_env.options import Option, as_text
 from gcl_env.worlds import DEFAULT_WORLD, WORLDS, world_class
-
-if TYPE_CHECKING:
-    from gcl_env.studies.manifest import Manifest
 
 
 class Parser(argparse.ArgumentParser):
@@ -43,7 +41,9 @@ class Parser(argparse.ArgumentParser):
         self.add_options("world", world_class(env).options)
 
     def add_study_flags(self) -> None:
-        self.add_argument("--out", metavar="DIR", help="the folder for results; by default a new one in results/")
+        self.add_argument(
+            "--out", metavar="DIR", help="the folder to write or resume; by default a new one in results/"
+        )
         self.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
 
     def read(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, dict[str, Any]]]:
@@ -60,11 +60,8 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help")
 
 
-def results_folder(given: str | None, name: str) -> Any:
-    """By default the folder is named after the study, so the same command resumes and no other collides."""
-    from gcl_env.studies.manifest import digest
+def results_folder(given: str | None, name: str) -> AbstractContextManager[Path]:
+    """Earlier work is used only when the user names its folder."""
+    from gcl_env.studies.folder import new_folder
 
-    def named(manifest: "Manifest") -> Path:
-        return Path("results", f"{name}-{digest(manifest)}")
-
-    return named if given is None else given
+    return new_folder(Path("results", name)) if given is None else nullcontext(Path(given))

@@ -1,28 +1,36 @@
-"""Carrying out a plan: run what is missing, save it as it comes, and gather it into tables."""
+"""Carrying out a plan: check what is stored, run what is missing, save it as it comes, and gather it into tables."""
 
 import math
+import shlex
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gcl_env.results import Result, joined
+from gcl_env.errors import counted
+from gcl_env.results import Records, Result, joined
 from gcl_env.running import Runs, Sampling, even_size
 from gcl_env.seeds import run_seeds
 from gcl_env.spreading import Progress, spread
 from gcl_env.studies.cluster import spread_on_dask
 from gcl_env.studies.comparison import Comparison
-from gcl_env.studies.folder import Parts, claimed, write_manifest
+from gcl_env.studies.fingerprints import digest_of_first_run
+from gcl_env.studies.folder import Parts, claimed, damaged_table, different_study, holds_results, write_manifest
 from gcl_env.studies.manifest import Manifest, manifest_of, read_manifest
 from gcl_env.studies.plan import Condition, Plan
 from gcl_env.studies.tables import check_storable, write_tables
 
 PIECE_BYTES = 10_000_000
 
+Part = tuple[int, range]
+"""A condition's index, and the numbers of some of its runs."""
+
 
 def execute(
     plan: Plan,
-    out: str | Path | Callable[[Manifest], Path] | None = None,
+    out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -34,35 +42,103 @@ def execute(
     """
     workers, manifest = Sampling(workers=workers).workers, manifest_of(plan, resumable=out is not None)
     scratch = TemporaryDirectory(prefix="gcl-env-") if out is None else None
-    folder = Path(scratch.name if scratch else out(manifest) if callable(out) else str(out)).expanduser()
+    folder = Path(scratch.name if scratch else str(out)).expanduser()
     with claimed(folder, manifest):
-        parts, stored = Parts(folder), read_manifest(folder)
-        if not stored.get("complete"):
-            _run_missing(plan, parts, workers, scheduler, progress)
-            write_tables(folder, manifest, lambda index: _pieces(plan, parts, index))
-            stored = manifest | {"complete": True}
-        # These only say how to present the results, so the latest command decides them.
-        write_manifest(folder, stored | {key: manifest[key] for key in ("title", "command", "study_file", "measure")})
-        parts.discard()
-        comparison = Comparison(folder, scratch)
-        if publish:
-            publish(comparison)
+        work, stored = _Work(plan, folder, workers, scheduler, progress), read_manifest(folder)
+        missing = work.check_stored(stored)
+        with _telling_how_to_resume(None if scratch else folder):
+            if missing is not None:
+                work.run(missing)
+                stored = work.gather(manifest)
+            # These only say how to present the results, so the latest command decides them.
+            write_manifest(folder, stored | {k: manifest[k] for k in ("title", "command", "study_file", "measure")})
+            work.parts.discard()
+            comparison = Comparison(folder, scratch)
+            if publish:
+                publish(comparison)
     return comparison
 
 
-def _run_missing(plan: Plan, parts: Parts, workers: int, scheduler: str | None, progress: bool) -> None:
-    seeds = run_seeds(plan.design.seed, plan.design.runs)
-    every = [(index, runs) for index, c in enumerate(plan.conditions) for runs in _split(c, len(seeds))]
-    # In order of seed, so that all learners play a graph while it is still remembered.
-    missing = sorted((part for part in every if not parts.has(*part)), key=lambda part: part[1].start)
-    jobs = [Runs(plan.conditions[i].world, plan.conditions[i].source, seeds[r.start : r.stop]) for i, r in missing]
-    with closing(Progress(sum(job.runs for job in jobs), progress)) as bar:
-        outputs = spread(jobs, workers, bar) if scheduler is None else spread_on_dask(jobs, scheduler, bar)
-        with closing(outputs):
-            for job, records in outputs:
-                if missing[job][1].start == 0:  # As early as can be, since the tables are written last.
-                    check_storable(jobs[job].world.result(jobs[job].source.label, jobs[job].seeds, records))
-                parts.save(*missing[job], records)
+@dataclass
+class _Work:
+    plan: Plan
+    folder: Path
+    workers: int
+    scheduler: str | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        self.parts, self.seeds = Parts(self.folder), run_seeds(self.plan.design.seed, self.plan.design.runs)
+
+    def check_stored(self, stored: Manifest) -> list[Part] | None:
+        """Refuse stored runs that would now come out differently. Gives the parts to run, or None if all is done."""
+        every = [(i, runs) for i, c in enumerate(self.plan.conditions) for runs in _split(c, len(self.seeds))]
+        whole = {part: self.parts.has(*part) for part in every}
+        missing, saved = [part for part in every if not whole[part]], [part for part in every if whole[part]]
+        if stored.get("complete"):
+            self._replay({(i, range(1)): c.get("first_run") for i, c in enumerate(stored["conditions"])})
+            if not (damaged := damaged_table(self.folder, stored)):
+                _say(f"Reusing the finished study in {self.folder}, as a replayed run of each learner still matches.")
+                return None
+            _say(f"Running the study in {self.folder} again, as its {damaged} is damaged or missing.")
+        elif saved:
+            latest = dict(saved).items()
+            self._replay({(i, runs[:1]): digest_of_first_run(self.parts.load(i, runs)) for i, runs in latest})
+            done = counted(sum(len(runs) for _, runs in saved), "saved run")
+            _say(f"Resuming the study in {self.folder} with {done}, as a replayed run of each learner still matches.")
+        return missing
+
+    def run(self, missing: list[Part]) -> None:
+        # In order of seed, so that all learners play a graph while it is still remembered.
+        with self._playing(sorted(missing, key=lambda part: part[1].start)) as outputs:
+            for (index, runs), records in outputs:
+                if runs.start == 0:  # As early as can be, since the tables are written last.
+                    check_storable(self._result(index, runs, records))
+                self.parts.save(index, runs, records)
+
+    def gather(self, manifest: Manifest) -> Manifest:
+        """Write the tables, and give the manifest of the finished study."""
+        write_tables(self.folder, manifest, self._pieces)
+        for index, condition in enumerate(self.plan.conditions):
+            first = self.parts.load(index, _split(condition, len(self.seeds))[0])
+            manifest["conditions"][index]["first_run"] = digest_of_first_run(first)
+        return manifest | {"complete": True}
+
+    def _replay(self, digests: dict[Part, str | None]) -> None:
+        """Every condition is replayed, since users' code and data can hide in any learner or part of a world."""
+        with self._playing(list(digests)) as outputs:
+            for (index, runs), records in outputs:
+                if digest_of_first_run(records) != digests[index, runs]:
+                    condition = self.plan.conditions[index]
+                    raise different_study(
+                        self.folder,
+                        f"the run of {condition.learner} with seed {self.seeds[runs.start]} in scenario "
+                        f"{condition.scenario} now comes out differently, so some code or data has changed, "
+                        "or draws random numbers that do not follow from the seed",
+                    )
+
+    @contextmanager
+    def _playing(self, parts: list[Part]) -> Iterator[Iterator[tuple[Part, Records]]]:
+        conditions = self.plan.conditions
+        jobs = [Runs(conditions[i].world, conditions[i].source, self.seeds[r.start : r.stop]) for i, r in parts]
+        with closing(Progress(sum(job.runs for job in jobs), self.progress)) as bar:
+            is_local = self.scheduler is None
+            outputs = spread(jobs, self.workers, bar) if is_local else spread_on_dask(jobs, str(self.scheduler), bar)
+            with closing(outputs):
+                yield ((parts[job], records) for job, records in outputs)
+
+    def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
+        condition = self.plan.conditions[index]
+        jobs = _split(condition, len(self.seeds))
+        together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
+        for first in range(0, len(jobs), together):
+            chosen = jobs[first : first + together]
+            runs = range(chosen[0].start, chosen[-1].stop)
+            yield runs, self._result(index, runs, joined([self.parts.load(index, job) for job in chosen]))
+
+    def _result(self, index: int, runs: range, records: Records) -> Result:
+        condition = self.plan.conditions[index]
+        return condition.world.result(condition.learner, self.seeds[runs.start : runs.stop], records)
 
 
 def _split(condition: Condition, runs: int) -> list[range]:
@@ -71,12 +147,16 @@ def _split(condition: Condition, runs: int) -> list[range]:
     return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
 
 
-def _pieces(plan: Plan, parts: Parts, index: int) -> Iterator[tuple[range, Result]]:
-    condition, seeds = plan.conditions[index], run_seeds(plan.design.seed, plan.design.runs)
-    jobs = _split(condition, len(seeds))
-    together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
-    for first in range(0, len(jobs), together):
-        chosen = jobs[first : first + together]
-        runs = range(chosen[0].start, chosen[-1].stop)
-        records = joined([parts.load(index, job) for job in chosen])
-        yield runs, condition.world.result(condition.learner, seeds[runs.start : runs.stop], records)
+@contextmanager
+def _telling_how_to_resume(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if folder and holds_results(folder):
+            flag = shlex.join(["--out", str(folder)])
+            _say(f"The finished runs are saved. To resume, repeat the call, or the command with {flag}")
+        raise
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -4,20 +4,46 @@ import json
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
-from filelock import FileLock, Timeout
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from gcl_env.errors import InputError
 from gcl_env.files import replacing, write_file
-from gcl_env.results import Records
+from gcl_env.results import FINAL_ACTIONS, Records
 from gcl_env.studies.manifest import MANIFEST, Manifest, first_difference, read_manifest
+from gcl_env.studies.node_tables import ACTIONS, NODES
+from gcl_env.studies.tables import CURVES, RUNS, STEPS
 
 PARTS = "unfinished"
 REPORT = "report.html"
+LEASE_SECONDS = 60
+"""Where files cannot be locked, a process that has been silent for this long counts as dead."""
 _OUR_NAMES = [PARTS, "*.parquet", "*.csv", REPORT, "figures"]
+
+
+@contextmanager
+def new_folder(stem: Path) -> Iterator[Path]:
+    """A folder that no earlier work has used, named after the time. It stays only if it comes to hold results."""
+    name = f"{stem.name}-{datetime.now():%Y%m%d-%H%M%S}"
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = stem.with_name(name if number == 1 else f"{name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        if not holds_results(folder):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -27,17 +53,15 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
         raise InputError(f"{folder} is a file: name a folder for the results")
     _check_free_or_same(folder, manifest)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        print(f"Waiting for another process that is working in {folder}.", file=sys.stderr)
-        lock.acquire()
+        lock = _acquired(FileLock(folder / ".lock", fallback_to_soft=False), folder)
+    except OSError:  # Many network file systems have no locks, and each says so with another error.
+        lock = _acquired(SoftFileLease(folder / ".lease", lease_duration=LEASE_SECONDS), folder)
     try:
         _check_free_or_same(folder, manifest)
-        for draft in folder.glob(".*.draft"):
+        for draft in [*folder.glob(".*.draft"), *folder.glob(f"{PARTS}/.*.draft")]:
             draft.unlink()
-        if not _holds_results(folder):
+        if not holds_results(folder):
             write_manifest(folder, manifest)
         yield
     finally:
@@ -48,6 +72,28 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_file(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
 
 
+def holds_results(folder: Path) -> bool:
+    """A study that failed before it saved a run leaves nothing to protect."""
+    return (folder / MANIFEST).exists() and (
+        read_manifest(folder).get("complete") or any(folder.glob(f"{PARTS}/*.npz"))
+    )
+
+
+def damaged_table(folder: Path, finished: Manifest) -> str | None:
+    """The name of a finished study's table that is missing or cut short, if there is one."""
+    has_nodes = any(FINAL_ACTIONS in condition["records"] for condition in finished["conditions"])
+    for name in [RUNS, STEPS, CURVES, *([NODES, ACTIONS] if has_nodes else [])]:
+        try:
+            pq.read_metadata(folder / name)
+        except (FileNotFoundError, pa.ArrowInvalid):
+            return name
+    return None
+
+
+def different_study(folder: Path, difference: str) -> InputError:
+    return InputError(f"{folder} holds a different study ({difference}): choose another folder")
+
+
 class Parts:
     """Finished jobs, one file each, until they are gathered into tables."""
 
@@ -55,7 +101,11 @@ class Parts:
         self.folder = folder / PARTS
 
     def has(self, condition: int, runs: range) -> bool:
-        return self._path(condition, runs).exists()
+        """Whether the part is there and whole. Reading it tests its checksums."""
+        try:
+            return bool(self.load(condition, runs))
+        except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+            return False
 
     def save(self, condition: int, runs: range, records: Records) -> None:
         self.folder.mkdir(exist_ok=True)
@@ -63,7 +113,7 @@ class Parts:
             np.savez(file, list(records), *records.values())
 
     def load(self, condition: int, runs: range) -> Records:
-        with np.load(self._path(condition, runs)) as saved:
+        with self._path(condition, runs).open("rb") as file, np.load(file) as saved:
             names, *arrays = saved.values()
         return dict(zip(names.tolist(), arrays, strict=True))
 
@@ -74,17 +124,19 @@ class Parts:
         return self.folder / f"{condition}-{runs.start}-{runs.stop}.npz"
 
 
-def _holds_results(folder: Path) -> bool:
-    """A study that failed before it saved a run leaves nothing to protect."""
-    return (folder / MANIFEST).exists() and (
-        read_manifest(folder).get("complete") or any(folder.glob(f"{PARTS}/*.npz"))
-    )
+def _acquired(lock: BaseFileLock, folder: Path) -> BaseFileLock:
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Waiting for another process that is working in {folder}.", file=sys.stderr)
+        lock.acquire()
+    return lock
 
 
 def _check_free_or_same(folder: Path, manifest: Manifest) -> None:
     in_the_way = [path.name for pattern in _OUR_NAMES for path in folder.glob(pattern)]
     if (folder / MANIFEST).exists():
-        if _holds_results(folder) and (difference := first_difference(read_manifest(folder), manifest)):
-            raise InputError(f"{folder} holds a different study ({difference}): choose another folder")
+        if holds_results(folder) and (difference := first_difference(read_manifest(folder), manifest)):
+            raise different_study(folder, difference)
     elif in_the_way:
         raise InputError(f"{folder} holds {in_the_way[0]}, which is not from this study: choose another folder")

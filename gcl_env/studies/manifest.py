@@ -1,9 +1,9 @@
 """The manifest: what a folder of results holds, and what made it."""
 
-import hashlib
 import json
 import platform
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from gcl_env.studies.plan import Condition, Plan
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
-_DECIDE_RESULTS = ["gcl-env", "networkx"]
 
 Manifest = dict[str, Any]
 
@@ -26,7 +25,7 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
     design, fingerprint = plan.design, Fingerprints().of if resumable else lambda value: None
     seeds = run_seeds(design.seed, design.runs)
     worlds = {id(condition.world): condition.world for condition in plan.conditions}  # Learners share them.
-    of_world = {key: fingerprint([type(world), world.settings()]) for key, world in worlds.items()}
+    of_world = {key: fingerprint(world) for key, world in worlds.items()}
     manifest = {
         "format_version": FORMAT_VERSION,
         "title": plan.title,
@@ -38,10 +37,15 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
         "run_seeds": {"first": seeds[0], "last": seeds[-1], "step": 1},
         "measure": design.measure,
         "sweep": plan.sweep,
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}},
+        "versions": versions(),
         "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
     }
     return json.loads(json.dumps(manifest))
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -60,25 +64,23 @@ def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
     old, new = _identity(stored), _identity(wanted)
     for what in new:
         if old.get(what) != new[what]:
-            return f"{what} has changed" if "source" in what else f"{what} was {old.get(what)}, and is now {new[what]}"
+            is_digest = what.startswith("the source")
+            return f"{what} has changed" if is_digest else f"{what} was {old.get(what)}, and is now {new[what]}"
     return None
-
-
-def digest(manifest: Manifest) -> str:
-    """A short name that two manifests share exactly when they ask for the same results."""
-    return hashlib.sha256(json.dumps(_identity(manifest)).encode()).hexdigest()[:8]
 
 
 def _identity(manifest: Manifest) -> dict[str, Any]:
     facts = {key: manifest[key] for key in ("env", "runs", "seed")}
+    facts["the version of gcl-env"] = manifest["versions"]["gcl-env"]
+    facts["the first run's seed, which earlier releases derived in another way,"] = manifest["run_seeds"]["first"]
     for key in "learner", "scenario":
         facts[f"the list of {key}s"] = list(dict.fromkeys(condition[key] for condition in manifest["conditions"]))
     facts["the number of conditions"] = len(manifest["conditions"])
-    facts |= {f"the version of {name}": manifest["versions"][name] for name in _DECIDE_RESULTS}
     for index, condition in enumerate(manifest["conditions"]):
         scenario, learner = condition["scenario"], condition["learner"]
         facts[f"condition {index}"] = f"{learner} in {scenario}"
         facts |= {f"{key} in scenario {scenario}": value for key, value in condition["options"].items()}
+        facts[f"{learner} in scenario {scenario}"] = condition["learner_options"]
         facts[f"the source or data of {learner} in scenario {scenario}"] = condition["learner_fingerprint"]
         facts[f"the source or data of the env in scenario {scenario}"] = condition["env_fingerprint"]
     return facts

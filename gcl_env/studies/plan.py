@@ -78,7 +78,7 @@ def make_plan(
     fair: bool = True,
 ) -> Plan:
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
-    kind, sweep = world_class(env), checked_sweep(sweep or {}, options)
+    kind, sweep = world_class(env), checked_sweep({} if sweep is None else sweep, options)
     scenarios = [*_suite(kind, design.suite, [*options, *sweep]), *scenarios] or [Scenario("", {})]
     per_point = sum(len(_listed(scenario.learners or learners)) + design.baseline for scenario in scenarios)
     _check_size(per_point * math.prod(map(len, sweep.values())), design.runs)
@@ -93,6 +93,8 @@ def make_plan(
     conditions: list[Condition] = []
     names: set[str] = set()
     for scenario in scenarios:
+        if not all(isinstance(key, str) for key in scenario.options):
+            raise InputTypeError(f"scenario {scenario.name!r} must name its options, not {shown(scenario.options)}")
         refuse_overlap(scenario.options, sweep, f"scenario {scenario.name!r}", "the sweep")
         for point in grid(world_sweep):
             name = ", ".join(filter(None, [str(scenario.name), *(f"{key}={cell(key, v)}" for key, v in point.items())]))

@@ -2,6 +2,7 @@
 
 import shlex
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
 from gcl_env.worlds import DEFAULT_WORLD, world_class
 
 MAX_FILE_BYTES = 10_000_000
+MAX_DEPTH = 32
+_TOO_DEEP = f"its lists and tables are nested too deeply; the limit is {MAX_DEPTH} levels"
 _SHAPES = {"title": str, "env": str, "learners": list, "options": dict, "sweep": dict, "scenarios": list}
 _SHAPE_WORDS = {str: "text", list: "a list", dict: "a table"}
 
@@ -35,11 +38,22 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
         raise InputError(f"a study file may have {MAX_FILE_BYTES:,} bytes at most")
     try:
         text = path.read_text("utf-8-sig")
-        return text, tomllib.loads(text)
+        entries = tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError("this is not UTF-8 text, which TOML requires: save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:  # Also an integer with thousands of digits.
         raise InputError(f"this is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    _check_depth(entries)
+    return text, entries
+
+
+def _check_depth(value: Any, depth: int = 0) -> None:
+    if depth > MAX_DEPTH:
+        raise InputError(_TOO_DEEP)
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
+        _check_depth(inner, depth + 1)
 
 
 def _plan(entries: dict[str, Any]) -> Plan:
@@ -56,12 +70,13 @@ def _plan(entries: dict[str, Any]) -> Plan:
     for key in (options.keys() | sweep.keys()) & {*_SHAPES, *Design.options}:
         raise InputError(f"{key} belongs at the top of the file, before the first [table]")
     design = Design(**{key: entries[key] for key in Design.options if key in entries})
-    scenarios = [_scenario(entry, known) for entry in entries.get("scenarios", [])]
+    scenarios = [scenario_of(entry, known) for entry in entries.get("scenarios", [])]
     return make_plan(entries.get("learners", []), env, design, options, scenarios, sweep)
 
 
-def _scenario(entry: Any, known: dict[str, Option]) -> Scenario:
-    if not isinstance(entry, dict):
+def scenario_of(entry: Any, known: dict[str, Option]) -> Scenario:
+    """One entry of a list of scenarios: its options, and perhaps its `name` and `learners`."""
+    if not isinstance(entry, Mapping):
         raise InputTypeError(f"each of scenarios must be a table, written [[scenarios]], not {shown(entry)}")
     options = _dotted({key: value for key, value in entry.items() if key not in ("name", "learners")}, known)
     name = entry.get("name", ", ".join(f"{key}={as_text(value)}" for key, value in options.items()))

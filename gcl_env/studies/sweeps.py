@@ -59,7 +59,9 @@ def cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
     return lambda key, value: texts.get((key, id(value)), value)
 
 
-def checked_sweep(sweep: Mapping[str, Any], options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+def checked_sweep(sweep: Any, options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+    if not isinstance(sweep, Mapping) or not all(isinstance(key, str) for key in sweep):
+        raise InputTypeError(f"sweep must be a dict of lists, such as {{'n_actions': [2, 5]}}, not {shown(sweep)}")
     refuse_overlap(sweep, options, "the sweep", "the options")
     listed = {key: values.tolist() if hasattr(values, "tolist") else values for key, values in sweep.items()}
     for key, values in listed.items():

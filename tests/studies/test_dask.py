@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import gcl_env
+from gcl_env.studies import cluster as jobs
 
 distributed = pytest.importorskip("distributed")
 
@@ -61,3 +62,11 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_pat
     local = gcl_env.compare(learners, workers=1, **options)
     for name in "runs", "steps":
         pd.testing.assert_frame_equal(*(pd.read_parquet(each.folder / f"{name}.parquet") for each in (remote, local)))
+
+
+def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
+    ours = jobs.versions()
+    for name in "python", "gcl-env", "numpy", "numba", "networkx", "scipy":
+        monkeypatch.setattr(jobs, "versions", lambda name=name: ours | {name: "0.0"})
+        with pytest.raises(ValueError, match=f"(?i)a Dask worker has {name} .*, but this study began with 0.0"):
+            gcl_env.compare(["follower"], scheduler=cluster[0], runs=1)

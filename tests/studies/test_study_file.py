@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import gcl_env
+from gcl_env.errors import InputError
 from gcl_env.studies.study_file import read_study
 
 STUDY = """
@@ -89,6 +90,10 @@ def test_a_name_stays_text_in_a_spreadsheet(folder):
         ("{L}[options]\nhabit = 0\n[sweep]\nhabit = [0.1]", "habit is set both"),
         ("learners = ['mixed(learners=[zealot(action=3)])']\n[sweep]\nn_actions = [5, 2]", "'n_actions=2': .* zealot"),
         ("{L}scenarios = [3]", "must be a table"),
+        pytest.param("learners = " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep lists"),
+        pytest.param("{L}[options]\ngame = " + "[" * 200 + "]" * 200, "nested too deeply", id="deep game"),
+        pytest.param("{L}[[scenarios]]\n" + "a." * 900 + "a = 1", "nested too deeply", id="deep keys"),
+        pytest.param("{L}runs = " + "9" * 5000, "not valid TOML", id="long integer"),
         (
             "{L}[[scenarios]]\nname = 'a'\n[[scenarios]]\nname = 'b'\nlearners = ['nope']",
             "scenario 'b': unknown learner",
@@ -101,6 +106,21 @@ def test_the_whole_file_is_checked_before_anything_runs(text, message, tmp_path)
     with pytest.raises(ValueError, match=f"bad.toml: .*{message}"):
         gcl_env.study(tmp_path / "bad.toml", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_compare_takes_scenarios_as_a_study_file_lists_them():
+    listed = [{"name": "few", "n_actions": 2}, {"network": {"n": 20}, "learners": ["random"]}]
+    found = gcl_env.compare(["follower"], scenarios=listed, runs=1, max_cycles=2)
+    pairs = [(each["scenario"], each["learner"]) for each in found.conditions]
+    assert pairs == [("few", "follower"), ("network.n=20", "random"), ("network.n=20", "follower")]
+    assert found["follower", "few"].shares.shape[2] == 2 and found["random", "network.n=20"].population[0, 0] == 20
+
+
+@pytest.mark.parametrize("name", ["sweep", "scenarios"])
+@pytest.mark.parametrize("wrong", ["n_actions=2,5", ["n_actions"], {"n_actions": "2,5"}, {1: {2: 3}}, 3, {"a"}])
+def test_a_sweep_or_scenarios_of_the_wrong_type_are_named(name, wrong):
+    with pytest.raises(InputError, match=name[:-1]):
+        gcl_env.compare(["follower"], **{name: wrong})
 
 
 def test_another_encoding_is_named(tmp_path):

@@ -24,13 +24,14 @@ def main(arguments: list[str], command_line: str) -> None:
         sweep[key.replace("-", "_")] = parse_value(f"[{values}]")
     plan = make_plan(parsed.learners, parsed.env, Design(**given["design"]), given["world"], sweep=sweep)
     plan.command = command_line
-    carry_out(plan, results_folder(parsed.out, "compare"), parsed.scheduler, **given["machine"])
+    carry_out(plan, parsed.out, "compare", parsed.scheduler, **given["machine"])
 
 
-def carry_out(plan: Plan, out: str, scheduler: str | None, workers: int | None = None) -> None:
+def carry_out(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
     from gcl_env.studies.entry import publish
     from gcl_env.studies.execution import execute
     from gcl_env.studies.folder import REPORT
 
-    comparison = execute(plan, out, workers, scheduler, publish=publish)
+    with results_folder(out, name) as folder:
+        comparison = execute(plan, folder, workers, scheduler, publish=publish)
     print(f"{comparison}\n\nReport: {comparison.folder / REPORT}")

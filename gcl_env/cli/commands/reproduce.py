@@ -31,6 +31,6 @@ def main(arguments: list[str], command_line: str) -> None:
         print(findings_in_words(comparison, found), flush=True)
         publish_findings(comparison, found)
 
-    out = results_folder(parsed.out, parsed.paper)
-    comparison = execute(plan, out, scheduler=parsed.scheduler, publish=publish, **given["machine"])
+    with results_folder(parsed.out, parsed.paper) as folder:
+        comparison = execute(plan, folder, scheduler=parsed.scheduler, publish=publish, **given["machine"])
     print(f"\nFigures, data and report.html: {comparison.folder}")

@@ -53,7 +53,7 @@ def test_list(capsys):
 
 @pytest.mark.parametrize(
     ("arguments", "code", "words"),
-    [("compare --help", 0, ">= 1"), ("list", 0, ">= 0"), ("run --runs 0", 2, ">= 1"), ("αβ", 2, "'alphabeta'")],
+    [("compare --help", 0, ">= 1"), ("list", 0, "Erdos-Rényi"), ("run --runs 0", 2, ">= 1"), ("αβ", 2, "'alphabeta'")],
 )
 def test_signs_that_the_terminal_lacks_are_spelled_out(arguments, code, words):
     command = [sys.executable, "-m", "gcl_env", *arguments.split()]

@@ -19,5 +19,6 @@ def spell_out_missing_signs() -> None:
 def _spelled_out(error: Any) -> tuple[str, int]:
     sign = error.object[error.start]
     name = unicodedata.name(sign, "")
-    other = name.split()[-1].lower() if name.startswith("GREEK") else ascii(sign)[1:-1]
+    unaccented = unicodedata.normalize("NFKD", sign).encode("ascii", "ignore").decode()
+    other = name.split()[-1].lower() if name.startswith("GREEK") else unaccented or ascii(sign)[1:-1]
     return _SIGNS.get(sign, other), error.start + 1

@@ -11,7 +11,7 @@ from gcl_env.studies import cluster as jobs
 distributed = pytest.importorskip("distributed")
 
 LEARNER = """
-import os, signal
+import os, signal, time
 from pathlib import Path
 
 class Dice:
@@ -19,19 +19,19 @@ class Dice:
         self.rng = rng
 
     def act(self, me):
-        log = Path(__file__).with_name(f"{os.getpid()}.log")
-        if me.generation == 2 and not hasattr(self, "noted"):
-            with log.open("a") as self.noted:
-                self.noted.write(".")
-            if os.environ.get("DOOMED") and log.stat().st_size > 25:
-                os.kill(os.getpid(), signal.SIGKILL)
+        died = Path(__file__).with_name("died")
+        if os.environ.get("DOOMED") and me.generation == 2:
+            died.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        while os.environ.get("DOOMED") == "" and not died.exists():  # Or this worker might take all the jobs.
+            time.sleep(0.05)
         return self.rng.integers(2)
 """
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler and two worker processes on the loopback address. One worker dies in its third run."""
+    """A scheduler and two worker processes on the loopback address. One worker dies in its first run of Dice."""
     scheduler = distributed.LocalCluster(
         n_workers=0,
         host="127.0.0.1",

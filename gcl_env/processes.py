@@ -62,6 +62,7 @@ class Processes:
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        self._pool = None  # Frees its semaphores now. After Ctrl-C the command exits without cleaning up.
         self._our_end.close()
         self._their_end.close()
 

@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 import gcl_env
+from gcl_env.studies import cluster as jobs
 
 distributed = pytest.importorskip("distributed")
 
 LEARNER = """
-import os, signal
+import os, signal, time
 from pathlib import Path
 
 class Dice:
@@ -18,19 +19,19 @@ class Dice:
         self.rng = rng
 
     def act(self, me):
-        log = Path(__file__).with_name(f"{os.getpid()}.log")
-        if me.generation == 2 and not hasattr(self, "noted"):
-            with log.open("a") as self.noted:
-                self.noted.write(".")
-            if os.environ.get("DOOMED") and log.stat().st_size > 25:
-                os.kill(os.getpid(), signal.SIGKILL)
+        died = Path(__file__).with_name("died")
+        if os.environ.get("DOOMED") and me.generation == 2:
+            died.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        while os.environ.get("DOOMED") == "" and not died.exists():  # Or this worker might take all the jobs.
+            time.sleep(0.05)
         return self.rng.integers(2)
 """
 
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler and two worker processes on the loopback address. One worker dies in its third run."""
+    """A scheduler and two worker processes on the loopback address. One worker dies in its first run of Dice."""
     scheduler = distributed.LocalCluster(
         n_workers=0,
         host="127.0.0.1",
@@ -61,3 +62,11 @@ def test_results_equal_the_local_ones_though_a_worker_is_killed(cluster, tmp_pat
     local = gcl_env.compare(learners, workers=1, **options)
     for name in "runs", "steps":
         pd.testing.assert_frame_equal(*(pd.read_parquet(each.folder / f"{name}.parquet") for each in (remote, local)))
+
+
+def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
+    ours = jobs.versions()
+    for name in "python", "gcl-env", "numpy", "numba", "networkx", "scipy":
+        monkeypatch.setattr(jobs, "versions", lambda name=name: ours | {name: "0.0"})
+        with pytest.raises(ValueError, match=f"(?i)a Dask worker has {name} .*, but this study began with 0.0"):
+            gcl_env.compare(["follower"], scheduler=cluster[0], runs=1)

@@ -2,14 +2,17 @@
 
 import hashlib
 import importlib
+import io
 import pickle
 import re
 import sys
 from pathlib import Path
-from types import ModuleType
+from pkgutil import resolve_name
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from gcl_env.errors import InputError, unknown
+from gcl_env.global_generators import USERS_CODE, GlobalGenerators
 from gcl_env.paths import user_path
 
 _REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
@@ -37,15 +40,24 @@ def pack(value: Any) -> bytes:
     """Pickle a value together with the users' files that it needs, which a worker may be unable to find."""
     import cloudpickle
 
-    pickled = cloudpickle.dumps(value)
-    return pickle.dumps(([file for name, file in _FILES.items() if name.encode() in pickled], pickled))
+    # After `from random import choice`, a function must draw from the worker's global generator, not from a copy.
+    by_name = {id(resolve_name(name)): name for name in ("random:choice.__self__", "numpy.random:choice.__self__")}
+
+    class Packer(cloudpickle.Pickler):
+        def reducer_override(self, held: Any) -> Any:
+            return (resolve_name, (by_name[id(held)],)) if id(held) in by_name else super().reducer_override(held)
+
+    Packer(stream := io.BytesIO()).dump(value)
+    pickled = stream.getvalue()
+    return pickle.dumps(([file for name, file in _FILES.copy().items() if name.encode() in pickled], pickled))
 
 
 def unpack(packed: bytes) -> Any:
     files, pickled = pickle.loads(packed)
-    for path, source in files:
-        _run_as_module(path, source)
-    return pickle.loads(pickled)
+    with USERS_CODE:  # Unpickling a class anew sets its attributes, while another thread may be playing it.
+        for path, source in files:
+            _run_as_module(path, source)
+        return pickle.loads(pickled)
 
 
 def _load_module(name: str) -> ModuleType:
@@ -68,13 +80,32 @@ def _load_file(path: Path) -> ModuleType:
 def _run_as_module(path: Path, source: bytes) -> ModuleType:
     # Named by content: an edited file is loaded afresh, and no file hides an installed module.
     name = f"user_file_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
-    if name not in _FILES:
-        _search_last(path.parent)
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        exec(compile(source, path, "exec"), vars(module))
-        _FILES[name] = path, source
-    return sys.modules[name]
+    with USERS_CODE:
+        if name not in _FILES:
+            _search_last(path.parent)
+            module = sys.modules[name] = ModuleType(name)
+            module.__file__ = str(path)
+            with GlobalGenerators(0, "loading"):  # What the file draws is then the same in every worker.
+                _execute(compile(source, path, "exec"), module, f"_{name}" if b"numba" in source else "")
+            _FILES[name] = path, source
+        return sys.modules[name]
+
+
+def _execute(code: CodeType, module: ModuleType, suffix: str) -> None:
+    """Run a file's code, with a suffix on its functions' qualified names while they are being defined.
+
+    Numba names a cache entry after the function, and the entry imports the module that wrote it. Without the suffix,
+    a plain import of the same file would find entries that ask for a module which only we can make.
+    """
+    exec(_renamed(code, suffix), vars(module))
+    for value in vars(module).values():
+        if isinstance(value, FunctionType) and value.__module__ == module.__name__:
+            value.__qualname__ = value.__qualname__.removesuffix(suffix)
+
+
+def _renamed(code: CodeType, suffix: str) -> CodeType:
+    inner = tuple(_renamed(each, suffix) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_consts=inner, co_qualname=code.co_qualname + suffix)
 
 
 def _search_last(folder: Path) -> None:

@@ -2,19 +2,36 @@
 
 import ast
 import re
+from itertools import accumulate
 from typing import Any
 
 from gcl_env.errors import InputError, shown
 
 _WORDS = {"true": True, "false": False, "none": None}
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|.""", re.DOTALL)
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[][(){},]""")
+_NAME_IN_FILE = re.compile(r"\.py:[A-Za-z_]\w*\s*(?=\(|$)")
+
+MAX_DEPTH = 20
+"""How deeply brackets, or lists, may be nested."""
+
+
+def name_in(text: str) -> str:
+    """What comes before the options. The path in `my (copy)/mine.py:Class` may have brackets of its own."""
+    if found := _NAME_IN_FILE.search(text):
+        path = text[: found.start()]
+        is_an_option = "=" in path and sum(_step(token) for token in _TOKEN.findall(path)) > 0
+        if not is_an_option:
+            return text[: found.end()].strip()
+    return text.partition("(")[0].strip()
 
 
 def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     """Split `name(key=value, ...)` or a bare `name` into the name and its options."""
-    name, bracket, rest = text.strip().partition("(")
+    name = name_in(text)
+    _, bracket, rest = text.strip().removeprefix(name).partition("(")
     if not bracket:
         return name, {}
+    _check_depth(bracket + rest)
     if not rest.endswith(")"):
         raise _malformed(text, "it does not end with ')'")
     options: dict[str, Any] = {}
@@ -25,11 +42,12 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
         if key in options:
             raise _malformed(text, f"{key} is given twice")
         options[key] = parse_value(value)
-    return name.strip(), options
+    return name, options
 
 
 def parse_value(text: str) -> Any:
     """A number, truth value, string, list or dict as Python writes it. Anything else stays text, in lists too."""
+    _check_depth(text)
     try:
         return ast.literal_eval(text.strip())
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
@@ -55,7 +73,7 @@ def _split_at_commas(inside: str, text: str) -> list[str]:
     # Python's own parser would refuse `exploration=global`, a keyword, and bare file paths.
     items, start, depth = [], 0, 0
     for token in _TOKEN.finditer(inside):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
+        depth += _step(token[0])
         if depth < 0:
             break
         if token[0] == "," and depth == 0:
@@ -64,6 +82,15 @@ def _split_at_commas(inside: str, text: str) -> list[str]:
     if depth:
         raise _malformed(text, "its brackets do not match")
     return [item for item in (*items, inside[start:]) if item.strip()]
+
+
+def _step(token: str) -> int:
+    return (token in "([{") - (token in ")]}")
+
+
+def _check_depth(text: str) -> None:
+    if any(depth > MAX_DEPTH for depth in accumulate(_step(token[0]) for token in _TOKEN.finditer(text))):
+        raise InputError(f"cannot read {shown(text)}: its brackets are nested more than {MAX_DEPTH} deep")
 
 
 def _malformed(text: str, reason: str) -> InputError:

@@ -5,6 +5,7 @@ class SmallWorld(Configured):
 """
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,8 @@ from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origi
 
 from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.importing import is_reference, load_reference
-from gcl_env.notation import format_call, parse_call, reads_back
+from gcl_env.notation import MAX_DEPTH, format_call, name_in, parse_call, reads_back
+from gcl_env.paths import user_path
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}
@@ -155,8 +157,8 @@ class Catalog:
         if isinstance(value, type) and issubclass(value, self.base):
             return value()
         if isinstance(value, str):
-            name = value.partition("(")[0].strip()
-            if name in self.kinds and not Path(value).suffix[1:].isalpha():  # "star (1).csv" is a file.
+            name = name_in(value)
+            if name in self.kinds and not _is_file_name(value):
                 return self.kinds[name](**parse_call(value)[1])
             if is_reference(name):
                 found, options = load_reference(name), parse_call(value)[1]
@@ -168,12 +170,19 @@ class Catalog:
         raise InputTypeError(f"{shown(value)} cannot be the {self.what}. Accepted: {', '.join(self.kinds)}")
 
 
-def as_text(value: Any) -> str:
+def _is_file_name(text: str) -> bool:
+    """Such as "star (1).csv" or "random (old)/edges", which begin like a call."""
+    return Path(text).suffix[1:].isalpha() or ("(" in text and os.path.isfile(user_path(text)))
+
+
+def as_text(value: Any, depth: int = 0) -> str:
     """A value as `name(key=value)` would spell it."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"an option's lists are nested more than {MAX_DEPTH} deep")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list):
-        return f"[{', '.join(map(as_text, value))}]"
+        return f"[{', '.join(as_text(each, depth + 1) for each in value)}]"
     if isinstance(value, str) and reads_back(value):
         return value
     text = getattr(value, "__name__", None) or repr(value)

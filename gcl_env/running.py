@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gcl_env.errors import InputError
+from gcl_env.global_generators import in_force
+from gcl_env.learning.isolation import Isolated
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.options import Configured, option
 from gcl_env.results import Records, joined
@@ -49,7 +51,8 @@ def run(
     `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
     chosen runs of an earlier result.
     """
-    sampling = Sampling(runs=runs, seed=seed, workers=workers)
+    # Called from a user's learner or rule, other threads would wait forever for their turn at the generators.
+    sampling = Sampling(runs=runs, seed=seed, workers=1 if in_force() else workers)
     world = world_class(env)(**options)
     source = learner_source(world.default_learner if learner is None else learner, env)
     check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))
@@ -76,12 +79,14 @@ def prepare(batch: Any, learner: Any, seeds: Sequence[int]) -> Any:
 def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
     """The loop that joins any learner to any world."""
     view = prepare(batch, learner, seeds)
-    while not batch.done:
-        view = batch.step(learner.act(view))
-        learner.learn(view)
-        after_step()
+    with learner.playing() if isinstance(learner, Isolated) else nullcontext():
+        while not batch.done:
+            view = batch.step(learner.act(view))
+            learner.learn(view)
+            after_step()
+        own_records = learner.records() if callable(getattr(learner, "records", None)) else {}
     records = batch.records()
-    for name, values in (learner.records() if callable(getattr(learner, "records", None)) else {}).items():
+    for name, values in own_records.items():
         if name in records or np.shape(values)[:1] != (len(seeds),):
             raise InputError(f"the learner's record {name!r} needs a name of its own, and one row for each run")
         records[name] = np.asarray(values)
@@ -102,13 +107,25 @@ class Runs:
 
     @property
     def shares_process(self) -> bool:
-        return self.source.batched
+        return self.source.batched and self.source.isolation is None
 
     def __call__(self, advance: Advance) -> Records:
         size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
-        return joined([self._play(self.seeds[i : i + size], advance) for i in range(0, self.runs, size)])
+        parts: list[Records] = []
+        done = 0
+        with self.source.isolation.watch.unchanged() if self.source.isolation else nullcontext():
+            while done < self.runs:
+                seeds, learner = self.seeds[done : done + size], self.source.build()
+                records = self._play(learner, seeds, advance)
+                if len(seeds) > 1 and isinstance(learner, Isolated) and learner.drew_for_all_runs():
+                    advance(-len(seeds))
+                    size = 1  # Only alone does a run draw from its own seed.
+                else:
+                    parts.append(records)
+                    done += len(seeds)
+        return joined(parts)
 
-    def _play(self, seeds: Sequence[int], advance: Advance) -> Records:
+    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
         batch, reported = self.world.start(seeds), 0.0
 
         def report() -> None:
@@ -117,7 +134,7 @@ class Runs:
             reported = batch.progress
 
         try:
-            return play(batch, self.source.build(), seeds, report)
+            return play(batch, learner, seeds, report)
         except Exception as error:
             which = f"the run with seed {seeds[0]}" if len(seeds) == 1 else f"the runs with seeds {list(seeds)}"
             error.add_note(f"This happened to {self.source.label} in {which}.")
@@ -134,6 +151,8 @@ def check_result_size(world: World, runs: int) -> None:
 
 def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
     if not source.batched:
+        if workers == 1:
+            return runs  # Each job looks at all the data that the learner can reach, which may be much.
         return min(math.ceil(runs / (16 * workers)), 16)
     return even_size(math.ceil(runs / workers), world.batch_size)
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import gcl_env
@@ -30,3 +32,23 @@ def test_a_repr_builds_the_same_thing_again():
     text = "collective_q(values=neighbor_q(alpha=0.5), exploration=global(mu0=0.2))"
     assert repr(gcl_env.make_learner("collective_q(alpha=0.5, exploration=global, mu0=0.2)")) == text
     assert repr(gcl_env.make_learner(text)) == text
+
+
+@pytest.mark.parametrize("depth", [21, 100_000])
+def test_deep_nesting_is_refused(depth):
+    lists = []
+    for _ in range(depth + 1):
+        lists = [lists]
+    for learner, options in [
+        ("mixed(learners=[" * depth + "random" + "])" * depth, {}),
+        ("random", {"game": "[" * depth + "a" + "]" * depth}),
+        ("random", {"network": "small_world(n=" * depth + ")" * depth}),
+        (partial(lambda observations, table: 0, table=lists), {}),
+    ]:
+        with pytest.raises(ValueError, match="nested more than 20 deep"):
+            gcl_env.run(learner, **options)
+
+
+@pytest.mark.parametrize("piece", ["-", "1+", "a.", "not ", "a.py:", "lambda:", "2**"])
+def test_a_long_expression_stays_text(piece):
+    assert parse_call(f"rule(a={piece * 100_000}b)")[1] == {"a": f"{piece * 100_000}b"}

@@ -1,14 +1,14 @@
 """The other two forms of a learner, each made to look like a learner for a population."""
 
-import inspect
-from collections.abc import Callable, Sequence
-from copy import deepcopy
-from random import Random
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gcl_env.errors import InputError
+from gcl_env.global_generators import in_force
+from gcl_env.learning.births import Births, wanted_by
+from gcl_env.learning.isolation import Isolation
 from gcl_env.seeds import stream_key
 
 
@@ -19,22 +19,20 @@ class PerAgent:
     Its constructor gets whichever of `n_actions`, `spec` and `rng` it names. Given an instance, each agent gets a copy.
     """
 
-    def __init__(self, given: Any, options: dict[str, Any]) -> None:
-        self.given, self.options = given, options
-        self.wanted = wanted_by(given, "n_actions", "spec", "rng") if isinstance(given, type) else []
-        self.generators = _generators_in((given, options))
-        envs = getattr(given, "envs", None)  # RL code also keeps env objects under this name.
+    def __init__(self, isolation: Isolation) -> None:
+        self.isolation = isolation
+        envs = getattr(isolation.given, "envs", None)  # RL code also keeps env objects under this name.
         if isinstance(envs, list | tuple) and {type(env) for env in envs} == {str}:
             self.envs = envs
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
-        self.spec, self.seeds = spec, seeds
+        self._births = Births(self.isolation, spec, seeds)
         self.agents: list[Any] = []
         self._seen: tuple[Any, list[Any]] = None, []
 
     def act(self, view: Any) -> list[Any]:
         born = slice(len(self.agents), None)
-        self.agents += map(self._build, view.run[born].tolist(), view.number[born].tolist())
+        self.agents += map(self._births.agent, view.run[born].tolist(), view.number[born].tolist())
         self._asked = self._parts(view)
         try:
             return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
@@ -55,31 +53,6 @@ class PerAgent:
             self._seen = view, view.for_agents()
         return self._seen[1]
 
-    def _build(self, run: int, number: int) -> Any:
-        def own_generator(place: int = 0) -> np.random.Generator:
-            return np.random.default_rng([stream_key(self.seeds[run], "learner"), number, place])
-
-        # Agents share no table that was given as an option, and no copies of one generator.
-        replacements = {id(old): _like(old, own_generator(place)) for place, old in enumerate(self.generators, 1)}
-        given, options = deepcopy((self.given, self.options), replacements)
-        if not isinstance(given, type):
-            if getattr(given, "rng", "absent") is None:
-                given.rng = own_generator()
-            return given
-        offered = {"n_actions": lambda: self.spec.n_actions, "spec": lambda: self.spec, "rng": own_generator}
-        return given(**{name: offered[name]() for name in self.wanted} | options)
-
-
-def _generators_in(value: Any) -> list[Any]:
-    copied: dict[int, Any] = {}
-    deepcopy(value, copied)
-    originals = copied.get(id(copied), [])  # Where deepcopy keeps all that it has copied.
-    return [held for held in originals if isinstance(held, np.random.Generator | np.random.RandomState | Random)]
-
-
-def _like(old: Any, rng: np.random.Generator) -> Any:
-    return rng if isinstance(old, np.random.Generator) else type(old)(int(rng.integers(2**32)))
-
 
 class Frozen:
     """A function from a matrix of observations, one row for each agent, to their actions. It never learns.
@@ -87,13 +60,15 @@ class Frozen:
     If it names a parameter `rng`, it gets a generator seeded by the run.
     """
 
-    def __init__(self, policy: Callable[..., Any]) -> None:
-        self.given = policy
-        self.wanted = wanted_by(policy, "rng")
+    def __init__(self, isolation: Isolation) -> None:
+        self.isolation = isolation
+        self.wanted = wanted_by(isolation.given, "rng")
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         rng = np.random.default_rng([stream_key(seed, "learner") for seed in seeds])
-        self.policy = deepcopy(self.given)  # A network with a memory must begin each run without one.
+        # A network with a memory must begin each run without one.
+        self.policy = self.isolation.copier.copy(self.isolation.given)
+        in_force().reseed(self.isolation.copier.generators_in(self.policy))
         self.extras = dict.fromkeys(self.wanted, rng)
 
     def act(self, view: Any) -> Any:
@@ -107,9 +82,3 @@ class Frozen:
 
     def learn(self, view: Any) -> None:
         pass
-
-
-def wanted_by(function: Callable[..., Any], *offered: str) -> list[str]:
-    """Those of the offered names that are parameters of the function."""
-    parameters = inspect.signature(function).parameters
-    return [name for name in offered if name in parameters]

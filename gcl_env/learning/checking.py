@@ -1,14 +1,16 @@
 """`check_learner`: the contract that a learner must keep for its results to be trusted."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from gcl_env.learning.isolation import Isolated
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.learning.protocol import Learner
+from gcl_env.learning.sharing import SharedStateError
 from gcl_env.running import play
 from gcl_env.worlds import DEFAULT_WORLD, World, world_class
 
@@ -35,7 +37,15 @@ def check_learner(learner: Any, *, env: str | None = None, local: bool = True, *
     must also cope with births and isolated agents and, unless `local` is False, be local. `options` are the
     world's, for a learner that needs a certain game or observation.
     """
-    source = learner_source(learner, env)
+    try:
+        source = learner_source(learner, env)
+        with source.isolation.watch.unchanged() if source.isolation else nullcontext():
+            _check(source, env, local, options)
+    except SharedStateError as error:
+        raise LearnerCheckError("shared state", str(error)) from None
+
+
+def _check(source: LearnerSource, env: str | None, local: bool, options: dict[str, Any]) -> None:
     env = env or getattr(source.build(), "envs", [DEFAULT_WORLD])[0]
 
     def world(**changes: Any) -> Any:
@@ -70,8 +80,8 @@ def _check_same_again(world: World, source: LearnerSource, first: list[Any]) -> 
     if _alone(world, source, SEEDS[0]) != first:
         raise LearnerCheckError(
             "same seed same run",
-            "two runs from one seed differ. Draw from the `rng` or `seeds` that you are given, never from a global "
-            "generator, and keep runs independent: no state in the class or the module",
+            "two runs from one seed differ. Draw from the `rng` or `seeds` that you are given, and keep no state "
+            "outside the instance, such as in a file",
         )
 
 
@@ -81,10 +91,13 @@ def _check_independent(world: World, source: LearnerSource) -> None:
     others = [_alone(world, source, seed) for seed in SEEDS[1:]]
     if _alone(world, source, SEEDS[0]) != first:
         raise LearnerCheckError(
-            "independent runs", "a run came out differently after other runs. Keep no state in the class or the module"
+            "independent runs", "a run came out differently after other runs. Keep no state outside the instance"
         )
     if source.batched:
-        together = _trace(world, source.build(), SEEDS)
+        learner = source.build()
+        together = _trace(world, learner, SEEDS)
+        if isinstance(learner, Isolated) and learner.drew_for_all_runs():
+            return  # Its runs are played one at a time.
         if [_actions_of(together, run) for run in range(len(SEEDS))] != [first, *others]:
             raise LearnerCheckError(
                 "independent runs",
@@ -152,5 +165,7 @@ def _actions_of(trace: Trace, run: int) -> list[Any]:
 def _must_survive(check: str) -> Iterator[None]:
     try:
         yield
+    except SharedStateError:
+        raise
     except Exception as error:
         raise LearnerCheckError(check, f"{type(error).__name__}: {error}") from error

@@ -12,8 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
+from gcl_env.global_generators import GlobalGenerators
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.learning.adapters import Frozen, PerAgent
+from gcl_env.learning.contents import OURS, package_of
+from gcl_env.learning.isolation import Isolated, Isolation, unwrapped
 from gcl_env.learning.protocol import Learner, is_batched
 from gcl_env.notation import format_call, parse_call
 from gcl_env.options import Configured, as_text
@@ -28,6 +31,8 @@ class LearnerSource:
     label: str
     build: Callable[[], Learner]
     batched: bool = False
+    isolation: Isolation | None = None
+    """None for a built-in learner, which needs none."""
 
     def __repr__(self) -> str:
         return self.label
@@ -42,7 +47,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     """Resolve and check a learner, so that a mistake in it shows before any run starts."""
     if isinstance(given, LearnerSource):
         return given
-    options = dict(options or {})
+    given, options = unwrapped(given), dict(options or {})
     if isinstance(given, str):
         name, written = parse_call(given)
         given, options = (
@@ -53,11 +58,11 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     else:
         name = _name_of(given)
     label = format_call(name, {key: as_text(value) for key, value in options.items()})
-    build = _builder(given, name, options)
-    sample = build()
+    build, isolation = _builder(given, name, options)
+    sample = unwrapped(build())
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
-    return LearnerSource(label, build, is_batched(sample))
+    return LearnerSource(label, build, is_batched(sample), isolation)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:
@@ -92,7 +97,13 @@ def load_registered(name: str) -> Any:
         ) from None
 
 
-def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Learner]:
+def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[], Learner], Isolation | None]:
+    def isolated(given: Any, options: dict[str, Any], adapter: Any = None) -> tuple[Any, Isolation]:
+        isolation = Isolation(name, given, options, adapter)
+        return partial(Isolated, isolation), isolation
+
+    if isinstance(given, PerAgent | Frozen):  # As `train` and `make_learner` return them.
+        return isolated(given.isolation.given, given.isolation.options, type(given))
     if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
         given, options = given.func, given.keywords | options
     is_class = isinstance(given, type)
@@ -106,14 +117,31 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> Callable[[], Lea
     if options:
         _check_options(given if is_class or is_policy else lambda: None, name, options)
     if is_policy:
-        return partial(Frozen, partial(given, **options) if options else given)
+        return isolated(partial(given, **options) if options else given, {}, Frozen)
     if not _is_for_population(given):
-        return partial(PerAgent, _copyable(given, name), options)
+        return isolated(_copyable(given, name), options, PerAgent)
     if not hasattr(given, "learn"):
         raise InputTypeError(f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn too")
     if is_class and issubclass(given, Configured):  # Built now, so that the files that its options name are read now.
-        given, options = given(**options), {}
-    return partial(_fresh, _copyable(given, name), options)
+        if package_of(given) in OURS and _is_built_in(built := given(**options)):
+            return partial(deepcopy, deepcopy(built)), None
+        with GlobalGenerators(0, "construction") as generators:
+            built = given(**options)
+        if not generators.were_used:  # What is made at random is made for each run.
+            given, options = built, {}
+    given = _copyable(given, name)
+    return (partial(deepcopy, given), None) if _is_built_in(given) else isolated(given, options)
+
+
+def _is_built_in(value: Any) -> bool:
+    """Whether neither it nor any of its parts or members is a user's code."""
+    if isinstance(value, LearnerSource):
+        return value.isolation is None
+    if isinstance(value, Configured):
+        return package_of(type(value)) in OURS and all(map(_is_built_in, value.settings().values()))
+    if isinstance(value, list | tuple):
+        return all(map(_is_built_in, value))
+    return not callable(value) and package_of(type(value)) in (*OURS, "builtins", "pathlib")
 
 
 def _is_for_population(given: Any) -> bool:
@@ -140,11 +168,6 @@ def _copyable(given: Any, name: str) -> Any:
         return deepcopy(given)
     except TypeError as error:
         raise InputTypeError(f"each run needs its own copy of {name}, so give its class instead: {error}") from None
-
-
-def _fresh(given: Any, options: dict[str, Any]) -> Learner:
-    given, options = deepcopy((given, options))  # An option may be a part with a memory of its own.
-    return given(**options) if isinstance(given, type) else given
 
 
 def _name_of(given: Any) -> str:

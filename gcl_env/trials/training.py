@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from gcl_env.arrays import Floats
 from gcl_env.errors import InputError
-from gcl_env.learning.adapters import PerAgent
+from gcl_env.learning.adapters import Frozen, PerAgent
+from gcl_env.learning.isolation import unwrapped
 from gcl_env.learning.loading import learner_source
 from gcl_env.options import Configured, option
 from gcl_env.running import play
@@ -30,6 +31,9 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     length, played = Length(episodes=episodes, seed=seed), play_of(env)
     run = OutsideRun(played, length.episodes, length.seed)
     trained = learner_source(learner, run.spec.env).build()
-    if isinstance(trained, PerAgent) and isinstance(played, TurnBasedPlay):
+    if isinstance(unwrapped(trained), PerAgent) and isinstance(played, TurnBasedPlay):
         raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes turns later")
-    return Training(trained, play(run, trained, [length.seed], lambda: None)["returns"][0], run.names)
+    returns = play(run, trained, [length.seed], lambda: None)["returns"][0]
+    # An adapter needs its isolation to go on. A learner for a population comes back as the user's own object.
+    is_adapted = isinstance(unwrapped(trained), PerAgent | Frozen)
+    return Training(trained if is_adapted else unwrapped(trained), returns, run.names)

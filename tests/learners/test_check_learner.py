@@ -45,14 +45,21 @@ class NeedsANeighbor:
 
 class Unseeded:
     def act(self, me):
-        return random.randrange(me.n_actions)
+        return random.SystemRandom().randrange(me.n_actions)
+
+
+class DrawsGlobally(Population):
+    batched = True
+
+    def act(self, view):
+        return np.random.randint(self.n_actions, size=view.n_agents)
 
 
 class RemembersOtherRuns(Population):
     seen: ClassVar = set()
 
     def reset(self, spec, seeds):
-        self.seen.update(seeds)
+        RemembersOtherRuns.seen.update(seeds)
 
     def act(self, view):
         return np.full(view.n_agents, len(self.seen))
@@ -87,7 +94,10 @@ class SharesOneTable(Population):
         np.add.at(self.worth, view.played, view.reward)
 
 
-@pytest.mark.parametrize("learner", [Population, CopiesSomeone, lambda observations: observations[:, 5:15].argmax(1)])
+@pytest.mark.parametrize(
+    "learner",
+    [Population, CopiesSomeone, TableInTheClass, DrawsGlobally, lambda observations: observations[:, 5:15].argmax(1)],
+)
 def test_a_sound_learner_of_each_form_passes(learner):
     assert check_learner(learner) is None
 
@@ -99,16 +109,28 @@ def test_a_sound_learner_of_each_form_passes(learner):
         (ForgetsBirths, "births"),
         (NeedsANeighbor, "isolated agents"),
         (Unseeded, "same seed same run"),
-        (TableInTheClass, "same seed same run"),
-        (RemembersOtherRuns, "independent runs"),
+        (RemembersOtherRuns, "shared state"),
         (MixesItsBatch, "independent runs"),
         (ReadsTheGlobalMajority, "locality"),
         (SharesOneTable, "locality"),
     ],
 )
 def test_catches(learner, check):
-    with pytest.raises(LearnerCheckError, match=f"^{check}: "):
-        check_learner(learner)
+    for _ in range(2):
+        with pytest.raises(LearnerCheckError, match=f"^{check}: "):
+            check_learner(learner)
+
+
+def test_catches_a_memory_in_a_file(tmp_path):
+    class Archivist(Population):
+        def reset(self, spec, seeds):
+            (tmp_path / str(seeds[0])).touch()
+
+        def act(self, view):
+            return np.full(view.n_agents, len(list(tmp_path.iterdir())))
+
+    with pytest.raises(LearnerCheckError, match=r"^independent runs: "):
+        check_learner(Archivist)
 
 
 def test_locality_can_be_waived():

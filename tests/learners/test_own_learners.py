@@ -1,6 +1,7 @@
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +12,7 @@ from societies import STILL
 
 import gcl_env
 from gcl_env.coordination.agent_view import Link
+from gcl_env.importing import load_reference
 
 SMALL = {"runs": 2, "max_cycles": 8, "workers": 1}
 SOURCE = """
@@ -75,23 +77,24 @@ def test_an_agent_is_built_at_birth_and_sees_its_own_part():
 
     class Diarist:
         def __init__(self, n_actions):
-            self.name = sum(entry[0] == "born" for entry in log)
-            log.append(("born", n_actions))
+            log.append(("born", self, n_actions))
 
         def act(self, me):
-            log.append(("act", self.name, me.generation, me.played))
+            log.append(("act", self, me.generation, me.played))
             return 1
 
         def learn(self, me):
-            log.append(("learn", self.name, me.played, me.reward, me.cumulative_payoff, me.links))
+            log.append(("learn", self, me.played, me.reward, me.cumulative_payoff, me.links))
 
     options = {"network": nx.path_graph(2), "initial_behavior": [0, 0], "n_actions": 2, "mutation_rate": 0}
     gcl_env.run(Diarist, birth_rate=99, runs=1, max_cycles=2, **options)
     links = [Link(0, 2, 1, 1, 1.0, 1.0), Link(1, 1, 1, None, 0.0, 0.0)]
-    assert log[:12] == [
-        ("born", 2), ("born", 2), ("act", 0, 1, None), ("act", 1, 1, None),
+    agents = [entry[1] for entry in log if entry[0] == "born"]
+    assert [(event, agents.index(agent), *rest) for event, agent, *rest in log[:12]] == [
+        ("born", 0, 2), ("born", 1, 2), ("act", 0, 1, None), ("act", 1, 1, None),
         ("learn", 0, 1, 1.0, 1.0, links), ("learn", 1, 1, 1.0, 1.0, links),
-        ("born", 2), ("born", 2), ("act", 0, 2, 1), ("act", 1, 2, 1), ("act", 2, 2, None), ("act", 3, 2, None),
+        ("born", 2, 2), ("born", 3, 2),
+        ("act", 0, 2, 1), ("act", 1, 2, 1), ("act", 2, 2, None), ("act", 3, 2, None),
     ]  # fmt: skip
 
 
@@ -226,3 +229,31 @@ def test_a_learners_file_that_shadows_ours_is_named(tmp_path):
 def test_bad_learners(learner, message):
     with pytest.raises(ValueError, match=message):
         gcl_env.run(learner, **SMALL)
+
+
+@pytest.mark.parametrize("folder", ["my (copy)", "star (k=1)", "it's (1)"])
+def test_a_path_may_have_parentheses(tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / folder).mkdir()
+    rule = "def stay(society, rng):\n    return society.behavior"
+    (tmp_path / folder / "mine (2).py").write_text(SOURCE + rule)
+    (tmp_path / folder / "edges").write_text("0 1\n1 2\n")
+    file = f"{folder}/mine (2).py"
+    options = SMALL | {"network": f"{folder}/edges", "imitation": f"{file}:stay", "reproduction": False}
+    assert gcl_env.run(f"{file}:Fixed", **options).population.max() == 3
+    for learner in f"{file}:Fixed(action=2)", f"mixed(learners=[{file}:Fixed(action=2)])":
+        assert (gcl_env.run(learner, **options).shares[..., 2] == 1).all()
+
+
+def test_threads_load_a_file_once(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ntime.sleep(0.05)" + SOURCE)
+    with ThreadPoolExecutor(4) as threads:
+        assert len(set(threads.map(load_reference, [f"{tmp_path}/slow.py:Fixed"] * 4))) == 1
+
+
+def test_loading_a_file_leaves_its_numba_cache_usable(tmp_path):
+    (tmp_path / "fast.py").write_text("import numba\n@numba.njit(cache=True)\ndef two():\n    return 2\ntwo()")
+    by_path = "from gcl_env.importing import load_reference\ntwo = load_reference('fast.py:two')"
+    loads = by_path, "from fast import two", by_path
+    hits = [python("-c", f"{load}\nprint(len(two.stats.cache_hits))", cwd=tmp_path).stdout for load in loads]
+    assert hits == ["0\n", "0\n", "1\n"]

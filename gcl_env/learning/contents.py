@@ -93,6 +93,13 @@ class Contents:
         return array.shape, zlib.crc32(data[whole:].tobytes(), zlib.crc32(sums))
 
 
+class Skimmed(Contents):
+    """For finding code and generators, which arrays cannot hold."""
+
+    def _array(self, array: Any) -> Any:
+        self.array_bytes += array.nbytes
+
+
 class _Reader(pickle.Pickler):
     """Pickle walks plain data at the speed of C. Its bytes are never loaded."""
 
@@ -146,11 +153,11 @@ def is_users_module(name: str, packages: set[str]) -> bool:
     if package in OURS or package in sys.builtin_module_names:
         return False
     file = getattr(sys.modules.get(package), "__file__", None) or getattr(sys.modules.get(name), "__file__", None)
-    return package in packages or package == "__main__" or file is None or not _is_installed(file)
+    return package in packages or package == "__main__" or file is None or not is_installed(file)
 
 
 @lru_cache(1000)
-def _is_installed(file: str) -> bool:
+def is_installed(file: str) -> bool:
     path = Path(file)
     return bool({"site-packages", "dist-packages"} & set(path.parts)) or path.is_relative_to(
         sysconfig.get_path("stdlib")

@@ -2,12 +2,12 @@
 
 import inspect
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from copy import deepcopy
 from typing import Any
 
 from gcl_env.global_generators import GlobalGenerators, global_generators, in_force, is_generator, same_state, state_of
-from gcl_env.learning.contents import Contents, is_transparent
+from gcl_env.learning.contents import Skimmed, is_transparent
 from gcl_env.learning.survey import Survey
 from gcl_env.options import Configured
 
@@ -21,6 +21,7 @@ class Copier:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.seeds_globally = survey.mentions("seed", "manual_seed")
+        self._shared = {id(value): value for value in (place.read() for place in survey.places)}
         self._class_data = {kind: self._copies(_class_data(kind, survey)) for kind in survey.classes}
         self._defaults: dict[type, Copies | None] = {}
         self._loose: dict[int, list[bool]] = {}
@@ -50,7 +51,10 @@ class Copier:
 
     def held_by(self, made: Any, passes_over: Callable[[Any], bool] | None = None) -> list[Any]:
         """The generators in an instance, apart from those that are shared and so are seeded as global ones."""
-        held = Contents(made, self.survey.packages, passes_over).generators
+        # A large table that it merely refers to need not be searched for each agent.
+        state = object.__getstate__(made) if type(made) in self.survey.classes and not isinstance(made, Sized) else None
+        own = [each for each in state.values() if id(each) not in self._shared] if type(state) is dict else made
+        held = Skimmed(own, self.survey.packages, passes_over).generators
         return [each for each in held if each not in self.survey.generators]
 
     def generators_in(self, made: Any, passes_over: Callable[[Any], bool] | None = None) -> list[Any]:
@@ -80,7 +84,7 @@ class Copier:
     def _copies(self, values: dict[str, Any]) -> Copies | None:
         """A way to copy the values that can change and are small. They go together, as one may hold another."""
         chosen = {name: value for name, value in values.items() if self._is_worth_copying(value)}
-        contents = Contents(chosen, self.survey.packages)
+        contents = Skimmed(chosen, self.survey.packages)
 
         def copies() -> dict[str, Any]:
             if contents.is_plain:
@@ -92,7 +96,7 @@ class Copier:
         return copies if chosen else None
 
     def _is_worth_copying(self, value: Any) -> bool:
-        contents = Contents(value, self.survey.packages)
+        contents = Skimmed(value, self.survey.packages)
         is_small = contents.object_bytes <= MAX_OBJECT_BYTES and contents.array_bytes <= MAX_ARRAY_BYTES
         try:
             return is_small and is_transparent(value, self.survey.packages) and deepcopy(value) is not value

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
+from importlib.util import find_spec, resolve_name
 from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from gcl_env.learning.contents import Contents, is_cache, is_users_class, is_users_module
+from gcl_env.learning.contents import Skimmed, is_cache, is_installed, is_users_class, is_users_module
 
 _VARIABLES = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
 _ATTRIBUTES = "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "LOAD_CONST", "IMPORT_FROM"
@@ -62,7 +63,7 @@ class Survey:
         self.classes: list[type] = []
         self.attributes = Names(set(), set())
         self.variables = Names(set(), set())
-        self._waiting = Contents(learner, self.packages).code
+        self._waiting = Skimmed(learner, self.packages).code
         self._seen: dict[Any, Any] = {}
         self._with_attributes: list[Any] = []
         while self._waiting:
@@ -105,10 +106,17 @@ class Survey:
         if "globals" in uses.variables.read:
             self._note_globals(function.__globals__, uses.attributes, function)
         for name in sorted(uses.imports):
-            if name.partition(".")[0] == "torch":  # Its generator can be seeded only once it exists.
-                with suppress(ImportError):
-                    import_module("torch")
-            self._visit_module(sys.modules.get(name), function)
+            with suppress(ImportError, ValueError):  # The function will meet that error itself, if it gets so far.
+                self._import(resolve_name(name, function.__globals__.get("__package__")), function)
+
+    def _import(self, name: str, function: FunctionType) -> None:
+        """Ahead of the function, since only what exists can be watched, or in torch's case seeded."""
+        package = name.partition(".")[0]
+        if name not in sys.modules and (found := find_spec(package)):
+            origin = found.origin or ""
+            if package in ("torch", *self.packages) or (origin.endswith(".py") and not is_installed(origin)):
+                import_module(name)
+        self._visit_module(sys.modules.get(name), function)
 
     def _visit_module(self, module: Any, function: FunctionType) -> None:
         is_users = isinstance(module, ModuleType) and is_users_module(module.__name__, self.packages)
@@ -129,7 +137,7 @@ class Survey:
 
     def _follow(self, value: Any) -> None:
         if value is not None:
-            contents = Contents(value, self.packages)
+            contents = Skimmed(value, self.packages)
             self._waiting += contents.code
             self.generators += [each for each in contents.generators if each not in self.generators]
 
@@ -164,9 +172,9 @@ def _uses_in(code: CodeType) -> Uses:
     """Texts count as attributes, for the sake of `getattr`."""
     uses = Uses(Names(set(), set()), Names(set(), set()), set())
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for step, following in pairwise(steps):
+    for place, (step, following) in enumerate(pairwise(steps)):
         if step.opname == "IMPORT_NAME":
-            uses.imports.add(step.argval)
+            uses.imports.add("." * steps[place - 2].argval + step.argval)  # The dots of a relative import come first.
         elif step.opname in (*_VARIABLES, *_ATTRIBUTES) and isinstance(step.argval, str):
             names = uses.variables if step.opname in _VARIABLES else uses.attributes
             only_adds = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval in _ONLY_ADD

@@ -137,9 +137,16 @@ def test_sharing_that_cannot_be_undone_is_refused_each_time(tmp_path, outside, i
         gcl_env.check_learner(learner)
 
 
-def test_data_in_another_module_of_the_user_is_watched(tmp_path):
-    (tmp_path / "common_tables.py").write_text("Q = [0]")
-    source = "import common_tables\nclass Mine:\n    def act(self, me):\n        return bump(common_tables.Q)"
+@pytest.mark.parametrize(
+    ("module", "outside", "inside"),
+    [
+        ("early_tables", "import early_tables; tables = early_tables", ""),
+        ("late_tables", "", "import late_tables as tables;"),
+    ],
+)
+def test_data_in_another_module_of_the_user_is_watched(tmp_path, module, outside, inside):
+    (tmp_path / f"{module}.py").write_text("Q = [0]")
+    source = f"{outside}\nclass Mine:\n    def act(self, me):\n        {inside} return bump(tables.Q)"
     with pytest.raises(ValueError, match="the global variable Q"):
         gcl_env.compare([defined(tmp_path, source)], out=tmp_path / "out", **TINY)
 

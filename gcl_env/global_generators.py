@@ -8,14 +8,20 @@ import random
 import sys
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 
+from gcl_env.other_threads import other_threads_diverted
 from gcl_env.seeds import stream_key
 
 USERS_CODE = threading.RLock()
 """A process has one set of global generators, so its threads take turns at running users' code."""
+
+BEHIND_MODULES = {name: resolve_name(name) for name in ("random:choice.__self__", "numpy.random:choice.__self__")}
+"""The generators whose methods the functions of `random` and `np.random` are, by a name that finds them."""
 
 _THREAD = threading.local()
 
@@ -29,36 +35,41 @@ class GlobalGenerators:
 
     def __init__(self, seed: int, stream: str, others: Sequence[Any] = ()) -> None:
         self.seed, self.stream = seed, stream
-        self._key, self._others, self._reseeded = stream_key(seed, stream), others, 0
+        self._key, self._reseeded = stream_key(seed, stream), 0
+        self._others = [each for each in others if each not in BEHIND_MODULES.values()]
         self._first: list[Any] = []
         self._last: list[Any] = []
-        self._outside: list[tuple[Any, list[Any], list[Any]]] = []
+        self._undoing: list[ExitStack] = []
 
     def __enter__(self) -> Self:
-        USERS_CODE.acquire()
-        try:
-            generators = [] if in_force() is self else [*self._others, *global_generators()]
-            self._outside.append((in_force(), generators, [state_of(each) for each in generators]))
-            for place, generator in enumerate(generators):
-                if place < len(self._last):
-                    _restore(generator, self._last[place])
-                else:
-                    _seed(generator, stream_key(self._key, f"global {place}"))
-            self._first += map(state_of, generators[len(self._first) :])
-        except BaseException:
-            USERS_CODE.release()
-            raise
-        _THREAD.generators = self
+        with ExitStack() as undo:
+            undo.enter_context(USERS_CODE)
+            outer = in_force()
+            if outer is None:
+                undo.enter_context(other_threads_diverted())
+            if outer is not self:
+                generators = [*self._others, *global_generators()]
+                undo.callback(self._leave, outer, generators, [state_of(each) for each in generators])
+                self._take_over(generators)
+            self._undoing.append(undo.pop_all())
         return self
 
     def __exit__(self, *error: object) -> None:
-        try:
-            _THREAD.generators, generators, states = self._outside.pop()
-            self._last = [state_of(each) for each in generators] or self._last
-            for generator, state in zip(generators, states, strict=True):
-                _restore(generator, state)
-        finally:
-            USERS_CODE.release()
+        self._undoing.pop().close()
+
+    def _take_over(self, generators: list[Any]) -> None:
+        for place, generator in enumerate(generators):
+            if place < len(self._last):
+                _restore(generator, self._last[place])
+            else:
+                _seed(generator, stream_key(self._key, f"global {place - len(self._others)}"))
+        self._first += map(state_of, generators[len(self._first) :])
+        _THREAD.generators = self
+
+    def _leave(self, outer: Any, generators: list[Any], states: list[Any]) -> None:
+        _THREAD.generators, self._last = outer, [state_of(each) for each in generators]
+        for generator, state in zip(generators, states, strict=True):
+            _restore(generator, state)
 
     def reseed(self, generators: Iterable[Any]) -> None:
         """Give each of these generators a new stream that follows from this one."""
@@ -92,7 +103,10 @@ def state_of(generator: Any) -> Any:
     if isinstance(generator, np.random.Generator):
         return generator.bit_generator.state
     if generator is np.random or isinstance(generator, np.random.RandomState):
-        return generator.get_state(legacy=False)
+        state = generator.get_state(legacy=False)
+        if state["bit_generator"] == "MT19937":
+            state["state"]["key"] = state["state"]["key"].tolist()  # NumPy takes a list back many times as fast.
+        return state
     return generator.getstate() if hasattr(generator, "getstate") else generator.get_state()
 
 

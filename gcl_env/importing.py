@@ -12,7 +12,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from gcl_env.errors import InputError, unknown
-from gcl_env.global_generators import USERS_CODE, GlobalGenerators
+from gcl_env.global_generators import BEHIND_MODULES, USERS_CODE, GlobalGenerators
 from gcl_env.paths import user_path
 
 _REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
@@ -41,7 +41,7 @@ def pack(value: Any) -> bytes:
     import cloudpickle
 
     # After `from random import choice`, a function must draw from the worker's global generator, not from a copy.
-    by_name = {id(resolve_name(name)): name for name in ("random:choice.__self__", "numpy.random:choice.__self__")}
+    by_name = {id(generator): name for name, generator in BEHIND_MODULES.items()}
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, held: Any) -> Any:

@@ -12,6 +12,7 @@ from gcl_env.learning.survey import Survey
 from gcl_env.seeds import stream_key
 
 _THE_LEARNERS = "learner"
+_NOTHING = nullcontext()
 
 
 class Isolation:
@@ -53,7 +54,7 @@ class Isolation:
     def spot_check(self, method: str) -> AbstractContextManager[None]:
         """Watch calls 1, 2, 4, 8 and so on, since between the calls of their own loop users may change anything."""
         count = self._calls[method] = self._calls[method] + 1
-        return self.watch.unchanged() if count.bit_count() == 1 else nullcontext()
+        return self.watch.unchanged() if count.bit_count() == 1 else _NOTHING
 
 
 class Isolated:
@@ -103,7 +104,7 @@ class Isolated:
 
     def playing(self) -> AbstractContextManager[Any]:
         """Around many calls, this swaps the generators once for them all."""
-        return nullcontext() if self._generators is None or self._generators is in_force() else self._generators
+        return _NOTHING if self._generators is None or self._generators is in_force() else self._generators
 
     def drew_for_all_runs(self) -> bool:
         """Whether it has drawn from a generator that the runs of its batch had in common."""

@@ -146,6 +146,24 @@ def test_threads_do_not_mix_their_runs():
     assert np.array_equal([result.shares for result in threaded], list(map(shares, learners)))
 
 
+def test_another_thread_may_draw_from_random_during_a_run():
+    def policy(disturbs):
+        def choose(observations):
+            with ThreadPoolExecutor(1) as thread:
+                drawn.extend(
+                    thread.submit(lambda: [random.random(), random.randrange(99)] if disturbs else []).result()
+                )
+            return [random.randrange(5) + int(5 * random.random()) for _ in observations]
+
+        return choose
+
+    drawn, plain = [], random.Random(3)
+    random.seed(3)
+    assert np.array_equal(shares(policy(True)), shares(policy(False)))
+    assert drawn == [draw() for _ in range(12) for draw in (plain.random, lambda: plain.randrange(99))]
+    assert random.random() == plain.random()
+
+
 def test_another_process_plays_the_same_runs_in_its_threads():
     from random import choice
 

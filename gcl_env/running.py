@@ -113,7 +113,7 @@ class Runs:
         size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
         parts: list[Records] = []
         done = 0
-        with self.source.isolation.watch.unchanged() if self.source.isolation else nullcontext():
+        with self.source.isolation.watched() if self.source.isolation else nullcontext():
             while done < self.runs:
                 seeds, learner = self.seeds[done : done + size], self.source.build()
                 records = self._play(learner, seeds, advance)

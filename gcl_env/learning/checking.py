@@ -39,7 +39,7 @@ def check_learner(learner: Any, *, env: str | None = None, local: bool = True, *
     """
     try:
         source = learner_source(learner, env)
-        with source.isolation.watch.unchanged() if source.isolation else nullcontext():
+        with source.isolation.watched() if source.isolation else nullcontext():
             _check(source, env, local, options)
     except SharedStateError as error:
         raise LearnerCheckError("shared state", str(error)) from None

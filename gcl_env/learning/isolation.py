@@ -1,8 +1,8 @@
 """A user's learner, wrapped so that each run depends on its own seed alone, whoever drives the loop."""
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from gcl_env.global_generators import USERS_CODE, GlobalGenerators, in_force
@@ -50,6 +50,12 @@ class Isolation:
         with self.spot_check("make"):
             given, options = self.copier.copy((self.given, self.options))
             return self.copier.construct(given, options) if isinstance(given, type) else given
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Around whole runs. The survey is part of the turn, as another thread's unpickling replaces methods."""
+        with USERS_CODE, self.watch.unchanged():
+            yield
 
     def spot_check(self, method: str) -> AbstractContextManager[None]:
         """Watch calls 1, 2, 4, 8 and so on, since between the calls of their own loop users may change anything."""

@@ -1,4 +1,4 @@
-"""Estimates from independent runs, with their confidence intervals."""
+"""Estimates from independent runs, with their confidence intervals. docs/statistics.md has the reasons."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,8 @@ import numpy as np
 from scipy import special
 
 from gcl_env.arrays import Floats, Ints
-from gcl_env.results import Measure
+from gcl_env.measures import Measure
+from gcl_env.samples import Sample
 
 CONFIDENCE = 0.95
 
@@ -19,20 +20,78 @@ class Estimate(NamedTuple):
 
 def estimate(values: Floats | Ints, meaning: Measure) -> Estimate:
     """The mean, or for a time that may be censored the median."""
-    found = median_interval(values) if meaning.is_time else mean_interval(values)
-    return Estimate(*np.clip(found, *meaning.within))
+    return median_interval(values) if meaning.is_time else mean_interval(values, meaning)
 
 
-def mean_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:
-    """Student's t interval over the first axis."""
-    mean = values.mean(axis=0)
-    return from_moments(len(values), mean, ((values - mean) ** 2).sum(axis=0), confidence)
+def mean_interval(values: Floats | Ints | Sample, meaning: Measure, confidence: float = CONFIDENCE) -> Estimate:
+    """The mean over the first axis. The ends are NaN for one run, and for equal runs with nothing to give a scale."""
+    sample, tail = values if isinstance(values, Sample) else Sample.of(values), (1 - confidence) / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below, above = _sides(sample, meaning)
+        low, high = -below.end(tail), above.end(tail)
+    missing = np.where(np.isnan(low + high), np.nan, 0)
+    return Estimate(sample.mean, low + missing, high + missing)
 
 
-def from_moments(n: int, mean: Any, squared_deviations: Any, confidence: float = CONFIDENCE) -> Estimate:
-    """Student's t interval. One run gives none, so its ends are then NaN."""
-    margin = special.stdtrit(n - 1, (1 + confidence) / 2) * np.sqrt(squared_deviations / max(n - 1, 1) / n)
-    return Estimate(mean, mean - margin, mean + margin)
+def mean_p_value(sample: Sample, meaning: Measure) -> Any:
+    """1 minus the confidence at which the interval just reaches 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        below, above = _sides(sample, meaning)
+        return np.fmin(2 * np.minimum(below.tail_beyond_zero(), above.tail_beyond_zero()), 1)
+
+
+def student_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:
+    """Student's t interval. It is too narrow for skewed measures, so it suits only checks that should be strict."""
+    sample = Sample.of(values)
+    margin = special.stdtrit(sample.n - 1, (1 + confidence) / 2) * _standard_error(sample)
+    return Estimate(sample.mean, sample.mean - margin, sample.mean + margin)
+
+
+class _UpperSide:
+    """How high the true mean may be: Student's bound, or a further one that suits the sample's shape."""
+
+    def __init__(self, sample: Sample, limit: float, unit: float) -> None:
+        n = sample.n
+        self.sample, self.limit, self.error = sample, np.maximum(limit, sample.most), _standard_error(sample)
+
+        # Hall (1992): a cubic in the t statistic removes the effect of skewness. `bend` is skewness / (3 √n).
+        self.bend = np.nan_to_num(sample.cubes / (3 * n * (n - 1) * (n - 2) * self.error**3), posinf=0, neginf=0)
+
+        # Gaffke (2005): add one run at the limit, and weight all runs by a flat Dirichlet distribution. That
+        # weighted mean is taken to follow the beta distribution with its range, mean and variance.
+        unseen = self.limit if np.isfinite(limit) else sample.most + np.maximum(sample.most - sample.least, unit)
+        self.span, gap = unseen - sample.least, unseen - sample.mean
+        center = (sample.mean - sample.least + gap / (n + 1)) / self.span
+        variance = (sample.squares + gap**2 * n / (n + 1)) / ((n + 1) * (n + 2) * self.span**2)
+        size = center * (1 - center) / variance - 1
+        self.beta = center * size, (1 - center) * size
+        self.at_limit = sample.least == self.limit
+
+    def end(self, tail: float) -> Any:
+        sample, t = self.sample, -special.stdtrit(self.sample.n - 1, tail)
+        shifted = t + self.bend / 2
+        root = np.cbrt(1 - 3 * self.bend * shifted)
+        hall = sample.mean + self.error * 3 * shifted / (root**2 + root + 1)
+        gaffke = np.where(self.at_limit, self.limit, sample.least + self.span * special.betainccinv(*self.beta, tail))
+        student = sample.mean + self.error * t
+        return np.minimum(np.maximum(student, np.where(sample.is_piled, gaffke, hall)), self.limit)
+
+    def tail_beyond_zero(self) -> Any:
+        """The `tail` for which `end` is 0."""
+        sample, t = self.sample, self.sample.mean / self.error
+        hall = special.stdtr(sample.n - 1, t + self.bend * t**2 + self.bend**2 * t**3 / 3 + self.bend / 2)
+        gaffke = special.betaincc(*self.beta, np.clip(-sample.least / self.span, 0, 1))
+        gaffke = np.where(self.at_limit, self.limit >= 0, gaffke)
+        return np.maximum(special.stdtr(sample.n - 1, t), np.where(sample.is_piled, gaffke, hall))
+
+
+def _sides(sample: Sample, meaning: Measure) -> tuple[_UpperSide, _UpperSide]:
+    least, most = meaning.within
+    return _UpperSide(sample.mirrored(), -least, meaning.unit), _UpperSide(sample, most, meaning.unit)
+
+
+def _standard_error(sample: Sample) -> Any:
+    return np.sqrt(sample.squares / max(sample.n - 1, 1) / sample.n)
 
 
 def median_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gcl_env.measures import COUNT as COUNT
+from gcl_env.measures import SHARE as SHARE
+from gcl_env.measures import Measure as Measure
 from gcl_env.seeds import SEED_LIMIT
 
 if TYPE_CHECKING:
@@ -20,21 +23,6 @@ FINAL_ACTIONS = "final_actions"
 """The record with a column for each node of a network."""
 NODE_LABELS = "node_labels"
 """The entry that names those columns. It comes with the records, and a Result keeps it apart as `nodes`."""
-
-
-class Measure(NamedTuple):
-    """How to read a number that each run yields."""
-
-    label: str
-    better: int = 0
-    """1 if more is better, -1 if less is, and 0 if neither."""
-    is_time: bool = False
-    """The time until something happens. It is infinite for a run in which it never did, a censored run."""
-    within: tuple[float, float] = (-np.inf, np.inf)
-    """The values that it can take, to which intervals are cut."""
-
-
-SHARE, COUNT = (0, 1), (0, np.inf)
 
 
 @dataclass(eq=False, repr=False)
@@ -51,6 +39,8 @@ class Result(ABC):
     env: ClassVar[str]
     time_unit: ClassVar[str]
     meanings: ClassVar[dict[str, Measure]]
+    curve_meanings: ClassVar[dict[str, Measure]] = {}
+    """For curves that are not named after a measure."""
 
     def __post_init__(self) -> None:
         self.records = dict(self.records)
@@ -59,6 +49,14 @@ class Result(ABC):
     @classmethod
     def meaning(cls, measure: str) -> Measure:
         return cls.meanings[measure]
+
+    @classmethod
+    def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
+        """The meaning of a measure or a curve, with any limits that the world's options set."""
+        try:
+            return cls.meaning(name)
+        except KeyError:
+            return cls.curve_meanings.get(name, Measure())
 
     @abstractmethod
     def measures(self) -> Records:
@@ -86,9 +84,7 @@ class Result(ABC):
         """One row for each run: its seed and its measures."""
         import pandas as pd
 
-        # A row would turn the seeds into floats, which cannot hold the long ones that a user may give.
-        seeds = pd.Series(self.seeds, dtype="int64" if max(self.seeds) < SEED_LIMIT else object)
-        return pd.DataFrame({"seed": seeds, **self.measures()})
+        return pd.DataFrame({"seed": pd.Series(self.seeds, dtype=seed_type(max(self.seeds))), **self.measures()})
 
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""
@@ -105,6 +101,11 @@ class Result(ABC):
         from gcl_env.summaries import summarize
 
         return summarize(self, html=True)
+
+
+def seed_type(largest: int) -> Any:
+    """For a column of seeds. A row of numbers turns them into floats, which cannot hold long ones."""
+    return np.int64 if largest < SEED_LIMIT else object
 
 
 def joined(parts: list[Records]) -> Records:

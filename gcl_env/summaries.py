@@ -32,7 +32,7 @@ def estimates(result: Result) -> dict[str, dict[str, float]]:
     """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
     found = {}
     for name, values in result.headline_measures().items():
-        meaning = result.meaning(name)
+        meaning = result.meaning_under(result.options, name)
         found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
         if meaning.is_time:
             found[name]["reached"] = float(np.isfinite(values).mean())

@@ -18,7 +18,7 @@ from scipy.stats import binomtest
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.intervals import Estimate, mean_interval
+from gcl_env.intervals import Estimate, student_interval
 
 PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
 CONFIDENCE = 0.999
@@ -110,7 +110,7 @@ def spatial_chaos(side: int = 200, runs: int = 10) -> Iterator[Check]:
     """
     options, start = lattice_dilemma(side, 8, 1.85), {"cooperate": 0.9, "defect": 0.1}
     result = evolve(**options, imitation="best_neighbor", initial_behavior=start, max_cycles=401, runs=runs)
-    share = mean_interval(result.shares[:, 201:, 0].mean(axis=1), CONFIDENCE)
+    share = student_interval(result.shares[:, 201:, 0].mean(axis=1), CONFIDENCE)
     yield Check("share of cooperators", 12 * math.log(2) - 8, share, 0.005)
 
 
@@ -149,7 +149,7 @@ def szabo_toke(side: int = 100, sweeps: int = 2000, runs: int = 10) -> Iterator[
     for b, expected in SZABO_TOKE_SHARES.items():
         options = lattice_dilemma(side, 4, b)
         result = evolve(**options, imitation="sequential", imitation_noise=0.1, max_cycles=sweeps + 1, runs=runs)
-        share = mean_interval(result.shares[:, sweeps // 2 + 1 :, 0].mean(axis=1), CONFIDENCE)
+        share = student_interval(result.shares[:, sweeps // 2 + 1 :, 0].mean(axis=1), CONFIDENCE)
         yield Check(f"b = {b}", expected, share, 0.01)
 
 

@@ -1,13 +1,15 @@
 """The results of coordination runs."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from gcl_env.arrays import Floats, Ints
+from gcl_env.coordination.games import GAMES
 from gcl_env.errors import InputError
-from gcl_env.results import COUNT, FINAL_ACTIONS, SHARE, Measure, Records, Result
+from gcl_env.measures import COUNT, SHARE, Measure
+from gcl_env.results import FINAL_ACTIONS, Records, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,13 +19,13 @@ _MEASURES = {
     "final_consensus": Measure("final consensus", better=1, within=SHARE),
     "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
     "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
-    "regions": Measure("final regions", better=-1, within=(1, np.inf)),
+    "regions": Measure("final regions", better=-1, within=(1, np.inf), unit=1),
     "payoff": Measure("mean payoff", better=1),
-    "population": Measure("final population", within=COUNT),
-    "births_refused": Measure("births refused", within=COUNT),
+    "population": Measure("final population", within=COUNT, unit=1),
+    "births_refused": Measure("births refused", within=COUNT, unit=1),
 }
 _GROUP_MEASURES = {
-    "agents": Measure("final agents", within=COUNT),
+    "agents": Measure("final agents", within=COUNT, unit=1),
     "payoff": Measure("mean payoff"),
     "agreement": Measure("final agreement", within=SHARE),
 }
@@ -33,12 +35,21 @@ def group_record(measure: str, group: str) -> str:
     return f"{measure} of {group}"
 
 
+@lru_cache
+def _payoff_range(game: str, n_actions: int) -> tuple[float, float]:
+    try:
+        return GAMES(game).payoff_range(n_actions)
+    except InputError:  # A user's own class, of which results keep only the name.
+        return -np.inf, np.inf
+
+
 class CoordinationResult(Result):
     """Arrays have one row for each run and one column for each generation's learning round."""
 
     env = "coordination"
     time_unit = "generation"
     meanings = _MEASURES
+    curve_meanings: ClassVar = {"consensus": Measure(within=SHARE)}
     consensus_measures: ClassVar = [
         "mean_consensus",
         "final_consensus",
@@ -109,6 +120,13 @@ class CoordinationResult(Result):
         if group:
             return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}")
         return super().meaning(measure)
+
+    @classmethod
+    def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
+        meaning = super().meaning_under(options, name)
+        if name == "payoff":
+            return meaning._replace(within=_payoff_range(options["game"], options["n_actions"]))
+        return meaning
 
     def measures(self) -> Records:
         return {

@@ -1,12 +1,14 @@
 """The results of minefield runs."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from gcl_env.arrays import Floats, Ints
+from gcl_env.measures import COUNT, SHARE, Measure
 from gcl_env.minefield.state import COLLIDED, HIT_MINE, SUCCEEDED, TIMED_OUT
-from gcl_env.results import COUNT, SHARE, Measure, Records, Result
+from gcl_env.results import Records, Result
 
 LAST_TRIALS = 100
 """The trials that final measures are taken over."""
@@ -18,11 +20,11 @@ _MEASURES = {
     "final_mine_hits": Measure("final mine hits", better=-1, within=SHARE),
     "final_collisions": Measure("final collisions", better=-1, within=SHARE),
     "final_timeouts": Measure("final time-outs", better=-1, within=SHARE),
-    "memotypes": Measure("memotypes", within=COUNT),
-    "imitations": Measure("imitations", within=COUNT),
-    "attention_mine": Measure("final δ of mines", within=SHARE),
-    "attention_target": Measure("final δ of the target", within=SHARE),
-    "attention_agent": Measure("final δ of agents", within=SHARE),
+    "memotypes": Measure("memotypes", within=COUNT, unit=1),
+    "imitations": Measure("imitations", within=COUNT, unit=1),
+    "attention_mine": Measure("final attention to mines", within=SHARE),
+    "attention_target": Measure("final attention to the target", within=SHARE),
+    "attention_agent": Measure("final attention to agents", within=SHARE),
 }
 
 
@@ -38,6 +40,7 @@ class MinefieldResult(Result):
     env = "minefield"
     time_unit = "trial"
     meanings = _MEASURES
+    curve_meanings: ClassVar = {"success_rate": Measure(within=SHARE), "moves_per_trial": Measure(within=COUNT, unit=1)}
 
     @cached_property
     def shares(self) -> Floats:

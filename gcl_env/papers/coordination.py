@@ -1,9 +1,10 @@
 """The four experiments of Bao, Wuyun and Banzhaf (ALIFE 2018), and the claims that they draw from them."""
 
-from functools import cache
+from functools import cache, partial
 
 from gcl_env.arrays import Floats
 from gcl_env.intervals import median_interval
+from gcl_env.measures import SHARE, Measure
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.pictures.curves import plot_conditions
@@ -62,6 +63,8 @@ def findings(comparison: Comparison) -> Findings:
 
 
 def _claims(comparison: Comparison) -> list[Claim]:
+    higher = partial(exceeds, Measure(within=SHARE))
+
     def mean(condition: tuple[str, str]) -> Floats:
         return comparison.values("mean_consensus", *condition)
 
@@ -78,48 +81,48 @@ def _claims(comparison: Comparison) -> list[Claim]:
     return [
         claim(
             "Fig. 2: 10 actions converge more slowly than 2.",
-            exceeds("mean consensus, 2 and 10 actions", mean(TWO), mean(FULL), NEGLIGIBLE),
+            higher("mean consensus, 2 and 10 actions", mean(TWO), mean(FULL), NEGLIGIBLE),
         ),
         claim(
             "Fig. 2: 20 actions converge more slowly than 10.",
-            exceeds("mean consensus, 10 and 20 actions", mean(FULL), mean(TWENTY), NEGLIGIBLE),
-            exceeds("consensus at generation 10, the same", early(FULL), early(TWENTY), NEGLIGIBLE),
+            higher("mean consensus, 10 and 20 actions", mean(FULL), mean(TWENTY), NEGLIGIBLE),
+            higher("consensus at generation 10, the same", early(FULL), early(TWENTY), NEGLIGIBLE),
             remarks=[f"median generations to 90%, the same: {median_time(FULL)} against {median_time(TWENTY)}"],
         ),
         claim(
             "Fig. 3: voting matters most, then imitation, then reproduction.",
-            exceeds("mean consensus without imitation and without voting", mean(NO_IMITATION), mean(NO_VOTE)),
-            exceeds("without reproduction and without imitation", mean(NO_REPRODUCTION), mean(NO_IMITATION)),
+            higher("mean consensus without imitation and without voting", mean(NO_IMITATION), mean(NO_VOTE)),
+            higher("without reproduction and without imitation", mean(NO_REPRODUCTION), mean(NO_IMITATION)),
         ),
         claim(
             "Fig. 3: reproduction speeds up convergence, if only a little.",
-            exceeds(
+            higher(
                 "consensus at generation 10, with and without",
                 early(FULL),
                 early(NO_REPRODUCTION),
                 NEGLIGIBLE,
             ),
-            remarks=[exceeds("mean consensus, the same", mean(FULL), mean(NO_REPRODUCTION)).evidence],
+            remarks=[higher("mean consensus, the same", mean(FULL), mean(NO_REPRODUCTION)).evidence],
         ),
         claim(
             "Reinforcement learning matters above all: without it nothing converges in 100 generations.",
-            exceeds("mean consensus, full method and local_majority", mean(FULL), mean(NO_LEARNING)),
-            exceeds("full method and follower", mean(FULL), mean(EVOLUTION_ALONE)),
+            higher("mean consensus, full method and local_majority", mean(FULL), mean(NO_LEARNING)),
+            higher("full method and follower", mean(FULL), mean(EVOLUTION_ALONE)),
             remarks=[f"final consensus of local_majority: {final(NO_LEARNING).mean():.3f}"],
         ),
         claim(
             "Fig. 4: local exploration ends near 100%, and global exploration lower but above 90%.",
-            exceeds("final consensus, local and the bar of 0.99", final(LOCAL), 0.99),
-            exceeds("local and global", final(LOCAL), final(GLOBAL)),
-            exceeds("global and the bar of 0.9", final(GLOBAL), 0.9),
+            higher("final consensus, local and the bar of 0.99", final(LOCAL), 0.99),
+            higher("local and global", final(LOCAL), final(GLOBAL)),
+            higher("global and the bar of 0.9", final(GLOBAL), 0.9),
         ),
         claim(
             "Fig. 4: mutation helps. (Our reading: the surviving text breaks off before its values.)",
-            exceeds("mean consensus, with and without", mean(MUTATION_ALONE), mean(NEITHER), NEGLIGIBLE),
+            higher("mean consensus, with and without", mean(MUTATION_ALONE), mean(NEITHER), NEGLIGIBLE),
         ),
         claim(
             "Fig. 5: the full method beats collective learning alone, our stand-in for Yu et al. (2017).",
-            exceeds("mean consensus", mean(FULL), mean(LEARNING_ALONE)),
-            exceeds("final consensus", final(FULL), final(LEARNING_ALONE)),
+            higher("mean consensus", mean(FULL), mean(LEARNING_ALONE)),
+            higher("final consensus", final(FULL), final(LEARNING_ALONE)),
         ),
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from gcl_env.arrays import Floats
 from gcl_env.intervals import Estimate, mean_interval
+from gcl_env.measures import Measure
 from gcl_env.papers import Claim
 from gcl_env.summaries import in_words
 
@@ -24,9 +25,12 @@ class Check(NamedTuple):
     evidence: str
 
 
-def exceeds(what: str, one: Floats, other: Floats | float, negligible: float = 0.0) -> Check:
+def exceeds(meaning: Measure, what: str, one: Floats, other: Floats | float, negligible: float = 0.0) -> Check:
     """Whether `one` has the higher mean. That fails if the gap's whole interval is at or below `negligible`."""
-    gap: Estimate = mean_interval(one - other, CONFIDENCE)
+    if isinstance(other, np.ndarray):
+        gap = mean_interval(one - other, meaning.of_difference, CONFIDENCE)
+    else:
+        gap = Estimate(*np.subtract(mean_interval(one, meaning, CONFIDENCE), other))
     verdict = FAILS if gap.high <= negligible else HOLDS if gap.low > 0 else UNDECIDED
     return Check(
         verdict,

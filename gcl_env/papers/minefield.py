@@ -7,6 +7,7 @@ import numpy as np
 
 from gcl_env.arrays import Floats
 from gcl_env.intervals import Estimate, mean_interval, ratio_interval
+from gcl_env.measures import COUNT, Measure
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.pictures.curves import plot_conditions
@@ -16,6 +17,7 @@ from gcl_env.studies.comparison import Comparison
 NEGLIGIBLE = 3.0
 """Points of success rate: about the spread between runs of the baseline."""
 TIMED_RUNS = 3
+PERCENT, TALLY, SECONDS = Measure(within=(0, 100)), Measure(within=COUNT, unit=1), Measure(within=(0, np.inf))
 
 Condition = tuple[str, str]
 """A learner and a scenario of minefield.toml."""
@@ -81,14 +83,15 @@ def _tables(
         nodes, imitations = (comparison.values(measure, *condition) for measure in ("memotypes", "imitations"))
         gain = success[0] - _percent(comparison, "final_success", baseline)
         added = nodes - comparison.values("memotypes", *baseline)
-        rates.append([label, *(_cell(mean_interval(values), 1) for values in [*success, nodes])])
+        means = [*(mean_interval(values, PERCENT) for values in success), mean_interval(nodes, TALLY)]
+        rates.append([label, *(_cell(mean, 1) for mean in means)])
         costs.append(
             [
                 label,
-                _cell(mean_interval(imitations), 0) if imitations.any() else "0",
+                _cell(mean_interval(imitations, TALLY), 0) if imitations.any() else "0",
                 _cell(ratio_interval(gain, added), 2) if added.mean() > 0 else "n/a",
                 _cell(ratio_interval(gain, imitations / 1000), 2) if imitations.any() else "n/a",
-                _cell(mean_interval(_seconds(comparison, condition)), 2),
+                _cell(mean_interval(_seconds(comparison, condition), SECONDS), 2),
             ]
         )
     return [
@@ -138,37 +141,37 @@ def _claims(comparison: Comparison) -> list[Claim]:
     return [
         claim(
             "Attention improves generalization: a higher final SR.",
-            exceeds("SR of one agent, adaptive δ and baseline", final(ADAPTIVE), final(ALONE), NEGLIGIBLE),
-            exceeds("SR of five agents, the same", final(ADAPTIVE_TEAM), final(TEAM), NEGLIGIBLE),
+            exceeds(PERCENT, "SR of one agent, adaptive δ and baseline", final(ADAPTIVE), final(ALONE), NEGLIGIBLE),
+            exceeds(PERCENT, "SR of five agents, the same", final(ADAPTIVE_TEAM), final(TEAM), NEGLIGIBLE),
         ),
         claim(
             "Attention improves generalization: fewer memotypes.",
-            exceeds("MN of one agent, baseline and adaptive δ", nodes(ALONE), nodes(ADAPTIVE)),
-            exceeds("MN of five agents, the same", nodes(TEAM), nodes(ADAPTIVE_TEAM)),
+            exceeds(TALLY, "MN of one agent, baseline and adaptive δ", nodes(ALONE), nodes(ADAPTIVE)),
+            exceeds(TALLY, "MN of five agents, the same", nodes(TEAM), nodes(ADAPTIVE_TEAM)),
         ),
         claim(
             "Higher vigilance buys accuracy with more memotypes.",
-            exceeds("MN, state vigilance 0.5 and 0.2", nodes(VIGILANT), nodes(ALONE)),
-            exceeds("SR, the same", final(VIGILANT), final(ALONE), NEGLIGIBLE),
+            exceeds(TALLY, "MN, state vigilance 0.5 and 0.2", nodes(VIGILANT), nodes(ALONE)),
+            exceeds(PERCENT, "SR, the same", final(VIGILANT), final(ALONE), NEGLIGIBLE),
         ),
         claim(
             "Bidirectional imitation beats the earlier strategies: it learns faster.",
-            exceeds("SR over all trials, bidirectional and elitist", overall(BIDIRECTIONAL), overall(ELITIST)),
-            exceeds("bidirectional and like-attracts-like", overall(BIDIRECTIONAL), overall(ALIKE)),
+            exceeds(PERCENT, "SR over all trials, bidirectional and elitist", overall(BIDIRECTIONAL), overall(ELITIST)),
+            exceeds(PERCENT, "bidirectional and like-attracts-like", overall(BIDIRECTIONAL), overall(ALIKE)),
         ),
         claim(
             "Bidirectional imitation beats the earlier strategies: a higher final SR.",
-            exceeds("SR, bidirectional and elitist", final(BIDIRECTIONAL), final(ELITIST), NEGLIGIBLE),
-            exceeds("bidirectional and like-attracts-like", final(BIDIRECTIONAL), final(ALIKE), NEGLIGIBLE),
+            exceeds(PERCENT, "SR, bidirectional and elitist", final(BIDIRECTIONAL), final(ELITIST), NEGLIGIBLE),
+            exceeds(PERCENT, "bidirectional and like-attracts-like", final(BIDIRECTIONAL), final(ALIKE), NEGLIGIBLE),
         ),
         claim(
             "Our question: attention speeds up a team's learning.",
-            exceeds("SR over all trials, adaptive δ and baseline", overall(ADAPTIVE_TEAM), overall(TEAM)),
-            remarks=[exceeds("for one agent", overall(ADAPTIVE), overall(ALONE)).evidence],
+            exceeds(PERCENT, "SR over all trials, adaptive δ and baseline", overall(ADAPTIVE_TEAM), overall(TEAM)),
+            remarks=[exceeds(PERCENT, "for one agent", overall(ADAPTIVE), overall(ALONE)).evidence],
         ),
         claim(
             "Our question: imitation leaves agents better on their own.",
-            exceeds("solo SR, bidirectional and baseline", solo(BIDIRECTIONAL), solo(TEAM), NEGLIGIBLE),
-            remarks=[exceeds("SR with advice, the same", final(BIDIRECTIONAL), final(TEAM)).evidence],
+            exceeds(PERCENT, "solo SR, bidirectional and baseline", solo(BIDIRECTIONAL), solo(TEAM), NEGLIGIBLE),
+            remarks=[exceeds(PERCENT, "SR with advice, the same", final(BIDIRECTIONAL), final(TEAM)).evidence],
         ),
     ]

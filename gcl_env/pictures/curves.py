@@ -23,10 +23,10 @@ def plot_result(result: Result) -> Plot:
     groups = ({"share of agents": shares} if shares else {}) | {name: {name: curve} for name, curve in curves.items()}
     with panels(len(groups)) as (figure, grid):
         for axes, (title, members) in zip(grid, groups.items(), strict=True):
-            lines = [
-                draw_band(axes, result.times, _within_range(title, mean_interval(c)), i)
-                for i, c in enumerate(members.values())
+            bands = [
+                mean_interval(curve, result.meaning_under(result.options, name)) for name, curve in members.items()
             ]
+            lines = [draw_band(axes, result.times, band, series) for series, band in enumerate(bands)]
             axes.set(xlabel=result.time_unit, ylabel=curve_label(title))
             if members is shares:
                 axes.legend(lines, [name.replace("share_", "action ") for name in shares])
@@ -41,7 +41,7 @@ def plot_comparison(comparison: "Comparison", curve: str | None = None) -> Plot:
         raise unknown("curve", curve, names)
     curve = curve or names[0]
     unit, chosen = comparison.result_class.time_unit, comparison.curves[comparison.curves["curve"] == curve]
-    series = {key: (rows[unit], _band(rows)) for key, rows in chosen.groupby(["scenario", "learner"])}
+    series = {key: (rows[unit], _band(comparison, rows)) for key, rows in chosen.groupby(["scenario", "learner"])}
     return _by_scenario(comparison, series, curve_label(curve))
 
 
@@ -73,7 +73,7 @@ def plot_conditions(comparison: "Comparison", curve: str, title: str, chosen: Ma
         lines = {}
         for series, (label, condition) in enumerate(chosen.items()):
             rows = grouped.get_group((curve, *condition))
-            lines[label] = draw_band(axes, rows[unit], _band(rows), series)
+            lines[label] = draw_band(axes, rows[unit], _band(comparison, rows), series)
         axes.set(title=title, xlabel=unit, ylabel=curve_label(curve))
         add_legend(figure, lines)
     return figure
@@ -101,13 +101,7 @@ def _by_scenario(comparison: "Comparison", series: dict[Any, Any], ylabel: str, 
     return figure
 
 
-def _band(rows: Any) -> Estimate:
-    return _within_range(rows["curve"].iloc[0], Estimate(rows["value"], rows["low"], rows["high"]))
-
-
-def _within_range(curve: str, band: Estimate) -> Estimate:
-    """Every curve but the payoff is a share or a count."""
-    if curve == "payoff":
-        return band
-    most = 1 if np.max(band.value) <= 1 else None
-    return Estimate(band.value, np.clip(band.low, 0, most), np.clip(band.high, 0, most))
+def _band(comparison: "Comparison", rows: Any) -> Estimate:
+    """Bands in older folders may pass the curve's limits."""
+    within = comparison.meaning_in(rows["scenario"].iloc[0], rows["curve"].iloc[0]).within
+    return Estimate(rows["value"], rows["low"].clip(*within), rows["high"].clip(*within))

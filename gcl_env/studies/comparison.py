@@ -11,7 +11,8 @@ import pandas as pd
 from gcl_env.arrays import Floats
 from gcl_env.errors import InputError, unknown
 from gcl_env.intervals import estimate
-from gcl_env.results import Result
+from gcl_env.measures import Measure
+from gcl_env.results import Result, seed_type
 from gcl_env.studies.manifest import read_manifest
 from gcl_env.studies.plan import OVERALL
 from gcl_env.studies.tables import CURVES, RUNS, read_records, write_csv
@@ -36,8 +37,10 @@ class Comparison:
         self.result_class = world_class(self.manifest["env"]).result_class
         self.meaning = self.result_class.meaning
         self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
-        self.scenarios = list(dict.fromkeys(condition["scenario"] for condition in self.conditions))
+        self._options = {condition["scenario"]: condition["options"] for condition in self.conditions}
+        self.scenarios = list(self._options)
         self.runs = pd.read_parquet(self.folder / RUNS)
+        self.runs["seed"] = self.runs["seed"].astype(seed_type(self.runs["seed"].max()))
         self.curves = pd.read_parquet(self.folder / CURVES)
 
     def result(self, learner: str | None = None, scenario: str | None = None) -> Any:
@@ -61,6 +64,13 @@ class Comparison:
             return self._samples[OVERALL, measure][learner]
         return self._rows(self._index(learner, scenario))[measure].to_numpy(float)
 
+    def meaning_in(self, scenario: str, name: str) -> Measure:
+        """The meaning of a measure or a curve, with the limits that it has in this scenario."""
+        if scenario != OVERALL:
+            return self.result_class.meaning_under(self._options[scenario], name)
+        least, most = np.mean([self.meaning_in(each, name).within for each in self.scenarios], axis=0)
+        return self.meaning(name)._replace(within=(least, most))
+
     @cached_property
     def headline(self) -> list[str]:
         """The measures that all scenarios lead with. The first ranks the learners."""
@@ -82,7 +92,7 @@ class Comparison:
         """Each measure's mean and 95% interval. For times: the median, and the share of runs that got there."""
         rows = []
         for (scenario, measure), by_learner in self._samples.items():
-            meaning = self.meaning(measure)
+            meaning = self.meaning_in(scenario, measure)
             for learner, values in by_learner.items():
                 reached = np.isfinite(values).mean() if meaning.is_time else np.nan
                 rows.append((scenario, learner, measure, *estimate(values, meaning), reached))
@@ -96,7 +106,7 @@ class Comparison:
         tested = set(self.headline).union(*(condition["headline"] for condition in self.conditions))
         samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
         ranking = {(scenario, self.headline[0]) for scenario in self.main_scenarios}
-        return difference_table(samples, ranking, self.meaning)
+        return difference_table(samples, ranking, self.meaning_in)
 
     def notes(self) -> list[str]:
         notes, wanted = self.result_class.notes_on(self.runs), self.manifest["measure"]

@@ -1,17 +1,17 @@
 """Paired differences: run r of two learners met the same graph and start."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from gcl_env.arrays import Floats
-from gcl_env.intervals import CONFIDENCE, median_interval
-from gcl_env.results import Measure
+from gcl_env.intervals import CONFIDENCE, mean_interval, mean_p_value, median_interval
+from gcl_env.measures import Measure
+from gcl_env.samples import Sample
 
 LEVEL = round(1 - CONFIDENCE, 6)
 COLUMNS = [
@@ -23,7 +23,7 @@ COLUMNS = [
 def difference_table(
     samples: Mapping[tuple[str, str], Mapping[str, Floats]],
     ranking: Container[tuple[str, str]],
-    meaning_of: Callable[[str], Measure],
+    meaning_of: Callable[[str, str], Measure],
 ) -> pd.DataFrame:
     """A row for each ordered pair of learners in each of the `samples`, which are by scenario and measure.
 
@@ -34,14 +34,14 @@ def difference_table(
         family_sizes[key in ranking] += len(by_learner) * (len(by_learner) - 1) // 2
     rows = []
     for key, by_learner in samples.items():
-        tests, meaning = len(family_sizes) * family_sizes[key in ranking], meaning_of(key[1])
+        tests, meaning = len(family_sizes) * family_sizes[key in ranking], meaning_of(*key)
         names, values = list(by_learner), np.array(list(by_learner.values()))
         verdicts = [
             "not separated",
             *(["better", "worse"][:: meaning.better] if meaning.better else ["higher", "lower"]),
         ]
         for first, name in enumerate(names[:-1]):
-            found = paired_differences(values[first], values[first + 1 :], meaning.is_time, tests)
+            found = paired_differences(values[first], values[first + 1 :], meaning, tests)
             for other, gap, low, high, p, sign, higher in zip(names[first + 1 :], *found.values(), strict=True):
                 wins = 1 - higher if meaning.better < 0 else higher
                 rows.append((*key, name, other, gap, low, high, p, wins, verdicts[sign]))
@@ -49,7 +49,7 @@ def difference_table(
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def paired_differences(one: Floats, others: Floats, is_time: bool, tests: int) -> dict[str, Any]:
+def paired_differences(one: Floats, others: Floats, meaning: Measure, tests: int) -> dict[str, Any]:
     """Compare one learner's runs with each row of `others`, each test at LEVEL / `tests`.
 
     That is Bonferroni's correction, and applies to p-values and intervals alike.
@@ -58,28 +58,26 @@ def paired_differences(one: Floats, others: Floats, is_time: bool, tests: int) -
     confidence = 1 - LEVEL / tests
     with np.errstate(invalid="ignore"):
         gaps = np.where(one == others, 0.0, one - others)  # Two censored runs tie.
-    if is_time:
-        # A sign test needs only the order within each pair, which censoring leaves known.
-        difference, low, high = np.transpose([median_interval(row, confidence) for row in gaps])
-        p_value, direction = 2 * stats.binom.cdf(np.minimum(above, below), above + below, 0.5), above - below
+    if meaning.is_time:
+        # A sign test needs only the order within each pair, which censoring leaves known. It passes over pairs
+        # that tie, and so must the median, or its interval would contradict the test.
+        medians = [median_interval(row[row != 0] if row.any() else row[:1], confidence) for row in gaps]
+        difference, low, high = np.transpose(medians)
+        p_value = 2 * special.bdtr(np.minimum(above, below), above + below, 0.5)
     else:
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Constant gaps, or a single run.
-            test = stats.ttest_1samp(gaps, 0, axis=1)
-            low, high = test.confidence_interval(confidence)
-        difference = direction = gaps.mean(axis=1)
-        constant = (np.ptp(gaps, axis=1) == 0) & (len(one) > 1)
-        low, high = np.where(constant, difference, low), np.where(constant, difference, high)
-        # m unequal pairs all lean one way by chance with probability 2^(1-m), whatever the t-test makes of them.
-        p_value = np.maximum(np.nan_to_num(test.pvalue, nan=1), 2.0 ** (1 - above - below))
+        sample = Sample.of(gaps.T)
+        difference, low, high = mean_interval(sample, meaning.of_difference, confidence)
+        # m unequal pairs all lean one way by chance with probability 2^(1-m), whatever their sizes suggest.
+        p_value = np.maximum(mean_p_value(sample, meaning.of_difference), 2.0 ** (1 - above - below))
     p_value = np.minimum(p_value * tests, 1)
     separated = p_value < LEVEL
-    # Where only that bound denies a difference, the t interval cannot be trusted, and there is none to give.
+    # Where only that bound denies a difference, the interval cannot be trusted, and there is none to give.
     unfounded = ~separated & ((low > 0) | (high < 0))
     return {
         "difference": difference,
         "low": np.where(unfounded, np.nan, low),
         "high": np.where(unfounded, np.nan, high),
         "p_value": p_value,
-        "sign": np.where(separated, np.sign(direction), 0).astype(int),
+        "sign": np.where(separated, np.sign(difference), 0).astype(int),
         "share_higher": 0.5 + (above - below) / (2 * len(one)),
     }

@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 
 from gcl_env.errors import InputError
 from gcl_env.files import replacing, write_file
-from gcl_env.intervals import from_moments
+from gcl_env.intervals import mean_interval
 from gcl_env.results import FINAL_ACTIONS, Records, Result
+from gcl_env.samples import Sample
 from gcl_env.studies.manifest import Manifest
 from gcl_env.studies.node_tables import read_node_records, writing_node_tables
 
@@ -37,16 +38,18 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
         writing_node_tables(folder) as add_nodes,
     ):
         for index, condition in enumerate(conditions):
-            moments = _Moments()
+            samples_so_far: dict[str, Sample] = {}
             swept = {key: None if v is None else sweep_types[key](v) for key, v in condition["swept"].items()}
             for runs, result in pieces(index):
                 steps = _steps(index, condition, runs, result)
                 writer.write_table(pa.concat_tables([schema.empty_table(), steps], promote_options="permissive"))
                 per_run.append(_runs(index, condition, swept, runs, result))
                 add_nodes(index, runs, result)
-                moments.add(result.curves())
+                for name, values in result.curves().items():
+                    earlier, piece = samples_so_far.get(name), Sample.of(values)
+                    samples_so_far[name] = earlier.merged(piece) if earlier else piece
             condition["records"] = {name: [v.dtype.str, *v.shape[1:]] for name, v in result.records.items()}
-            curves += moments.tables(index, condition, result)
+            curves += [_curve(index, condition, result, *named) for named in samples_so_far.items()]
     for name, tables in (RUNS, per_run), (CURVES, curves):
         with replacing(folder / name) as file:
             pq.write_table(pa.concat_tables(tables, promote_options="permissive"), file)
@@ -87,7 +90,7 @@ def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     # A leading apostrophe keeps a spreadsheet from running a name such as "=cmd" as a formula.
-    texts = frame.select_dtypes(exclude=["number", "bool"]).columns
+    texts = frame.select_dtypes(exclude=["number", "bool"]).columns.drop("seed", errors="ignore")
     safe = frame.assign(**{name: frame[name].str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True) for name in texts})
     write_file(path, safe.to_csv(index=False).encode())
 
@@ -130,29 +133,7 @@ def _sweep_type(values: list[Any]) -> Callable[[Any], Any]:
     return kinds.pop() if len(kinds) == 1 else float if kinds == {int, float} else str
 
 
-class _Moments:
-    """The running mean and spread of curves, merged piece by piece as Chan, Golub and LeVeque do."""
-
-    def __init__(self) -> None:
-        self.n = 0
-        self.mean: dict[str, Any] = {}
-        self.spread: dict[str, Any] = {}
-
-    def add(self, curves: Records) -> None:
-        for name, values in curves.items():
-            mean, total = values.mean(axis=0), self.n + len(values)
-            gap = mean - self.mean.get(name, 0)
-            own_spread = ((values - mean) ** 2).sum(axis=0)
-            self.spread[name] = self.spread.get(name, 0) + own_spread + gap**2 * self.n * len(values) / total
-            self.mean[name] = self.mean.get(name, 0) + gap * len(values) / total
-        self.n = total
-
-    def tables(self, index: int, condition: dict[str, Any], sample: Result) -> list[pa.Table]:
-        return [
-            pa.table(
-                _names(index, condition, len(mean))
-                | {"curve": pa.repeat(name, len(mean)), sample.time_unit: sample.times}
-                | from_moments(self.n, mean, self.spread[name])._asdict()
-            )
-            for name, mean in self.mean.items()
-        ]
+def _curve(index: int, condition: dict[str, Any], result: Result, name: str, sample: Sample) -> pa.Table:
+    times, band = result.times, mean_interval(sample, result.meaning_under(result.options, name))
+    columns = {"curve": pa.repeat(name, len(times)), result.time_unit: times}
+    return pa.table(_names(index, condition, len(times)) | columns | band._asdict())

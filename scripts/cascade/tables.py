@@ -16,6 +16,7 @@ from gcl_env.arrays import Floats
 from gcl_env.coordination.world import NORMS
 from gcl_env.intervals import mean_interval, median_interval
 from gcl_env.learning.loading import load_registered, registered
+from gcl_env.measures import Measure
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import OVERALL
 
@@ -64,13 +65,12 @@ def on_networks(networks: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: {"network": network} for name, network in networks.items()}
 
 
-def with_margin(values: Floats) -> str:
-    mean, _, high = mean_interval(values)
-    return f"{mean:.3f} ± {high - mean:.3f}"
+def with_interval(values: Floats, meaning: Measure) -> str:
+    return "{:.3f} [{:.3f}, {:.3f}]".format(*mean_interval(values, meaning))
 
 
 def cell(found: Comparison, learner: str, scenario: str, measure: str = "final_consensus") -> str:
-    return with_margin(found.values(measure, learner, scenario))
+    return with_interval(found.values(measure, learner, scenario), found.meaning_in(scenario, measure))
 
 
 def show(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -158,7 +158,8 @@ def settings(**sampling: Any) -> None:
 def wide(**sampling: Any) -> None:
     found = compare(["cascade"], scenarios=on_networks(WIDE), max_cycles=300, **sampling)
     consensus = {name: found.result(scenario=name).consensus for name in WIDE}
-    rows = ([name, with_margin(each[:, 99]), with_margin(each[:, 299])] for name, each in consensus.items())
+    meaning = found.meaning("final_consensus")
+    rows = ([name, *(with_interval(each[:, at], meaning) for at in (99, 299))] for name, each in consensus.items())
     show(["network", "generation 100", "generation 300"], rows)
 
 

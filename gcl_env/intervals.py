@@ -50,8 +50,8 @@ def student_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> E
 class _UpperSide:
     """How high the true mean may be: Student's bound, or a further one that suits the sample's shape."""
 
-    def __init__(self, sample: Sample, limit: float, unit: float) -> None:
-        n = sample.n
+    def __init__(self, sample: Sample, limit: float, unit: float, piled: Any) -> None:
+        n, self.piled = sample.n, piled
         self.sample, self.limit, self.error = sample, np.maximum(limit, sample.most), _standard_error(sample)
 
         # Hall (1992): a cubic in the t statistic removes the effect of skewness. `bend` is skewness / (3 √n).
@@ -63,7 +63,7 @@ class _UpperSide:
         self.span, gap = unseen - sample.least, unseen - sample.mean
         center = (sample.mean - sample.least + gap / (n + 1)) / self.span
         variance = (sample.squares + gap**2 * n / (n + 1)) / ((n + 1) * (n + 2) * self.span**2)
-        size = center * (1 - center) / variance - 1
+        size = np.where(piled, center * (1 - center) / variance - 1, np.nan)  # NaN spares the costly quantile.
         self.beta = center * size, (1 - center) * size
         self.at_limit = sample.least == self.limit
 
@@ -74,7 +74,7 @@ class _UpperSide:
         hall = sample.mean + self.error * 3 * shifted / (root**2 + root + 1)
         gaffke = np.where(self.at_limit, self.limit, sample.least + self.span * special.betainccinv(*self.beta, tail))
         student = sample.mean + self.error * t
-        return np.minimum(np.maximum(student, np.where(sample.is_piled, gaffke, hall)), self.limit)
+        return np.minimum(np.maximum(student, np.where(self.piled, gaffke, hall)), self.limit)
 
     def tail_beyond_zero(self) -> Any:
         """The `tail` for which `end` is 0."""
@@ -82,12 +82,12 @@ class _UpperSide:
         hall = special.stdtr(sample.n - 1, t + self.bend * t**2 + self.bend**2 * t**3 / 3 + self.bend / 2)
         gaffke = special.betaincc(*self.beta, np.clip(-sample.least / self.span, 0, 1))
         gaffke = np.where(self.at_limit, self.limit >= 0, gaffke)
-        return np.maximum(special.stdtr(sample.n - 1, t), np.where(sample.is_piled, gaffke, hall))
+        return np.maximum(special.stdtr(sample.n - 1, t), np.where(self.piled, gaffke, hall))
 
 
 def _sides(sample: Sample, meaning: Measure) -> tuple[_UpperSide, _UpperSide]:
-    least, most = meaning.within
-    return _UpperSide(sample.mirrored(), -least, meaning.unit), _UpperSide(sample, most, meaning.unit)
+    (least, most), piled = meaning.within, sample.is_piled(meaning.within)
+    return _UpperSide(sample.mirrored(), -least, meaning.unit, piled), _UpperSide(sample, most, meaning.unit, piled)
 
 
 def _standard_error(sample: Sample) -> Any:

@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 import gcl_env
+from gcl_env.intervals import mean_interval
+from gcl_env.measures import SHARE, Measure
 from gcl_env.pictures.heat_maps import plot_sweep
 from learners import Random
 
@@ -51,7 +53,9 @@ def test_summary_differences_and_aggregate_follow_from_the_runs(comparison):
     assert comparison.summary.query(where)["value"].item() == pytest.approx(one.mean())
     row = comparison.differences.query(f"{where} and other == 'follower'").iloc[0]
     tests = 2 * 3  # Three pairs share half of the level.
-    assert row.p_value == pytest.approx(min(1, stats.ttest_rel(one, other).pvalue * tests))
+    interval = mean_interval(one - other, Measure(within=(-1, 1)), 1 - 0.05 / tests)
+    assert (row.low, row.high) == pytest.approx(interval[1:])
+    assert row.p_value >= 0.999 * min(1, stats.ttest_rel(one, other).pvalue * tests)
     assert comparison.values("mean_consensus", "follower", "overall") == pytest.approx(other)
     assert row.difference == pytest.approx((one - other).mean())
     assert row.probability_of_improvement == pytest.approx((one > other).mean() + (one == other).mean() / 2)
@@ -72,7 +76,7 @@ def test_curves_hold_the_mean_and_its_band(comparison):
     rows = comparison.curves.query("scenario == 'ring' and learner == 'follower' and curve == 'consensus'")
     consensus = comparison["follower", "ring"].consensus
     assert rows["value"].to_numpy() == pytest.approx(consensus.mean(axis=0))
-    assert rows["high"].to_numpy() == pytest.approx(stats.ttest_1samp(consensus, 0).confidence_interval().high)
+    assert rows["high"].to_numpy() == pytest.approx(mean_interval(consensus, Measure(within=SHARE)).high)
 
 
 def test_pieces_add_up_to_the_same_tables(monkeypatch):

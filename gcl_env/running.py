@@ -62,7 +62,9 @@ def run(
         closing(spread(jobs, sampling.workers, bar)) as outputs,
     ):
         records = dict(outputs)
-    return world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+    result = world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+    result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
+    return result
 
 
 def prepare(batch: Any, learner: Any, seeds: Sequence[int]) -> Any:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
+from gcl_env.expressions import learner_expression
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.learning.adapters import Frozen, PerAgent
 from gcl_env.learning.protocol import Learner, is_batched
@@ -28,6 +29,8 @@ class LearnerSource:
     label: str
     build: Callable[[], Learner]
     batched: bool = False
+    expression: str = ""
+    """What gives it again in Python, if anything does."""
 
     def __repr__(self) -> str:
         return self.label
@@ -42,7 +45,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     """Resolve and check a learner, so that a mistake in it shows before any run starts."""
     if isinstance(given, LearnerSource):
         return given
-    options = dict(options or {})
+    options, expression = dict(options or {}), learner_expression(given, options)
     if isinstance(given, str):
         name, written = parse_call(given)
         given, options = (
@@ -57,7 +60,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     sample = build()
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
-    return LearnerSource(label, build, is_batched(sample))
+    return LearnerSource(label, build, is_batched(sample), expression)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:

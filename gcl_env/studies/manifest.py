@@ -93,6 +93,7 @@ def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of
         "learner_options": spelled_out(learner) if isinstance(learner, Configured) else condition.source.label,
         "swept": condition.swept,
         "options": world.describe(),
+        "origin": world.origin(condition.learner, condition.source.expression),
         "headline": world.headline,
         "learner_fingerprint": fingerprint(learner),
         "env_fingerprint": of_world,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gcl_env.measures import COUNT as COUNT
 from gcl_env.measures import SHARE as SHARE
 from gcl_env.measures import Measure as Measure
+from gcl_env.recipes import Recipe
 from gcl_env.seeds import SEED_LIMIT
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Result(ABC):
     seeds: list[int]
     records: Records
     nodes: NDArray[np.object_] | None = field(init=False)
+    recipe: Recipe = field(init=False)
+    """Set by whoever hands the result to a user."""
 
     env: ClassVar[str]
     time_unit: ClassVar[str]
@@ -79,6 +82,15 @@ class Result(ABC):
     def notes_on(cls, measures: Any) -> list[str]:
         """What a reader should know about runs with these measures, given as a dict or a data frame."""
         return []
+
+    @property
+    def changed_options(self) -> dict[str, Any]:
+        """The world's options that differ from its defaults."""
+        return self.recipe.options
+
+    def replay(self, run: int = 0) -> str:
+        """The command that plays this run again, or the Python call where a learner or an option has no text."""
+        return self.recipe.replay(self.seeds[run])
 
     def table(self) -> "pd.DataFrame":
         """One row for each run: its seed and its measures."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -11,7 +12,10 @@ from tabulate import tabulate
 
 from gcl_env.errors import counted
 from gcl_env.intervals import Estimate, estimate
+from gcl_env.options import as_text
 from gcl_env.results import Result
+
+LONGEST_VALUE, LONGEST_PRINTED_COMMAND = 120, 2000
 
 
 def summarize(result: Result, html: bool = False) -> str:
@@ -22,10 +26,31 @@ def summarize(result: Result, html: bool = False) -> str:
         remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
         rows.append([meaning.label, value, interval, remark])
     title = f"{result.learner} in {result.env}: {counted(len(result.seeds), 'run')}"
-    return sections(
-        [title, table(rows, ["", "value", "95% interval", ""], html), *result.notes_on(result.measures())],
-        html,
-    )
+    measures = table(rows, ["", "value", "95% interval", ""], html)
+    replay = [options_sentence(result.changed_options), as_command("To replay the first run", result.replay(), html)]
+    return sections([title, measures, *result.notes_on(result.measures()), *replay], html)
+
+
+def options_sentence(changed: dict[str, Any], where: str = "") -> str:
+    if not changed:
+        return "Every option has its default."
+    return f"Options that differ from the defaults{where}: {options_in_words(changed)}."
+
+
+def options_in_words(options: dict[str, Any]) -> str:
+    texts = {key: as_text(value) for key, value in options.items()}
+    cut = {key: f"{text[:LONGEST_VALUE]}..." for key, text in texts.items() if len(text) > LONGEST_VALUE}
+    return ", ".join(f"{key}={text}" for key, text in (texts | cut).items())
+
+
+def as_command(purpose: str, command: str, html: bool) -> str:
+    if len(command) > LONGEST_PRINTED_COMMAND:
+        return f"{purpose}, get the long command from .replay(), --json or the report."
+    if not command.startswith("gcl-env "):
+        purpose += " in Python" + ", with your own object for each <...>" * ("<" in command)
+    if html:
+        return Markup(f"<p>{escape(purpose)}:</p><pre>{escape(command)}</pre>")
+    return f"{purpose}:\n    {command}"
 
 
 def estimates(result: Result) -> dict[str, dict[str, float]]:
@@ -68,4 +93,6 @@ def sections(parts: Sequence[str], html: bool = False) -> str:
     """Paragraphs and tables, one after another."""
     if html:
         return "\n".join(part if isinstance(part, Markup) else f"<p>{escape(part)}</p>" for part in parts)
-    return "\n\n".join(parts)
+    # Users' names for things may hold any sign, and printing one that the output cannot encode would raise.
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return "\n\n".join(parts).encode(encoding, "backslashreplace").decode(encoding)

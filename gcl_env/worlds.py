@@ -6,7 +6,11 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from gcl_env.errors import unknown
-from gcl_env.options import Configured
+from gcl_env.expressions import part_expression
+from gcl_env.notation import parse_value
+from gcl_env.options import Catalog, Configured
+from gcl_env.paths import user_path
+from gcl_env.recipes import Origin, Recipe, changed_options, names_files
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
 WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
+MOST_LEARNERS_WATCHED = 4
 PICTURE_SIDE = 420
 
 
@@ -69,6 +74,10 @@ class World(Configured, ABC):
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
 
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        self._folder = str(user_path(".").absolute())  # As text, which a worker on any system can unpickle.
+
     @abstractmethod
     def start(self, seeds: Sequence[int]) -> Batch: ...
 
@@ -96,6 +105,22 @@ class World(Configured, ABC):
 
     def result(self, learner: str, seeds: Sequence[int], records: "Records") -> "Result":
         return self.result_class(learner, self.describe(), self.headline, list(seeds), records)
+
+    def origin(self, label: str, expression: str) -> Origin:
+        """For runs of the learner with this label and Python expression."""
+        parts = {key: (getattr(self, key), each.read) for key, each in self.options.items()}
+        own = {key: part_expression(part, read) for key, (part, read) in parts.items() if isinstance(read, Catalog)}
+        texts = [parse_value(expression), *(parse_value(own[key]) if own[key] else repr(parts[key][0]) for key in own)]
+        return Origin(
+            learner=expression or f"<{label}>",
+            parts={key: text for key, text in own.items() if text},
+            folder=self._folder if names_files(texts, self._folder) else "",
+        )
+
+    @classmethod
+    def recipe(cls, described: dict[str, Any], origin: Origin) -> Recipe:
+        env = cls.result_class.env
+        return Recipe("" if env == DEFAULT_WORLD else env, changed_options(cls, described), origin)
 
 
 def world_class(name: str) -> type[World]:

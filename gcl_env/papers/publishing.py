@@ -8,6 +8,7 @@ import pandas as pd
 from gcl_env.papers import Findings
 from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED
 from gcl_env.pictures.report import write_report
+from gcl_env.studies.replays import replay_sections
 from gcl_env.studies.tables import write_csv
 from gcl_env.summaries import sections, table
 
@@ -33,7 +34,8 @@ def findings_in_words(comparison: "Comparison", found: Findings) -> str:
         "\n".join([f"{claim.verdict.upper()}: {claim.statement}", *(f"    {line}" for line in claim.evidence)])
         for claim in found.claims
     ]
-    return sections([title, *tables, *claims, f"{_score(found)} {found.method}", *comparison.notes()])
+    closing = [f"{_score(found)} {found.method}", *comparison.notes(), *replay_sections(comparison)]
+    return sections([title, *tables, *claims, *closing])
 
 
 def _score(found: Findings) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageFont
 
+from gcl_env import paths
 from gcl_env.errors import InputError
 from gcl_env.files import replacing, write_file
 from gcl_env.intervals import Estimate
@@ -20,11 +21,10 @@ from gcl_env.pictures.style import add_legend, draw_band, panels
 from gcl_env.results import Result
 from gcl_env.running import check_result_size, play
 from gcl_env.seeds import checked_seed
-from gcl_env.worlds import DEFAULT_WORLD, PICTURE_SIDE, Frame, world_class
+from gcl_env.worlds import DEFAULT_WORLD, MOST_LEARNERS_WATCHED, PICTURE_SIDE, Frame, world_class
 
 MILLISECONDS = 120
 HEADER = 44
-MOST_LEARNERS = 4
 
 
 def watch(
@@ -33,20 +33,25 @@ def watch(
     *,
     env: str = DEFAULT_WORLD,
     seed: int = 0,
+    paths_from: str | Path = ".",
     **options: Any,
 ) -> Path:
     """Replay the run with this seed as a `.gif`, or as an `.html` page with play and scrub.
 
     A list of learners plays the same start side by side. `result.seeds[r]` replays run r of a result.
+    Relative paths in the learners and options start from the folder `paths_from`.
     """
-    out, world, seeds = Path(out).expanduser(), world_class(env)(**options), [checked_seed(seed)]
+    out, seeds, folder = Path(out).expanduser(), [checked_seed(seed)], Path(paths_from).expanduser()
+    with paths.paths_from(folder):
+        world = world_class(env)(**options)
     given = learners if isinstance(learners, list | tuple) else [learners or world.default_learner]
     if out.suffix.lower() not in (".gif", ".html"):
         raise InputError(f"a replay is written as .gif or .html, not as {out.name!r}")
-    if not 1 <= len(given) <= MOST_LEARNERS:
-        raise InputError(f"a replay shows 1 to {MOST_LEARNERS} learners, not {len(given)}")
+    if not 1 <= len(given) <= MOST_LEARNERS_WATCHED:
+        raise InputError(f"a replay shows 1 to {MOST_LEARNERS_WATCHED} learners, not {len(given)}")
     check_result_size(world, len(given))
-    sources = [learner_source(learner, env) for learner in given]
+    with paths.paths_from(folder):
+        sources = [learner_source(learner, env) for learner in given]
 
     films, results = [], []
     for label, source in zip(distinct_labels([source.label for source in sources]), sources, strict=True):

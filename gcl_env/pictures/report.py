@@ -11,7 +11,9 @@ from gcl_env.pictures.heat_maps import plot_sweep
 from gcl_env.pictures.pages import fill
 from gcl_env.pictures.style import Plot
 from gcl_env.studies.folder import REPORT
+from gcl_env.studies.replays import replay_sections, replay_table
 from gcl_env.studies.verdicts import METHOD, Verdicts
+from gcl_env.summaries import sections
 
 if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison
@@ -50,6 +52,7 @@ def write_report(
         (caption, _save(figure, comparison.folder / "figures", name)) for name, (caption, figure) in figures.items()
     ]
     facts: dict[str, Any] = {"manifest": comparison.manifest, "notes": comparison.notes(), "method": method}
+    facts |= {"replay": sections(replay_sections(comparison, html=True), html=True), "runs": replay_table(comparison)}
     page = fill("report.html", verdict=verdict, tables=tables, figures=shown, **facts)
     write_file(comparison.folder / REPORT, page.encode())
 

@@ -1,6 +1,6 @@
 """The results of a study, with the statistics that compare its learners."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,13 @@ from gcl_env.arrays import Floats
 from gcl_env.errors import InputError, unknown
 from gcl_env.intervals import estimate
 from gcl_env.measures import Measure
+from gcl_env.recipes import Recipe
 from gcl_env.results import Result, seed_type
 from gcl_env.studies.manifest import read_manifest
+from gcl_env.studies.origins import inferred_origin
 from gcl_env.studies.plan import OVERALL
 from gcl_env.studies.tables import CURVES, RUNS, read_records, write_csv
-from gcl_env.worlds import world_class
+from gcl_env.worlds import MOST_LEARNERS_WATCHED, world_class
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,11 +36,15 @@ class Comparison:
         if not self.manifest.get("complete"):
             raise InputError(f"the study in {folder} is unfinished: run it again to resume. {self.manifest['command']}")
         self.conditions = self.manifest["conditions"]
-        self.result_class = world_class(self.manifest["env"]).result_class
+        self._world = world_class(self.manifest["env"])
+        self.result_class = self._world.result_class
         self.meaning = self.result_class.meaning
         self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
         self._options = {condition["scenario"]: condition["options"] for condition in self.conditions}
         self.scenarios = list(self._options)
+        self._indices: dict[str, dict[str, int]] = {scenario: {} for scenario in self.scenarios}
+        for index, condition in enumerate(self.conditions):
+            self._indices[condition["scenario"]][condition["learner"]] = index
         self.runs = pd.read_parquet(self.folder / RUNS)
         self.runs["seed"] = self.runs["seed"].astype(seed_type(self.runs["seed"].max()))
         self.curves = pd.read_parquet(self.folder / CURVES)
@@ -48,7 +54,21 @@ class Comparison:
         index = self._index(learner, scenario)
         condition, seeds = self.conditions[index], self._rows(index)["seed"].tolist()
         records = read_records(self.folder, self.manifest, index)
-        return self.result_class(condition["learner"], condition["options"], condition["headline"], seeds, records)
+        result = self.result_class(condition["learner"], condition["options"], condition["headline"], seeds, records)
+        result.recipe = self._recipe(index)
+        return result
+
+    @cached_property
+    def changed_options(self) -> dict[str, dict[str, Any]]:
+        """For each scenario, the world's options that differ from its defaults."""
+        return {name: self._recipe(min(indices.values())).options for name, indices in self._indices.items()}
+
+    def replay(self, learner: str | None = None, scenario: str | None = None, run: int = 0) -> str:
+        """The command that plays a run again. With no learner, it shows the first four side by side."""
+        learners = self._indices[self._scenario(scenario)]
+        indices = learners.values() if learner is None else [self._index(learner, scenario)]
+        first, *others = map(self._recipe, list(indices)[:MOST_LEARNERS_WATCHED])
+        return first.replay(self._rows(0)["seed"].iloc[run], others)
 
     def __getitem__(self, key: str | tuple[str, str]) -> Result:
         return self.result(key) if isinstance(key, str) else self.result(*key)
@@ -167,13 +187,22 @@ class Comparison:
     def _rows(self, index: int) -> pd.DataFrame:
         return self.runs.iloc[index * self.manifest["runs"] : (index + 1) * self.manifest["runs"]]
 
+    def _recipe(self, index: int) -> Recipe:
+        condition = self.conditions[index]
+        origin = condition.get("origin") or inferred_origin(self.manifest, condition)
+        return self._world.recipe(condition["options"], origin)
+
+    def _scenario(self, scenario: str | None) -> str:
+        return _chosen("scenario", scenario, self._indices)
+
     def _index(self, learner: str | None, scenario: str | None) -> int:
-        found = range(len(self.conditions))
-        for what, name in ("scenario", scenario), ("learner", learner):
-            names = {self.conditions[index][what] for index in found}
-            if name is None and len(names) > 1:
-                raise InputError(f"say which {what}: {', '.join(sorted(names))}")
-            if name is not None and name not in names:
-                raise unknown(what, name, names)
-            found = [index for index in found if name in (None, self.conditions[index][what])]  # type: ignore[assignment]
-        return found[0]
+        learners = self._indices[self._scenario(scenario)]
+        return learners[_chosen("learner", learner, learners)]
+
+
+def _chosen(what: str, name: str | None, names: Collection[str]) -> str:
+    if name is None and len(names) > 1:
+        raise InputError(f"say which {what}: {', '.join(sorted(names))}")
+    if name is not None and name not in names:
+        raise unknown(what, name, names)
+    return next(iter(names)) if name is None else name

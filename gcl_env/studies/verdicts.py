@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gcl_env.errors import counted
 from gcl_env.intervals import Estimate
 from gcl_env.studies.plan import OVERALL
+from gcl_env.studies.replays import replay_sections
 from gcl_env.summaries import in_words, number, sections, table
 
 if TYPE_CHECKING:
@@ -133,4 +134,4 @@ def describe(comparison: "Comparison", html: bool = False) -> str:
     sentences = verdicts.sentences() if html else ["\n".join(verdicts.sentences())]
     tables = [part for headed in verdicts.tables(html) for part in headed]
     method = f"{counted(comparison.manifest['runs'], 'run')} each. {METHOD}"
-    return sections([*sentences, *tables, method, *comparison.notes()], html)
+    return sections([*sentences, *tables, method, *comparison.notes(), *replay_sections(comparison, html)], html)

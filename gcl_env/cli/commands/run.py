@@ -52,6 +52,8 @@ def _as_json(result: Result) -> str:
         "env": result.env,
         "runs": len(result.seeds),
         "options": result.options,
+        "changed_options": result.changed_options,
+        "replay": result.replay(),
     }
     notes = result.notes_on(result.measures())
     return json.dumps(summary | {"measures": measures, "notes": notes, "seeds": result.seeds}, indent=1)

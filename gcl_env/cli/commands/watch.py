@@ -9,9 +9,11 @@ def main(arguments: list[str], command_line: str) -> None:
         "--out", metavar="FILE", default="replay.html", help="a .gif or .html file; default replay.html"
     )
     parser.add_argument("--seed", type=parse_value, default=0, help="the run's own seed, as results list it; default 0")
+    parser.add_argument("--paths-from", metavar="DIR", default=".", help="where the learners' and options' paths start")
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
 
     from gcl_env.pictures.replay import watch
 
-    print(f"Replay: {watch(parsed.learners or None, parsed.out, env=parsed.env, seed=parsed.seed, **given['world'])}")
+    chosen = {"env": parsed.env, "seed": parsed.seed, "paths_from": parsed.paths_from}
+    print(f"Replay: {watch(parsed.learners or None, parsed.out, **chosen, **given['world'])}")

@@ -50,7 +50,10 @@ def _is_named(source: Any) -> bool:
 
 def _reference_to(source: Any) -> str:
     """Never to the script that is running, as loading that would run it again."""
-    module = sys.modules.get(source.__module__) if _is_named(source) and source.__module__ != "__main__" else None
-    if module is None or getattr(module, source.__name__, None) is not source or not hasattr(module, "__file__"):
+    if not _is_named(source) or source.__module__ == "__main__":
         return ""
-    return f"{module.__name__ if module.__package__ else module.__file__}:{source.__name__}"
+    home, name = source.__module__, source.__name__
+    module = sys.modules.get(home)
+    if module is None or not hasattr(module, "__file__") or vars(module).get(name) is not source:
+        return ""
+    return f"{home if module.__package__ else module.__file__}:{name}"

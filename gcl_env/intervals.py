@@ -50,20 +50,20 @@ def student_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> E
 class _UpperSide:
     """How high the true mean may be: Student's bound, or a further one that suits the sample's shape."""
 
-    def __init__(self, sample: Sample, limit: float, unit: float, piled: Any) -> None:
-        n, self.piled = sample.n, piled
+    def __init__(self, sample: Sample, limit: float, reach: Any) -> None:
+        n, self.piled = sample.n, sample.is_piled
         self.sample, self.limit, self.error = sample, np.maximum(limit, sample.most), _standard_error(sample)
 
-        # Hall (1992): a cubic in the t statistic removes the effect of skewness. `bend` is skewness / (3 √n).
+        # Hall's correction: a cubic in the t statistic removes the effect of skewness. `bend` is skewness / (3 √n).
         self.bend = np.nan_to_num(sample.cubes / (3 * n * (n - 1) * (n - 2) * self.error**3), posinf=0, neginf=0)
 
-        # Gaffke (2005): add one run at the limit, and weight all runs by a flat Dirichlet distribution. That
+        # Gaffke's bound: add one unseen run above the others, and weight all by a flat Dirichlet distribution. That
         # weighted mean is taken to follow the beta distribution with its range, mean and variance.
-        unseen = self.limit if np.isfinite(limit) else sample.most + np.maximum(sample.most - sample.least, unit)
+        unseen = np.minimum(self.limit, sample.most + reach)
         self.span, gap = unseen - sample.least, unseen - sample.mean
         center = (sample.mean - sample.least + gap / (n + 1)) / self.span
         variance = (sample.squares + gap**2 * n / (n + 1)) / ((n + 1) * (n + 2) * self.span**2)
-        size = np.where(piled, center * (1 - center) / variance - 1, np.nan)  # NaN spares the costly quantile.
+        size = np.where(self.piled, center * (1 - center) / variance - 1, np.nan)  # NaN spares a costly quantile.
         self.beta = center * size, (1 - center) * size
         self.at_limit = sample.least == self.limit
 
@@ -86,8 +86,10 @@ class _UpperSide:
 
 
 def _sides(sample: Sample, meaning: Measure) -> tuple[_UpperSide, _UpperSide]:
-    (least, most), piled = meaning.within, sample.is_piled(meaning.within)
-    return _UpperSide(sample.mirrored(), -least, meaning.unit, piled), _UpperSide(sample, most, meaning.unit, piled)
+    least, most = meaning.within
+    # How far beyond the others an unseen run is put. A count's lower limit is no guide: no population falls to 0.
+    reach = np.inf if np.isfinite(most - least) else np.maximum(sample.most - sample.least, meaning.unit)
+    return _UpperSide(sample.mirrored(), -least, reach), _UpperSide(sample, most, reach)
 
 
 def _standard_error(sample: Sample) -> Any:

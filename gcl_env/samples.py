@@ -33,11 +33,10 @@ class Sample(NamedTuple):
         ties = ((values == level).sum(axis=0) for level in (least, most, 0))
         return cls(len(values), mean, squares.sum(axis=0), (squares * deviations).sum(axis=0), least, most, *ties)
 
-    def is_piled(self, within: tuple[float, float]) -> Any:
-        """Whether half of the runs share one value, or a tenth sit on a limit. The spread then says little."""
-        tied = np.maximum(np.maximum(self.at_least, self.at_most), self.at_zero)
-        on_limit = self.at_least * (self.least <= within[0]) + self.at_most * (self.most >= within[1])
-        return (2 * tied >= self.n) | (10 * on_limit >= self.n)
+    @property
+    def is_piled(self) -> Any:
+        """Whether half of the runs share one value, so that the spread rests on the few others, if any."""
+        return 2 * np.maximum(np.maximum(self.at_least, self.at_most), self.at_zero) >= self.n
 
     def mirrored(self) -> "Sample":
         """The sample of the negated values."""

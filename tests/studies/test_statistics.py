@@ -60,6 +60,7 @@ def test_equal_runs_never_claim_certainty():
     assert mean_interval(np.zeros(20), A_SHARE) == pytest.approx((0, 0, unseen))
     assert mean_interval(np.full(20, 0.1), A_SHARE) == pytest.approx((0.1, 0.1 - 0.1 * unseen, 0.1 + 0.9 * unseen))
     assert mean_interval(np.zeros(20), A_COUNT) == pytest.approx((0, 0, unseen))
+    assert mean_interval(np.full(20, 100), A_COUNT) == pytest.approx((100, 100 - unseen, 100 + unseen))
     assert np.isnan(mean_interval(np.full(20, 0.1), ANY)[1:]).all()
 
 

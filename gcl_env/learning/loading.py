@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
+from gcl_env.expressions import learner_expression
 from gcl_env.global_generators import GlobalGenerators
 from gcl_env.importing import is_reference, load_reference
 from gcl_env.learning.adapters import Frozen, PerAgent
@@ -33,6 +34,8 @@ class LearnerSource:
     batched: bool = False
     isolation: Isolation | None = None
     """None for a built-in learner, which needs none."""
+    expression: str = ""
+    """What gives it again in Python, if anything does."""
 
     def __repr__(self) -> str:
         return self.label
@@ -48,6 +51,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     if isinstance(given, LearnerSource):
         return given
     given, options = unwrapped(given), dict(options or {})
+    expression = learner_expression(given, options)
     if isinstance(given, str):
         name, written = parse_call(given)
         given, options = (
@@ -62,7 +66,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     sample = unwrapped(build())
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
-    return LearnerSource(label, build, is_batched(sample), isolation)
+    return LearnerSource(label, build, is_batched(sample), isolation, expression)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:

@@ -17,6 +17,17 @@ class UnknownOption(InputError):
     """An option that the thing it was given to does not have."""
 
 
+class IdleOption(InputError):
+    """An option that was set, but that other options leave without effect."""
+
+    def __init__(self, option: str, reason: str) -> None:
+        super().__init__(f"{option} would have no effect: {reason}")
+        self.option, self.reason = option, reason
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return IdleOption, (self.option, self.reason)
+
+
 def unknown(what: str, name: object, known: Iterable[str], kind: type[InputError] = InputError) -> InputError:
     """The error for a name that is not among `known`, pointing to the nearest one that is."""
     names = sorted(known)

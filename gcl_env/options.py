@@ -106,6 +106,10 @@ class Configured:
     def check(self) -> None:
         """Refuse combinations of options that are each fine alone."""
 
+    def idle_options(self) -> dict[str, str]:
+        """The options that the others leave without effect, each with the reason. A world refuses them if set."""
+        return {}
+
     def settings(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.options}
 

@@ -29,7 +29,9 @@ class Sampling(Configured):
     workers: int = option(None, "cores to use; all by default", ge=1, le=4096)
 
     def check(self) -> None:
-        if self.workers is None:
+        if in_force():  # Within a user's learner or rule, other threads would wait forever for the generators.
+            self.workers = 1
+        elif self.workers is None:
             import loky
 
             self.workers = loky.cpu_count()
@@ -51,8 +53,7 @@ def run(
     `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
     chosen runs of an earlier result.
     """
-    # Called from a user's learner or rule, other threads would wait forever for their turn at the generators.
-    sampling = Sampling(runs=runs, seed=seed, workers=1 if in_force() else workers)
+    sampling = Sampling(runs=runs, seed=seed, workers=workers)
     world = world_class(env)(**options)
     source = learner_source(world.default_learner if learner is None else learner, env)
     check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))

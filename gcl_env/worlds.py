@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
-from gcl_env.errors import unknown
+from gcl_env.errors import IdleOption, unknown
 from gcl_env.expressions import part_expression
 from gcl_env.notation import parse_value
-from gcl_env.options import Catalog, Configured
+from gcl_env.options import Catalog, Configured, as_text
 from gcl_env.paths import user_path
 from gcl_env.recipes import Origin, Recipe, changed_options, names_files
 
@@ -77,6 +77,18 @@ class World(Configured, ABC):
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         self._folder = str(user_path(".").absolute())  # As text, which a worker on any system can unpickle.
+        for name, reason in self.idle_options().items():
+            if as_text(getattr(self, name)) != as_text(self.options[name].default):
+                raise IdleOption(name, reason)
+
+    @classmethod
+    def without_idle_options(cls, options: dict[str, Any]) -> tuple[Self, list[IdleOption]]:
+        """The world for options that were meant for others too, and the refusals of those that it left out."""
+        try:
+            return cls(**options), []
+        except IdleOption as idle:
+            world, others = cls.without_idle_options({key: options[key] for key in options if key != idle.option})
+            return world, [idle, *others]
 
     @abstractmethod
     def start(self, seeds: Sequence[int]) -> Batch: ...

@@ -13,6 +13,13 @@ from gcl_env.options import Option, as_text
 from gcl_env.worlds import DEFAULT_WORLD, WORLDS, world_class
 
 
+def _flag_value(text: str) -> Any:
+    try:
+        return parse_value(text)
+    except InputError as error:  # argparse would replace a ValueError's message by its own.
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 class Parser(argparse.ArgumentParser):
     """A command's parser. Its errors are InputErrors, and flags that are not given stay out of the result."""
 
@@ -28,7 +35,7 @@ class Parser(argparse.ArgumentParser):
             common: dict[str, Any] = {"dest": name, "default": argparse.SUPPRESS}
             text = f"{declared.help} ({declared.accepted}{default})".replace("%", "%%")
             alone: dict[str, Any] = {"nargs": "?", "const": True} if declared.type is bool else {}
-            group.add_argument(flag, type=parse_value, metavar="VALUE", help=text, **common, **alone)
+            group.add_argument(flag, type=_flag_value, metavar="VALUE", help=text, **common, **alone)
             if declared.type is bool:
                 group.add_argument(f"--no-{flag[2:]}", action="store_false", help=f"the same as {flag} false", **common)
 

@@ -18,8 +18,6 @@ from gcl_env.options import Catalog, Configured
 
 
 class Imitation(Configured, ABC):
-    uses_noise = False
-
     @abstractmethod
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         """Every agent's behavior once it has imitated."""
@@ -28,8 +26,6 @@ class Imitation(Configured, ABC):
 class AllNeighbors(Imitation):
     """Try every neighbor by the Fermi rule, and copy a uniform one of those that pass."""
 
-    uses_noise = True
-
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys, payoff = chance.key_source(state, "imitation"), state.cumulative_payoff
         return _copy_any(state.offsets, state.neighbor, state.played, payoff, noise, keys, state.met_other_action)
@@ -37,8 +33,6 @@ class AllNeighbors(Imitation):
 
 class OneNeighbor(Imitation):
     """Try one uniform neighbor by the Fermi rule."""
-
-    uses_noise = True
 
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys = chance.keys(state, "imitation")
@@ -55,8 +49,6 @@ class BestNeighbor(Imitation):
 
 class Sequential(Imitation):
     """Szabó and Tőke: n single updates by the Fermi rule, each on one round's payoffs as they are then."""
-
-    uses_noise = True
 
     def new_behavior(self, state: State, game: Floats, noise: float, chance: Chance) -> Ints:
         keys, (starts, rows) = chance.keys(state, "imitation"), rows_by_run(state.run, state.number, state.population)

@@ -99,14 +99,9 @@ class Coordination(World):
             self.record_nodes = isinstance(self.network, Given)
 
     def idle_options(self) -> dict[str, str]:
-        idle = {}
-        if not (self.reproduction and self.birth_rate):
-            cause = "birth_rate is 0" if self.reproduction else "reproduction is off"
-            rates = [name for name in ("mutation_rate", "birth_rate") if getattr(self, name)]
-            idle |= dict.fromkeys([*rates, "attachment"], f"it concerns children, and {cause}")
-        if self.imitation_noise and not self.imitation.uses_noise:
-            idle["imitation_noise"] = f"imitation={self.imitation!r} does not use the Fermi rule"
-        return idle
+        if self.mutation_rate and not self.reproduction:
+            return {"mutation_rate": "only children mutate, and reproduction is off"}
+        return {}
 
     @cached_property
     def nodes(self) -> Sequence[Hashable]:

@@ -49,7 +49,7 @@ def _check(source: LearnerSource, env: str | None, local: bool, options: dict[st
     env = env or getattr(source.build(), "envs", [DEFAULT_WORLD])[0]
 
     def world(**changes: Any) -> Any:
-        return world_class(env)(**world_class(env).small | options | changes)
+        return world_class(env).without_idle_options(world_class(env).small | options | changes)[0]
 
     is_society, usual = env == "coordination", world()
     plain = world(reproduction=False) if is_society else usual

@@ -34,7 +34,8 @@ class Comparison:
         self.folder, self._keep_alive = Path(folder).expanduser().absolute(), keep_alive
         self.manifest = read_manifest(self.folder)
         if not self.manifest.get("complete"):
-            raise InputError(f"the study in {folder} is unfinished: run it again to resume. {self.manifest['command']}")
+            command = self.manifest["command"]
+            raise InputError(f"the study in {folder} is unfinished: to resume, run it with --out {folder}. {command}")
         self.conditions = self.manifest["conditions"]
         self._world = world_class(self.manifest["env"])
         self.result_class = self._world.result_class

@@ -15,11 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from gcl_env.learning.isolation import unwrapped
 from gcl_env.learning.loading import LearnerSource
 from gcl_env.options import Configured
 from gcl_env.results import Records
 
-_WRAPPED = "given", "function", "func"
+_WRAPPED = "isolation", "given", "function", "func"
 """Where adapters, rules, networks and partial functions keep what a user gave them."""
 _PLATFORM = {*sys.stdlib_module_names, "numba", "numpy"}
 
@@ -45,8 +46,7 @@ class Fingerprints:
 
 
 def _ingredients(value: Any) -> Iterator[Any]:
-    if isinstance(value, LearnerSource):
-        value = value.build()
+    value = unwrapped(value.build() if isinstance(value, LearnerSource) else value)
     if isinstance(value, list | tuple):
         for each in value:
             yield from _ingredients(each)

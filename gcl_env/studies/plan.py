@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gcl_env.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.errors import IdleOption, InputError, InputTypeError, shown, unknown
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
 from gcl_env.options import Configured, option
 from gcl_env.running import Sampling, check_result_size, prepare
@@ -92,6 +92,8 @@ def make_plan(
     cell = cells_of(sweep)
     conditions: list[Condition] = []
     names: set[str] = set()
+    idle: list[IdleOption] = []
+    in_effect: set[str] = set()
     for scenario in scenarios:
         if not all(isinstance(key, str) for key in scenario.options):
             raise InputTypeError(f"scenario {scenario.name!r} must name its options, not {shown(scenario.options)}")
@@ -103,13 +105,18 @@ def make_plan(
             names.add(name)
             with blaming(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
-                world = _world(kind, settings, fair)
+                world, left_out = _world(kind, settings, fair)
+                idle += left_out
+                in_effect |= settings.keys() - {refusal.option for refusal in left_out}
                 entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
             if design.baseline and kind.baseline not in [entrant.family for entrant in entrants]:
                 entrants.append(Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
             for label, entrant in zip(distinct_labels([e.source.label for e in entrants]), entrants, strict=True):
                 swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
                 conditions.append(Condition(name or "default", label, entrant.family, swept, world, entrant.source))
+    for refusal in idle:
+        if refusal.option not in in_effect:  # An option for all scenarios need not matter in each.
+            raise refusal
     for condition in conditions:
         with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
             _check_measure(design.measure, condition.world)
@@ -145,7 +152,7 @@ def _read(kind: type[World], key: str, value: Any) -> Any:
     return kind.options[key].check(key, value) if key in kind.options else value
 
 
-def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> World:
+def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> tuple[World, list[IdleOption]]:
     """A key such as `network.p` sets an option of one of the world's parts."""
     plain = {key: value for key, value in settings.items() if "." not in key}
     for key, value in settings.items():
@@ -158,11 +165,11 @@ def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> World:
             if not (isinstance(held, Configured) and held.options):
                 raise InputError(f"cannot set {key}: this {owner} has no options")
             plain[owner] = type(held)(**held.settings() | {inner: value})
-    world = kind(**plain)
+    world, left_out = kind.without_idle_options(plain)
     if fair:
         world = kind(**world.fair_options() | {key: getattr(world, key) for key in plain})
     check_result_size(world, 1)
-    return world
+    return world, left_out
 
 
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:

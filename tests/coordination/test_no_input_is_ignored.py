@@ -52,3 +52,16 @@ def test_a_share_that_rounds_to_nobody_is_refused(learner, options):
 
 def test_a_very_long_episode_names_a_bounded_number_of_agents():
     assert len(coordination_v0.parallel_env(max_cycles=10**8).possible_agents) == 1_000_100
+
+
+def test_a_mutation_rate_without_births_is_refused():
+    for begin in gcl_env.run, coordination_v0.parallel_env, lambda **options: gcl_env.compare(["random"], **options):
+        with pytest.raises(ValueError, match="mutation_rate would have no effect: only children mutate"):
+            begin(mutation_rate=0.1, reproduction=False)
+
+
+def test_unless_another_scenario_has_births():
+    found = gcl_env.compare(
+        ["follower"], mutation_rate=0.1, sweep={"reproduction": [True, False]}, runs=1, max_cycles=2
+    )
+    assert [condition["options"]["mutation_rate"] for condition in found.conditions] == [0.1, 0.01]

@@ -3,32 +3,32 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gcl_env.registration import register_envs
+from gcl_env.core.registration import register_envs
 
 if TYPE_CHECKING:
-    from gcl_env.coordination.mixing import Mixed as Mixed
-    from gcl_env.learning.checking import check_learner as check_learner
+    from gcl_env.coordination.mixed import Mixed as Mixed
     from gcl_env.learning.loading import make_learner as make_learner
-    from gcl_env.pictures.replay import watch as watch
-    from gcl_env.running import run as run
-    from gcl_env.studies.entry import compare as compare
-    from gcl_env.studies.entry import load as load
-    from gcl_env.studies.entry import study as study
-    from gcl_env.trials.training import train as train
+    from gcl_env.running.checking import check_learner as check_learner
+    from gcl_env.running.runs import run as run
+    from gcl_env.running.training import train as train
+    from gcl_env.running.watching import watch as watch
+    from gcl_env.studies.api import compare as compare
+    from gcl_env.studies.api import load as load
+    from gcl_env.studies.api import study as study
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that importing the package does not wait for Numba.
 _HOMES = {
-    "Mixed": "gcl_env.coordination.mixing",
-    "check_learner": "gcl_env.learning.checking",
-    "compare": "gcl_env.studies.entry",
-    "load": "gcl_env.studies.entry",
+    "Mixed": "gcl_env.coordination.mixed",
+    "check_learner": "gcl_env.running.checking",
+    "compare": "gcl_env.studies.api",
+    "load": "gcl_env.studies.api",
     "make_learner": "gcl_env.learning.loading",
-    "run": "gcl_env.running",
-    "study": "gcl_env.studies.entry",
-    "train": "gcl_env.trials.training",
-    "watch": "gcl_env.pictures.replay",
+    "run": "gcl_env.running.runs",
+    "study": "gcl_env.studies.api",
+    "train": "gcl_env.running.training",
+    "watch": "gcl_env.running.watching",
 }
 __all__ = list(_HOMES)
 

@@ -11,9 +11,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gcl_env.arrays import Floats, Ints, Keys, along_links, at, gathered
-from gcl_env.compiling import inlined, kernel
-from gcl_env.seeds import checked_seeds, stream_key
+from gcl_env.config.seeds import checked_seeds, stream_key
+from gcl_env.kernels.arrays import Floats, Ints, Keys, along_links, at, gathered
+from gcl_env.kernels.compiling import inlined, kernel
 
 KeySource = tuple[Keys, int, Ints, Ints]
 """What keys are made from: each run's key, the purpose and time as one number, and each agent's run and number."""

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
-from gcl_env.coordination.env import CoordinationEnv
-from gcl_env.coordination.single_agent_env import SingleAgentEnv
-from gcl_env.coordination.societies import Societies
-from gcl_env.coordination.vector_env import CoordinationVectorEnv
+from gcl_env.adapters.pettingzoo import TurnByTurn
+from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.envs.parallel import CoordinationEnv
+from gcl_env.coordination.envs.single_agent import SingleAgentEnv
+from gcl_env.coordination.envs.vector import CoordinationVectorEnv
 from gcl_env.coordination.world import Coordination
-from gcl_env.views.pettingzoo import TurnByTurn
 
 if TYPE_CHECKING:
-    from gcl_env.views.rllib import GrowingMultiAgentEnv
-    from gcl_env.views.sb3 import SlotVecEnv
+    from gcl_env.adapters.rllib import GrowingMultiAgentEnv
+    from gcl_env.adapters.sb3 import SlotVecEnv
 
 
 def parallel_env(**options: Any) -> CoordinationEnv:
@@ -27,9 +27,9 @@ def env(**options: Any) -> TurnByTurn:
     return TurnByTurn(parallel_env(**options))
 
 
-def array_env(**options: Any) -> Societies:
+def array_env(**options: Any) -> CoordinationEngine:
     """The array API, which steps many societies at once."""
-    return Societies(Coordination(**options))
+    return CoordinationEngine(Coordination(**options))
 
 
 single_agent_env = SingleAgentEnv
@@ -43,13 +43,13 @@ def vector_env(**options: Any) -> CoordinationVectorEnv:
 
 def sb3_env(**options: Any) -> "SlotVecEnv":
     """The VecEnv for Stable-Baselines3, with one slot for each agent. It needs the `sb3` extra."""
-    from gcl_env.views.sb3 import SlotVecEnv
+    from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(vector_env(autoreset_mode=AutoresetMode.SAME_STEP, **options))
 
 
 def rllib_env(config: Mapping[str, Any] | None = None, **options: Any) -> "GrowingMultiAgentEnv":
     """The MultiAgentEnv for RLlib, which passes the options as `config`. It needs the `rllib` extra."""
-    from gcl_env.views.rllib import GrowingMultiAgentEnv
+    from gcl_env.adapters.rllib import GrowingMultiAgentEnv
 
     return GrowingMultiAgentEnv(parallel_env(**{**(config or {}), **options}))

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from gcl_env.minefield.env import MinefieldEnv
-from gcl_env.minefield.fields import Fields
-from gcl_env.minefield.single_agent import SingleAgentMinefield
+from gcl_env.adapters.pettingzoo import TurnByTurn
+from gcl_env.minefield.engine import MinefieldEngine
+from gcl_env.minefield.envs.parallel import MinefieldEnv
+from gcl_env.minefield.envs.single_agent import SingleAgentMinefield
 from gcl_env.minefield.world import Minefield
-from gcl_env.views.pettingzoo import TurnByTurn
 
 
 def parallel_env(**options: Any) -> MinefieldEnv:
@@ -19,9 +19,9 @@ def env(**options: Any) -> TurnByTurn:
     return TurnByTurn(parallel_env(**options))
 
 
-def array_env(**options: Any) -> Fields:
+def array_env(**options: Any) -> MinefieldEngine:
     """The array API, which steps many fields at once."""
-    return Fields(Minefield(**options))
+    return MinefieldEngine(Minefield(**options))
 
 
 single_agent_env = SingleAgentMinefield

@@ -1,18 +1,18 @@
 """Decision rules. They see a world only through its public view, as anyone else's learner does."""
 
 from learners.baselines import Follower, Random
-from learners.best_reply import BestResponse, FictitiousPlay
 from learners.cascade import Cascade
+from learners.classic.best_reply import BestResponse, FictitiousPlay
+from learners.classic.cumulative_reward import HighestCumulativeReward
+from learners.classic.independent_q import IndependentQ, WolfPhc
+from learners.classic.majority import GeneralizedMajority, LocalMajority
 from learners.collective_q import CollectiveQ
-from learners.cumulative_reward import HighestCumulativeReward
-from learners.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
 from learners.falcon import Falcon
-from learners.independent_q import IndependentQ, WolfPhc
-from learners.majority import GeneralizedMajority, LocalMajority
-from learners.neighbor_q import NeighborQ
-from learners.steering import SteerAndAvoid
-from learners.tabular_q import TabularQ
-from learners.voting import Vote
+from learners.minefield.steering import SteerAndAvoid
+from learners.minefield.tabular_q import TabularQ
+from learners.parts.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
+from learners.parts.neighbor_q import NeighborQ
+from learners.parts.voting import Vote
 
 __all__ = [
     "BestResponse",

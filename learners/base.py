@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from gcl_env.actions import are_actions, checked_actions
-from gcl_env.arrays import Array, Ints, with_room
 from gcl_env.chance import Chance
-from gcl_env.coordination.limits import MAX_TABLE_CELLS
-from gcl_env.coordination.view import Spec, View
-from gcl_env.errors import InputError
-from gcl_env.options import Configured
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Configured
+from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.kernels.actions import are_actions, checked_actions
+from gcl_env.kernels.arrays import Array, Ints, with_room
+from gcl_env.networks.limits import MAX_TABLE_CELLS
 
 
 class Rule(Configured):
@@ -17,25 +17,25 @@ class Rule(Configured):
 
     envs: ClassVar[tuple[str, ...]] = ("coordination",)
 
-    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+    def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         self.spec, self.chance = spec, Chance(seeds)
 
-    def learn(self, view: View) -> None:
+    def learn(self, view: SocietyView) -> None:
         pass
 
-    def checked_n_actions(self, view: View) -> int:
+    def checked_n_actions(self, view: SocietyView) -> int:
         """The number of actions, once it is sure that what was learned since `reset` fits this view."""
         if view.spec.n_actions != self.spec.n_actions:
             raise InputError(f"{self.name} was reset for {self.spec.n_actions} actions, not {view.spec.n_actions}")
         return self.spec.n_actions
 
-    def checked_ballots(self, ballots: Any, count: int, view: View) -> Ints:
+    def checked_ballots(self, ballots: Any, count: int, view: SocietyView) -> Ints:
         """Ballots index arrays in kernels, and may come from a user's part."""
         if are_actions(ballots, count, view.spec.n_actions):
             return ballots
         return checked_actions(ballots, count, view.spec.n_actions, f"ballot {{}} given to {self.name}".format)
 
-    def widened(self, table: Array, columns: int, view: View, fill: float = 0) -> Array:
+    def widened(self, table: Array, columns: int, view: SocietyView, fill: float = 0) -> Array:
         """A table by action and agent, or by action and link, with room for so many columns."""
         self.checked_n_actions(view)
         if columns <= table.shape[1]:

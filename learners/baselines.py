@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import Ints
-from gcl_env.coordination.view import View
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.kernels.arrays import Ints
 from learners.base import Rule
-from learners.choosing import greedy
+from learners.minefield.choosing import greedy
 
 
 class Follower(Rule):
@@ -15,7 +15,7 @@ class Follower(Rule):
 
     batched = True
 
-    def act(self, view: View) -> Ints:
+    def act(self, view: SocietyView) -> Ints:
         return view.behavior
 
 

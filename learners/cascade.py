@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gcl_env.arrays import NONE, Floats, Ints, Keys, links_of, with_room
 from gcl_env.chance import below, uniform
-from gcl_env.compiling import inlined, kernel
-from gcl_env.coordination.view import Spec, View
-from gcl_env.options import option
-from learners.majority import LocalMajority
-from learners.tallies import plurality
+from gcl_env.config.options import option
+from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, links_of, with_room
+from gcl_env.kernels.compiling import inlined, kernel
+from learners.classic.majority import LocalMajority
+from learners.kernels.tallies import plurality
 
 Notes = NDArray[np.void]
 
@@ -36,12 +36,12 @@ class Cascade(LocalMajority):
     persistence: float = option(0.6, "probability that an agent who led a call leads another at once", ge=0, lt=1)
     rest: int = option(10, "generations after a call in which an agent on a border leads none", ge=0, le=10**9)
 
-    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+    def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
         self._own, self._neighbors = np.zeros(0, _OWN), np.zeros(0, _NEIGHBOR)  # By row, and by link id.
         self._n_met = self._last_heard = 0
 
-    def act(self, view: View) -> Ints:
+    def act(self, view: SocietyView) -> Ints:
         if view.generation <= self.warmup:
             return super().act(view)
         n_actions = self.checked_n_actions(view)
@@ -56,7 +56,7 @@ class Cascade(LocalMajority):
             self.initiative, self.persistence, self.rest, n_actions, self.chance.keys(view, "call"),
         )  # fmt: skip
 
-    def _take_notes(self, view: View) -> None:
+    def _take_notes(self, view: SocietyView) -> None:
         self._own, self._neighbors = with_room(self._own, view.n_agents), with_room(self._neighbors, view.n_links)
         if view.generation == self._last_heard:  # A round heard twice would end the calls that it opened.
             return

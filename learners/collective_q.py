@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gcl_env.arrays import Ints
-from gcl_env.coordination.view import Spec, View
+from gcl_env.config.options import part
+from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.kernels.arrays import Ints
 from gcl_env.learning.protocol import is_batched
-from gcl_env.options import part
 from learners.base import Rule
-from learners.exploration import EXPLORATIONS, Exploration
-from learners.neighbor_q import VALUES, NeighborQ
-from learners.voting import VOTES, Vote
+from learners.parts.exploration import EXPLORATIONS, Exploration
+from learners.parts.neighbor_q import VALUES, NeighborQ
+from learners.parts.voting import VOTES, Vote
 
 
 class CollectiveQ(Rule):
@@ -24,17 +24,17 @@ class CollectiveQ(Rule):
     def batched(self) -> bool:
         return all(map(is_batched, self._parts))
 
-    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
+    def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
         for held in self._parts:
             held.reset(spec, seeds)
 
-    def act(self, view: View) -> Ints:
+    def act(self, view: SocietyView) -> Ints:
         ballots = self.values.ballots(view)
         ballots = self.exploration.vary_ballots(ballots, view.offsets, partial(self.values.values, view), view)
         return self.exploration.vary_outcome(self.voting.decide(ballots, view), view)
 
-    def learn(self, view: View) -> None:
+    def learn(self, view: SocietyView) -> None:
         for held in self._parts:
             held.learn(view)
 

@@ -18,7 +18,7 @@ from scipy.stats import binomtest
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.intervals import Estimate, student_interval
+from gcl_env.stats.intervals import Estimate, student_interval
 
 PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
 CONFIDENCE = 0.999

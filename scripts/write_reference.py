@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gcl_env.coordination import limits
-from gcl_env.coordination.env import CoordinationEnvOptions
-from gcl_env.coordination.networks.files.reading import MAX_BYTES, MAX_MARKUP_BYTES
-from gcl_env.coordination.observations import MAX_WIDTH
-from gcl_env.coordination.single_agent_env import SingleAgentOptions
+from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
+from gcl_env.config.options import Option
+from gcl_env.coordination.envs.parallel import CoordinationEnvOptions
+from gcl_env.coordination.envs.single_agent import SingleAgentOptions
+from gcl_env.coordination.view.observations import MAX_WIDTH
+from gcl_env.core.world import WORLDS, world_class
 from gcl_env.minefield.world import MAX_BATCH_BYTES
-from gcl_env.options import Option
-from gcl_env.reference import built_in_learners, catalogs, default_of, summary_of
-from gcl_env.running import MAX_RESULT_BYTES, MAX_RUNS, Sampling
+from gcl_env.networks import limits
+from gcl_env.networks.files.reading import MAX_BYTES, MAX_MARKUP_BYTES
+from gcl_env.running.runs import MAX_RESULT_BYTES, MAX_RUNS, Sampling
 from gcl_env.studies.plan import MAX_CONDITIONS, MAX_STUDY_RUNS, Design
 from gcl_env.studies.study_file import MAX_FILE_BYTES
 from gcl_env.studies.sweeps import MAX_LEARNERS
-from gcl_env.worlds import WORLDS, world_class
 from learners.falcon.team import MAX_WEIGHTS
-from learners.tabular_q import MAX_VALUES
+from learners.minefield.tabular_q import MAX_VALUES
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 INTRODUCTION = """# Reference

@@ -11,7 +11,7 @@ from importlib import import_module
 
 from gcl_env import __version__
 from gcl_env.cli.printing import spell_out_missing_signs
-from gcl_env.errors import InputError, unknown
+from gcl_env.config.errors import InputError, unknown
 
 COMMANDS = {
     "run": "run one learner and summarize the results",

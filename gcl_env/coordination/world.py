@@ -7,22 +7,22 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gcl_env.arrays import Ints
 from gcl_env.chance import Agents, Chance
-from gcl_env.coordination.attachment import ATTACHMENTS, Attachment
-from gcl_env.coordination.games import GAMES, Game
-from gcl_env.coordination.graph import Graph, check_node_count
-from gcl_env.coordination.imitation import IMITATIONS, Imitation
-from gcl_env.coordination.initial_behavior import checked_initial_behavior, dealt, in_node_order, is_labeled
-from gcl_env.coordination.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
-from gcl_env.coordination.networks import NETWORKS, Given, Network
-from gcl_env.coordination.observations import OBSERVATIONS, Observation
-from gcl_env.coordination.recording import RecordedSocieties, action_type
-from gcl_env.coordination.result import CoordinationResult
-from gcl_env.errors import InputError
-from gcl_env.options import option
-from gcl_env.results import NODE_LABELS, Records, Result
-from gcl_env.worlds import Film, World
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import option
+from gcl_env.coordination.model.games import GAMES, Game
+from gcl_env.coordination.output.recording import RecordedSocieties, action_type
+from gcl_env.coordination.output.result import CoordinationResult
+from gcl_env.coordination.rules.attachment import ATTACHMENTS, Attachment
+from gcl_env.coordination.rules.founders import checked_initial_behavior, dealt, in_node_order, is_labeled
+from gcl_env.coordination.rules.imitation.neighbors import IMITATIONS, Imitation
+from gcl_env.coordination.view.observations import OBSERVATIONS, Observation
+from gcl_env.core.result import NODE_LABELS, Records, Result
+from gcl_env.core.world import Film, World
+from gcl_env.kernels.arrays import Ints
+from gcl_env.networks import NETWORKS, Given, Network
+from gcl_env.networks.graph import Graph, check_node_count
+from gcl_env.networks.limits import MAX_ACTIONS, MAX_AGENTS, MAX_EDGES, MAX_GENERATIONS, MAX_TABLE_CELLS
 
 BATCH_CELLS = 120_000
 """Agents plus links in a batch: enough to hide Python's cost per step, few enough to stay in cache."""
@@ -175,7 +175,7 @@ class Coordination(World):
         return RecordedSocieties(self, seeds)
 
     def film(self, batch: RecordedSocieties) -> Film:
-        from gcl_env.coordination.drawing import SocietyFilm
+        from gcl_env.coordination.output.drawing import SocietyFilm
 
         return SocietyFilm(batch)
 

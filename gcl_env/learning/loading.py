@@ -11,16 +11,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown, unknown
-from gcl_env.expressions import learner_expression
-from gcl_env.global_generators import GlobalGenerators
-from gcl_env.importing import is_reference, load_reference
-from gcl_env.learning.adapters import Frozen, PerAgent
-from gcl_env.learning.contents import OURS, package_of
-from gcl_env.learning.isolation import Isolated, Isolation, unwrapped
+from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, shown, unknown
+from gcl_env.config.expressions import learner_expression
+from gcl_env.config.notation import format_call, parse_call
+from gcl_env.config.options import Configured, as_text
+from gcl_env.config.user_code import is_reference, load_reference
+from gcl_env.isolation.contents import OURS, package_of
+from gcl_env.isolation.global_generators import GlobalGenerators
+from gcl_env.isolation.isolated import Isolated, Isolation, unwrapped
+from gcl_env.learning.forms import Frozen, PerAgent
 from gcl_env.learning.protocol import Learner, is_batched
-from gcl_env.notation import format_call, parse_call
-from gcl_env.options import Configured, as_text
 
 ENTRY_POINT_GROUP = "gcl_env.learners"
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import Ints, Keys, at
-from gcl_env.compiling import inlined
-from gcl_env.trials.view import Table, row_type
+from gcl_env.core.trial_view import Table, row_type
+from gcl_env.kernels.arrays import Ints, Keys, at
+from gcl_env.kernels.compiling import inlined
 
 N_ACTIONS, N_HEADINGS = 5, 8
 DX = np.array([0, 1, 1, 1, 0, -1, -1, -1])
@@ -26,7 +26,7 @@ AGENT = row_type(
 TRIAL = row_type(number=np.int32, step=np.int32, target_x=np.int32, target_y=np.int32, under_way=np.int32)
 
 
-class State(NamedTuple):
+class FieldState(NamedTuple):
     """Each array has a row for each run. Steps write into them, so whoever wants to keep one copies it."""
 
     keys: Keys
@@ -39,7 +39,7 @@ class State(NamedTuple):
     """By run, x and y."""
 
     @classmethod
-    def empty(cls, keys: Keys, size: int, mines: int, n_agents: int) -> "State":
+    def empty(cls, keys: Keys, size: int, mines: int, n_agents: int) -> "FieldState":
         runs = len(keys)
         trials, agents = np.zeros(runs, TRIAL), np.zeros((runs, n_agents), AGENT)
         trials["number"] = -1
@@ -48,7 +48,7 @@ class State(NamedTuple):
 
 
 @inlined
-def on_grid(state: State, x: Any, y: Any) -> bool:
+def on_grid(state: FieldState, x: Any, y: Any) -> bool:
     return 0 <= x < state.cells.shape[1] and 0 <= y < state.cells.shape[1]
 
 

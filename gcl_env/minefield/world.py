@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
-from gcl_env.errors import InputError, counted
-from gcl_env.minefield.recording import RecordedFields
-from gcl_env.minefield.result import MinefieldResult
-from gcl_env.options import option
-from gcl_env.worlds import Film, World
+from gcl_env.config.errors import InputError, counted
+from gcl_env.config.options import option
+from gcl_env.core.world import Film, World
+from gcl_env.minefield.output.recording import RecordedFields
+from gcl_env.minefield.output.result import MinefieldResult
 
 MAX_SIZE = 10_000
 MAX_AGENTS = 1_000_000
@@ -63,7 +63,7 @@ class Minefield(World):
         return RecordedFields(self, seeds)
 
     def film(self, batch: RecordedFields) -> Film:
-        from gcl_env.minefield.drawing import FieldFilm
+        from gcl_env.minefield.output.drawing import FieldFilm
 
         return FieldFilm(batch)
 

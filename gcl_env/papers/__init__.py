@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from gcl_env.pictures.report import Figures
     from gcl_env.studies.comparison import Comparison
+    from gcl_env.studies.reporting.report import Figures
 
 
 class Claim(NamedTuple):

@@ -2,14 +2,14 @@
 
 from functools import cache, partial
 
-from gcl_env.arrays import Floats
-from gcl_env.intervals import median_interval
-from gcl_env.measures import SHARE, Measure
+from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
-from gcl_env.pictures.curves import plot_conditions
+from gcl_env.plotting.curves import plot_conditions
+from gcl_env.stats.intervals import median_interval
+from gcl_env.stats.measures import SHARE, Measure
+from gcl_env.stats.text import number
 from gcl_env.studies.comparison import Comparison
-from gcl_env.summaries import number
 
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""

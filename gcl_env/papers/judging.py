@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import Floats
-from gcl_env.intervals import Estimate, mean_interval
-from gcl_env.measures import Measure
+from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim
-from gcl_env.summaries import in_words
+from gcl_env.stats.intervals import Estimate, mean_interval
+from gcl_env.stats.measures import Measure
+from gcl_env.stats.text import in_words
 
 CONFIDENCE = 0.998
 """Of each interval, so that 25 of them all hold with probability 0.95."""

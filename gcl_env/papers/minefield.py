@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gcl_env.arrays import Floats
-from gcl_env.intervals import Estimate, mean_interval, ratio_interval
-from gcl_env.measures import COUNT, Measure
+from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
-from gcl_env.pictures.curves import plot_conditions
-from gcl_env.running import run
+from gcl_env.plotting.curves import plot_conditions
+from gcl_env.running.runs import run
+from gcl_env.stats.intervals import Estimate, mean_interval, ratio_interval
+from gcl_env.stats.measures import COUNT, Measure
 from gcl_env.studies.comparison import Comparison
 
 NEGLIGIBLE = 3.0

@@ -7,10 +7,10 @@ import pandas as pd
 
 from gcl_env.papers import Findings
 from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED
-from gcl_env.pictures.report import write_report
-from gcl_env.studies.replays import replay_sections
-from gcl_env.studies.tables import write_csv
-from gcl_env.summaries import sections, table
+from gcl_env.stats.text import sections, table
+from gcl_env.studies.reporting.replays import replay_sections
+from gcl_env.studies.reporting.report import write_report
+from gcl_env.studies.storage.tables import write_csv
 
 if TYPE_CHECKING:
     from gcl_env.studies.comparison import Comparison

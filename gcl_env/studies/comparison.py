@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gcl_env.arrays import Floats
-from gcl_env.errors import InputError, unknown
-from gcl_env.intervals import estimate
-from gcl_env.measures import Measure
-from gcl_env.recipes import Recipe
-from gcl_env.results import Result, seed_type
-from gcl_env.studies.manifest import read_manifest
-from gcl_env.studies.origins import inferred_origin
+from gcl_env.config.errors import InputError, unknown
+from gcl_env.config.recipes import Recipe
+from gcl_env.core.result import Result, seed_type
+from gcl_env.core.world import MOST_LEARNERS_WATCHED, world_class
+from gcl_env.kernels.arrays import Floats
+from gcl_env.stats.intervals import estimate
+from gcl_env.stats.measures import Measure
 from gcl_env.studies.plan import OVERALL
-from gcl_env.studies.tables import CURVES, RUNS, read_records, write_csv
-from gcl_env.worlds import MOST_LEARNERS_WATCHED, world_class
+from gcl_env.studies.storage.manifest import read_manifest
+from gcl_env.studies.storage.origins import inferred_origin
+from gcl_env.studies.storage.tables import CURVES, RUNS, read_records, write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -122,7 +122,7 @@ class Comparison:
     @cached_property
     def differences(self) -> pd.DataFrame:
         """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
-        from gcl_env.studies.paired import difference_table
+        from gcl_env.stats.paired import difference_table
 
         tested = set(self.headline).union(*(condition["headline"] for condition in self.conditions))
         samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
@@ -137,7 +137,7 @@ class Comparison:
 
     def plot(self, curve: str | None = None) -> "Figure":
         """One curve's mean and 95% band for each learner, with a panel for each scenario."""
-        from gcl_env.pictures.curves import plot_comparison
+        from gcl_env.plotting.curves import plot_comparison
 
         return plot_comparison(self, curve)
 
@@ -148,12 +148,12 @@ class Comparison:
             write_csv(getattr(self, name), Path(folder) / f"{name}.csv")
 
     def __repr__(self) -> str:
-        from gcl_env.studies.verdicts import describe
+        from gcl_env.studies.reporting.verdicts import describe
 
         return describe(self)
 
     def _repr_html_(self) -> str:
-        from gcl_env.studies.verdicts import describe
+        from gcl_env.studies.reporting.verdicts import describe
 
         return describe(self, html=True)
 

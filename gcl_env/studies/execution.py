@@ -9,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gcl_env.errors import counted
-from gcl_env.results import Records, Result, joined
-from gcl_env.running import Runs, Sampling, even_size
-from gcl_env.seeds import run_seeds
-from gcl_env.spreading import Progress, spread
-from gcl_env.studies.cluster import spread_on_dask
+from gcl_env.config.errors import counted
+from gcl_env.config.seeds import run_seeds
+from gcl_env.core.result import Records, Result, joined
+from gcl_env.running.cluster import spread_on_dask
+from gcl_env.running.runs import Runs, Sampling, even_size
+from gcl_env.running.spreading import Progress, spread
 from gcl_env.studies.comparison import Comparison
-from gcl_env.studies.fingerprints import digest_of_first_run
-from gcl_env.studies.folder import Parts, claimed, damaged_table, different_study, holds_results, write_manifest
-from gcl_env.studies.manifest import Manifest, manifest_of, read_manifest
 from gcl_env.studies.plan import Condition, Plan
-from gcl_env.studies.tables import check_storable, write_tables
+from gcl_env.studies.storage.fingerprints import digest_of_first_run
+from gcl_env.studies.storage.folder import Parts, claimed, damaged_table, different_study, holds_results, write_manifest
+from gcl_env.studies.storage.manifest import Manifest, manifest_of, read_manifest
+from gcl_env.studies.storage.tables import check_storable, write_tables
 
 PIECE_BYTES = 10_000_000
 

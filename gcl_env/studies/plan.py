@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gcl_env.errors import IdleOption, InputError, InputTypeError, shown, unknown
+from gcl_env.config.errors import IdleOption, InputError, InputTypeError, shown, unknown
+from gcl_env.config.options import Configured, option
+from gcl_env.core.world import World, world_class
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
-from gcl_env.options import Configured, option
-from gcl_env.running import Sampling, check_result_size, prepare
+from gcl_env.running.runs import Sampling, check_result_size, prepare
 from gcl_env.studies.sweeps import (
     LEARNER,
     MAX_LEARNERS,
@@ -20,7 +21,6 @@ from gcl_env.studies.sweeps import (
     grid,
     refuse_overlap,
 )
-from gcl_env.worlds import World, world_class
 
 MAX_CONDITIONS = 20_000
 MAX_STUDY_RUNS = 20_000_000

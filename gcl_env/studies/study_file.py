@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gcl_env.errors import InputError, InputTypeError, shown, unknown
-from gcl_env.options import Catalog, Option, as_text
-from gcl_env.paths import paths_from
+from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.config.options import Catalog, Option, as_text
+from gcl_env.config.paths import paths_from
+from gcl_env.core.world import DEFAULT_WORLD, world_class
 from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
-from gcl_env.worlds import DEFAULT_WORLD, world_class
 
 MAX_FILE_BYTES = 10_000_000
 MAX_DEPTH = 32

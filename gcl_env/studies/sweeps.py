@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
 
-from gcl_env.errors import InputError, InputTypeError, UnknownOption, shown
+from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, shown
+from gcl_env.config.options import as_text
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
-from gcl_env.options import as_text
 
 MAX_LEARNERS = 200
 LEARNER = "learner."

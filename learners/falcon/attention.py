@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Floats, Ints, with_room
-from gcl_env.compiling import inlined, kernel
-from gcl_env.errors import InputError
-from gcl_env.options import Catalog, Configured, option
-from gcl_env.trials.view import Channel, Table, View, row_type
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Catalog, Configured, option
+from gcl_env.core.trial_view import Channel, Table, TrialView, row_type
+from gcl_env.kernels.arrays import NONE, Floats, Ints, with_room
+from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.network import Networks
 from learners.falcon.team import Team, learns
 
@@ -26,10 +26,10 @@ class Attention(Configured):
         """Forget everything, and return the δ that agents begin with. `delta` is all ones, or a saved agent's."""
         return delta
 
-    def notice(self, team: Team, view: View) -> None:
+    def notice(self, team: Team, view: TrialView) -> None:
         """Called with the outcome of each step, before the networks learn from it."""
 
-    def adapt(self, team: Team, view: View) -> None:
+    def adapt(self, team: Team, view: TrialView) -> None:
         """Called after they have. It may write into `team.nets.delta[agent, channel]`."""
 
 
@@ -60,7 +60,7 @@ class Adaptive(Attention):
         self._stores = np.zeros(0, STORE)
         return delta / delta.sum()
 
-    def notice(self, team: Team, view: View) -> None:
+    def notice(self, team: Team, view: TrialView) -> None:
         if new := view.n_agents - len(self._stores):
             self._stores = np.pad(self._stores, (0, new))
             self._intensities = np.pad(self._intensities, [(0, 0), (0, new), (0, 0)])
@@ -68,7 +68,7 @@ class Adaptive(Attention):
         fullest = _notice(team.nets, view.situation, *thoughts, self._stores, self._intensities)
         self._intensities = with_room(self._intensities, fullest + 1)
 
-    def adapt(self, team: Team, view: View) -> None:
+    def adapt(self, team: Team, view: TrialView) -> None:
         for agent in _close_trials(team.members, self._stores, self.period):
             store, delta = self._stores[agent], team.nets.delta[agent]
             delta[:] = adapted(delta, self._intensities[: store["kept"], agent], team.members[agent]["fitness"])

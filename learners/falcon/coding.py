@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.arrays import Floats, at
-from gcl_env.compiling import inlined
-from gcl_env.errors import InputError
-from gcl_env.trials.view import Channel, Table, row_type
+from gcl_env.config.errors import InputError
+from gcl_env.core.trial_view import Channel, Table, row_type
+from gcl_env.kernels.arrays import Floats, at
+from gcl_env.kernels.compiling import inlined
 
 INPUT = row_type(column=np.int64, low=np.float64, span=np.float64, complement=np.bool_)
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.chance import uniform
-from gcl_env.compiling import inlined, kernel
-from gcl_env.errors import InputError
-from gcl_env.options import Catalog, option
-from gcl_env.trials.view import Table, View
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Catalog, option
+from gcl_env.core.trial_view import Table, TrialView
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
+from gcl_env.kernels.compiling import inlined, kernel
 from learners.base import Rule
-from learners.choosing import ADVICE, TEACHERS_TIE, best, highest, key_of
 from learners.falcon.network import Networks, action_match, predict, state_match, working_room
 from learners.falcon.team import Team
+from learners.minefield.choosing import ADVICE, TEACHERS_TIE, best, highest, key_of
 
 
 class Imitation(Rule):
@@ -25,7 +25,7 @@ class Imitation(Rule):
     name = "none"
     batched = True
 
-    def advise(self, team: Team, view: View, actions: Ints, students: Bools) -> Ints | None:
+    def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints | None:
         """For each agent an action to play instead of its own, or -1. Only `students`, who do not explore, listen."""
         return None
 
@@ -37,12 +37,12 @@ class Elitist(Imitation):
 
     p: float = option(0.35, "chance of following a teacher in a step", ge=0, le=1)
 
-    def advise(self, team: Team, view: View, actions: Ints, students: Bools) -> Ints:
+    def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints:
         asking = _by_chance(view.situation, students, self.chance.run_keys, self.p)
         teachers = self.teachers(team, view, asking)
         return _advice(team.nets, teachers, team.states, view.situation, view.action_mask, self.chance.run_keys)
 
-    def teachers(self, team: Team, view: View, asking: Bools) -> Ints:
+    def teachers(self, team: Team, view: TrialView, asking: Bools) -> Ints:
         return _fitter_elites(team.members, asking)
 
 
@@ -53,7 +53,7 @@ class LikeAttractsLike(Elitist):
 
     likeness: float = option(0.5, "K in K · similarity + (1 - K) · F / F_max", ge=0, le=1)
 
-    def teachers(self, team: Team, view: View, asking: Bools) -> Ints:
+    def teachers(self, team: Team, view: TrialView, asking: Bools) -> Ints:
         return _most_alike(team.nets, team.members, team.states, team.q, view.action_mask, asking, self.likeness)
 
 
@@ -65,7 +65,7 @@ class Bidirectional(Imitation):
     ask_above: float = option(0.4, "uncertainty above which a student asks", ge=0, le=1)
     offer_above: float = option(0.2, "importance above which the elite offers", ge=0, le=1)
 
-    def advise(self, team: Team, view: View, actions: Ints, students: Bools) -> Ints:
+    def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints:
         return _exchange(
             team.nets, _fitter_elites(team.members, students), team.states, team.winner, actions,
             view.situation, view.action_mask, self.chance.run_keys, self.ask_above, self.offer_above,

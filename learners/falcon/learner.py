@@ -6,13 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Ints
-from gcl_env.errors import InputError, shown
+from gcl_env.config.errors import InputError, shown
+from gcl_env.config.options import option, part
+from gcl_env.core.result import Records
+from gcl_env.core.trial_view import TrialView
+from gcl_env.kernels.arrays import NONE, Ints
 from gcl_env.learning.protocol import is_batched
-from gcl_env.options import option, part
-from gcl_env.results import Records
-from gcl_env.trials.view import View
-from learners.choosing import ValueLearner, greedy
 from learners.falcon.attention import ATTENTIONS, Attention
 from learners.falcon.coding import bounds_of
 from learners.falcon.generations import GenerationsAsTrials
@@ -21,6 +20,7 @@ from learners.falcon.network import FIELD
 from learners.falcon.saving import SavedAgent
 from learners.falcon.team import Team
 from learners.falcon.updating import RULES, update
+from learners.minefield.choosing import ValueLearner, greedy
 
 _PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
 _NOT_SAVED = "attention", "imitation", "start", "frozen"
@@ -148,7 +148,7 @@ class Falcon(ValueLearner):
             raise InputError(f"delta needs one number ≥ 0 for each of the channels {names}, not {delta.tolist()}")
         return delta
 
-    def _entered(self, view: Any) -> View:
+    def _entered(self, view: Any) -> TrialView:
         """The view as one of trials, once all its agents have networks."""
         self.check_view(view)
         if self._translate:
@@ -158,6 +158,6 @@ class Falcon(ValueLearner):
         return view
 
 
-def _check_rewards(view: View) -> None:
+def _check_rewards(view: TrialView) -> None:
     if (beyond := view.reward[(view.reward < 0) | (view.reward > 1)]).size:
         raise InputError(f"falcon learns values from 0 to 1, but got the reward {beyond[0]}: set its reward_range")

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats, Ints, at
-from gcl_env.compiling import inlined, kernel
-from gcl_env.trials.view import row_type
+from gcl_env.core.trial_view import row_type
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at
+from gcl_env.kernels.compiling import inlined, kernel
 
 STATE, ACTION, REWARD = range(3)
 """The three fields of a node."""

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from gcl_env.arrays import Floats
-from gcl_env.errors import InputError, InputTypeError, shown
-from gcl_env.files import write_file
-from gcl_env.paths import user_path
-from gcl_env.trials.view import Channel, Spec
+from gcl_env.config.atomic_files import write_file
+from gcl_env.config.errors import InputError, InputTypeError, shown
+from gcl_env.config.paths import user_path
+from gcl_env.core.trial_view import Channel, TrialSpec
+from gcl_env.kernels.arrays import Floats
 from learners.falcon.coding import bounds_of, inputs_of, widths
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class SavedAgent(BaseModel):
             place = ".".join(map(str, first["loc"])) or "the agent"
             raise InputError(f"{path} is damaged: {place}: {first['msg']}") from None
 
-    def check_fits(self, spec: Spec) -> None:
+    def check_fits(self, spec: TrialSpec) -> None:
         if (self.channels, self.n_actions) != (spec.channels, spec.n_actions):
             raise InputError(
                 f"the saved agent has {_in_words(self.channels, self.n_actions)}, "

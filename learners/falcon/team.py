@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats, Ints
-from gcl_env.compiling import inlined, kernel
-from gcl_env.errors import InputError, shown
-from gcl_env.trials.view import Spec, Table, View, row_type
+from gcl_env.config.errors import InputError, shown
+from gcl_env.core.trial_view import Table, TrialSpec, TrialView, row_type
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.coding import bounds_of, encode, inputs_of, widths
 from learners.falcon.network import STRIDE, Networks, measure_all, predict, working_room
 
@@ -24,7 +24,7 @@ MEMBER = row_type(
 class Team:
     """Arrays have a row for each agent of the view. Attention and imitation read them."""
 
-    def __init__(self, spec: Spec, fields: Table, delta: Floats, start: "SavedAgent | None") -> None:
+    def __init__(self, spec: TrialSpec, fields: Table, delta: Floats, start: "SavedAgent | None") -> None:
         self.spec, self._first_delta = spec, delta
         self.inputs = inputs_of(spec.channels, *bounds_of(spec.observation_space))
         edges = np.cumsum([0, *widths(spec.channels), spec.n_actions, 2])
@@ -42,7 +42,7 @@ class Team:
         self.winner = np.zeros((0, spec.n_actions), np.int64)
         """The nodes that predicted them."""
 
-    def enroll(self, view: View) -> None:
+    def enroll(self, view: TrialView) -> None:
         """Give a network to each agent that is new in this view."""
         known, new = len(self.members), view.n_agents - len(self.members)
         if new < 0:
@@ -74,7 +74,7 @@ class Team:
             weights, sizes = (_enlarged(array, room, capacity) for array in (self.nets.weights, self.nets.sizes))
             self.nets = self.nets._replace(weights=weights, sizes=sizes)
 
-    def think(self, view: View) -> None:
+    def think(self, view: TrialView) -> None:
         """Fill in `states`, `q` and `winner` for the agents that act."""
         seen = view.situation, view.observations, view.action_mask
         _think(self.nets, self.inputs, *seen, self.members, self.states, self.q, self.winner)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.arrays import NONE, Bools, Floats
-from gcl_env.compiling import inlined, kernel
-from gcl_env.trials.view import Table
-from learners.choosing import highest
+from gcl_env.core.trial_view import Table
+from gcl_env.kernels.arrays import NONE, Bools, Floats
+from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.coding import encode, unit
 from learners.falcon.network import Networks, learn, predict, working_room
 from learners.falcon.team import end_trial, learns
+from learners.minefield.choosing import highest
 
 RULES = "bounded", "plain", "direct"
 BOUNDED, PLAIN, DIRECT = range(3)

@@ -16,7 +16,7 @@ from scipy import stats
 from timing import Section, figure, paper_graph, timed_runs
 
 from gcl_env import coordination_v0
-from gcl_env.coordination.networks import NETWORKS
+from gcl_env.networks import NETWORKS
 
 STILL = {"reproduction": False}
 Row = list[str]

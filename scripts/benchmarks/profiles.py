@@ -7,7 +7,7 @@ from typing import Any
 from timing import Section, figure, paper_graph
 
 import gcl_env
-from gcl_env.coordination.networks import NETWORKS
+from gcl_env.networks import NETWORKS
 
 PHASES = {
     "ballots": [("neighbor_q.py", "ballots")],

@@ -12,11 +12,11 @@ import networkx as nx
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.arrays import Floats
 from gcl_env.coordination.world import NORMS
-from gcl_env.intervals import mean_interval, median_interval
+from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import load_registered, registered
-from gcl_env.measures import Measure
+from gcl_env.stats.intervals import mean_interval, median_interval
+from gcl_env.stats.measures import Measure
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import OVERALL
 

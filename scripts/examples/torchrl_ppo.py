@@ -14,7 +14,7 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from gcl_env import coordination_v0
-from gcl_env.coordination.observations import ALIVE
+from gcl_env.coordination.view.observations import ALIVE
 
 
 def make_env(seed: int) -> PettingZooWrapper:

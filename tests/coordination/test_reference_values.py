@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env.intervals import median_interval
-from gcl_env.notation import parse_call
+from gcl_env.config.notation import parse_call
+from gcl_env.stats.intervals import median_interval
 
 ROWS = list(csv.DictReader(Path(__file__).with_name("reference_values.csv").read_text().splitlines()))
 NORMS = {  # Final consensus of collective_q, local_majority and follower: 100 runs, standard errors up to 0.02.

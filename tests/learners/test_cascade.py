@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env.coordination.societies import Societies
+from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.world import NORMS, Coordination
 from learners.cascade import Cascade
 
@@ -16,7 +16,7 @@ def scripted(graph, start, script, rounds, **options):
     `script[round][agent]` overrides an agent's action, which is how a test has it lead a call.
     """
     world = Coordination(network=graph, n_actions=2, initial_behavior=start, **NO_EVOLUTION)
-    society, learner = Societies(world), Cascade(**{"warmup": 1, "initiative": 0, "persistence": 0} | options)
+    society, learner = CoordinationEngine(world), Cascade(**{"warmup": 1, "initiative": 0, "persistence": 0} | options)
     learner.reset(society.reset([0]).spec, [0])
     view, played = society.step(start), []
     for now in range(rounds):
@@ -79,7 +79,7 @@ def test_agreement_is_never_disturbed_even_by_mutants():
 
 
 def test_asking_twice_gives_the_same_actions():
-    society, learner = Societies(Coordination(network=NORMS["ring"], max_cycles=40)), Cascade()
+    society, learner = CoordinationEngine(Coordination(network=NORMS["ring"], max_cycles=40)), Cascade()
     view = society.reset([1])
     learner.reset(view.spec, [1])
     while not view.done:

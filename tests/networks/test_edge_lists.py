@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gcl_env.coordination.networks import File
-from gcl_env.errors import InputError
+from gcl_env.config.errors import InputError
+from gcl_env.networks import File
 
 NAMED = [("Ann", "Bob"), ("Bob", "Zoë Li"), ("Zoë Li", "Ann"), ("Dee", "Ann")]
 NUMBERED = [(1, 2), (2, 3), (3, 1), (100000, 1)]

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from gcl_env.coordination.networks import NETWORKS, rewiring, twister
-from gcl_env.coordination.networks.sets import edge_set
+from gcl_env.networks import NETWORKS
+from gcl_env.networks.generators import ring as rewiring
+from gcl_env.networks.generators import twister
+from gcl_env.networks.generators.sets import edge_set
 
 PINNED = {
     "small_world": "ff06b5fda206",

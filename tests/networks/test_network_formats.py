@@ -9,9 +9,9 @@ import scipy.io
 
 from gcl_env import coordination_v0
 from gcl_env.cli import main
-from gcl_env.coordination.networks import NETWORKS
-from gcl_env.coordination.networks.files import reading
-from gcl_env.errors import InputError
+from gcl_env.config.errors import InputError
+from gcl_env.networks import NETWORKS
+from gcl_env.networks.files import reading
 
 
 def society(network):

@@ -8,10 +8,10 @@ from scipy import sparse
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.coordination.networks import NETWORKS
-from gcl_env.coordination.networks.generators import Generated
-from gcl_env.errors import InputError
-from gcl_env.options import option
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import option
+from gcl_env.networks import NETWORKS
+from gcl_env.networks.generators.named import Generated
 from gcl_env.studies.execution import execute
 from gcl_env.studies.study_file import read_study
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 import gcl_env
-from gcl_env.intervals import mean_interval
-from gcl_env.measures import SHARE, Measure
-from gcl_env.pictures.heat_maps import plot_sweep
+from gcl_env.stats.intervals import mean_interval
+from gcl_env.stats.measures import SHARE, Measure
+from gcl_env.studies.reporting.heat_maps import plot_sweep
 from learners import Random
 
 QUICK = {"network": "small_world(n=20, k=4)", "max_cycles": 12}

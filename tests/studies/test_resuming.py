@@ -13,7 +13,8 @@ import pytest
 
 import gcl_env
 from gcl_env.cli import main
-from gcl_env.studies import entry, folder
+from gcl_env.studies import api as entry
+from gcl_env.studies.storage import folder
 
 LEARNER = """
 import os, signal
@@ -257,7 +258,7 @@ def test_a_killed_study_resumes_on_a_file_system_without_locks(number, monkeypat
 import fcntl, gcl_env
 def flock(*arguments): raise OSError({number}, "no locks")
 fcntl.flock = flock
-from gcl_env.studies import folder
+from gcl_env.studies.storage import folder
 folder.LEASE_SECONDS = 0.5
 gcl_env.study("study.toml", "out", workers=1)
 """

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import gcl_env
-from gcl_env.errors import InputError
+from gcl_env.config.errors import InputError
 from gcl_env.studies.study_file import read_study
 
 STUDY = """

@@ -1,7 +1,7 @@
 from tabulate import tabulate
 
 from gcl_env.cli.flags import Parser
-from gcl_env.reference import listings
+from gcl_env.cli.listings import listings
 
 
 def main(arguments: list[str], command_line: str) -> None:

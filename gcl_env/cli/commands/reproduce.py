@@ -2,10 +2,10 @@ from dataclasses import replace
 
 from gcl_env import papers
 from gcl_env.cli.flags import Parser, results_folder
-from gcl_env.errors import unknown
-from gcl_env.running import Sampling
+from gcl_env.config.errors import unknown
+from gcl_env.core.world import DEFAULT_WORLD, WORLDS
+from gcl_env.running.runs import Sampling
 from gcl_env.studies.study_file import read_study
-from gcl_env.worlds import DEFAULT_WORLD, WORLDS
 
 
 def main(arguments: list[str], command_line: str) -> None:

@@ -3,10 +3,10 @@ import math
 from typing import Any
 
 from gcl_env.cli.flags import Parser
-from gcl_env.results import Result
-from gcl_env.running import Sampling, run
-from gcl_env.summaries import estimates
-from gcl_env.worlds import world_class
+from gcl_env.core.result import Result
+from gcl_env.core.world import world_class
+from gcl_env.running.runs import Sampling, run
+from gcl_env.stats.text import estimates
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -30,7 +30,7 @@ def main(arguments: list[str], command_line: str) -> None:
 def _run_saved(
     learner: str, env: str, sampling: Sampling, options: dict[str, Any], out: str, command_line: str
 ) -> Result:
-    from gcl_env.studies.entry import publish
+    from gcl_env.studies.api import publish
     from gcl_env.studies.execution import execute
     from gcl_env.studies.plan import Design, make_plan
 

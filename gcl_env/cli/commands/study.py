@@ -2,7 +2,7 @@ from pathlib import Path
 
 from gcl_env.cli.commands.compare import carry_out
 from gcl_env.cli.flags import Parser
-from gcl_env.running import Sampling
+from gcl_env.running.runs import Sampling
 from gcl_env.studies.study_file import read_study
 
 

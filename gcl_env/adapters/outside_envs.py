@@ -1,0 +1,181 @@
+"""Any Gymnasium or PettingZoo env with Box observations and Discrete actions, as one run of trials."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+import pettingzoo
+from gymnasium.spaces import Box, Dict, Discrete
+from pettingzoo.utils.conversions import aec_to_parallel
+
+from gcl_env.config.errors import InputError, InputTypeError, shown
+from gcl_env.core.result import Records
+from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
+from gcl_env.kernels.actions import checked_actions
+from gcl_env.kernels.arrays import NONE
+
+
+class Report(NamedTuple):
+    """What an env tells one agent."""
+
+    observation: Any
+    reward: float
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+
+
+Reports = dict[Hashable, Report]
+
+
+class GymnasiumPlay:
+    """Each of these three classes speaks one API, and answers with reports for those who are to move or are done."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+
+    def spaces(self) -> list[tuple[Any, Any]]:
+        return [(self.env.observation_space, self.env.action_space)]
+
+    def reset(self, seed: int | None) -> Reports:
+        observation, info = self.env.reset(seed=seed)
+        return {"agent": Report(observation, 0.0, False, False, info)}
+
+    def step(self, actions: dict[Any, int]) -> Reports:
+        return {"agent": Report(*self.env.step(actions["agent"]))}
+
+
+class ParallelPlay(GymnasiumPlay):
+    def spaces(self) -> list[tuple[Any, Any]]:
+        return [(self.env.observation_space(agent), self.env.action_space(agent)) for agent in self.env.possible_agents]
+
+    def reset(self, seed: int | None) -> Reports:
+        observations, infos = self.env.reset(seed=seed)
+        return {a: Report(observations[a], 0.0, False, False, infos.get(a, {})) for a in self.env.agents}
+
+    def step(self, actions: dict[Any, int]) -> Reports:
+        *parts, infos = self.env.step(actions)
+        agents = dict.fromkeys([*actions, *self.env.agents])
+        return {agent: Report._make([*(part[agent] for part in parts), infos.get(agent, {})]) for agent in agents}
+
+
+class TurnBasedPlay(ParallelPlay):
+    """An agent hears how its move turned out at its next turn."""
+
+    def reset(self, seed: int | None) -> Reports:
+        self.env.reset(seed=seed)
+        return self._turn()
+
+    def step(self, actions: dict[Any, int]) -> Reports:
+        self.env.step(actions.get(self.env.agent_selection))
+        return self._turn()
+
+    def _turn(self) -> Reports:
+        return {self.env.agent_selection: Report(*self.env.last())} if self.env.agents else {}
+
+
+def play_of(env: Any) -> GymnasiumPlay:
+    if isinstance(env, gymnasium.Env):
+        return GymnasiumPlay(env)
+    if isinstance(env, pettingzoo.ParallelEnv):
+        return ParallelPlay(env)
+    if isinstance(env, pettingzoo.AECEnv):
+        return ParallelPlay(aec_to_parallel(env)) if env.metadata.get("is_parallelizable") else TurnBasedPlay(env)
+    raise InputTypeError(f"expected a Gymnasium or PettingZoo env, not {shown(env)}")
+
+
+def spec_of(play: GymnasiumPlay) -> TrialSpec:
+    first, *others = play.spaces()
+    for other in others:
+        if other != first:
+            raise InputError(f"all agents must have the same spaces, but some have {first} and some {other}")
+    observed, actions = first
+    if isinstance(observed, Dict) and "observation" in observed.spaces:  # PettingZoo's way to attach a mask.
+        observed = observed["observation"]
+    if not isinstance(observed, Box):
+        raise InputError(f"observations must be a Box, not {observed}: try a wrapper such as FlattenObservation")
+    if not isinstance(actions, Discrete):
+        raise InputError(f"actions must be Discrete, not {actions}")
+    own = getattr(getattr(play.env.unwrapped, "core", None), "spec", None)
+    if isinstance(own, TrialSpec) and (own.observation_space, own.action_space) == (observed, actions):
+        return own  # One of this library's envs, which knows its channels.
+    return TrialSpec("outside", observed, actions, (Channel("observation", observed.low.size),))
+
+
+class OutsideRun:
+    """A `Batch` of one run. An agent gets the next row when it first appears, and keeps it in later episodes."""
+
+    def __init__(self, play: GymnasiumPlay, episodes: int, seed: int) -> None:
+        self.play, self.episodes, self.spec = play, episodes, spec_of(play)
+        self.names: list[Hashable] = []
+        self._rows: dict[Hashable, int] = {}
+        self._returns: list[float] = []
+        self._begin(seed)
+
+    @property
+    def done(self) -> bool:
+        return self.view.done
+
+    @property
+    def progress(self) -> float:
+        return (len(self._returns) - 1 + self.done) / self.episodes
+
+    def step(self, actions: Any) -> TrialView:
+        if not self._in_play:
+            return self._begin(None)
+        actions = checked_actions(
+            actions, len(self.names), self.spec.n_actions, lambda row: str(self.names[row])
+        ).tolist()
+        chosen = {self.names[row]: actions[row] for row in np.flatnonzero(self.view.acts)}
+        self._unanswered |= chosen
+        self._steps += 1
+        first = int(self.spec.action_space.start)
+        return self._show(self.play.step({name: first + action for name, action in chosen.items()}))
+
+    def records(self) -> Records:
+        return {"returns": np.array([self._returns])}
+
+    def _begin(self, seed: int | None) -> TrialView:
+        self._unanswered: dict[Hashable, int] = {}
+        self._earned: dict[Hashable, float] = {}
+        self._steps = 0
+        self._returns.append(0.0)
+        return self._show(self.play.reset(seed))
+
+    def _show(self, reports: Reports) -> TrialView:
+        for name in reports:
+            if self._rows.setdefault(name, len(self.names)) == len(self.names):
+                self.names.append(name)
+        n = len(self.names)
+        situation, action_mask = np.zeros(n, SITUATION), np.zeros((n, self.spec.n_actions), np.bool_)
+        observations = np.zeros((n, self.spec.observation_space.low.size), np.float32)
+        situation["number"], situation["played"] = np.arange(n), NONE
+        situation["trial"], situation["step"] = len(self._returns) - 1, self._steps
+        for name, report in reports.items():
+            row = self._rows[name]
+            observations[row], action_mask[row] = self._observed(name, report)
+            situation["played"][row], situation["reward"][row] = self._unanswered.pop(name, NONE), report.reward
+            situation["terminated"][row], situation["truncated"][row] = report.terminated, report.truncated
+            situation["acts"][row] = not (report.terminated or report.truncated)
+            self._earned[name] = self._earned.get(name, 0.0) + float(report.reward)
+
+        self._in_play = bool(self.play.env.agents if isinstance(self.play, ParallelPlay) else situation["acts"].any())
+        if not self._in_play:
+            self._returns[-1] = sum(self._earned.values()) / max(len(self._earned), 1)
+        done = not self._in_play and len(self._returns) == self.episodes
+        self.view = TrialView(self.spec, situation, observations, action_mask, done)
+        return self.view
+
+    def _observed(self, name: Hashable, report: Report) -> tuple[Any, Any]:
+        """One agent's observation as a row, and its action mask."""
+        observation, mask = report.observation, report.info.get("action_mask", True)
+        if isinstance(observation, dict):
+            observation, mask = observation["observation"], observation.get("action_mask", mask)
+        row = np.asarray(observation, float).ravel()
+        if row.size != self.spec.observation_space.low.size or not np.isfinite(row.sum() + report.reward):
+            raise InputError(
+                f"the env gave {name} the observation {shown(observation)} and the reward {report.reward}; "
+                f"they must be finite, and the observation of shape {self.spec.observation_space.shape}"
+            )
+        return row, mask

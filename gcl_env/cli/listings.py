@@ -1,0 +1,65 @@
+"""What is on offer, gathered from the declarations, for `gcl-env list` and the reference page."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gcl_env.config.errors import InputError
+from gcl_env.config.notation import format_call
+from gcl_env.config.options import Catalog, Option, as_text
+from gcl_env.core.world import WORLDS, world_class
+from gcl_env.learning.loading import load_registered, registered
+
+
+def listings() -> dict[str, list[tuple[str, str]]]:
+    """Under each heading, the text that names a thing with its defaults, and what the thing is."""
+    found = {"Learners": [_learner_row(name) for name in registered()]}
+    for env in WORLDS:
+        world = world_class(env)
+        found[f"Options of --env {env}"] = [
+            (f"{name}={default_of(declared)}", declared.help) for name, declared in world.options.items()
+        ]
+        if world.suites:
+            found[f"Suites of --env {env}"] = [(name, ", ".join(suite)) for name, suite in world.suites.items()]
+    for what, kinds in catalogs().items():
+        found[f"Kinds of {what}"] = [(signature(name, kind), summary_of(kind)) for name, kind in kinds.items()]
+    return found
+
+
+def catalogs() -> dict[str, Mapping[str, Any]]:
+    """The kinds of each replaceable part of the worlds and the built-in learners."""
+    owners = {env: world_class(env) for env in WORLDS} | dict(built_in_learners())
+    found: dict[Catalog, str] = {}
+    for owner, kind in owners.items():
+        for declared in kind.options.values():
+            if isinstance(declared.read, Catalog):
+                found.setdefault(declared.read, f"{declared.read.what} ({owner})")
+    return {what: catalog.kinds for catalog, what in found.items()}
+
+
+def built_in_learners() -> Iterator[tuple[str, Any]]:
+    for name, entry in registered().items():
+        if entry.dist and entry.dist.name == "gcl-env":
+            yield name, load_registered(name)
+
+
+def signature(name: str, kind: Any) -> str:
+    return format_call(name, {key: default_of(declared) for key, declared in getattr(kind, "options", {}).items()})
+
+
+def default_of(declared: Option) -> str:
+    return "..." if declared.default is ... else as_text(declared.default)
+
+
+def summary_of(kind: Any) -> str:
+    return (inspect.getdoc(kind) or "").partition("\n")[0]
+
+
+def _learner_row(name: str) -> tuple[str, str]:
+    try:
+        kind = load_registered(name)
+    except InputError:
+        raise
+    except Exception as error:  # Someone's broken plug-in should not hide the rest.
+        return name, f"cannot be loaded: {error!r}"
+    return signature(name, kind), summary_of(kind)

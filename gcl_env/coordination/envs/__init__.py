@@ -1,0 +1,1 @@
+"""The coordination world behind the standard interfaces."""

@@ -1,0 +1,1 @@
+"""What a society is, and how it changes."""

@@ -1,0 +1,1 @@
+"""What is kept and drawn of a run."""

@@ -1,0 +1,45 @@
+"""Where agents stand in pictures. Founders never move, and a child appears beside its parent."""
+
+import networkx as nx
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from gcl_env.kernels.arrays import Floats, Ints
+
+FEW_ENOUGH_FOR_SPRINGS = 600
+LANDMARKS = 20
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+def place_founders(adjacency: csr_array) -> Floats:
+    """Positions in [-1, 1]²."""
+    positions = _by_landmarks(adjacency)
+    if len(positions) <= FEW_ENOUGH_FOR_SPRINGS:
+        graph = nx.from_scipy_sparse_array(adjacency)
+        # From the landmarks' start, springs spread the nodes without tangling rings and trees.
+        relaxed = nx.spring_layout(graph, pos=dict(enumerate(nx.rescale_layout(positions))), iterations=80, seed=0)
+        positions = np.array([relaxed[node] for node in range(len(positions))])
+    positions -= (positions.max(axis=0) + positions.min(axis=0)) / 2
+    return positions / np.maximum(np.abs(positions).max(axis=0), 1e-9)
+
+
+def place_children(placed: Floats, parent: Ints, n_founders: int) -> Floats:
+    """The positions of all agents, given those of the ones born first."""
+    rows = np.arange(len(placed), len(parent))
+    reach = 0.8 / np.sqrt(max(n_founders, 25))
+    steps = reach * np.column_stack([np.cos(rows * GOLDEN_ANGLE), np.sin(rows * GOLDEN_ANGLE)])
+    positions = np.concatenate([placed, steps])
+    for row in rows:
+        spot = positions[parent[row]] + positions[row]
+        positions[row] = spot if np.abs(spot).max() <= 1 + reach else positions[parent[row]] - positions[row]
+    return positions
+
+
+def _by_landmarks(adjacency: csr_array) -> Floats:
+    """Pivot scaling (Brandes and Pich): the two main axes of the distances to a few nodes. Linear in the edges."""
+    n, rng = adjacency.shape[0], np.random.default_rng(0)
+    hops = csgraph.dijkstra(adjacency, indices=rng.choice(n, min(n, LANDMARKS), replace=False), unweighted=True).T
+    squared = np.where(np.isfinite(hops), hops, hops[np.isfinite(hops)].max() + 1) ** 2
+    centered = squared - squared.mean(axis=0) - squared.mean(axis=1, keepdims=True) + squared.mean()
+    axes = np.linalg.svd(centered, full_matrices=False)[0][:, :2]
+    return axes + rng.normal(0, 0.05 / np.sqrt(n), (n, 2))  # Parts nodes that are equally far from all landmarks.

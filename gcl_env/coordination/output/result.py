@@ -1,0 +1,177 @@
+"""The results of coordination runs."""
+
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from gcl_env.config.errors import InputError
+from gcl_env.coordination.model.games import GAMES
+from gcl_env.core.result import FINAL_ACTIONS, Records, Result
+from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.stats.measures import COUNT, SHARE, Measure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MEASURES = {
+    "mean_consensus": Measure("mean consensus", better=1, within=SHARE),
+    "final_consensus": Measure("final consensus", better=1, within=SHARE),
+    "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
+    "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
+    "regions": Measure("final regions", better=-1, within=(1, np.inf), unit=1),
+    "payoff": Measure("mean payoff", better=1),
+    "population": Measure("final population", within=COUNT, unit=1),
+    "births_refused": Measure("births refused", within=COUNT, unit=1),
+}
+_GROUP_MEASURES = {
+    "agents": Measure("final agents", within=COUNT, unit=1),
+    "payoff": Measure("mean payoff"),
+    "agreement": Measure("final agreement", within=SHARE),
+}
+
+
+def group_record(measure: str, group: str) -> str:
+    return f"{measure} of {group}"
+
+
+@lru_cache
+def _payoff_range(game: str, n_actions: int) -> tuple[float, float]:
+    try:
+        return GAMES(game).payoff_range(n_actions)
+    except InputError:  # A user's own class, of which results keep only the name.
+        return -np.inf, np.inf
+
+
+class CoordinationResult(Result):
+    """Arrays have one row for each run and one column for each generation's learning round."""
+
+    env = "coordination"
+    time_unit = "generation"
+    meanings = _MEASURES
+    curve_meanings: ClassVar = {"consensus": Measure(within=SHARE)}
+    consensus_measures: ClassVar = [
+        "mean_consensus",
+        "final_consensus",
+        "time_to_90",
+        "time_to_100",
+        "regions",
+    ]
+
+    @cached_property
+    def population(self) -> Ints:
+        return self.records["counts"].sum(axis=2)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The share of agents who played each action: (runs, generations, actions)."""
+        return self.records["counts"] / self.population[:, :, None]
+
+    @cached_property
+    def consensus(self) -> Floats:
+        """The share of agents who played the most played action."""
+        return self.records["counts"].max(axis=2) / self.population
+
+    @property
+    def payoff(self) -> Floats:
+        """The mean payoff per link end."""
+        return self.records["payoff"]
+
+    @property
+    def regions(self) -> Ints:
+        """For each run, the connected groups that played one action in the last generation."""
+        return self.records["regions"]
+
+    @property
+    def births_refused(self) -> Ints:
+        """For each run, the births that `max_agents` or `max_edges` stopped."""
+        return self.records["births_refused"]
+
+    @cached_property
+    def final_actions(self) -> "pd.DataFrame":
+        """What each node of the network played in the last generation: a row per run, a column per node label."""
+        import pandas as pd
+
+        if self.nodes is None:
+            raise InputError("these runs did not keep their nodes' actions: run them with record_nodes=True")
+        labels = pd.Index(self.nodes.tolist(), name="node", tupleize_cols=False)
+        return pd.DataFrame(self.records[FINAL_ACTIONS], columns=labels).rename_axis("run")
+
+    @property
+    def groups(self) -> dict[str, Records]:
+        """For a mixed society, each group's `agents`, `payoff` and `agreement` with the most played action."""
+        found: dict[str, Records] = {}
+        for name, values in self.records.items():
+            measure, _, group = name.partition(" of ")
+            if group and measure in _GROUP_MEASURES:
+                found.setdefault(group, {})[measure] = values
+        return found
+
+    def time_to(self, level: float) -> Floats:
+        """For each run, the first generation with at least this consensus, or infinity if there is none."""
+        reached = self.consensus >= level
+        return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
+
+    @classmethod
+    def meaning(cls, measure: str) -> Measure:
+        if measure.startswith("share_"):
+            return Measure(f"final share of action {measure.removeprefix('share_')}", within=SHARE)
+        kind, _, group = measure.partition(" of ")
+        if group:
+            return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}")
+        return super().meaning(measure)
+
+    @classmethod
+    def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
+        meaning = super().meaning_under(options, name)
+        if name == "payoff":
+            return meaning._replace(within=_payoff_range(options["game"], options["n_actions"]))
+        return meaning
+
+    def measures(self) -> Records:
+        return {
+            "mean_consensus": self.consensus.mean(axis=1),
+            "final_consensus": self.consensus[:, -1],
+            "time_to_90": self.time_to(0.9),
+            "time_to_100": self.time_to(1.0),
+            "regions": self.regions,
+            "payoff": self.payoff.mean(axis=1),
+            "population": self.population[:, -1],
+            "births_refused": self.births_refused,
+            **{name: shares[:, -1] for name, shares in self._leading_shares().items()},
+            **self._group_measures(),
+        }
+
+    def headline_measures(self) -> Records:
+        return super().headline_measures() | self._group_measures()
+
+    def curves(self) -> Records:
+        shares = self._leading_shares()
+        if shares:
+            return shares | {
+                "payoff": self.payoff,
+                "population": self.population,
+                "consensus": self.consensus,
+            }
+        return {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
+
+    @classmethod
+    def notes_on(cls, measures: Any) -> list[str]:
+        refused = np.asarray(measures["births_refused"])
+        if not refused.any():
+            return []
+        return [
+            f"{refused.sum():,.0f} births were refused, in {np.count_nonzero(refused):,} of {len(refused):,} runs: "
+            "raise max_agents or max_edges to admit them."
+        ]
+
+    def _group_measures(self) -> Records:
+        return {
+            group_record(measure, group): values.mean(axis=1) if measure == "payoff" else values[:, -1]
+            for group, records in self.groups.items()
+            for measure, values in records.items()
+        }
+
+    def _leading_shares(self) -> Records:
+        names = [name for name in self.headline if name.startswith("share_")]
+        return {name: self.shares[:, :, action] for action, name in enumerate(names)}

@@ -1,0 +1,57 @@
+"""The view of some agents only, so that one group's learner sees nothing of what other groups know."""
+
+from typing import Any
+
+import numpy as np
+
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.kernels.arrays import NONE, Bools, Ints, read_only
+
+_PER_AGENT = ["run", "number", "behavior", "played", "reward", "cumulative_payoff", "degree"]
+_PER_LINK = [
+    "neighbor_behavior",
+    "neighbor_played",
+    "neighbor_degree",
+    "neighbor_cumulative_payoff",
+    "link_reward",
+]
+
+
+class GroupView(SocietyView):
+    """The members' rows and links, renumbered from 0. The children of members must be members."""
+
+    def __init__(self, whole: SocietyView, is_member: Bools) -> None:
+        super().__init__(whole._state, whole.spec)
+        self._whole, self._is_member = whole, is_member
+        self.rows, self._links = np.flatnonzero(is_member), np.flatnonzero(is_member.repeat(whole.degree))
+        self.n_agents, self.n_links = len(self.rows), len(self._links)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GroupView, (self._whole, self._is_member)
+
+    @read_only
+    def offsets(self) -> Ints:
+        return np.append(0, self.degree.cumsum())
+
+    @read_only
+    def parent(self) -> Ints:
+        parent = self._whole.parent[self.rows]
+        return np.where(parent == NONE, NONE, np.searchsorted(self.rows, parent)).astype(np.int32)
+
+    @read_only
+    def link_id(self) -> Ints:
+        ids, is_ours = self._whole.link_id[self._links], np.zeros(self._whole.n_links, np.uint32)
+        is_ours[ids] = 1
+        return is_ours.cumsum(dtype=np.uint32)[ids] - np.uint32(1)
+
+
+def _selection(name: str, chosen: str) -> read_only[Any]:
+    def select(view: GroupView) -> Any:
+        return getattr(view._whole, name)[getattr(view, chosen)]
+
+    select.__name__ = name
+    return read_only(select)
+
+
+for _name in _PER_AGENT + _PER_LINK:
+    setattr(GroupView, _name, _selection(_name, "rows" if _name in _PER_AGENT else "_links"))

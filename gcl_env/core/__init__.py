@@ -1,0 +1,1 @@
+"""What all worlds have in common."""

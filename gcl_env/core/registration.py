@@ -1,0 +1,15 @@
+"""The ids under which PettingZoo and Gymnasium know the envs. Importing `gcl_env` registers them."""
+
+import gymnasium
+import pettingzoo
+
+from gcl_env.core.world import WORLDS
+
+
+def register_envs() -> None:
+    for world in WORLDS:
+        env_id, module = f"gcl_env/{world.capitalize()}-v0", f"gcl_env.{world}_v0"
+        gymnasium.register(env_id, f"{module}:single_agent_env")
+        if hasattr(pettingzoo, "register"):  # 1.26 has no registry.
+            pettingzoo.register("parallel", env_id, f"{module}:parallel_env")
+            pettingzoo.register("aec", env_id, f"{module}:env")

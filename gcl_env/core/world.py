@@ -1,0 +1,141 @@
+"""What `run`, `compare`, `study` and `watch` need from a world, and the table of worlds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+
+from gcl_env.config.errors import IdleOption, unknown
+from gcl_env.config.expressions import part_expression
+from gcl_env.config.notation import parse_value
+from gcl_env.config.options import Catalog, Configured, as_text
+from gcl_env.config.paths import user_path
+from gcl_env.config.recipes import Origin, Recipe, changed_options, names_files
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from gcl_env.core.result import Records, Result
+
+WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
+DEFAULT_WORLD = "coordination"
+MAX_FRAMES = 250
+MOST_LEARNERS_WATCHED = 4
+PICTURE_SIDE = 420
+
+
+class Batch(Protocol):
+    """Independent runs that are stepped together, keeping records of what happens."""
+
+    @property
+    def done(self) -> bool: ...
+    @property
+    def view(self) -> Any:
+        """What learners see. It has `spec` and, for those that play one agent, `run`, `number` and `for_agents()`."""
+
+    @property
+    def progress(self) -> float:
+        """How far the runs have come, from 0 to 1."""
+
+    def step(self, actions: Any) -> Any:
+        """Play one action for each agent of the view, and return the next view."""
+
+    def records(self) -> "Records":
+        """What was recorded, as arrays with one row for each run. The first has a column for each step of time."""
+
+
+class Frame(NamedTuple):
+    time: float
+    """Where the frame lies on the time axis of the result's curves."""
+    caption: str
+    draw: Callable[[], "Image"]
+    """Makes a square picture, PICTURE_SIDE wide."""
+
+
+class Film(Protocol):
+    """Keeps what `watch` needs of a batch that holds one run."""
+
+    def shoot(self) -> None:
+        """Called after each step."""
+
+    def frames(self) -> list[Frame]:
+        """About MAX_FRAMES at most."""
+
+
+class World(Configured, ABC):
+    """A world's options, and how to play it."""
+
+    result_class: ClassVar[type["Result"]]
+    default_learner: ClassVar[str]
+    baseline: ClassVar[str]
+    """The learner that every comparison includes."""
+    small: ClassVar[dict[str, Any]] = {}
+    """Options for the quick runs of `check_learner`."""
+    suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
+    """Named sets of scenarios, each scenario a set of options."""
+
+    def __init__(self, **given: Any) -> None:
+        super().__init__(**given)
+        self._folder = str(user_path(".").absolute())  # As text, which a worker on any system can unpickle.
+        for name, reason in self.idle_options().items():
+            if as_text(getattr(self, name)) != as_text(self.options[name].default):
+                raise IdleOption(name, reason)
+
+    @classmethod
+    def without_idle_options(cls, options: dict[str, Any]) -> tuple[Self, list[IdleOption]]:
+        """The world for options that were meant for others too, and the refusals of those that it left out."""
+        try:
+            return cls(**options), []
+        except IdleOption as idle:
+            world, others = cls.without_idle_options({key: options[key] for key in options if key != idle.option})
+            return world, [idle, *others]
+
+    @abstractmethod
+    def start(self, seeds: Sequence[int]) -> Batch: ...
+
+    @abstractmethod
+    def film(self, batch: Any) -> Film: ...
+
+    @property
+    @abstractmethod
+    def headline(self) -> list[str]:
+        """The measures that summaries show, the most telling first."""
+
+    @property
+    @abstractmethod
+    def batch_size(self) -> int:
+        """How many runs are best stepped together."""
+
+    @property
+    @abstractmethod
+    def bytes_per_run(self) -> int:
+        """The size of one run's records."""
+
+    def fair_options(self) -> dict[str, Any]:
+        """The options that a comparison sets unless the user does."""
+        return {}
+
+    def result(self, learner: str, seeds: Sequence[int], records: "Records") -> "Result":
+        return self.result_class(learner, self.describe(), self.headline, list(seeds), records)
+
+    def origin(self, label: str, expression: str) -> Origin:
+        """For runs of the learner with this label and Python expression."""
+        parts = {key: (getattr(self, key), each.read) for key, each in self.options.items()}
+        own = {key: part_expression(part, read) for key, (part, read) in parts.items() if isinstance(read, Catalog)}
+        texts = [parse_value(expression), *(parse_value(own[key]) if own[key] else repr(parts[key][0]) for key in own)]
+        return Origin(
+            learner=expression or f"<{label}>",
+            parts={key: text for key, text in own.items() if text},
+            folder=self._folder if names_files(texts, self._folder) else "",
+        )
+
+    @classmethod
+    def recipe(cls, described: dict[str, Any], origin: Origin) -> Recipe:
+        env = cls.result_class.env
+        return Recipe("" if env == DEFAULT_WORLD else env, changed_options(cls, described), origin)
+
+
+def world_class(name: str) -> type[World]:
+    if name not in WORLDS:
+        raise unknown("env", name, WORLDS)
+    return resolve_name(WORLDS[name])

@@ -1,0 +1,133 @@
+"""Array types and helpers that worlds and learners share."""
+
+from collections.abc import Callable
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcl_env.kernels.compiling import inlined, kernel
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Keys = NDArray[np.uint64]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+NONE = -1
+"""The action of an agent that has not played yet, and the parent of an agent that has none."""
+STRIDE = 16
+"""Links that two vector instructions cover, and that most agents have fewer of."""
+
+# Freeing one large block teaches glibc to keep memory between steps, instead of faulting it in anew in each.
+np.empty(12_000_000, np.uint8)
+
+
+@inlined
+def at(index: Any) -> Any:
+    """An index known not to be negative. Numba then skips its count-from-the-end test in inner loops."""
+    return np.uint64(index)
+
+
+@inlined
+def links_of(offsets: Ints, agent: Any) -> range:
+    """The positions of one agent's links in any per-link array."""
+    return range(at(offsets[at(agent)]), at(offsets[at(agent + 1)]))
+
+
+@inlined
+def padded_degree(offsets: Ints, agent: Any) -> Any:
+    """An agent's degree, rounded up to whole strides.
+
+    A loop of this length runs past the agent's links, and must not leave its arrays. In return it becomes a few vector
+    instructions, and has no exit to mispredict.
+    """
+    return at((offsets[at(agent + 1)] - offsets[at(agent)] + STRIDE - 1) & -STRIDE)
+
+
+@kernel
+def where_true(flags: Bools) -> Ints:
+    """`np.flatnonzero`, with a branch for each block of flags instead of each flag."""
+    found, count = np.empty(len(flags), np.uint32), 0
+    for first in range(0, len(flags), 128):
+        block, is_any = range(at(first), at(min(first + 128, len(flags)))), False
+        for index in block:
+            is_any |= flags[index]
+        if is_any:
+            for index in block:
+                found[at(count)] = index
+                count += flags[index]
+    return found[:count]
+
+
+@kernel
+def gathered(values: Array, indices: Ints) -> Array:
+    """`values[indices]` for unsigned indices that are known to be in range."""
+    chosen: Any = np.empty(len(indices), values.dtype)
+    for place in range(len(indices)):
+        chosen[place] = values[indices[place]]
+    return chosen
+
+
+@kernel
+def gathered_columns(table: Floats, indices: Ints) -> Floats:
+    """`table[:, indices]`, likewise."""
+    columns = np.empty((len(table), len(indices)), table.dtype)
+    for row in range(len(table)):
+        for place in range(len(indices)):
+            columns[row, place] = table[row, indices[place]]
+    return columns
+
+
+@kernel
+def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
+    """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
+    per_link = np.empty(offsets[-1] + STRIDE, first_values.dtype)
+    for agent in range(len(offsets) - 1):
+        first, value = at(offsets[agent]), np.uint32(first_values[agent])
+        for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
+            per_link[first + place] = value
+            value = np.uint32(value + np.uint32(step))
+    return per_link[: offsets[-1]]
+
+
+@kernel
+def totals_by_run(values: Floats, run: Ints, n_runs: int) -> Floats:
+    """The sum of each run's values, added in the order of its agents, so that no batch changes its rounding."""
+    totals, current, total = np.zeros(n_runs), at(0), 0.0
+    for agent in range(len(run)):
+        if at(run[agent]) != current:  # Founders lie together, so their sum can stay in a register.
+            totals[current], current = total, at(run[agent])
+            total = totals[current]
+        total += values[agent]
+    totals[current] = total
+    return totals
+
+
+def with_room(array: Array, rows: int, fill: float = 0, order: Literal["C", "F"] = "C") -> Array:
+    """`array` with at least `rows` rows, new ones holding `fill`. Spare rows keep the cost of growth linear."""
+    if rows <= len(array):
+        return array
+    # Large tables get little to spare, as memory is what limits them. Zeros take none until they are written to.
+    spare = max(rows // 16, min(rows // 2, 1 << 18))
+    larger: Any = np.zeros((rows + spare, *array.shape[1:]), array.dtype, order)
+    larger[: len(array)] = array
+    if fill:
+        larger[len(array) :] = fill
+    return larger
+
+
+class read_only(Generic[Array]):
+    """A property that is computed on first use and kept, as an array that cannot be written to."""
+
+    def __init__(self, compute: Callable[[Any], Array]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, holder: Any, kind: type | None = None) -> Array:
+        if holder is None:
+            return self  # type: ignore[return-value]
+        array: Any = self.compute(holder).view()
+        array.setflags(False)
+        holder.__dict__[self.compute.__name__] = array
+        return array

@@ -1,0 +1,84 @@
+"""The other two forms of a learner, each made to look like a learner for a population."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gcl_env.config.errors import InputError
+from gcl_env.config.seeds import stream_key
+from gcl_env.isolation.global_generators import in_force
+from gcl_env.isolation.isolated import Isolation
+from gcl_env.learning.instances import Births, wanted_by
+
+
+class PerAgent:
+    """One instance of a plain class for each agent, built at its birth.
+
+    The class has `act(me)` and, if it learns, `learn(me)`, where `me` is that agent's own part of the view.
+    Its constructor gets whichever of `n_actions`, `spec` and `rng` it names. Given an instance, each agent gets a copy.
+    """
+
+    def __init__(self, isolation: Isolation) -> None:
+        self.isolation = isolation
+        envs = getattr(isolation.given, "envs", None)  # RL code also keeps env objects under this name.
+        if isinstance(envs, list | tuple) and {type(env) for env in envs} == {str}:
+            self.envs = envs
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        self._births = Births(self.isolation, spec, seeds)
+        self.agents: list[Any] = []
+        self._seen: tuple[Any, list[Any]] = None, []
+
+    def act(self, view: Any) -> list[Any]:
+        born = slice(len(self.agents), None)
+        self.agents += map(self._births.agent, view.run[born].tolist(), view.number[born].tolist())
+        self._asked = self._parts(view)
+        try:
+            return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
+        except AttributeError as error:
+            if isinstance(error.obj, type(self._asked[0])):
+                error.add_note("A class without reset(spec, seeds) is a learner for one agent, and sees only its part.")
+            raise
+
+    def learn(self, view: Any) -> None:
+        if self.agents and hasattr(self.agents[0], "learn"):
+            # Newborns are left out: they have done nothing to learn from.
+            for agent, before, me in zip(self.agents, self._asked, self._parts(view), strict=False):
+                if before.acts:
+                    agent.learn(me)
+
+    def _parts(self, view: Any) -> list[Any]:
+        if self._seen[0] is not view:
+            self._seen = view, view.for_agents()
+        return self._seen[1]
+
+
+class Frozen:
+    """A function from a matrix of observations, one row for each agent, to their actions. It never learns.
+
+    If it names a parameter `rng`, it gets a generator seeded by the run.
+    """
+
+    def __init__(self, isolation: Isolation) -> None:
+        self.isolation = isolation
+        self.wanted = wanted_by(isolation.given, "rng")
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        rng = np.random.default_rng([stream_key(seed, "learner") for seed in seeds])
+        # A network with a memory must begin each run without one.
+        self.policy = self.isolation.copier.copy(self.isolation.given)
+        in_force().reseed(self.isolation.copier.generators_in(self.policy))
+        self.extras = dict.fromkeys(self.wanted, rng)
+
+    def act(self, view: Any) -> Any:
+        actions = self.policy(view.observations.copy(), **self.extras)  # Torch wants arrays it may write to.
+        if isinstance(actions, int | np.integer):
+            raise InputError(
+                f"a frozen policy gets all {view.n_agents} observations as the rows of one matrix, "
+                f"and must return an action for each, not the single action {actions}"
+            )
+        return actions
+
+    def learn(self, view: Any) -> None:
+        pass

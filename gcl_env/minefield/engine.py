@@ -1,0 +1,139 @@
+"""The core: a batch of independent minefields, each playing its own trials at its own pace."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from gcl_env.chance import Chance
+from gcl_env.config.errors import InputError
+from gcl_env.config.seeds import count_seeds
+from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
+from gcl_env.kernels.actions import checked_actions
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.minefield.rules.moves import move_all, reward_of
+from gcl_env.minefield.rules.placement import Layout, begin_trial
+from gcl_env.minefield.rules.senses import CHANNELS, sense
+from gcl_env.minefield.state import N_ACTIONS, TIMED_OUT, UNDER_WAY, FieldState
+
+if TYPE_CHECKING:
+    from gcl_env.minefield.world import Minefield
+
+_NO_ACTIONS = np.empty(0, np.int32)
+
+
+class MinefieldEngine:
+    """The array API: `reset(seeds)` starts one run for each seed, and `step(actions)` moves them all.
+
+    Agent i of run r has row `r * n_agents + i`. The step after the last one of a trial ignores that run's actions
+    and lays out its next trial, so learners see every last observation. A run that has had all its trials waits.
+    """
+
+    view: TrialView
+    """What the agents may know now."""
+    state: FieldState
+    """The whole truth, for recording and drawing. Learners get `view`."""
+
+    def __init__(self, world: "Minefield") -> None:
+        self.world, self.max_cycles = world, world.max_cycles
+        channels = CHANNELS if world.agent_sonar else CHANNELS[:2]
+        self._width = sum(channel.size for channel in channels)
+        self.spec = TrialSpec("minefield", Box(0, 1, (self._width,)), Discrete(N_ACTIONS), channels)
+        self._rules = world.reward == "immediate", world.paid_timeout, world.trials, world.trials + world.solo_trials
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("view", "state"):
+            raise InputError("the run has not begun: call reset() first")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def done(self) -> bool:
+        return self.view.done
+
+    def reset(self, seeds: Sequence[int]) -> TrialView:
+        world = self.world
+        world.check_batch(count_seeds(seeds))
+        self.state = FieldState.empty(Chance(seeds, "environment").run_keys, world.size, world.mines, world.n_agents)
+        return self.next_trial()
+
+    def next_trial(self) -> TrialView:
+        """Begin the next trial of every run, whether or not this one has ended or was the last."""
+        _begin_trials(self.state)
+        return self._next_view(_NO_ACTIONS)
+
+    def arrange(self, layout: Layout) -> TrialView:
+        """Before a trial's first step, replace the start that was drawn."""
+        if self.view.step.any():
+            raise InputError("a layout can be set only before the first step of a trial")
+        layout.impose(self.state)
+        return self._next_view(_NO_ACTIONS)
+
+    def step(self, actions: Any) -> TrialView:
+        """Play one action for each agent. Those of agents who do not act are ignored."""
+        view = self.view
+        if view.done:
+            raise InputError("the last trial has ended: call reset() first")
+        return self._next_view(checked_actions(actions, view.n_agents, N_ACTIONS, view.name_of))
+
+    def _next_view(self, actions: Ints) -> TrialView:
+        n = self.state.agents.size
+        seen = np.zeros(n, SITUATION), np.zeros((n, self._width), np.float32), np.zeros((n, N_ACTIONS), np.bool_)
+        done = _step(self.state, actions, self.max_cycles, *self._rules, *seen)
+        self.view = TrialView(self.spec, *seen, done)
+        return self.view
+
+
+@kernel
+def _begin_trials(state: FieldState) -> None:
+    for run in range(len(state.trials)):
+        begin_trial(state, run)
+
+
+@kernel
+def _step(
+    state: FieldState, actions: Ints, max_cycles: int, immediate: bool, paid_timeout: bool, first_solo: int, n_trials: int,
+    situation: Table, observations: Floats, action_mask: Bools,
+) -> bool:  # fmt: skip
+    """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
+    done = True
+    for run in range(len(state.trials)):
+        trial = state.trials[run]
+        if len(actions):
+            _step_run(state, run, actions, max_cycles, n_trials)
+        solo = first_solo <= trial.number < n_trials
+        _report(state, run, actions, immediate, paid_timeout, solo, situation, observations, action_mask)
+        done &= trial.under_way == 0 and trial.number + 1 >= n_trials
+    return done
+
+
+@inlined
+def _step_run(state: FieldState, run: int, actions: Ints, max_cycles: int, n_trials: int) -> None:
+    trial, n_agents = state.trials[run], state.agents.shape[1]
+    if trial.under_way:
+        move_all(state, run, actions[run * n_agents :], max_cycles)
+    elif trial.number + 1 < n_trials:
+        begin_trial(state, run)
+    else:
+        for number in range(n_agents):
+            state.agents[run, number].moved = False
+
+
+@inlined
+def _report(
+    state: FieldState, run: int, actions: Ints, immediate: bool, paid_timeout: bool, solo: bool,
+    situation: Table, observations: Floats, action_mask: Bools,
+) -> None:  # fmt: skip
+    trial, n_agents = state.trials[run], state.agents.shape[1]
+    for number in range(n_agents):
+        row = run * n_agents + number
+        agent, me = state.agents[run, number], situation[row]
+        me.run, me.number, me.trial, me.step, me.solo = run, number, trial.number, trial.step, solo
+        me.acts, me.played = agent.outcome == UNDER_WAY, NONE
+        if agent.moved:
+            me.played, me.reward = actions[row], reward_of(trial, agent, immediate, paid_timeout)
+            me.truncated = agent.outcome == TIMED_OUT
+            me.terminated = not (me.acts or me.truncated)
+        if agent.moved or me.acts:
+            sense(state, run, agent, observations[row], action_mask[row])

@@ -1,0 +1,1 @@
+"""The minefield behind the standard interfaces."""

@@ -1,0 +1,71 @@
+"""From the cells of an edge list to node labels: integers if all are whole numbers, and text otherwise."""
+
+import unicodedata
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gcl_env.config.errors import InputError, shown
+from gcl_env.kernels.arrays import Bools, Ints
+from gcl_env.networks.files.rows import NUMBER, matching
+
+_INTEGER = r"^-?(0|[1-9]\d{0,17})$"
+# As pandas, R and NumPy write whole numbers: 7.0, 1e+05, 7.000000000000000000e+00. Not 7.000, which may be 7000,
+# nor 1.23E+17, which a spreadsheet has rounded.
+_WHOLE_FLOAT = r"^-?(\d{1,15}\.(0{1,2}|0{4,})|\d(\.\d+)?[eE][+-]?0?\d)$"
+_GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
+_SEVERAL_NUMBERS = r"^[\d.]+([\s,;]+[\d.]+)+$"
+_ASK = "Correct the file or, if every name is meant as it stands, give file(path=..., verbatim=true)"
+
+
+def number_nodes(cells: pa.Array, verbatim: bool, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
+    """Each cell's node, and the nodes' labels. They are sorted, so the order of rows and columns does not matter."""
+    # Integers are hashed several times faster than text.
+    encoded = (cells.cast(pa.int64()) if not verbatim and _are_plain_integers(cells) else cells).dictionary_encode()
+    names, name_of_cell = encoded.dictionary, encoded.indices.to_numpy()
+
+    def refuse(odd: Bools, reason: str) -> None:
+        if odd.any():
+            cell = int(odd[name_of_cell].argmax())
+            raise InputError(f"{shown(cells[cell].as_py())} in {place(cell)} {reason}. {_ASK}")
+
+    labels = names if verbatim or names.type == pa.int64() else _labels(names, refuse)
+    distinct = labels.unique().sort()
+    return pc.index_in(labels, distinct).to_numpy()[name_of_cell], distinct.to_pylist()
+
+
+def _are_plain_integers(cells: pa.Array) -> bool:
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py() or pc.max(pc.binary_length(cells)).as_py() > 18:
+        return False
+    return matching(cells.filter(pc.starts_with(cells, "0")), _INTEGER).all().item()  # 007 is a name.
+
+
+def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
+    is_whole = matching(names, _INTEGER) | matching(names, _WHOLE_FLOAT)
+    if is_whole.all():
+        numbers = [Decimal(name) for name in names.to_pylist()]
+        refuse(np.array([number % 1 != 0 for number in numbers]), "is not a whole number")
+        return pa.array(map(int, numbers), pa.int64())
+
+    refuse(matching(names, _GAP), "looks like a missing value")
+    refuse(matching(names, r"\n"), "spans lines, as after a stray quote")
+    refuse(matching(names, _SEVERAL_NUMBERS), "looks like several numbers, as with another separator")
+    is_number = is_whole | matching(names, r"^\d+$")
+    if 2 * np.sum(is_number | matching(names, NUMBER)) > len(names):
+        refuse(~is_number, "is not a whole number, though most nodes are numbers")
+    labels = _normalized(names, "NFC")
+    distinct = labels.unique()
+    loose = pc.utf8_rtrim(pc.utf8_lower(_normalized(distinct, "NFKC")), ".").dictionary_encode().indices.to_numpy()
+    twins = distinct.filter(loose == np.bincount(loose).argmax())
+    if len(twins) > 1:
+        refuse(pc.equal(labels, twins[1]).to_numpy(zero_copy_only=False), f"is nearly {shown(twins[0].as_py())}")
+    return labels
+
+
+def _normalized(names: pa.Array, form: Any) -> pa.Array:
+    # In pyarrow 17, utf8_normalize leaves accents decomposed.
+    return pa.array([unicodedata.normalize(form, name) for name in names.to_pylist()], pa.large_string())

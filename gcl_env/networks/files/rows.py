@@ -1,0 +1,142 @@
+"""The text of an edge list, cut into rows and cells."""
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gcl_env.config.errors import InputError, shown
+from gcl_env.kernels.arrays import Bools, Ints
+from gcl_env.networks.own import File
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+SAMPLE_ROWS = 100
+NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
+
+
+@dataclass
+class Rows:
+    """Row r comes from line `numbers[r]`, and holds `cells[starts[r]:ends[r]]`."""
+
+    lines: pa.Array
+    cells: pa.Array
+    numbers: Ints
+    starts: Ints
+    ends: Ints
+    widths: Ints
+    """The number of cells in each row, less empty ones at its end."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: Any) -> "Rows":
+        per_row = self.numbers, self.starts, self.ends, self.widths
+        return Rows(self.lines, self.cells, *(values[chosen] for values in per_row))
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.widths.max(initial=0))
+
+    def row(self, row: int) -> list[str]:
+        return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
+
+    def whole_row(self, row: int) -> list[str]:
+        return self.cells[self.starts[row] : self.ends[row]].to_pylist()
+
+    def column(self, column: int) -> pa.Array:
+        return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
+
+    def line(self, row: Any) -> str:
+        return self.lines[self.numbers[row] - 1].as_py()
+
+    def place(self, row: Any) -> str:
+        """How messages call a row."""
+        return f"line {self.numbers[row]} ({shown(self.line(row))})"
+
+
+def matching(texts: pa.Array, pattern: str) -> Bools:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def cut_into_rows(text: str, file: File) -> Rows:
+    """All rows but empty ones and comments."""
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    numbers: Ints = np.flatnonzero(_holding_data(lines, file)) + 1
+    if len(numbers) == 0:
+        raise InputError("it holds no edges")
+    is_unbroken = numbers[-1] - numbers[0] == len(numbers) - 1
+    kept = lines[numbers[0] - 1 : numbers[-1]] if is_unbroken else lines.take(numbers - 1)
+    if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
+        kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
+    separator = SEPARATORS[file.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
+    split, numbers = _split(kept, numbers, separator)
+
+    cells, offsets = pc.utf8_trim_whitespace(split.flatten()), split.offsets.to_numpy()
+    is_filled = pc.not_equal(cells, "").to_numpy(zero_copy_only=False)
+    last_filled = np.maximum.reduceat(np.arange(1, len(cells) + 1, dtype=offsets.dtype) * is_filled, offsets[:-1])
+    return Rows(lines, cells, numbers, offsets[:-1], offsets[1:], np.maximum(last_filled - offsets[:-1], 0))
+
+
+def _holding_data(lines: pa.Array, file: File) -> Bools:
+    filled = matching(lines, r'[^\s,;|"]')
+    filled[: file.skip] = False
+    if file.comments is False:
+        return filled
+    marked = filled & matching(lines, r"^\s*[#%]")
+    data = filled & ~marked
+    if file.comments is None and data.any():
+        # A network of hashtags has names that start as comments do.
+        glued = np.flatnonzero(marked)[matching(lines.filter(marked), r"^\s*[#%][\pL\pN]")]
+        if len(glued) and (glued[-1] > data.argmax() or matching(lines.filter(data), r"[\s,;|][#%][\pL\pN]").any()):
+            raise InputError(
+                f"line {glued[-1] + 1} ({shown(lines[glued[-1]].as_py())}) may be a comment or an edge: "
+                "give file(path=..., comments=true) for a comment, or comments=false"
+            )
+    return data
+
+
+def _likeliest_separator(sample: list[str]) -> str:
+    bare = [re.sub(r'"[^"]*"', "x", line) for line in sample]
+    if all(re.fullmatch(r" *([\d.eE+-]++ *+\t?+ *+)+", line) for line in bare):
+        return "space"  # Numbers alone, so any mix of tabs and spaces will do.
+    lines_with = {name: sum(sign in line for line in bare) for name, sign in SEPARATORS.items() if name != "space"}
+    commonest = max(lines_with, key=lines_with.__getitem__)
+    return commonest if 2 * lines_with[commonest] >= len(bare) else "space"
+
+
+def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
+    """The cells of each row, and its line number."""
+    if matching(lines, '"').any():
+        # Most quotes, such as R's around every name, protect nothing and can go.
+        cell = f'("[^"{separator}]*"|[^"{separator}]*)'
+        if separator == " " or not matching(lines, f"^{cell}([{separator}]{cell})*$").all():
+            return _split_quoted(lines, numbers, separator)
+        lines = pc.replace_substring(lines, '"', "")
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), numbers
+    return pc.split_pattern(lines, separator), numbers
+
+
+def _split_quoted(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
+    """Slower than a plain split. A quoted cell may span lines, and its row is then numbered by the last."""
+    if separator == " ":
+        lines = pc.replace_substring(lines, "\t", " ")
+    lines = pc.utf8_rtrim(lines, " ")
+    texts = (f"{line}\n" for first in range(0, len(lines), 10_000) for line in lines.slice(first, 10_000).to_pylist())
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    numbered = ((row, reader.line_num - 1) for row in reader)
+    chunks, last_lines = [], []
+    try:
+        while chunk := list(islice(numbered, 500)):
+            rows, ends = zip(*chunk, strict=True)
+            chunks.append(pa.array(rows, pa.list_(pa.large_string())))
+            last_lines.append(np.array(ends))
+    except csv.Error as error:
+        raise InputError(f"a quote on or above line {numbers[reader.line_num - 1]} is out of place: {error}") from None
+    return pa.concat_arrays(chunks), numbers[np.concatenate(last_lines)]

@@ -1,0 +1,72 @@
+"""One look for all figures."""
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gcl_env.plotting.colors import DASHES, color
+from gcl_env.stats.intervals import Estimate
+
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+    "text.parse_math": False,  # A "$" in a user's name is text.
+}
+
+
+class Plot(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def to_bytes(self, format: str, dpi: int = 200) -> bytes:
+        content = io.BytesIO()
+        with matplotlib.rc_context(_STYLE):
+            self.savefig(content, format=format, dpi=dpi, metadata={"CreationDate": None} if format == "pdf" else None)
+        return content.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.to_bytes("png", 110)
+
+
+@contextmanager
+def panels(count: int, most_columns: int = 4, **sharing: Any) -> Iterator[tuple[Plot, list[Axes]]]:
+    """A figure with a grid of so many panels, to be drawn on inside the `with` block."""
+    rows = math.ceil(count / most_columns)
+    columns = math.ceil(count / rows)
+    size = (6.0, 3.8) if count == 1 else (max(2.9 * columns, 8), 2.5 * rows + 0.9)
+    with matplotlib.rc_context(_STYLE):
+        figure = Plot(figsize=size, layout="constrained")
+        grid = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+        for spare in grid[count:]:
+            spare.remove()
+        yield figure, grid[:count]
+
+
+def draw_band(axes: Axes, times: Any, curve: Estimate, series: int, **line: Any) -> Any:
+    """One series' mean and band. Dashes tell the series apart in gray print too."""
+    axes.fill_between(times, curve.low, curve.high, color=color(series), alpha=0.2, linewidth=0, step=line.get("step"))
+    axes.margins(x=0.01)
+    style = "steps-post" if line.get("step") else "default"
+    dashes = DASHES[series % len(DASHES)]
+    return axes.plot(times, curve.value, color=color(series), linestyle=dashes, linewidth=1.5, drawstyle=style)[0]
+
+
+def add_legend(figure: Figure, lines: dict[str, Any]) -> None:
+    labels = [label if len(label) <= 90 else f"{label[:89]}…" for label in lines]
+    columns = max(1, int(figure.get_figwidth() * 13 // (max(map(len, labels)) + 8)))
+    legend = figure.legend(
+        lines.values(), ["x" * len(label) for label in labels], loc="outside lower center", ncols=columns
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # Passed directly, a label that starts with "_" would be hidden.

@@ -1,0 +1,1 @@
+"""Playing many runs, here or on a cluster."""

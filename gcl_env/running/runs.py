@@ -1,0 +1,165 @@
+"""Running a learner in a world."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Configured, option
+from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
+from gcl_env.core.result import Records, joined
+from gcl_env.core.world import DEFAULT_WORLD, Batch, World, world_class
+from gcl_env.isolation.global_generators import in_force
+from gcl_env.isolation.isolated import Isolated
+from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.running.spreading import Advance, Progress, spread
+
+MAX_RESULT_BYTES = 16 * 10**9
+
+
+class Sampling(Configured):
+    """How many runs to make, from which seed, on how many cores."""
+
+    runs: int = option(100, "number of independent runs", ge=1, le=MAX_RUNS)
+    seed: int = option(0, "the seed from which each run's own seed is derived", ge=0)
+    workers: int = option(None, "cores to use; all by default", ge=1, le=4096)
+
+    def check(self) -> None:
+        if in_force():  # Within a user's learner or rule, other threads would wait forever for the generators.
+            self.workers = 1
+        elif self.workers is None:
+            import loky
+
+            self.workers = loky.cpu_count()
+
+
+def run(
+    learner: Any = None,
+    *,
+    env: str = DEFAULT_WORLD,
+    runs: int = Sampling.options["runs"].default,
+    seed: int = Sampling.options["seed"].default,
+    seeds: Sequence[int] | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Any:
+    """Play independent runs of one learner, and return their `Result`.
+
+    `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
+    chosen runs of an earlier result.
+    """
+    sampling = Sampling(runs=runs, seed=seed, workers=workers)
+    world = world_class(env)(**options)
+    source = learner_source(world.default_learner if learner is None else learner, env)
+    check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))
+    seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else distinct_seeds(seeds)
+
+    size = _runs_per_job(world, source, len(seeds), sampling.workers)
+    jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]
+    with (
+        closing(Progress(len(seeds), progress)) as bar,
+        closing(spread(jobs, sampling.workers, bar)) as outputs,
+    ):
+        records = dict(outputs)
+    result = world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+    result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
+    return result
+
+
+def prepare(batch: Any, learner: Any, seeds: Sequence[int]) -> Any:
+    """Ready a learner for a batch that has just begun, and return the first view."""
+    if callable(getattr(learner, "seat", None)):
+        learner.seat(batch)
+    learner.reset(batch.view.spec, list(seeds))
+    return batch.view
+
+
+def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
+    """The loop that joins any learner to any world."""
+    view = prepare(batch, learner, seeds)
+    with learner.playing() if isinstance(learner, Isolated) else nullcontext():
+        while not batch.done:
+            view = batch.step(learner.act(view))
+            learner.learn(view)
+            after_step()
+        own_records = learner.records() if callable(getattr(learner, "records", None)) else {}
+    records = batch.records()
+    for name, values in own_records.items():
+        if name in records or np.shape(values)[:1] != (len(seeds),):
+            raise InputError(f"the learner's record {name!r} needs a name of its own, and one row for each run")
+        records[name] = np.asarray(values)
+    return records
+
+
+@dataclass
+class Runs:
+    """A job: some runs of one learner in one world."""
+
+    world: World
+    source: LearnerSource
+    seeds: Sequence[int]
+
+    @property
+    def runs(self) -> int:
+        return len(self.seeds)
+
+    @property
+    def shares_process(self) -> bool:
+        return self.source.batched and self.source.isolation is None
+
+    def __call__(self, advance: Advance) -> Records:
+        size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
+        parts: list[Records] = []
+        done = 0
+        with self.source.isolation.watched() if self.source.isolation else nullcontext():
+            while done < self.runs:
+                seeds, learner = self.seeds[done : done + size], self.source.build()
+                records = self._play(learner, seeds, advance)
+                if len(seeds) > 1 and isinstance(learner, Isolated) and learner.drew_for_all_runs():
+                    advance(-len(seeds))
+                    size = 1  # Only alone does a run draw from its own seed.
+                else:
+                    parts.append(records)
+                    done += len(seeds)
+        return joined(parts)
+
+    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
+        batch, reported = self.world.start(seeds), 0.0
+
+        def report() -> None:
+            nonlocal reported
+            advance((batch.progress - reported) * len(seeds))
+            reported = batch.progress
+
+        try:
+            return play(batch, learner, seeds, report)
+        except Exception as error:
+            which = f"the run with seed {seeds[0]}" if len(seeds) == 1 else f"the runs with seeds {list(seeds)}"
+            error.add_note(f"This happened to {self.source.label} in {which}.")
+            raise
+
+
+def check_result_size(world: World, runs: int) -> None:
+    if runs * world.bytes_per_run > MAX_RESULT_BYTES:
+        raise InputError(
+            f"the results of {runs:,} such runs would take {runs * world.bytes_per_run / 1e9:,.0f} GB, and the limit "
+            f"is {MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or a study, which keeps them on disk"
+        )
+
+
+def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
+    if not source.batched:
+        if workers == 1:
+            return runs  # Each job looks at all the data that the learner can reach, which may be much.
+        return min(math.ceil(runs / (16 * workers)), 16)
+    return even_size(math.ceil(runs / workers), world.batch_size)
+
+
+def even_size(total: int, most: int) -> int:
+    """The size, at most `most`, that splits `total` into the fewest and most even parts."""
+    return math.ceil(total / math.ceil(total / most))

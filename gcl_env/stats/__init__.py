@@ -1,0 +1,1 @@
+"""Estimates, intervals and tests, and how they are written out."""

@@ -1,0 +1,98 @@
+"""Results as words and tables."""
+
+import math
+import re
+import sys
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from gcl_env.config.errors import counted
+from gcl_env.config.options import as_text
+from gcl_env.core.result import Result
+from gcl_env.stats.intervals import Estimate, estimate
+
+LONGEST_VALUE, LONGEST_PRINTED_COMMAND = 120, 2000
+
+
+def summarize(result: Result, html: bool = False) -> str:
+    rows = []
+    for name, facts in estimates(result).items():
+        meaning = result.meaning(name)
+        value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
+        remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
+        rows.append([meaning.label, value, interval, remark])
+    title = f"{result.learner} in {result.env}: {counted(len(result.seeds), 'run')}"
+    measures = table(rows, ["", "value", "95% interval", ""], html)
+    replay = [options_sentence(result.changed_options), as_command("To replay the first run", result.replay(), html)]
+    return sections([title, measures, *result.notes_on(result.measures()), *replay], html)
+
+
+def options_sentence(changed: dict[str, Any], where: str = "") -> str:
+    if not changed:
+        return "Every option has its default."
+    return f"Options that differ from the defaults{where}: {options_in_words(changed)}."
+
+
+def options_in_words(options: dict[str, Any]) -> str:
+    texts = {key: as_text(value) for key, value in options.items()}
+    cut = {key: f"{text[:LONGEST_VALUE]}..." for key, text in texts.items() if len(text) > LONGEST_VALUE}
+    return ", ".join(f"{key}={text}" for key, text in (texts | cut).items())
+
+
+def as_command(purpose: str, command: str, html: bool) -> str:
+    if len(command) > LONGEST_PRINTED_COMMAND:
+        return f"{purpose}, get the long command from .replay(), --json or the report."
+    if not command.startswith("gcl-env "):
+        purpose += " in Python" + ", with your own object for each <...>" * ("<" in command)
+    if html:
+        return Markup(f"<p>{escape(purpose)}:</p><pre>{escape(command)}</pre>")
+    return f"{purpose}:\n    {command}"
+
+
+def estimates(result: Result) -> dict[str, dict[str, float]]:
+    """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
+    found = {}
+    for name, values in result.headline_measures().items():
+        meaning = result.meaning_under(result.options, name)
+        found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
+        if meaning.is_time:
+            found[name]["reached"] = float(np.isfinite(values).mean())
+    return found
+
+
+def in_words(found: Estimate, is_time: bool = False) -> tuple[str, str]:
+    """The value and the interval, as text."""
+    value, low, high = (number(end, is_time) for end in found)
+    return value, "" if math.isnan(found.low) else f"[{low}, {high}]"
+
+
+def number(value: float, is_time: bool = False) -> str:
+    if math.isnan(value):
+        return "n/a"
+    if is_time:
+        return "not reached" if math.isinf(value) else f"{value:,.0f}"
+    return f"{value:z,.3f}" if abs(value) < 10 else f"{value:,.1f}"
+
+
+class Markup(str):
+    """HTML that is already escaped."""
+
+
+def table(rows: Sequence[Sequence[Any]], headers: Sequence[str], html: bool = False) -> str:
+    if html:  # An interval should not break across lines.
+        rows = [[re.sub(r"(\[[-\d.,]+,) ", "\\1\N{NO-BREAK SPACE}", str(cell)) for cell in row] for row in rows]
+    text = tabulate(rows, headers, "html" if html else "simple", disable_numparse=True)
+    return Markup(text) if html else text
+
+
+def sections(parts: Sequence[str], html: bool = False) -> str:
+    """Paragraphs and tables, one after another."""
+    if html:
+        return "\n".join(part if isinstance(part, Markup) else f"<p>{escape(part)}</p>" for part in parts)
+    # Users' names for things may hold any sign, and printing one that the output cannot encode would raise.
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return "\n\n".join(parts).encode(encoding, "backslashreplace").decode(encoding)

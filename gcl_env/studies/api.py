@@ -1,0 +1,88 @@
+"""`compare`, `study` and `load`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gcl_env.config.errors import InputError, InputTypeError, shown
+from gcl_env.config.options import as_text
+from gcl_env.core.world import DEFAULT_WORLD, world_class
+from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.execution import execute
+from gcl_env.studies.plan import Design, Scenario, make_plan
+from gcl_env.studies.storage.folder import damaged_table
+from gcl_env.studies.storage.manifest import read_manifest
+from gcl_env.studies.study_file import read_study, scenario_of
+
+
+def compare(
+    learners: Sequence[Any],
+    *,
+    env: str = DEFAULT_WORLD,
+    scenarios: Mapping[str, dict[str, Any]] | Sequence[dict[str, Any]] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Comparison:
+    """Run learners on the same graphs and starts, and compare them run by run.
+
+    `options` are the world's, and `runs`, `seed`, `suite`, `baseline` and `measure`. `scenarios` names sets of
+    options, or lists them as a study file does, and `sweep` lists values whose every combination is run. With `out`,
+    results and a report are saved there, and a repeated call resumes if a replay shows that the stored runs still hold.
+    """
+    given = dict(options)
+    design = Design(**{key: options.pop(key) for key in Design.options if key in options})
+    plan = make_plan(learners, env, design, options, _scenarios(scenarios, env), sweep)
+    asked = {"env": env, **given} | {k: v for k, v in [("scenarios", scenarios), ("sweep", sweep)] if v}
+    arguments = [_as_python(list(learners)), *(f"{key}={_as_python(value)}" for key, value in asked.items())]
+    plan.command = f"gcl_env.compare({', '.join(arguments)})"
+    return execute(plan, out, workers, scheduler, progress, publish if out is not None else None)
+
+
+def study(
+    file: str | Path,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Run the study in a TOML file, as `compare` does."""
+    return execute(read_study(file), out, workers, scheduler, progress, publish if out is not None else None)
+
+
+def load(folder: str | Path) -> Comparison:
+    """Open the results that were saved in a folder."""
+    folder = Path(folder).expanduser()
+    manifest = read_manifest(folder)
+    if manifest.get("complete") and (damaged := damaged_table(folder, manifest)):
+        raise InputError(f"{folder / damaged} is damaged or missing: run the study again with --out {folder}")
+    return Comparison(folder)
+
+
+def publish(comparison: Comparison) -> None:
+    """Write the CSV files, the figures and the report beside the results."""
+    from gcl_env.studies.reporting.report import write_comparison_report
+
+    comparison.to_csv(comparison.folder)
+    write_comparison_report(comparison)
+
+
+def _scenarios(given: Any, env: str) -> list[Scenario]:
+    if isinstance(given, Mapping) and all(isinstance(options, Mapping) for options in given.values()):
+        return [Scenario(name, dict(options)) for name, options in given.items()]
+    if isinstance(given, list | tuple | None) and all(isinstance(entry, Mapping) for entry in given or []):
+        return [scenario_of(entry, world_class(env).options) for entry in given or []]
+    raise InputTypeError(
+        "scenarios must be dicts of options, by name as in {'few': {'n_actions': 2}} "
+        f"or listed as in [{{'name': 'few', 'n_actions': 2}}], not {shown(given)}"
+    )
+
+
+def _as_python(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_python, value))}]"
+    return repr(value) if isinstance(value, str | dict) else as_text(value)

@@ -1,0 +1,102 @@
+"""The manifest: what a folder of results holds, and what made it."""
+
+import json
+import platform
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Configured, spelled_out
+from gcl_env.config.seeds import run_seeds
+from gcl_env.studies.plan import Condition, Plan
+from gcl_env.studies.storage.fingerprints import Fingerprints
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+_PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
+
+Manifest = dict[str, Any]
+
+
+def manifest_of(plan: Plan, resumable: bool) -> Manifest:
+    design, fingerprint = plan.design, Fingerprints().of if resumable else lambda value: None
+    seeds = run_seeds(design.seed, design.runs)
+    worlds = {id(condition.world): condition.world for condition in plan.conditions}  # Learners share them.
+    of_world = {key: fingerprint(world) for key, world in worlds.items()}
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "title": plan.title,
+        "command": plan.command,
+        "study_file": plan.file_text,
+        "env": plan.env,
+        "runs": design.runs,
+        "seed": design.seed,
+        "run_seeds": {"first": seeds[0], "last": seeds[-1], "step": 1},
+        "measure": design.measure,
+        "sweep": plan.sweep,
+        "versions": versions(),
+        "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
+    }
+    return json.loads(json.dumps(manifest))
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        found = manifest["format_version"]
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{folder} holds no gcl-env results: its {MANIFEST} is missing or not ours") from None
+    if found != FORMAT_VERSION:
+        raise InputError(f"{folder} has results of format {found}, and this gcl-env reads {FORMAT_VERSION}: upgrade it")
+    return manifest
+
+
+def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
+    """Why stored results cannot stand in for the wanted ones, if they cannot."""
+    old, new = _identity(stored), _identity(wanted)
+    for what in new:
+        if old.get(what) != new[what]:
+            is_digest = what.startswith("the source")
+            return f"{what} has changed" if is_digest else f"{what} was {old.get(what)}, and is now {new[what]}"
+    return None
+
+
+def _identity(manifest: Manifest) -> dict[str, Any]:
+    facts = {key: manifest[key] for key in ("env", "runs", "seed")}
+    facts["the version of gcl-env"] = manifest["versions"]["gcl-env"]
+    facts["the first run's seed, which earlier releases derived in another way,"] = manifest["run_seeds"]["first"]
+    for key in "learner", "scenario":
+        facts[f"the list of {key}s"] = list(dict.fromkeys(condition[key] for condition in manifest["conditions"]))
+    facts["the number of conditions"] = len(manifest["conditions"])
+    for index, condition in enumerate(manifest["conditions"]):
+        scenario, learner = condition["scenario"], condition["learner"]
+        facts[f"condition {index}"] = f"{learner} in {scenario}"
+        facts |= {f"{key} in scenario {scenario}": value for key, value in condition["options"].items()}
+        facts[f"{learner} in scenario {scenario}"] = condition["learner_options"]
+        facts[f"the source or data of {learner} in scenario {scenario}"] = condition["learner_fingerprint"]
+        facts[f"the source or data of the env in scenario {scenario}"] = condition["env_fingerprint"]
+    return facts
+
+
+def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of_world: str | None) -> dict[str, Any]:
+    world, learner = condition.world, condition.source.build()
+    return {
+        "scenario": condition.scenario,
+        "learner": condition.learner,
+        "family": condition.family,
+        "learner_options": spelled_out(learner) if isinstance(learner, Configured) else condition.source.label,
+        "swept": condition.swept,
+        "options": world.describe(),
+        "origin": world.origin(condition.learner, condition.source.expression),
+        "headline": world.headline,
+        "learner_fingerprint": fingerprint(learner),
+        "env_fingerprint": of_world,
+    }

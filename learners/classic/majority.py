@@ -1,0 +1,39 @@
+"""Rules that go with the neighbors."""
+
+import numpy as np
+
+from gcl_env.config.options import option
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.kernels.arrays import Ints
+from learners.base import Rule
+from learners.kernels.sampling import softmax_choice
+from learners.kernels.tallies import count_actions, plurality
+
+
+class LocalMajority(Rule):
+    """Plays the most common behavior among its neighbors: the paper's method without reinforcement learning."""
+
+    batched = True
+
+    def act(self, view: SocietyView) -> Ints:
+        keys = self.chance.key_source(view, "majority")
+        return plurality(view.offsets, view.neighbor_behavior, None, view.behavior, view.spec.n_actions, keys)
+
+
+class GeneralizedMajority(Rule):
+    """Plays an action with probability proportional to exp(2 · beta · its share among the neighbors' behaviors).
+
+    With two actions this is Delgado's rule: switch with probability 1 / (1 + exp(-2 beta (2x - 1))), x being the
+    share of neighbors in the other state.
+    """
+
+    batched = True
+
+    beta: float = option(10.0, "how strictly the majority is followed", gt=0)
+
+    def act(self, view: SocietyView) -> Ints:
+        counts = self.widened(np.zeros((view.spec.n_actions, 0)), view.n_agents, view)
+        count_actions(counts, view.offsets, view.neighbor_behavior)
+        shares = counts[:, : view.n_agents] / np.maximum(view.degree, 1)
+        choice = softmax_choice(shares, 1 / (2 * self.beta), self.chance.uniform(view, "action"))
+        return np.where(view.degree > 0, choice, view.behavior)

@@ -1,0 +1,60 @@
+"""Counting the actions on each agent's links."""
+
+import numpy as np
+
+from gcl_env.chance import KeySource, keys_at
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered, links_of, padded_degree, where_true
+from gcl_env.kernels.compiling import kernel
+from learners.kernels.ties import best_actions
+
+BLOCK = 256
+"""Agents whose votes are tallied at a time, few enough to stay in the fastest cache."""
+
+
+@kernel
+def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
+    """Add the actions on each agent's links to `counts[action, agent]`."""
+    for agent in range(len(offsets) - 1):
+        for link in links_of(offsets, agent):
+            if per_link[link] != NONE:
+                counts[at(per_link[link]), agent] += 1
+
+
+@kernel
+def plurality(
+    offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: KeySource
+) -> Ints:
+    """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
+    winner = behavior.copy()
+    contested = where_true(_is_contested(offsets, ballots, weights, behavior))
+    contested_keys, nothing = keys_at(keys, contested), np.int32(0) if weights is None else 0.0
+    for first in range(0, len(contested), BLOCK):
+        voters = contested[first : first + BLOCK]
+        tally = np.full((n_actions, len(voters)), nothing)
+        for column in range(len(voters)):
+            for link in links_of(offsets, voters[column]):
+                tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
+        actions = best_actions(tally, gathered(behavior, voters), contested_keys[first:])
+        for column in range(len(voters)):
+            winner[voters[column]] = actions[column]
+    return winner
+
+
+@kernel
+def _is_contested(offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints) -> Bools:
+    """Who needs a full count. An agent whose own behavior has half the weight does not."""
+    is_contested = np.empty(len(behavior), np.bool_)
+    for agent in range(len(behavior)):
+        own, first, degree = behavior[agent], at(offsets[agent]), np.int32(offsets[agent + 1] - offsets[agent])
+        if weights is None:
+            n_own = np.int32(0)
+            for place in range(min(padded_degree(offsets, agent), at(len(ballots)) - first)):
+                n_own = np.int32(n_own + ((ballots[first + place] == own) & (np.int32(place) < degree)))
+            is_contested[agent] = 2 * n_own < degree
+        else:
+            for_own, for_others = 0.0, 0.0
+            for link in links_of(offsets, agent):
+                for_own += weights[link] * (ballots[link] == own)
+                for_others += weights[link] * (ballots[link] != own)
+            is_contested[agent] = for_own < for_others
+    return is_contested

@@ -1,0 +1,80 @@
+"""Picking the best action. A tie goes to the agent's own behavior if that is among the best, else to a uniform one.
+
+This rule is how imitation and inheritance reach a learner, and it favors no action by its index.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gcl_env.chance import uniform
+from gcl_env.kernels.arrays import Floats, Ints, Keys, at, where_true
+from gcl_env.kernels.compiling import inlined, kernel
+from learners.kernels.action_sets import SEVERAL, WORD, contains, member, size, sole_member
+
+BLOCK = 1024
+"""Columns compared at a time, few enough for their highest values to stay in the fastest cache."""
+
+
+@inlined
+def break_tie(best: Ints, column: Any, behavior: Any, draw: Any) -> Any:
+    """One of the actions in the set `best[:, column]`, given a uniform draw from [0, 1)."""
+    drawn = member(best, column, np.int64(draw * size(best, column)))
+    return drawn + (behavior - drawn) * contains(best, column, behavior)  # An `if` would be mispredicted.
+
+
+@kernel
+def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
+    """For each agent, the action with the highest `values[action, agent]`."""
+    best, actions = best_sets(values, len(behavior))
+    tied = where_true(actions == SEVERAL)
+    draws = np.empty(len(tied))
+    for tie in range(len(tied)):  # Two short loops overlap their turns better than one long one.
+        draws[tie] = uniform(keys[tied[tie]], 0)
+    for tie in range(len(tied)):
+        actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
+    return actions
+
+
+@kernel
+def best_sets(values: Floats, n_columns: int) -> tuple[Ints, Ints]:
+    """For each column of `values[action, column]`: the set of its best actions, and its one best action or SEVERAL."""
+    best = np.empty((-(-len(values) // WORD), n_columns), np.uint32)
+    leader, top = np.empty(n_columns, np.int32), np.empty(BLOCK, values.dtype)
+    for first in range(0, n_columns, BLOCK):
+        _compare_block(values, at(first), at(min(BLOCK, n_columns - first)), top, best, leader)
+    return best, leader
+
+
+@inlined
+def _compare_block(values: Floats, first: Any, width: Any, top: Floats, best: Ints, leader: Ints) -> None:
+    # Every loop over `place` becomes vector instructions, with the values of one word in registers.
+    for place in range(width):
+        top[place] = values[0, first + place]
+    for word in range(1, len(best)):
+        for place in range(width):
+            top[place] = _highest(values, word, first + place, top[place])
+    for word in range(len(best)):
+        existing = np.uint32((1 << min(len(values) - word * WORD, WORD)) - 1)
+        for place in range(width):
+            column, bits = first + place, np.uint32(0)
+            highest = _highest(values, word, column, top[place])
+            for bit in range(WORD):
+                bits = np.uint32(bits | (0 if _value(values, word, bit, column) < highest else 1 << bit))
+            bits = np.uint32(bits & existing)
+            top[place], best[word, column] = highest, bits
+            leader[column] = sole_member(bits, word, leader[column])
+
+
+@inlined
+def _highest(values: Floats, word: int, column: Any, highest: Any) -> Any:
+    for bit in range(WORD):
+        value = _value(values, word, bit, column)
+        highest = value if value > highest else highest
+    return highest
+
+
+@inlined
+def _value(values: Floats, word: int, bit: int, column: Any) -> Any:
+    """The last action stands in for those that would fill up its word."""
+    return values[at(min(word * WORD + bit, len(values) - 1)), column]

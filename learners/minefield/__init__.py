@@ -1,0 +1,1 @@
+"""Learners for tasks of many trials."""

@@ -1,0 +1,1 @@
+"""The replaceable parts of `collective_q`."""

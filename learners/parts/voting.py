@@ -1,0 +1,114 @@
+"""Votes: how an agent's ballots, one for each neighbor, become the one action that it plays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gcl_env.chance import below
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import Catalog, option
+from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.kernels.arrays import Floats, Ints, Keys, links_of, with_room
+from gcl_env.kernels.compiling import kernel
+from learners.base import Rule
+from learners.kernels.tallies import plurality
+
+
+class Vote(Rule):
+    """Every ballot counts the same.
+
+    Subclasses change `weights`, or `decide` as a whole.
+    """
+
+    name = "majority"
+    batched = True
+
+    def weights(self, view: SocietyView) -> Floats | Ints | None:
+        """For each link, the weight of its ballot. None weighs all alike."""
+        return None
+
+    def decide(self, ballots: Ints, view: SocietyView) -> Ints:
+        """For each agent, the action with the most weight."""
+        ballots, weights = self.checked_ballots(ballots, view.n_links, view), self.weights(view)
+        if weights is not None:
+            weights = np.array(weights, np.float64)
+            if weights.shape != ballots.shape or not (weights.min(initial=0) >= 0 and weights.sum() < np.inf):
+                raise InputError(f"{self.name} must give one finite weight ≥ 0 for each of {len(ballots):,} links")
+        keys = self.chance.key_source(view, "vote")
+        return plurality(view.offsets, ballots, weights, view.behavior, view.spec.n_actions, keys)
+
+
+class StructureVote(Vote):
+    """A ballot weighs as much as its neighbor's degree."""
+
+    name = "structure"
+    batched = True
+
+    def weights(self, view: SocietyView) -> Ints:
+        return view.neighbor_degree
+
+
+class PerformanceVote(Vote):
+    """A ballot weighs as much as the trust in its neighbor, which follows how often that link has paid."""
+
+    name = "performance"
+    batched = True
+
+    trust_rate: float = option(0.1, "how fast trust follows success", ge=0, le=1)
+
+    def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
+        super().reset(spec, seeds)
+        self._trust, self._n_links = np.zeros(0), 0
+
+    def weights(self, view: SocietyView) -> Floats:
+        self._trust = with_room(self._trust, view.n_links)
+        weights = _current_trust(self._trust, self._n_links, view.offsets, view.link_id)
+        self._n_links = view.n_links
+        return weights
+
+    def learn(self, view: SocietyView) -> None:
+        _update_trust(self._trust, self._n_links, view.link_id, view.link_reward, self.trust_rate)
+
+
+class RandomVote(Vote):
+    """One uniform ballot decides: the paper's method without collective decision making."""
+
+    name = "random"
+    batched = True
+
+    def decide(self, ballots: Ints, view: SocietyView) -> Ints:
+        ballots = self.checked_ballots(ballots, view.n_links, view)
+        return _one_ballot(view.offsets, ballots, view.behavior, self.chance.keys(view, "vote"))
+
+
+VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote)
+
+
+@kernel
+def _current_trust(trust: Floats, n_known_links: int, offsets: Ints, link_id: Ints) -> Floats:
+    """At a link's first vote, its trust starts at 1 / (the voter's degree)."""
+    weights = np.empty(len(link_id))
+    for agent in range(len(offsets) - 1):
+        for link in links_of(offsets, agent):
+            if link_id[link] >= n_known_links:
+                trust[link_id[link]] = 1 / (offsets[agent + 1] - offsets[agent])
+            weights[link] = trust[link_id[link]]
+    return weights
+
+
+@kernel
+def _update_trust(trust: Floats, n_known_links: int, link_id: Ints, link_reward: Floats, rate: float) -> None:
+    """w += rate · (s - w), where s is 1 after a positive payoff and 0 otherwise."""
+    for link in range(len(link_id)):
+        if link_id[link] < n_known_links:
+            trust[link_id[link]] += rate * ((link_reward[link] > 0) - trust[link_id[link]])
+
+
+@kernel
+def _one_ballot(offsets: Ints, ballots: Ints, behavior: Ints, keys: Keys) -> Ints:
+    actions = behavior.copy()
+    for agent in range(len(behavior)):
+        degree = offsets[agent + 1] - offsets[agent]
+        if degree:
+            actions[agent] = ballots[offsets[agent] + below(keys[agent], 0, degree)]
+    return actions

@@ -1,0 +1,66 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from societies import by_agent, shares_of, society, star
+
+from gcl_env.chance import as_fraction
+from gcl_env.coordination.rules.imitation.fermi import fermi, passes
+
+RUNS = 20_000
+
+
+def imitated(graph, behavior, earnings, runs=RUNS, **options):
+    """Behaviors after imitation, in a game where action a earns earnings[a] on each link."""
+    game = np.tile(np.array(earnings)[:, None], len(earnings))
+    env = society(graph, behavior, runs, game=game, **options)
+    return by_agent(env, env.step(env.view.behavior).behavior)
+
+
+@pytest.mark.parametrize(
+    ("lead", "noise", "chance"),
+    [(0, 0.1, 0.5), (0.1, 0.1, 1 / (1 + math.exp(-1))), (-2, 1, 1 / (1 + math.exp(2))), (1e9, 1e-9, 1), (-1e9, 1e-9, 0),
+     (1, 0, 1), (0, 0, 0), (-1, 0, 0)],
+)  # fmt: skip
+def test_fermi_rule(lead, noise, chance):
+    assert fermi(float(lead), float(noise)) == pytest.approx(chance)
+
+
+def test_the_table_never_changes_who_passes():
+    rng = np.random.default_rng(0)
+    draws = [*np.array([0, 2**63, 2**64 - 1], np.uint64), *rng.integers(2**64, size=200, dtype=np.uint64)]
+    for noise in 0.0, 0.1, 5.0:
+        for lead in [0.0, 1e6, *rng.normal(0, 3 * noise + 0.01, 60)]:
+            assert [passes(lead, noise, draw) for draw in draws] == [
+                as_fraction(draw) < fermi(lead, noise) for draw in draws
+            ]
+
+
+def test_all_neighbors_picks_uniformly_among_those_that_pass():
+    # E = 0 for the hub, and 1 and -2 for the leaves.
+    hub = imitated(star(2), [0, 1, 2], [0, 0.5, -1], imitation="all_neighbors", imitation_noise=1)[0]
+    one, two = 1 / (1 + math.exp(-1)), 1 / (1 + math.exp(2))
+    expected = [(1 - one) * (1 - two), one * (1 - two / 2), two * (1 - one / 2)]
+    assert shares_of(hub, 3) == pytest.approx(expected, abs=0.012)
+
+
+def test_one_neighbor_tries_a_uniform_one():
+    hub = imitated(star(2), [0, 1, 2], [0, 0.5, -1], imitation="one_neighbor", imitation_noise=1)[0]
+    one, two = 1 / (1 + math.exp(-1)), 1 / (1 + math.exp(2))
+    assert shares_of(hub, 3) == pytest.approx([1 - one / 2 - two / 2, one / 2, two / 2], abs=0.012)
+
+
+def test_everyone_imitates_at_once_from_what_was_played():
+    # E = (2, 4, 6): agent 1 copies agent 2, and agent 0 copies what agent 1 played.
+    behavior = imitated(nx.path_graph(3), [0, 1, 2], [1, 1, 3], 50, imitation="all_neighbors", imitation_noise=0)
+    assert [set(row) for row in behavior] == [{1}, {2}, {2}]
+
+
+def test_without_noise_an_equal_neighbor_is_not_copied():
+    behavior = imitated(nx.path_graph(2), [0, 1], [1, 1], 50, imitation="all_neighbors", imitation_noise=0)
+    assert [set(row) for row in behavior] == [{0}, {1}]
+
+
+def test_off():
+    assert imitated(nx.path_graph(2), [0, 1], [0, 9], 1).ravel().tolist() == [0, 1]

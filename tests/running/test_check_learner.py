@@ -1,0 +1,142 @@
+import random
+from typing import ClassVar
+
+import numpy as np
+import pytest
+
+from gcl_env import check_learner
+from gcl_env.running.checking import LearnerCheckError
+
+
+class Population:
+    def reset(self, spec, seeds):
+        self.rng, self.n_actions = np.random.default_rng(seeds[0]), spec.n_actions
+
+    def act(self, view):
+        return np.where(self.rng.random(view.n_agents) < 0.1, 0, view.behavior)
+
+    def learn(self, view):
+        pass
+
+
+class CopiesSomeone:
+    def __init__(self, rng):
+        self.rng = rng
+
+    def act(self, me):
+        return me.links[self.rng.integers(len(me.links))].behavior if me.links else me.behavior
+
+
+class OutOfRange(Population):
+    def act(self, view):
+        return view.behavior + 1
+
+
+class ForgetsBirths(Population):
+    def act(self, view):
+        self.first = getattr(self, "first", view.behavior)
+        return self.first
+
+
+class NeedsANeighbor:
+    def act(self, me):
+        return me.links[0].behavior
+
+
+class Unseeded:
+    def act(self, me):
+        return random.SystemRandom().randrange(me.n_actions)
+
+
+class DrawsGlobally(Population):
+    batched = True
+
+    def act(self, view):
+        return np.random.randint(self.n_actions, size=view.n_agents)
+
+
+class RemembersOtherRuns(Population):
+    seen: ClassVar = set()
+
+    def reset(self, spec, seeds):
+        RemembersOtherRuns.seen.update(seeds)
+
+    def act(self, view):
+        return np.full(view.n_agents, len(self.seen))
+
+
+class TableInTheClass:
+    seen: ClassVar = [0] * 10
+
+    def act(self, me):
+        for link in me.links:
+            self.seen[link.behavior] += 1
+        return int(np.argmax(self.seen))
+
+
+class MixesItsBatch(Population):
+    batched = True
+
+
+class ReadsTheGlobalMajority(Population):
+    def act(self, view):
+        return np.full(view.n_agents, np.bincount(view.behavior).argmax())
+
+
+class SharesOneTable(Population):
+    def reset(self, spec, seeds):
+        self.worth = np.zeros(spec.n_actions)
+
+    def act(self, view):
+        return view.behavior if view.generation < 3 else np.full(view.n_agents, self.worth.argmax())
+
+    def learn(self, view):
+        np.add.at(self.worth, view.played, view.reward)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [Population, CopiesSomeone, TableInTheClass, DrawsGlobally, lambda observations: observations[:, 5:15].argmax(1)],
+)
+def test_a_sound_learner_of_each_form_passes(learner):
+    assert check_learner(learner) is None
+
+
+@pytest.mark.parametrize(
+    ("learner", "check"),
+    [
+        (OutOfRange, "valid actions"),
+        (ForgetsBirths, "births"),
+        (NeedsANeighbor, "isolated agents"),
+        (Unseeded, "same seed same run"),
+        (RemembersOtherRuns, "shared state"),
+        (MixesItsBatch, "independent runs"),
+        (ReadsTheGlobalMajority, "locality"),
+        (SharesOneTable, "locality"),
+    ],
+)
+def test_catches(learner, check):
+    for _ in range(2):
+        with pytest.raises(LearnerCheckError, match=f"^{check}: "):
+            check_learner(learner)
+
+
+def test_catches_a_memory_in_a_file(tmp_path):
+    class Archivist(Population):
+        def reset(self, spec, seeds):
+            (tmp_path / str(seeds[0])).touch()
+
+        def act(self, view):
+            return np.full(view.n_agents, len(list(tmp_path.iterdir())))
+
+    with pytest.raises(LearnerCheckError, match=r"^independent runs: "):
+        check_learner(Archivist)
+
+
+def test_locality_can_be_waived():
+    assert check_learner(ReadsTheGlobalMajority, local=False) is None
+
+
+def test_a_bad_option_is_not_blamed_on_the_learner():
+    with pytest.raises(ValueError, match="did you mean 'n_actions'"):
+        check_learner("follower", n_action=3)

@@ -3,10 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gcl_env.config.version import VERSION
 from gcl_env.core.registration import register_envs
 
 if TYPE_CHECKING:
     from gcl_env.coordination.mixed import Mixed as Mixed
+    from gcl_env.core.memory import AgentMemory as AgentMemory
+    from gcl_env.core.memory import LinkMemory as LinkMemory
     from gcl_env.learning.loading import make_learner as make_learner
     from gcl_env.running.checking import check_learner as check_learner
     from gcl_env.running.runs import run as run
@@ -16,10 +19,12 @@ if TYPE_CHECKING:
     from gcl_env.studies.api import load as load
     from gcl_env.studies.api import study as study
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 # Loaded on first use, so that importing the package does not wait for Numba.
 _HOMES = {
+    "AgentMemory": "gcl_env.core.memory",
+    "LinkMemory": "gcl_env.core.memory",
     "Mixed": "gcl_env.coordination.mixed",
     "check_learner": "gcl_env.running.checking",
     "compare": "gcl_env.studies.api",

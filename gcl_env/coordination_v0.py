@@ -29,6 +29,7 @@ def env(**options: Any) -> TurnByTurn:
 
 def array_env(**options: Any) -> CoordinationEngine:
     """The array API, which steps many societies at once."""
+    Coordination.refuse_run_options(options)
     return CoordinationEngine(Coordination(**options))
 
 

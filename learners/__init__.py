@@ -6,6 +6,7 @@ from learners.classic.best_reply import BestResponse, FictitiousPlay
 from learners.classic.cumulative_reward import HighestCumulativeReward
 from learners.classic.independent_q import IndependentQ, WolfPhc
 from learners.classic.majority import GeneralizedMajority, LocalMajority
+from learners.classic.naming import BoundedMemory, NamingGame
 from learners.collective_q import CollectiveQ
 from learners.falcon import Falcon
 from learners.minefield.steering import SteerAndAvoid
@@ -17,6 +18,7 @@ from learners.parts.voting import Vote
 __all__ = [
     "BestResponse",
     "Boltzmann",
+    "BoundedMemory",
     "Cascade",
     "CollectiveQ",
     "EpsilonGreedy",
@@ -30,6 +32,7 @@ __all__ = [
     "IndependentQ",
     "LocalExploration",
     "LocalMajority",
+    "NamingGame",
     "NeighborQ",
     "Random",
     "SteerAndAvoid",

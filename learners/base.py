@@ -7,9 +7,9 @@ from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.memory import Memory
 from gcl_env.kernels.actions import are_actions, checked_actions
-from gcl_env.kernels.arrays import Array, Ints, with_room
-from gcl_env.networks.limits import MAX_TABLE_CELLS
+from gcl_env.kernels.arrays import Ints
 
 
 class Rule(Configured):
@@ -35,17 +35,10 @@ class Rule(Configured):
             return ballots
         return checked_actions(ballots, count, view.spec.n_actions, f"ballot {{}} given to {self.name}".format)
 
-    def widened(self, table: Array, columns: int, view: SocietyView, fill: float = 0) -> Array:
-        """A table by action and agent, or by action and link, with room for so many columns."""
+    def table(self, memory: Memory, view: SocietyView) -> Any:
+        """A memory's table for a kernel, once it is sure that the view's actions fit it."""
         self.checked_n_actions(view)
-        if columns <= table.shape[1]:
-            return table
-        if columns * len(table) > MAX_TABLE_CELLS:
-            raise InputError(
-                f"{self.name} would need a table of {len(table):,} by {columns:,} numbers; "
-                f"the limit is {MAX_TABLE_CELLS:,}"
-            )
-        return with_room(table.T, columns, fill, order="F").T
+        return memory.padded(view)
 
     if not TYPE_CHECKING:  # Type checkers would take any attribute for granted.
 

@@ -5,15 +5,17 @@ that it holds from then on. Neighbors can count calls under any labels, since th
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gcl_env.chance import below, uniform
+from gcl_env.config.errors import InputError
 from gcl_env.config.options import option
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
-from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, links_of, with_room
+from gcl_env.core.memory import AgentMemory, LinkMemory
+from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.classic.majority import LocalMajority
 from learners.kernels.tallies import plurality
@@ -22,8 +24,26 @@ Notes = NDArray[np.void]
 
 _CALLER = [("convention", np.int32), ("calls", np.int32), ("is_calling", np.bool_)]
 """What anyone can tell from an agent's play. `is_calling` holds between the two rounds of a call."""
-_OWN = np.dtype([*_CALLER, ("is_latecomer", np.bool_), ("led_call", np.bool_), ("call_ended", np.int32)], align=True)
+_OWN = np.dtype(
+    [*_CALLER, ("has_notes", np.bool_), ("is_latecomer", np.bool_), ("led_call", np.bool_), ("call_ended", np.int32)],
+    align=True,
+)
 _NEIGHBOR = np.dtype([*_CALLER, ("is_heeded", np.bool_)], align=True)
+
+
+class Notebooks(NamedTuple):
+    own: Notes
+    """By row."""
+    neighbors: Notes
+    """By link id."""
+    offsets: Ints
+    link_id: Ints
+
+
+class Temper(NamedTuple):
+    initiative: float
+    persistence: float
+    rest: int
 
 
 class Cascade(LocalMajority):
@@ -38,47 +58,40 @@ class Cascade(LocalMajority):
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        self._own, self._neighbors = np.zeros(0, _OWN), np.zeros(0, _NEIGHBOR)  # By row, and by link id.
-        self._n_met = self._last_heard = 0
+        if spec.in_pairs:
+            raise InputError('cascade cannot play encounters="pairs", as it must hear every neighbor in every round')
+        self._own, self._neighbors, self._last_heard = AgentMemory(dtype=_OWN), LinkMemory(dtype=_NEIGHBOR), 0
 
     def act(self, view: SocietyView) -> Ints:
         if view.generation <= self.warmup:
             return super().act(view)
         n_actions = self.checked_n_actions(view)
-        self._take_notes(view)
-        own, neighbors = self._own[: view.n_agents], self._neighbors
+        notes = Notebooks(self._own.of(view), self._neighbors.of(view), view.offsets, view.link_id)
+        if view.generation != self._last_heard:  # A round heard twice would end the calls that it opened.
+            _meet(notes, view.played, view.neighbor_played, view.behavior)
+            _listen(notes, view.played, view.neighbor_played, view.generation)
+            self._last_heard = view.generation
 
-        ballots, weights = _ballots(own, neighbors, view.offsets, view.link_id)
+        ballots, weights = _ballots(notes)
         keys = self.chance.key_source(view, "convention")
-        convention = plurality(view.offsets, ballots, weights, own["convention"].copy(), n_actions, keys)
-        return _open_calls(
-            convention, own, neighbors, view.offsets, view.link_id, view.generation,
-            self.initiative, self.persistence, self.rest, n_actions, self.chance.keys(view, "call"),
-        )  # fmt: skip
-
-    def _take_notes(self, view: SocietyView) -> None:
-        self._own, self._neighbors = with_room(self._own, view.n_agents), with_room(self._neighbors, view.n_links)
-        if view.generation == self._last_heard:  # A round heard twice would end the calls that it opened.
-            return
-        heard = self._own, self._neighbors, view.offsets, view.link_id, view.played, view.neighbor_played
-        _meet(*heard, view.behavior, self._n_met)
-        _listen(*heard, view.generation)
-        self._n_met, self._last_heard = view.n_agents, view.generation
+        convention = plurality(view.offsets, ballots, weights, notes.own["convention"].copy(), n_actions, keys)
+        temper = Temper(self.initiative, self.persistence, self.rest)
+        return _open_calls(convention, notes, temper, view.generation, n_actions, self.chance.keys(view, "call"))
 
 
 @kernel
-def _meet(
-    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints,
-    behavior: Ints, n_met: int,
-) -> None:  # fmt: skip
+def _meet(notes: Notebooks, played: Ints, neighbor_played: Ints, behavior: Ints) -> None:
     """Start the notes of agents that have none. Each heeds, for life, the neighbors that have played by now.
 
     Counts compare only if they began together. So an agent born after the warm-up is a latecomer: it follows
     its elders, and they do not heed it.
     """
-    for agent in range(n_met, len(played)):
+    own, neighbors, offsets, link_id = notes
+    for agent in range(len(played)):
         me = own[agent]
-        me["is_latecomer"] = played[agent] == NONE
+        if me["has_notes"]:
+            continue
+        me["has_notes"], me["is_latecomer"] = True, played[agent] == NONE
         me["convention"] = behavior[agent] if me["is_latecomer"] else played[agent]
         for link in links_of(offsets, agent):
             if neighbor_played[link] != NONE:
@@ -87,10 +100,9 @@ def _meet(
 
 
 @kernel
-def _listen(
-    own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, played: Ints, neighbor_played: Ints, generation: int
-) -> None:
+def _listen(notes: Notebooks, played: Ints, neighbor_played: Ints, generation: int) -> None:
     """An agent counts its own calls from what it played, as its neighbors do, so even habit leaves them agreed."""
+    own, neighbors, offsets, link_id = notes
     for agent in range(len(played)):
         me = own[agent]
         if played[agent] != NONE:
@@ -121,11 +133,12 @@ def _went_first(other: Any, me: Any) -> Any:
 
 
 @kernel
-def _ballots(own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints) -> tuple[Ints, Floats]:
+def _ballots(notes: Notebooks) -> tuple[Ints, Floats]:
     """For each link: the neighbor's convention, and whether it has a say in the agent's own.
 
     An agent ends a call with the convention of the neighbors who went first. A latecomer asks all its elders.
     """
+    own, neighbors, offsets, link_id = notes
     ballots, weights = np.zeros(len(link_id), np.int32), np.zeros(len(link_id), np.float32)
     for agent in range(len(own)):
         me = own[agent]
@@ -139,10 +152,10 @@ def _ballots(own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints) -> tupl
 
 @kernel
 def _open_calls(
-    convention: Ints, own: Notes, neighbors: Notes, offsets: Ints, link_id: Ints, generation: int,
-    initiative: float, persistence: float, rest: int, n_actions: int, keys: Keys,
-) -> Ints:  # fmt: skip
+    convention: Ints, notes: Notebooks, temper: Temper, generation: int, n_actions: int, keys: Keys
+) -> Ints:
     """What each agent plays: its convention, unless it opens a call."""
+    own, neighbors, offsets, link_id = notes
     actions = convention.copy()
     for agent in range(len(own)):
         me = own[agent]
@@ -160,9 +173,9 @@ def _open_calls(
         if is_behind:
             readiness = 1.0
         elif me["led_call"] and since_call == 1:
-            readiness = persistence
-        elif on_border and (me["calls"] == 0 or since_call > rest):
-            readiness = initiative
+            readiness = temper.persistence
+        elif on_border and (me["calls"] == 0 or since_call > temper.rest):
+            readiness = temper.initiative
         else:
             continue
         if uniform(keys[agent], 0) < readiness:

@@ -11,8 +11,10 @@ from learners.base import Rule
 from learners.parts.exploration import EXPLORATIONS, Exploration
 from learners.parts.neighbor_q import VALUES, NeighborQ
 from learners.parts.voting import VOTES, Vote
+from learners.roles import learns_each_role_apart
 
 
+@learns_each_role_apart
 class CollectiveQ(Rule):
     """Learns a best response to each neighbor, and plays the action that wins a vote among those responses."""
 

@@ -9,8 +9,9 @@ from gcl_env.config.options import Option
 from gcl_env.coordination.envs.parallel import CoordinationEnvOptions
 from gcl_env.coordination.envs.single_agent import SingleAgentOptions
 from gcl_env.coordination.view.observations import MAX_WIDTH
+from gcl_env.core.memory import MAX_TABLE_CELLS
 from gcl_env.core.world import WORLDS, world_class
-from gcl_env.minefield.world import MAX_BATCH_BYTES
+from gcl_env.minefield.options import MAX_BATCH_BYTES
 from gcl_env.networks import limits
 from gcl_env.networks.files.reading import MAX_BYTES, MAX_MARKUP_BYTES
 from gcl_env.running.runs import MAX_RESULT_BYTES, MAX_RUNS, Sampling
@@ -32,10 +33,10 @@ LIMITS = {
     "agents in a society, or in one batch of the array API": limits.MAX_AGENTS,
     "edges in a society, or in one batch": limits.MAX_EDGES,
     "nodes plus edges of a named network": limits.MAX_GENERATED,
-    "cells of a table with a column for each action, such as Q-values or private labels": limits.MAX_TABLE_CELLS,
+    "cells of a table with a column for each action, such as Q-values or private labels": MAX_TABLE_CELLS,
     "numbers in one observation": MAX_WIDTH,
     "bytes of a network file, unpacked": MAX_BYTES,
-    "the same for GraphML, GEXF and GML": MAX_MARKUP_BYTES,
+    "the same for GraphML, GEXF, GML, JSON, DL, GDF and workbooks": MAX_MARKUP_BYTES,
     "bytes of the minefields in one batch": MAX_BATCH_BYTES,
     "weights of all FALCON agents in a batch": MAX_WEIGHTS,
     "values of all `tabular_q` agents in a batch": MAX_VALUES,

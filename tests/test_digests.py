@@ -42,6 +42,11 @@ class Dabbler:
             self.earned[link.id] = self.earned.get(link.id, 0) + link.reward
 
 
+class Restless(Dabbler):
+    def act(self, me):
+        return super().act(me), me.reward < 0
+
+
 def noisy_policy(observations, rng):
     return (observations[:, 13:17] + rng.random((len(observations), 4))).argmax(axis=1)
 
@@ -81,6 +86,15 @@ RULES = [
     {"max_edges": 150}, {"initial_behavior": {0: 0.75, 2: 0.25}}, {"initial_behavior": [0, 1, 2, 3] * 10},
     {"observation": "neighbors"}, {"max_cycles": 200, "imitation": "off"},
 ]  # fmt: skip
+LIVING = [
+    {"tremble": 0.1}, {"death_rate": 0.05}, {"death_rate": 0.05, "successor": "stranger"},
+    {"death_rate": 0.05, "successor": "child", "private_labels": True}, {"encounters": "pairs"},
+    {"encounters": "pairs", "network": "well_mixed(n=31)", "death_rate": 0.05, "successor": "child"},
+    {"game": "crossing", "encounters": "pairs", "n_actions": 2}, {"rewiring": "leave_worst(rate=0.5)"},
+    {"rewiring": "leave_worst(rate=0.5, to=anyone)", "imitation": "off"}, {"imitation": "proportional"},
+    {"imitation": "death_birth(w=0.03)"}, {"imitation": "birth_death(w=0.4, payoffs=mean)"},
+    {"events": {5: {"game": "coordination(match=-1, mismatch=0.5)"}, 9: {"zealots": {"share": 0.2, "action": 1}}}},
+]  # fmt: skip
 NETWORKS = [
     "small_world", "small_world(n=30, k=5, p=0)", "small_world(n=12, k=10, p=0.7)", "small_world(n=9, k=9, p=1)",
     "small_world(n=600, k=6, p=0.05)", "scale_free", "scale_free(n=500, m=3)", "scale_free(n=60, m=12)",
@@ -115,6 +129,10 @@ def cases():
     for rule in RULES:
         for learner in "collective_q", "follower":
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
+    for rule in LIVING:
+        for learner in "collective_q", "naming_game", "bounded_memory":
+            yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
+    yield case(coordination_v0, Restless, SOCIETY | {"rewiring": "chosen"}, "chosen")
     for network in NETWORKS:
         yield case(coordination_v0, "collective_q", {"network": network, "max_cycles": 5}, name_of(network))
     yield case(coordination_v0, "collective_q", {}, "the defaults")

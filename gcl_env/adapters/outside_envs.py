@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo.utils.conversions import aec_to_parallel
 
 from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.core.result import Records
+from gcl_env.core.engine import Engine
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE
@@ -103,27 +103,21 @@ def spec_of(play: GymnasiumPlay) -> TrialSpec:
     return TrialSpec("outside", observed, actions, (Channel("observation", observed.low.size),))
 
 
-class OutsideRun:
-    """A `Batch` of one run. An agent gets the next row when it first appears, and keeps it in later episodes."""
+class OutsideRun(Engine):
+    """One run. An agent gets the next row when it first appears, and keeps it in later episodes."""
 
     def __init__(self, play: GymnasiumPlay, episodes: int, seed: int) -> None:
+        super().__init__()
         self.play, self.episodes, self.spec = play, episodes, spec_of(play)
         self.names: list[Hashable] = []
         self._rows: dict[Hashable, int] = {}
-        self._returns: list[float] = []
+        self.returns: list[float] = []
         self._begin(seed)
 
-    @property
-    def done(self) -> bool:
-        return self.view.done
-
-    @property
-    def progress(self) -> float:
-        return (len(self._returns) - 1 + self.done) / self.episodes
-
-    def step(self, actions: Any) -> TrialView:
+    def advance(self, actions: Any) -> None:
         if not self._in_play:
-            return self._begin(None)
+            self._begin(None)
+            return
         actions = checked_actions(
             actions, len(self.names), self.spec.n_actions, lambda row: str(self.names[row])
         ).tolist()
@@ -131,16 +125,13 @@ class OutsideRun:
         self._unanswered |= chosen
         self._steps += 1
         first = int(self.spec.action_space.start)
-        return self._show(self.play.step({name: first + action for name, action in chosen.items()}))
-
-    def records(self) -> Records:
-        return {"returns": np.array([self._returns])}
+        self._show(self.play.step({name: first + action for name, action in chosen.items()}))
 
     def _begin(self, seed: int | None) -> TrialView:
         self._unanswered: dict[Hashable, int] = {}
         self._earned: dict[Hashable, float] = {}
         self._steps = 0
-        self._returns.append(0.0)
+        self.returns.append(0.0)
         return self._show(self.play.reset(seed))
 
     def _show(self, reports: Reports) -> TrialView:
@@ -151,7 +142,7 @@ class OutsideRun:
         situation, action_mask = np.zeros(n, SITUATION), np.zeros((n, self.spec.n_actions), np.bool_)
         observations = np.zeros((n, self.spec.observation_space.low.size), np.float32)
         situation["number"], situation["played"] = np.arange(n), NONE
-        situation["trial"], situation["step"] = len(self._returns) - 1, self._steps
+        situation["trial"], situation["step"] = len(self.returns) - 1, self._steps
         for name, report in reports.items():
             row = self._rows[name]
             observations[row], action_mask[row] = self._observed(name, report)
@@ -162,8 +153,8 @@ class OutsideRun:
 
         self._in_play = bool(self.play.env.agents if isinstance(self.play, ParallelPlay) else situation["acts"].any())
         if not self._in_play:
-            self._returns[-1] = sum(self._earned.values()) / max(len(self._earned), 1)
-        done = not self._in_play and len(self._returns) == self.episodes
+            self.returns[-1] = sum(self._earned.values()) / max(len(self._earned), 1)
+        done = not self._in_play and len(self.returns) == self.episodes
         self.view = TrialView(self.spec, situation, observations, action_mask, done)
         return self.view
 

@@ -55,6 +55,7 @@ class WorldEnv(pettingzoo.ParallelEnv, ABC):
         own = self.options_class.options
         for key in options.keys() - own.keys() - self.world_class.options.keys():
             raise unknown("option", key, [*own, *self.world_class.options])
+        self.world_class.refuse_run_options(options)
         self.env_options: Any = self.options_class(**{key: options.pop(key) for key in own if key in options})
         self.world: Any = self.world_class(**options)
         self.render_mode = self.env_options.render_mode

@@ -9,9 +9,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from gcl_env import __version__
 from gcl_env.cli.printing import spell_out_missing_signs
 from gcl_env.config.errors import InputError, unknown
+from gcl_env.config.version import VERSION
 
 COMMANDS = {
     "run": "run one learner and summarize the results",
@@ -61,7 +61,7 @@ def _dispatch(arguments: list[str]) -> None:
         raise unknown("command", arguments[0], COMMANDS)
     else:
         parser = argparse.ArgumentParser("gcl-env", description="Study how conventions emerge among learning agents.")
-        parser.add_argument("--version", action="version", version=f"gcl-env {__version__}")
+        parser.add_argument("--version", action="version", version=f"gcl-env {VERSION}")
         commands = parser.add_subparsers(title="commands", metavar="COMMAND")
         for name, summary in COMMANDS.items():
             commands.add_parser(name, help=summary)

@@ -1,6 +1,7 @@
-"""The core: a batch of independent societies, stepped one generation at a time."""
+"""The engine: a batch of independent societies, stepped one generation at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,161 +9,156 @@ import numpy as np
 from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import checked_seeds, count_seeds, stream_key
-from gcl_env.coordination.model.labels import draw_labels, translate
+from gcl_env.coordination.model.change import Change, apply
+from gcl_env.coordination.model.labels import draw_labels
 from gcl_env.coordination.model.snapshot import snapshot
-from gcl_env.coordination.model.state import SocietyState, unless_fixed
-from gcl_env.coordination.model.units import exact_sum
-from gcl_env.coordination.rules.reproduction import Growth, reproduce
-from gcl_env.coordination.rules.rounds import play_learning_round, play_round
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.options import CoordinationOptions
+from gcl_env.coordination.rules.deaths import deaths
+from gcl_env.coordination.rules.events import checked_event, happen
+from gcl_env.coordination.rules.pairs import LEARNING, pair_up
+from gcl_env.coordination.rules.reproduction import Growth, births
+from gcl_env.coordination.rules.rewiring import Chosen
+from gcl_env.coordination.rules.rounds import inherited_round, learning_round
+from gcl_env.coordination.view.choices import checked_choices
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.core.engine import Engine
 from gcl_env.kernels.actions import checked_actions
-from gcl_env.kernels.arrays import NONE, Ints
-from gcl_env.networks.graph import Graph, stacked
+from gcl_env.kernels.arrays import NONE, Bools, Ints
+from gcl_env.networks.graph import Graph
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from gcl_env.coordination.world import Coordination
 
-
-class CoordinationEngine:
+class CoordinationEngine(Engine):
     """The array API: `reset(seeds)` starts one society for each seed, and `step(actions)` moves them all."""
 
-    def __init__(self, world: "Coordination") -> None:
-        self.world = world
-        self.spec = SocietySpec.of(world)
-        self.max_cycles = world.max_cycles
-        self._game = world.game.payoffs(world.n_actions)
-        self._view: SocietyView | None = None
+    view: SocietyView
+    """What the agents may know now."""
+    state: SocietyState
+    """The whole truth, for observers. Learners get `view`."""
+    played: SocietyState
+    """The state after the last step's learning round and imitation. Its rows are those of the agents who acted."""
 
-    @property
-    def view(self) -> SocietyView:
-        """What the agents may know now."""
-        if self._view is None:
-            raise InputError("the episode has not begun: call reset() first")
-        return self._view
+    def __init__(self, world: CoordinationOptions, has_turnover: bool = False) -> None:
+        """`has_turnover` warns learners of deaths or moved links that the options do not foresee."""
+        super().__init__()
+        self.world, self.max_cycles = world, world.max_cycles
+        self.spec = replace(world.spec, has_turnover=True) if has_turnover else world.spec
 
-    @property
-    def state(self) -> SocietyState:
-        """The whole truth, for recording and drawing. Learners get `view`."""
-        return self.view._state
+    if not TYPE_CHECKING:  # Type checkers would take any attribute for granted.
 
-    @property
-    def done(self) -> bool:
-        return self.state.done
+        def __getattr__(self, name: str) -> Any:
+            if name in ("view", "state"):
+                raise InputError("the episode has not begun: call reset() first")
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def reset(self, seeds: Sequence[int]) -> SocietyView:
-        self.world.check_batch(count_seeds(seeds))
+        world = self.world
+        world.check_batch(count_seeds(seeds))
         seeds = checked_seeds(seeds)
-        graphs = [self.world.draw_graph(stream_key(seed, "network") >> 32) for seed in seeds]
+        graphs = [world.draw_graph(stream_key(seed, "network") >> 32) for seed in seeds]
         chance = Chance(seeds, "environment")
         state = self._founders(graphs, chance)
-        self._inherited_round(state)
-
-        self.seeds, self._chance = seeds, chance
-        self.node_labels = [graph.labels for graph in graphs]
+        self.seeds, self.chance, self.node_labels = seeds, chance, [graph.labels for graph in graphs]
         self.growth = Growth(
-            max_agents=np.array([self.world.agent_cap(graph.n_agents) for graph in graphs]),
+            max_agents=np.array([world.agent_cap(graph.n_agents) for graph in graphs]),
+            max_edges=world.max_edges,
             links_per_child=np.maximum(1, np.floor(state.n_edges / state.population + 0.5)).astype(np.int64),
         )
-        self._view = SocietyView(state, self.spec)
-        return self._view
+        return self._show(self.begin_generation(state))
 
-    def step(self, actions: Any) -> SocietyView:
-        """Finish this generation with one action for each agent, and begin the next unless it was the last."""
-        state = SocietyState(**vars(self.state))
+    def advance(self, actions: Any) -> None:
+        """Finish this generation, and begin the next unless it was the last."""
+        state, chance = self.state.copy(), self.chance
         if state.done:
             raise InputError(f"the episode ended with generation {state.generation}: call reset() first")
-        actions = checked_actions(actions, len(state.run), self.spec.n_actions, self.view.name_of)
+        actions, wishes = checked_choices(actions, self.view)
 
-        self._learning_round(state, actions)
-        world = self.world
-        imitated = world.imitation.new_behavior(state, self._game, world.imitation_noise, self._chance)
-        state.behavior = unless_fixed(state, imitated)
-        if state.generation >= self.max_cycles:
-            state.done = True
-        else:
+        learning_round(state, actions, chance)
+        rule = state.params.imitation
+        imitate = rule.new_behavior_when_well_mixed if state.is_well_mixed else rule.new_behavior
+        state.behavior = state.unless_fixed(imitate(state, chance))
+        played, state = state, state.copy()
+
+        state.done = state.generation >= self.max_cycles
+        if not state.done:
+            state = apply(state, state.params.rewiring.change(state, wishes, chance))
+            state = apply(state, deaths(state, self.world.successor, chance))
+            state.done = state.n_agents == 0
+        if not state.done:
             state.generation += 1
-            self._inherited_round(state)
-            if world.reproduction:
-                reproduce(state, world, self.growth, self._chance)
-        self._view = SocietyView(state, self.spec)
-        return self._view
+            state = self.begin_generation(state)
+        self._show(state)
+        self.played = played
 
-    def fix_actions(self, actions: Ints) -> None:
-        """Before the first step, make zealots: each agent whose entry is not -1 keeps that true action for life."""
-        state = SocietyState(**vars(self.state))
+    def begin_generation(self, state: SocietyState) -> SocietyState:
+        """The phases that come before agents act."""
+        world, chance = self.world, self.chance
+        if world.events and state.generation in world.events:
+            state = happen(state, world.events[state.generation], chance)
+        inherited_round(state, chance, keeps_payoffs=world.payoff_memory == "lifetime")
+        if world.reproduction and state.generation > 1:
+            state = apply(state, births(state, world.attachment, self.growth, chance))
+        return state
+
+    # Changes from outside, between steps.
+
+    def set_options(self, **options: Any) -> SocietyView:
+        """Change the game or a rate from now on, or commit zealots, as an event does."""
+        state = happen(self.state, checked_event(options, self.world), self.chance)
+        self.world.check_params(state.params)
+        if isinstance(state.params.rewiring, Chosen) and not self.spec.chooses_links:
+            raise InputError("rewiring=chosen changes the action space, so it must be given when the env is built")
+        self._check_turnover(state.params.death_rate > 0 or state.params.rewiring.moves_links)
+        return self._show(state)
+
+    def seat(self, group: Ints, group_action: Ints) -> SocietyView:
+        """Before the first step, put each agent in a group. A group whose action is not -1 are zealots of it."""
+        state = self.state.copy()
         if state.generation > 1 or state.done:
-            raise InputError("actions can be fixed only before the first step")
-        free = np.equal(actions, NONE)
-        fixed = checked_actions(np.where(free, 0, actions), len(state.run), self.spec.n_actions, "a zealot".format)
-        state.fixed_action = np.where(free, NONE, fixed)
-        state.behavior = unless_fixed(state, state.behavior)
-        state.cumulative_payoff, state.rounds_counted = np.zeros(len(state.run)), 0
-        self._inherited_round(state)
-        self._view = SocietyView(state, self.spec)
+            raise InputError("groups can be seated only before the first step")
+        is_free = np.equal(group_action, NONE)
+        fixed = np.where(is_free, 0, group_action)
+        fixed = checked_actions(fixed, len(is_free), self.spec.n_actions, "a zealot".format)
+        state.group = checked_actions(group, state.n_agents, len(is_free), "the group of agent {}".format)
+        state.group_action = np.where(is_free, NONE, fixed)
+        if not is_free.all():
+            committed = NONE if state.fixed_action is None else state.fixed_action
+            state.fixed_action = np.where(is_free[state.group], committed, state.group_action[state.group])
+            state.behavior = state.unless_fixed(state.behavior)
+            inherited_round(state, self.chance, keeps_payoffs=False)
+        return self._show(state)
+
+    def retire(self, runs: Bools) -> SocietyView:
+        """End these runs. Their agents leave the batch, unless no others are left, which ends the episode."""
+        state = self.state.copy()
+        leaving = np.flatnonzero(runs[state.run])
+        state.done |= len(leaving) == state.n_agents
+        if not state.done and len(leaving):
+            self._check_turnover(True)
+            state = apply(state, Change(deaths=leaving))
+        return self._show(state)
 
     def graph(self, run: int = 0) -> "nx.Graph":
         """A networkx snapshot of one society."""
         return snapshot(self.state, range(len(self.state.population))[run], self.node_labels[run])
 
-    def _inherited_round(self, state: SocietyState) -> None:
-        """Everyone plays their behavior."""
-        payoff = play_round(state, self._game, state.behavior)
-        if self.world.payoff_memory == "lifetime":
-            state.cumulative_payoff = exact_sum(state.cumulative_payoff, payoff, state.unit)
-            state.rounds_counted += 1
-        else:
-            state.cumulative_payoff, state.rounds_counted = payoff, 1
+    def _check_turnover(self, is_needed: bool) -> None:
+        if is_needed and not self.spec.has_turnover:
+            raise InputError("learners were told that nobody dies and no link moves: schedule that with events=")
 
-    def _learning_round(self, state: SocietyState, actions: Ints) -> None:
-        """Everyone plays the action handed in or, out of habit, their behavior."""
-        if state.true_action is not None:
-            actions = translate(state.true_action, actions)
-        if self.world.habit:
-            habitual = self._chance.uniform(state, "habit") < self.world.habit
-            actions = np.where(habitual, state.behavior, actions)
-        play_learning_round(state, self._game, unless_fixed(state, actions))
-        state.cumulative_payoff = exact_sum(state.cumulative_payoff, state.reward, state.unit)
-        state.rounds_counted += 1
+    def _show(self, state: SocietyState) -> SocietyView:
+        if self.spec.n_roles > 1:  # The same pairs are drawn again when the round is played.
+            state.role = pair_up(state, LEARNING, self.chance).role
+        self.state, self.view = state, SocietyView(state, self.spec)
+        return self.view
 
     def _founders(self, graphs: Sequence[Graph], chance: Chance) -> SocietyState:
-        offsets, neighbor = stacked(graphs)
-        population = np.array([graph.n_agents for graph in graphs], np.int64)
-        n = len(offsets) - 1
-        state = SocietyState(
-            generation=1,
-            done=False,
-            unit=self.spec.payoff_unit,
-            rounds_counted=0,
-            population=population,
-            n_edges=np.array([graph.n_edges for graph in graphs], np.int64),
-            births_refused=np.zeros(len(graphs), np.int64),
-            run=np.repeat(np.arange(len(graphs), dtype=np.int32), population),
-            number=np.concatenate([np.arange(size, dtype=np.int32) for size in population]),
-            parent=np.full(n, NONE, np.int32),
-            behavior=np.full(n, NONE, np.int32),
-            played=np.full(n, NONE, np.int32),
-            met_other_action=np.zeros(n, bool),
-            reward=np.zeros(n),
-            cumulative_payoff=np.zeros(n),
-            fixed_action=None,
-            true_action=None,
-            own_label=None,
-            offsets=offsets,
-            neighbor=neighbor,
-            link_id=np.arange(len(neighbor), dtype=np.uint32),
-            link_reward=np.zeros(len(neighbor)),
-        )
-        state.behavior = self.world.first_behavior(state, [graph.labels for graph in graphs], chance)
-        if self.world.private_labels:
-            state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), self.spec.n_actions)
+        world = self.world
+        state = SocietyState(graphs, world.first_params, self.spec.in_pairs, world.network.is_well_mixed)
+        state.behavior = world.first_behavior(state, [graph.labels for graph in graphs], chance)
+        if world.private_labels:
+            state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), world.n_actions)
         return state
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_game"}
-
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        # A copied matrix would lose its compact layout, and the kernels would be compiled again for it.
-        vars(self).update(saved)
-        self._game = self.world.game.payoffs(self.world.n_actions)

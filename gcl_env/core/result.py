@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gcl_env.config.errors import counted
 from gcl_env.config.recipes import Recipe
 from gcl_env.config.seeds import SEED_LIMIT
-from gcl_env.stats.measures import COUNT as COUNT
-from gcl_env.stats.measures import SHARE as SHARE
-from gcl_env.stats.measures import Measure as Measure
+from gcl_env.stats.measures import Measure
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,21 +97,59 @@ class Result(ABC):
 
         return pd.DataFrame({"seed": pd.Series(self.seeds, dtype=seed_type(max(self.seeds))), **self.measures()})
 
+    def estimates(self) -> dict[str, dict[str, float]]:
+        """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
+        from gcl_env.stats.intervals import estimate
+
+        found = {}
+        for name, values in self.headline_measures().items():
+            meaning = self.meaning_under(self.options, name)
+            found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
+            if meaning.is_time:
+                found[name]["reached"] = float(np.isfinite(values).mean())
+        return found
+
+    @classmethod
+    def curve_label(cls, name: str) -> str:
+        return name.replace("_", " ")
+
+    def panels(self) -> dict[str, list[str]]:
+        """The names of the curves that are drawn together, by the label of their axis."""
+        return {self.curve_label(name): [name] for name in self.curves()}
+
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""
-        from gcl_env.plotting.curves import plot_result
+        from gcl_env.plotting.curves import plot_panels
+        from gcl_env.stats.intervals import mean_interval
 
-        return plot_result(self)
+        curves, panels = self.curves(), {}
+        for label, names in self.panels().items():
+            panels[label] = {
+                self.curve_label(name): mean_interval(curves[name], self.meaning_under(self.options, name))
+                for name in names
+            }
+        return plot_panels(self.learner, self.time_unit, self.times, panels)
 
     def __repr__(self) -> str:
-        from gcl_env.stats.text import summarize
-
-        return summarize(self)
+        return self._summary(html=False)
 
     def _repr_html_(self) -> str:
-        from gcl_env.stats.text import summarize
+        return self._summary(html=True)
 
-        return summarize(self, html=True)
+    def _summary(self, html: bool) -> str:
+        from gcl_env.stats.intervals import Estimate
+        from gcl_env.stats.text import as_command, in_words, options_sentence, sections, table
+
+        rows = []
+        for name, facts in self.estimates().items():
+            meaning = self.meaning(name)
+            value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
+            remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
+            rows.append([meaning.label, value, interval, remark])
+        title = f"{self.learner} in {self.env}: {counted(len(self.seeds), 'run')}"
+        measures = table(rows, ["", "value", "95% interval", ""], html)
+        replay = [options_sentence(self.changed_options), as_command("To replay the first run", self.replay(), html)]
+        return sections([title, measures, *self.notes_on(self.measures()), *replay], html)
 
 
 def seed_type(largest: int) -> Any:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
-from gcl_env.config.errors import IdleOption, unknown
+from gcl_env.config.errors import IdleOption, InputError, unknown
 from gcl_env.config.expressions import part_expression
 from gcl_env.config.notation import parse_value
 from gcl_env.config.options import Catalog, Configured, as_text
 from gcl_env.config.paths import user_path
 from gcl_env.config.recipes import Origin, Recipe, changed_options, names_files
+from gcl_env.core.engine import Engine
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -24,24 +25,16 @@ MOST_LEARNERS_WATCHED = 4
 PICTURE_SIDE = 420
 
 
-class Batch(Protocol):
-    """Independent runs that are stepped together, keeping records of what happens."""
+class Recorder(Protocol):
+    """An observer that keeps what results are made from."""
 
-    @property
-    def done(self) -> bool: ...
-    @property
-    def view(self) -> Any:
-        """What learners see. It has `spec` and, for those that play one agent, `run`, `number` and `for_agents()`."""
+    progress: float
+    """How far the runs have come, from 0 to 1."""
 
-    @property
-    def progress(self) -> float:
-        """How far the runs have come, from 0 to 1."""
-
-    def step(self, actions: Any) -> Any:
-        """Play one action for each agent of the view, and return the next view."""
+    def __call__(self, engine: Any) -> None: ...
 
     def records(self) -> "Records":
-        """What was recorded, as arrays with one row for each run. The first has a column for each step of time."""
+        """Arrays with one row for each run. The first has a column for each step of time."""
 
 
 class Frame(NamedTuple):
@@ -53,10 +46,9 @@ class Frame(NamedTuple):
 
 
 class Film(Protocol):
-    """Keeps what `watch` needs of a batch that holds one run."""
+    """An observer that keeps what `watch` needs of one run."""
 
-    def shoot(self) -> None:
-        """Called after each step."""
+    def __call__(self, engine: Any) -> None: ...
 
     def frames(self) -> list[Frame]:
         """About MAX_FRAMES at most."""
@@ -71,6 +63,8 @@ class World(Configured, ABC):
     """The learner that every comparison includes."""
     small: ClassVar[dict[str, Any]] = {}
     """Options for the quick runs of `check_learner`."""
+    run_options: ClassVar[tuple[str, ...]] = ()
+    """The options that concern only results, and which envs therefore refuse."""
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
 
@@ -90,11 +84,31 @@ class World(Configured, ABC):
             world, others = cls.without_idle_options({key: options[key] for key in options if key != idle.option})
             return world, [idle, *others]
 
-    @abstractmethod
-    def start(self, seeds: Sequence[int]) -> Batch: ...
+    @classmethod
+    def refuse_run_options(cls, options: dict[str, Any]) -> None:
+        for key in options.keys() & cls.run_options:
+            raise InputError(f"{key} is an option of run, compare and study, which an env has no use for")
 
     @abstractmethod
-    def film(self, batch: Any) -> Film: ...
+    def start(self, seeds: Sequence[int]) -> Engine:
+        """An engine that has begun one run for each seed."""
+
+    @abstractmethod
+    def recorder(self, engine: Any) -> Recorder: ...
+
+    @abstractmethod
+    def film(self, engine: Any) -> Film: ...
+
+    @property
+    def stops_runs_early(self) -> bool:
+        """Whether a run may end before the others of its batch, and take its agents out of the view."""
+        return False
+
+    def check_learner_copes(self, probe: Any) -> None:
+        """For `check_learner`: try the learner of a `Probe` in situations that only this world has."""
+
+    def check_learner_is_fair(self, probe: Any) -> None:
+        """The same for what it may know, once its runs have proved to repeat."""
 
     @property
     @abstractmethod

@@ -7,10 +7,10 @@ with GlobalGenerators(seed, "imitation"):
 import random
 import sys
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ BEHIND_MODULES = {name: resolve_name(name) for name in ("random:choice.__self__"
 """The generators whose methods the functions of `random` and `np.random` are, by a name that finds them."""
 
 _THREAD = threading.local()
+Output = TypeVar("Output")
 
 
 class GlobalGenerators:
@@ -134,3 +135,24 @@ def _seed(generator: Any, key: int) -> None:
         generator.manual_seed(key)
     else:
         generator.seed(key)
+
+
+class SeededIfNeeded:
+    """For calls that are too short to pay for seeding. Once one has drawn, it is made again, and all are seeded."""
+
+    def __init__(self, stream: str) -> None:
+        self.stream, self.draws = stream, False
+
+    def __call__(self, seed: int, call: Callable[[], Output]) -> Output:
+        with USERS_CODE:
+            if not self.draws:
+                generators = global_generators()
+                before = [state_of(each) for each in generators]
+                output = call()
+                if all(map(same_state, before, map(state_of, generators))):
+                    return output
+                for generator, state in zip(generators, before, strict=True):
+                    _restore(generator, state)
+                self.draws = True
+            with GlobalGenerators(seed, self.stream):
+                return call()

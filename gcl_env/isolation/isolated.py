@@ -10,6 +10,7 @@ from gcl_env.isolation.copying import Copier
 from gcl_env.isolation.global_generators import USERS_CODE, GlobalGenerators, in_force
 from gcl_env.isolation.sharing import Watch
 from gcl_env.isolation.survey import Survey
+from gcl_env.isolation.turnover import check_prepared
 
 _THE_LEARNERS = "learner"
 _NOTHING = nullcontext()
@@ -66,12 +67,12 @@ class Isolation:
 class Isolated:
     """Stands in for the learner, whose attributes it passes on."""
 
-    __slots__ = "_assigned", "_batch", "_generators", "_is_made_at_random", "_isolation", "_learner"
+    __slots__ = "_assigned", "_engine", "_generators", "_is_made_at_random", "_isolation", "_learner"
 
     def __init__(self, isolation: Isolation) -> None:
         self._isolation, self._is_made_at_random = isolation, False
         self._assigned: dict[str, Any] = {}
-        self._batch: Any = None
+        self._engine: Any = None
         self._generators: GlobalGenerators | None = None
         if isolation.adapter:
             self._learner = isolation.make()
@@ -80,12 +81,13 @@ class Isolated:
                 self._learner = isolation.make()
             self._is_made_at_random = generators.were_used
 
-    def seat(self, batch: Any) -> None:
+    def seat(self, engine: Any) -> None:
         if callable(getattr(self._learner, "seat", None)):
-            self._batch = batch
-            self._learner.seat(batch)
+            self._engine = engine
+            self._learner.seat(engine)
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        check_prepared(self._learner, spec)
         isolation, outer = self._isolation, in_force()
         if outer is not None and outer.stream == _THE_LEARNERS and outer.seed == _key_of(seeds):
             self._generators = outer  # The members of a mixed society must not repeat each other's draws.
@@ -124,15 +126,15 @@ class Isolated:
         learner = self._isolation.make()
         for name, value in self._assigned.items():
             setattr(learner, name, value)
-        if self._batch is not None:
-            learner.seat(self._batch)
+        if self._engine is not None:
+            learner.seat(self._engine)
         return learner
 
     def _reset(self, learner: Any, spec: Any, seeds: Sequence[int]) -> list[Any]:
         """Reset it, and return the generators that may still not follow from the seeds."""
 
         def is_foreign(held: Any) -> bool:
-            return held is self._batch or held is spec or type(held) in (Isolated, Isolation)
+            return held is self._engine or held is spec or type(held) in (Isolated, Isolation)
 
         copier = self._isolation.copier
         in_force().reseed(earlier := copier.held_by(learner, is_foreign))

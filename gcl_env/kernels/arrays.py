@@ -1,7 +1,7 @@
 """Array types and helpers that worlds and learners share."""
 
 from collections.abc import Callable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,19 +102,6 @@ def totals_by_run(values: Floats, run: Ints, n_runs: int) -> Floats:
         total += values[agent]
     totals[current] = total
     return totals
-
-
-def with_room(array: Array, rows: int, fill: float = 0, order: Literal["C", "F"] = "C") -> Array:
-    """`array` with at least `rows` rows, new ones holding `fill`. Spare rows keep the cost of growth linear."""
-    if rows <= len(array):
-        return array
-    # Large tables get little to spare, as memory is what limits them. Zeros take none until they are written to.
-    spare = max(rows // 16, min(rows // 2, 1 << 18))
-    larger: Any = np.zeros((rows + spare, *array.shape[1:]), array.dtype, order)
-    larger[: len(array)] = array
-    if fill:
-        larger[len(array) :] = fill
-    return larger
 
 
 class read_only(Generic[Array]):

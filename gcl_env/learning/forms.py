@@ -7,6 +7,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import stream_key
+from gcl_env.core.memory import RollCall
 from gcl_env.isolation.global_generators import in_force
 from gcl_env.isolation.isolated import Isolation
 from gcl_env.learning.instances import Births, wanted_by
@@ -28,9 +29,13 @@ class PerAgent:
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         self._births = Births(self.isolation, spec, seeds)
         self.agents: list[Any] = []
+        self._asked: list[Any] = []
+        self._roll = RollCall() if getattr(spec, "has_turnover", False) else None
+        self._in_pairs = getattr(spec, "in_pairs", False)
         self._seen: tuple[Any, list[Any]] = None, []
 
     def act(self, view: Any) -> list[Any]:
+        self._forget_the_dead(view)
         born = slice(len(self.agents), None)
         self.agents += map(self._births.agent, view.run[born].tolist(), view.number[born].tolist())
         self._asked = self._parts(view)
@@ -42,11 +47,17 @@ class PerAgent:
             raise
 
     def learn(self, view: Any) -> None:
+        self._forget_the_dead(view)
         if self.agents and hasattr(self.agents[0], "learn"):
-            # Newborns are left out: they have done nothing to learn from.
+            # Newborns are left out, and so are those who sat out: they have done nothing to learn from.
             for agent, before, me in zip(self.agents, self._asked, self._parts(view), strict=False):
-                if before.acts:
+                if before.acts and not (self._in_pairs and me.played is None):
                     agent.learn(me)
+
+    def _forget_the_dead(self, view: Any) -> None:
+        if self._roll and (survivors := self._roll.survivors(view)) is not None:
+            rows = survivors[survivors < len(self.agents)].tolist()
+            self.agents, self._asked = [self.agents[row] for row in rows], [self._asked[row] for row in rows]
 
     def _parts(self, view: Any) -> list[Any]:
         if self._seen[0] is not view:

@@ -19,6 +19,7 @@ from gcl_env.config.user_code import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
 from gcl_env.isolation.global_generators import GlobalGenerators
 from gcl_env.isolation.isolated import Isolated, Isolation, unwrapped
+from gcl_env.isolation.turnover import unprepared_for_turnover
 from gcl_env.learning.forms import Frozen, PerAgent
 from gcl_env.learning.protocol import Learner, is_batched
 
@@ -36,6 +37,9 @@ class LearnerSource:
     """None for a built-in learner, which needs none."""
     expression: str = ""
     """What gives it again in Python, if anything does."""
+    unprepared: str | None = None
+    """The user's class, if any, that keeps it out of worlds with turnover."""
+    has_records: bool = False
 
     def __repr__(self) -> str:
         return self.label
@@ -66,7 +70,8 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     sample = unwrapped(build())
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
-    return LearnerSource(label, build, is_batched(sample), isolation, expression)
+    unprepared, has_records = unprepared_for_turnover(sample), hasattr(sample, "records")
+    return LearnerSource(label, build, is_batched(sample), isolation, expression, unprepared, has_records)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:

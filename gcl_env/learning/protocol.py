@@ -10,7 +10,9 @@ class Learner(Protocol):
     By default each run gets an instance of its own. A class that keeps the runs of `view.run` apart, and takes
     each run's randomness from that run's seed, may set `batched = True` to be handed many runs at once.
     A class may name the worlds it can play in `envs`, and add arrays to the results with `records()`.
-    `seat(batch)`, if it has one, is called before `reset`; mixed societies use it.
+    Where agents or links may leave, it must keep what it knows in `AgentMemory` and `LinkMemory`, or cope in some other
+    way, and say so with `handles_turnover = True`.
+    `seat(engine)`, if it has one, is called before `reset`; mixed societies use it.
     """
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:

@@ -1,7 +1,7 @@
-"""The core: a batch of independent minefields, each playing its own trials at its own pace."""
+"""The engine: a batch of independent minefields, each playing its own trials at its own pace."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -9,22 +9,39 @@ from gymnasium.spaces import Box, Discrete
 from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import count_seeds
+from gcl_env.core.engine import Engine
 from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
 from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.minefield.options import MinefieldOptions
 from gcl_env.minefield.rules.moves import move_all, reward_of
 from gcl_env.minefield.rules.placement import Layout, begin_trial
 from gcl_env.minefield.rules.senses import CHANNELS, sense
 from gcl_env.minefield.state import N_ACTIONS, TIMED_OUT, UNDER_WAY, FieldState
 
-if TYPE_CHECKING:
-    from gcl_env.minefield.world import Minefield
-
 _NO_ACTIONS = np.empty(0, np.int32)
 
 
-class MinefieldEngine:
+class Terms(NamedTuple):
+    """The options that a step goes by."""
+
+    max_cycles: int
+    immediate: bool
+    paid_timeout: bool
+    first_solo: int
+    n_trials: int
+
+
+class Seen(NamedTuple):
+    """The arrays of a view."""
+
+    situation: Table
+    observations: Floats
+    action_mask: Bools
+
+
+class MinefieldEngine(Engine):
     """The array API: `reset(seeds)` starts one run for each seed, and `step(actions)` moves them all.
 
     Agent i of run r has row `r * n_agents + i`. The step after the last one of a trial ignores that run's actions
@@ -36,7 +53,8 @@ class MinefieldEngine:
     state: FieldState
     """The whole truth, for recording and drawing. Learners get `view`."""
 
-    def __init__(self, world: "Minefield") -> None:
+    def __init__(self, world: MinefieldOptions) -> None:
+        super().__init__()
         self.world, self.max_cycles = world, world.max_cycles
         channels = CHANNELS if world.agent_sonar else CHANNELS[:2]
         self._width = sum(channel.size for channel in channels)
@@ -47,10 +65,6 @@ class MinefieldEngine:
         if name in ("view", "state"):
             raise InputError("the run has not begun: call reset() first")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-
-    @property
-    def done(self) -> bool:
-        return self.view.done
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
         world = self.world
@@ -70,17 +84,17 @@ class MinefieldEngine:
         layout.impose(self.state)
         return self._next_view(_NO_ACTIONS)
 
-    def step(self, actions: Any) -> TrialView:
+    def advance(self, actions: Any) -> None:
         """Play one action for each agent. Those of agents who do not act are ignored."""
         view = self.view
         if view.done:
             raise InputError("the last trial has ended: call reset() first")
-        return self._next_view(checked_actions(actions, view.n_agents, N_ACTIONS, view.name_of))
+        self._next_view(checked_actions(actions, view.n_agents, N_ACTIONS, view.name_of))
 
     def _next_view(self, actions: Ints) -> TrialView:
         n = self.state.agents.size
         seen = np.zeros(n, SITUATION), np.zeros((n, self._width), np.float32), np.zeros((n, N_ACTIONS), np.bool_)
-        done = _step(self.state, actions, self.max_cycles, *self._rules, *seen)
+        done = _step(self.state, actions, Terms(self.max_cycles, *self._rules), Seen(*seen))
         self.view = TrialView(self.spec, *seen, done)
         return self.view
 
@@ -92,19 +106,15 @@ def _begin_trials(state: FieldState) -> None:
 
 
 @kernel
-def _step(
-    state: FieldState, actions: Ints, max_cycles: int, immediate: bool, paid_timeout: bool, first_solo: int, n_trials: int,
-    situation: Table, observations: Floats, action_mask: Bools,
-) -> bool:  # fmt: skip
+def _step(state: FieldState, actions: Ints, terms: Terms, seen: Seen) -> bool:
     """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
     done = True
     for run in range(len(state.trials)):
         trial = state.trials[run]
         if len(actions):
-            _step_run(state, run, actions, max_cycles, n_trials)
-        solo = first_solo <= trial.number < n_trials
-        _report(state, run, actions, immediate, paid_timeout, solo, situation, observations, action_mask)
-        done &= trial.under_way == 0 and trial.number + 1 >= n_trials
+            _step_run(state, run, actions, terms.max_cycles, terms.n_trials)
+        _report(state, run, actions, terms, seen)
+        done &= trial.under_way == 0 and trial.number + 1 >= terms.n_trials
     return done
 
 
@@ -121,19 +131,17 @@ def _step_run(state: FieldState, run: int, actions: Ints, max_cycles: int, n_tri
 
 
 @inlined
-def _report(
-    state: FieldState, run: int, actions: Ints, immediate: bool, paid_timeout: bool, solo: bool,
-    situation: Table, observations: Floats, action_mask: Bools,
-) -> None:  # fmt: skip
+def _report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen) -> None:
     trial, n_agents = state.trials[run], state.agents.shape[1]
+    solo = terms.first_solo <= trial.number < terms.n_trials
     for number in range(n_agents):
         row = run * n_agents + number
-        agent, me = state.agents[run, number], situation[row]
+        agent, me = state.agents[run, number], seen.situation[row]
         me.run, me.number, me.trial, me.step, me.solo = run, number, trial.number, trial.step, solo
         me.acts, me.played = agent.outcome == UNDER_WAY, NONE
         if agent.moved:
-            me.played, me.reward = actions[row], reward_of(trial, agent, immediate, paid_timeout)
+            me.played, me.reward = actions[row], reward_of(trial, agent, terms.immediate, terms.paid_timeout)
             me.truncated = agent.outcome == TIMED_OUT
             me.terminated = not (me.acts or me.truncated)
         if agent.moved or me.acts:
-            sense(state, run, agent, observations[row], action_mask[row])
+            sense(state, run, agent, seen.observations[row], seen.action_mask[row])

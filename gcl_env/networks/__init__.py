@@ -9,6 +9,7 @@ from gcl_env.networks.base import Network
 from gcl_env.networks.generators import named as generators
 from gcl_env.networks.listing import list_matrix, list_networkx
 from gcl_env.networks.own import File, FromFunction, Given, InMemory
+from gcl_env.networks.well_mixed import WellMixed
 
 __all__ = ["NETWORKS", "File", "Given", "Network"]
 
@@ -45,6 +46,7 @@ NETWORKS = Catalog(
     generators.RandomRegular,
     generators.Complete,
     generators.Star,
+    WellMixed,
     File,
     adapt=_other_forms,
 )

@@ -10,6 +10,8 @@ from gcl_env.networks.graph import Graph
 class Network(Configured, ABC):
     """A source of graphs."""
 
+    is_well_mixed = False
+
     @abstractmethod
     def draw(self, seed: int) -> Graph: ...
 

@@ -5,11 +5,11 @@ from functools import cache, partial
 from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
-from gcl_env.plotting.curves import plot_conditions
 from gcl_env.stats.intervals import median_interval
 from gcl_env.stats.measures import SHARE, Measure
 from gcl_env.stats.text import number
 from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.reporting.curves import plot_conditions
 
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""

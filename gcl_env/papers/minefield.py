@@ -8,11 +8,11 @@ import numpy as np
 from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD, claim, exceeds
-from gcl_env.plotting.curves import plot_conditions
 from gcl_env.running.runs import run
 from gcl_env.stats.intervals import Estimate, mean_interval, ratio_interval
 from gcl_env.stats.measures import COUNT, Measure
 from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.reporting.curves import plot_conditions
 
 NEGLIGIBLE = 3.0
 """Points of success rate: about the spread between runs of the baseline."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.user_code import pack
+from gcl_env.config.version import versions
 from gcl_env.running.processes import run_packed
 from gcl_env.running.spreading import Job, Progress
-from gcl_env.studies.storage.manifest import versions
 
 JOBS_IN_FLIGHT = 2_000
 """Enough for a large cluster, and few enough that results cannot pile up in its memory."""

@@ -1,21 +1,20 @@
 """Running a learner in a world."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.core.result import Records, joined
-from gcl_env.core.world import DEFAULT_WORLD, Batch, World, world_class
+from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.isolation.global_generators import in_force
 from gcl_env.isolation.isolated import Isolated
 from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.learning.loop import play_recorded
 from gcl_env.running.spreading import Advance, Progress, spread
 
 MAX_RESULT_BYTES = 16 * 10**9
@@ -71,31 +70,6 @@ def run(
     return result
 
 
-def prepare(batch: Any, learner: Any, seeds: Sequence[int]) -> Any:
-    """Ready a learner for a batch that has just begun, and return the first view."""
-    if callable(getattr(learner, "seat", None)):
-        learner.seat(batch)
-    learner.reset(batch.view.spec, list(seeds))
-    return batch.view
-
-
-def play(batch: Batch, learner: Any, seeds: Sequence[int], after_step: Callable[[], None]) -> Records:
-    """The loop that joins any learner to any world."""
-    view = prepare(batch, learner, seeds)
-    with learner.playing() if isinstance(learner, Isolated) else nullcontext():
-        while not batch.done:
-            view = batch.step(learner.act(view))
-            learner.learn(view)
-            after_step()
-        own_records = learner.records() if callable(getattr(learner, "records", None)) else {}
-    records = batch.records()
-    for name, values in own_records.items():
-        if name in records or np.shape(values)[:1] != (len(seeds),):
-            raise InputError(f"the learner's record {name!r} needs a name of its own, and one row for each run")
-        records[name] = np.asarray(values)
-    return records
-
-
 @dataclass
 class Runs:
     """A job: some runs of one learner in one world."""
@@ -110,10 +84,10 @@ class Runs:
 
     @property
     def shares_process(self) -> bool:
-        return self.source.batched and self.source.isolation is None
+        return is_played_in_batches(self.world, self.source) and self.source.isolation is None
 
     def __call__(self, advance: Advance) -> Records:
-        size = even_size(self.runs, self.world.batch_size if self.source.batched else 1)
+        size = even_size(self.runs, self.world.batch_size if is_played_in_batches(self.world, self.source) else 1)
         parts: list[Records] = []
         done = 0
         with self.source.isolation.watched() if self.source.isolation else nullcontext():
@@ -129,19 +103,26 @@ class Runs:
         return joined(parts)
 
     def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
-        batch, reported = self.world.start(seeds), 0.0
+        engine, reported = self.world.start(seeds), 0.0
+        recorder = self.world.recorder(engine)
 
-        def report() -> None:
+        def report(engine: Any) -> None:
             nonlocal reported
-            advance((batch.progress - reported) * len(seeds))
-            reported = batch.progress
+            advance((recorder.progress - reported) * len(seeds))
+            reported = recorder.progress
 
+        engine.observers.append(report)
         try:
-            return play(batch, learner, seeds, report)
+            return play_recorded(engine, recorder, learner, seeds)
         except Exception as error:
             which = f"the run with seed {seeds[0]}" if len(seeds) == 1 else f"the runs with seeds {list(seeds)}"
             error.add_note(f"This happened to {self.source.label} in {which}.")
             raise
+
+
+def is_played_in_batches(world: World, source: LearnerSource) -> bool:
+    # A run that stops early leaves its batch. That moves rows, and a learner's records at the end would miss it.
+    return source.batched and not (world.stops_runs_early and (source.unprepared or source.has_records))
 
 
 def check_result_size(world: World, runs: int) -> None:
@@ -153,7 +134,7 @@ def check_result_size(world: World, runs: int) -> None:
 
 
 def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
-    if not source.batched:
+    if not is_played_in_batches(world, source):
         if workers == 1:
             return runs  # Each job looks at all the data that the learner can reach, which may be much.
         return min(math.ceil(runs / (16 * workers)), 16)

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gcl_env.adapters.outside_envs import OutsideRun, TurnBasedPlay, play_of
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
@@ -9,7 +11,7 @@ from gcl_env.isolation.isolated import unwrapped
 from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.forms import Frozen, PerAgent
 from gcl_env.learning.loading import learner_source
-from gcl_env.running.runs import play
+from gcl_env.learning.loop import play
 
 
 class Length(Configured):
@@ -33,7 +35,7 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     trained = learner_source(learner, run.spec.env).build()
     if isinstance(unwrapped(trained), PerAgent) and isinstance(played, TurnBasedPlay):
         raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes turns later")
-    returns = play(run, trained, [length.seed], lambda: None)["returns"][0]
+    play(run, trained, [length.seed])
     # An adapter needs its isolation to go on. A learner for a population comes back as the user's own object.
     is_adapted = isinstance(unwrapped(trained), PerAgent | Frozen)
-    return Training(trained if is_adapted else unwrapped(trained), returns, run.names)
+    return Training(trained if is_adapted else unwrapped(trained), np.array(run.returns), run.names)

@@ -17,10 +17,10 @@ from gcl_env.config.seeds import checked_seed
 from gcl_env.core.result import Result
 from gcl_env.core.world import DEFAULT_WORLD, MOST_LEARNERS_WATCHED, PICTURE_SIDE, Frame, world_class
 from gcl_env.learning.loading import distinct_labels, learner_source
-from gcl_env.plotting.curves import curve_label
+from gcl_env.learning.loop import play_recorded
 from gcl_env.plotting.pages import fill
 from gcl_env.plotting.style import add_legend, draw_band, panels
-from gcl_env.running.runs import check_result_size, play
+from gcl_env.running.runs import check_result_size
 from gcl_env.stats.intervals import Estimate
 
 MILLISECONDS = 120
@@ -55,9 +55,9 @@ def watch(
 
     films, results = [], []
     for label, source in zip(distinct_labels([source.label for source in sources]), sources, strict=True):
-        batch = world.start(seeds)
-        film = world.film(batch)
-        results.append(world.result(label, seeds, play(batch, source.build(), seeds, film.shoot)))
+        engine = world.start(seeds)
+        engine.observers.append(film := world.film(engine))
+        results.append(world.result(label, seeds, play_recorded(engine, world.recorder(engine), source.build(), seeds)))
         films.append(film.frames())
     out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() == ".gif":
@@ -98,7 +98,7 @@ def _chart(results: Sequence[Result]) -> tuple[Image.Image, Any]:
         }
         axes.set(
             xlabel=results[0].time_unit,
-            ylabel=curve_label(name),
+            ylabel=results[0].curve_label(name),
             ylim=(0, 1.02 * max(1, np.max([*curves.values()]))),
         )
         add_legend(figure, lines)

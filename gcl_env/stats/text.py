@@ -1,4 +1,4 @@
-"""Results as words and tables."""
+"""Estimates and options as words and tables."""
 
 import math
 import re
@@ -7,28 +7,12 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-import numpy as np
 from tabulate import tabulate
 
-from gcl_env.config.errors import counted
 from gcl_env.config.options import as_text
-from gcl_env.core.result import Result
-from gcl_env.stats.intervals import Estimate, estimate
+from gcl_env.stats.intervals import Estimate
 
 LONGEST_VALUE, LONGEST_PRINTED_COMMAND = 120, 2000
-
-
-def summarize(result: Result, html: bool = False) -> str:
-    rows = []
-    for name, facts in estimates(result).items():
-        meaning = result.meaning(name)
-        value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
-        remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
-        rows.append([meaning.label, value, interval, remark])
-    title = f"{result.learner} in {result.env}: {counted(len(result.seeds), 'run')}"
-    measures = table(rows, ["", "value", "95% interval", ""], html)
-    replay = [options_sentence(result.changed_options), as_command("To replay the first run", result.replay(), html)]
-    return sections([title, measures, *result.notes_on(result.measures()), *replay], html)
 
 
 def options_sentence(changed: dict[str, Any], where: str = "") -> str:
@@ -51,17 +35,6 @@ def as_command(purpose: str, command: str, html: bool) -> str:
     if html:
         return Markup(f"<p>{escape(purpose)}:</p><pre>{escape(command)}</pre>")
     return f"{purpose}:\n    {command}"
-
-
-def estimates(result: Result) -> dict[str, dict[str, float]]:
-    """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
-    found = {}
-    for name, values in result.headline_measures().items():
-        meaning = result.meaning_under(result.options, name)
-        found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
-        if meaning.is_time:
-            found[name]["reached"] = float(np.isfinite(values).mean())
-    return found
 
 
 def in_words(found: Estimate, is_time: bool = False) -> tuple[str, str]:

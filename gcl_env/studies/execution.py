@@ -13,7 +13,7 @@ from gcl_env.config.errors import counted
 from gcl_env.config.seeds import run_seeds
 from gcl_env.core.result import Records, Result, joined
 from gcl_env.running.cluster import spread_on_dask
-from gcl_env.running.runs import Runs, Sampling, even_size
+from gcl_env.running.runs import Runs, Sampling, even_size, is_played_in_batches
 from gcl_env.running.spreading import Progress, spread
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import Condition, Plan
@@ -143,7 +143,8 @@ class _Work:
 
 def _split(condition: Condition, runs: int) -> list[range]:
     """The runs of each job. They do not depend on the workers, so any machine can resume the study."""
-    size = even_size(runs, condition.world.batch_size) if condition.source.batched else min(math.ceil(runs / 64), 16)
+    is_batched = is_played_in_batches(condition.world, condition.source)
+    size = even_size(runs, condition.world.batch_size) if is_batched else min(math.ceil(runs / 64), 16)
     return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
 
 

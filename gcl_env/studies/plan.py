@@ -10,7 +10,8 @@ from gcl_env.config.errors import IdleOption, InputError, InputTypeError, shown,
 from gcl_env.config.options import Configured, option
 from gcl_env.core.world import World, world_class
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
-from gcl_env.running.runs import Sampling, check_result_size, prepare
+from gcl_env.learning.loop import prepare
+from gcl_env.running.runs import Sampling, check_result_size
 from gcl_env.studies.sweeps import (
     LEARNER,
     MAX_LEARNERS,

@@ -6,11 +6,13 @@ import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
 from learners.kernels.tallies import count_actions
 from learners.kernels.ties import best_actions
+from learners.roles import learns_each_role_apart
 
 
 class _BestReply(Rule):
@@ -20,41 +22,41 @@ class _BestReply(Rule):
             raise InputError(f"{self.name} needs the payoff matrix, which private_labels hide in a game like this")
         self.actions_alike = spec.treats_actions_alike
         self.game = spec.game if self.actions_alike else spec.in_units(spec.game)
-        self.counts = np.zeros((spec.n_actions, 0))  # By action and agent.
+        self.counts = AgentMemory(spec.n_actions)
 
-    def reply(self, view: SocietyView) -> Ints:
+    def reply(self, counts: Floats, view: SocietyView) -> Ints:
         """The action that pays most against the actions counted."""
         if self.actions_alike:  # Then only what a match adds to a mismatch matters, and ties stay exact.
-            worth = self.counts * np.sign(self.game[0, 0] - self.game[0, -1])
+            worth = counts * np.sign(self.game[0, 0] - self.game[0, -1])
         else:
-            worth = _payoffs_against(self.counts, self.game)
+            worth = _payoffs_against(counts, self.game)
         return best_actions(worth, view.behavior, self.chance.keys(view, "reply"))
 
 
+@learns_each_role_apart
 class BestResponse(_BestReply):
     """Plays the best reply to what its neighbors played in the last round."""
 
     batched = True
 
     def act(self, view: SocietyView) -> Ints:
-        self.counts = self.widened(self.counts, view.n_agents, view)
-        self.counts[:] = 0
-        count_actions(self.counts, view.offsets, view.neighbor_played)
-        return self.reply(view)
+        counts = self.table(self.counts, view)
+        counts[:] = 0
+        count_actions(counts, view.offsets, view.neighbor_played)
+        return self.reply(counts, view)
 
 
+@learns_each_role_apart
 class FictitiousPlay(_BestReply):
     """Plays the best reply to all the actions that it has ever seen its neighbors play."""
 
     batched = True
 
     def act(self, view: SocietyView) -> Ints:
-        self.counts = self.widened(self.counts, view.n_agents, view)
-        return self.reply(view)
+        return self.reply(self.table(self.counts, view), view)
 
     def learn(self, view: SocietyView) -> None:
-        self.counts = self.widened(self.counts, view.n_agents, view)
-        count_actions(self.counts, view.offsets, view.neighbor_played)
+        count_actions(self.table(self.counts, view), view.offsets, view.neighbor_played)
 
 
 @kernel

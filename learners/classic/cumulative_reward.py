@@ -6,12 +6,15 @@ import numpy as np
 
 from gcl_env.config.options import option
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import NONE, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
 from learners.kernels.ties import best_actions
+from learners.roles import learns_each_role_apart
 
 
+@learns_each_role_apart
 class HighestCumulativeReward(Rule):
     """Keeps its behavior unless another action has earned strictly more over its last rounds."""
 
@@ -21,29 +24,27 @@ class HighestCumulativeReward(Rule):
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        # By slot and agent. Round t takes the slot t modulo `memory`.
-        self.played, self.reward = np.zeros((self.memory, 0), np.int32), np.zeros((self.memory, 0))
+        # Round t takes the slot t modulo `memory`.
+        self.played, self.reward = AgentMemory(self.memory, dtype=np.int32, fill=NONE), AgentMemory(self.memory)
         self.rounds = 0
-        self._earned = np.zeros((spec.n_actions, 0))
+        self._earned = AgentMemory(spec.n_actions)
 
     def act(self, view: SocietyView) -> Ints:
-        self._earned = self.widened(self._earned, view.n_agents, view)
-        _add_up(self._earned, self.played[: self.rounds], self.reward[: self.rounds])
-        return best_actions(self._earned, view.behavior, self.chance.keys(view, "action"))
+        earned = self.table(self._earned, view)
+        _add_up(earned, self.played.padded(view)[: self.rounds], self.reward.padded(view)[: self.rounds], view.n_agents)
+        return best_actions(earned, view.behavior, self.chance.keys(view, "action"))
 
     def learn(self, view: SocietyView) -> None:
-        self.played = self.widened(self.played, view.n_agents, view, fill=NONE)
-        self.reward = self.widened(self.reward, view.n_agents, view)
+        self.checked_n_actions(view)
         slot = self.rounds % self.memory
-        self.played[slot, : view.n_agents] = view.played
-        self.reward[slot, : view.n_agents] = view.spec.in_units(view.reward)
+        self.played.of(view)[slot], self.reward.of(view)[slot] = view.played, view.spec.in_units(view.reward)
         self.rounds += 1
 
 
 @kernel
-def _add_up(earned: Floats, played: Ints, reward: Floats) -> None:
+def _add_up(earned: Floats, played: Ints, reward: Floats, n_agents: int) -> None:
     earned[:] = 0
     for slot in range(len(played)):
-        for agent in range(min(played.shape[1], earned.shape[1])):
+        for agent in range(n_agents):
             if played[slot, agent] != NONE:
                 earned[at(played[slot, agent]), agent] += reward[slot, agent]

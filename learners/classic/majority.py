@@ -4,6 +4,7 @@ import numpy as np
 
 from gcl_env.config.options import option
 from gcl_env.coordination.view.population import SocietyView
+from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import Ints
 from learners.base import Rule
 from learners.kernels.sampling import softmax_choice
@@ -16,8 +17,11 @@ class LocalMajority(Rule):
     batched = True
 
     def act(self, view: SocietyView) -> Ints:
+        seen, weights = view.neighbor_behavior, None
+        if view.spec.in_pairs:  # The last partner is the only neighbor that it knows of.
+            seen, weights = np.maximum(seen, 0), view.link_played.astype(np.float64)
         keys = self.chance.key_source(view, "majority")
-        return plurality(view.offsets, view.neighbor_behavior, None, view.behavior, view.spec.n_actions, keys)
+        return plurality(view.offsets, seen, weights, view.behavior, view.spec.n_actions, keys)
 
 
 class GeneralizedMajority(Rule):
@@ -32,8 +36,9 @@ class GeneralizedMajority(Rule):
     beta: float = option(10.0, "how strictly the majority is followed", gt=0)
 
     def act(self, view: SocietyView) -> Ints:
-        counts = self.widened(np.zeros((view.spec.n_actions, 0)), view.n_agents, view)
+        counts = AgentMemory(view.spec.n_actions).padded(view)
         count_actions(counts, view.offsets, view.neighbor_behavior)
-        shares = counts[:, : view.n_agents] / np.maximum(view.degree, 1)
+        n_seen = counts[:, : view.n_agents].sum(axis=0) if view.spec.in_pairs else view.degree
+        shares = counts[:, : view.n_agents] / np.maximum(n_seen, 1)
         choice = softmax_choice(shares, 1 / (2 * self.beta), self.chance.uniform(view, "action"))
-        return np.where(view.degree > 0, choice, view.behavior)
+        return np.where(n_seen > 0, choice, view.behavior)

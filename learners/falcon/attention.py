@@ -7,7 +7,7 @@ import numpy as np
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, Configured, option
 from gcl_env.core.trial_view import Channel, Table, TrialView, row_type
-from gcl_env.kernels.arrays import NONE, Floats, Ints, with_room
+from gcl_env.kernels.arrays import NONE, Floats, Ints
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.network import Networks
 from learners.falcon.team import Team, learns
@@ -25,6 +25,9 @@ class Attention(Configured):
     def start(self, channels: Sequence[Channel], delta: Floats) -> Floats:
         """Forget everything, and return the δ that agents begin with. `delta` is all ones, or a saved agent's."""
         return delta
+
+    def keep(self, rows: Ints) -> None:
+        """Called when agents have died, with the rows of those who are left and now move up."""
 
     def notice(self, team: Team, view: TrialView) -> None:
         """Called with the outcome of each step, before the networks learn from it."""
@@ -66,7 +69,12 @@ class Adaptive(Attention):
             self._intensities = np.pad(self._intensities, [(0, 0), (0, new), (0, 0)])
         thoughts = team.members, team.states, team.winner
         fullest = _notice(team.nets, view.situation, *thoughts, self._stores, self._intensities)
-        self._intensities = with_room(self._intensities, fullest + 1)
+        if fullest == len(self._intensities):  # Growth by half keeps the cost linear.
+            self._intensities = np.pad(self._intensities, [(0, fullest // 2 + 1), (0, 0), (0, 0)])
+
+    def keep(self, rows: Ints) -> None:
+        rows = rows[rows < len(self._stores)]
+        self._stores, self._intensities = self._stores[rows], self._intensities.take(rows, axis=1)
 
     def adapt(self, team: Team, view: TrialView) -> None:
         for agent in _close_trials(team.members, self._stores, self.period):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 from gcl_env.kernels.arrays import NONE
@@ -13,15 +14,15 @@ class GenerationsAsTrials:
 
     def __init__(self, society: Any) -> None:
         space = society.observation_space
-        self.spec = TrialSpec(society.env, space, society.action_space, (Channel("observation", space.shape[0]),))
+        self.spec = TrialSpec(
+            society.env, space, Discrete(society.n_actions), (Channel("observation", space.shape[0]),)
+        )
         self.reward_range = society.payoff_range
 
     def __call__(self, view: Any) -> TrialView:
         situation = np.zeros(view.n_agents, SITUATION)
         situation["run"], situation["number"], situation["trial"] = view.run, view.number, view.generation - 1
-        # Links to newborns have not been played on.
-        links_played = np.bincount(view.owner, view.neighbor_played != NONE, view.n_agents)
-        situation["played"], situation["reward"] = view.played, view.reward / np.maximum(links_played, 1)
+        situation["played"], situation["reward"] = view.played, view.reward / np.maximum(view.games_played, 1)
         situation["acts"], situation["truncated"] = not view.done, view.played != NONE
         legal = np.ones((view.n_agents, self.spec.n_actions), np.bool_)
         return TrialView(self.spec, situation, view.observations, legal, view.done)

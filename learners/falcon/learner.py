@@ -8,6 +8,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, shown
 from gcl_env.config.options import option, part
+from gcl_env.core.memory import RollCall
 from gcl_env.core.result import Records
 from gcl_env.core.trial_view import TrialView
 from gcl_env.kernels.arrays import NONE, Ints
@@ -76,6 +77,7 @@ class Falcon(ValueLearner):
         self.team, self._translate = Team(task, fields, self._first_delta(task.channels), self.start), translate
         low, high = self.reward_range or (translate.reward_range if translate else (0, 1))
         self._td = RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1)
+        self._roll = RollCall()
         super().reset(spec, seeds)
         self.imitation.reset(spec, seeds)
 
@@ -152,6 +154,9 @@ class Falcon(ValueLearner):
         """The view as one of trials, once all its agents have networks."""
         self.check_view(view)
         if self._translate:
+            if view.spec.has_turnover and (survivors := self._roll.survivors(view)) is not None:
+                self.team.keep(survivors)
+                self.attention.keep(survivors)
             view = self._translate(view)
         if view.n_agents != len(self.team.members):
             self.team.enroll(view)

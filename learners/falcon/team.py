@@ -19,6 +19,7 @@ FITNESS_TRIALS = 100
 MEMBER = row_type(
     fitness=np.float64, imitations=np.int64, trials=np.int64, run=np.int64, waiting=np.bool_, succeeded=np.bool_
 )
+_PER_AGENT = "members", "recent", "states", "q", "winner"
 
 
 class Team:
@@ -55,9 +56,19 @@ class Team:
             delta=_extended(nets.delta, new, self._first_delta),
         )
         measure_all(self.nets, known)
-        for name in "members", "recent", "states", "q", "winner":
+        for name in _PER_AGENT:
             setattr(self, name, _extended(getattr(self, name), new, 0))
         self.members["run"] = view.run
+
+    def keep(self, rows: Ints) -> None:
+        """Forget all agents but those in these rows, who move up."""
+        nets = self.nets
+        for table in nets.weights, nets.sizes:
+            table[: len(rows)] = table[rows]
+            table[len(rows) : len(self.members)] = 1
+        self.nets = nets._replace(committed=nets.committed[rows], delta=nets.delta[rows])
+        for name in _PER_AGENT:
+            setattr(self, name, getattr(self, name)[rows])
 
     def make_room(self, agents: int, nodes: int) -> None:
         """Room for so many committed nodes, one more, and the uncommitted one. Growth by half keeps the cost linear."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Floats, Ints, at
+from gcl_env.kernels.arrays import Bools, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 
 BLOCK = 2048
@@ -18,7 +18,7 @@ def softmax_choice(values: Floats, temperature: float, draws: Floats) -> Ints:
 
 
 @kernel
-def weighted_choice(weights: Floats, draws: Floats) -> Ints:
+def weighted_choice(weights: Floats | Bools, draws: Floats) -> Ints:
     """Action a with probability proportional to weights[a]."""
     remaining, choice = np.zeros(len(draws)), np.zeros(len(draws), np.int32)
     for first in range(0, len(draws), BLOCK):

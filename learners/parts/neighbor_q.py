@@ -1,22 +1,27 @@
 """Q-learning with one vector of values for each neighbor."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.chance import KeySource
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, option
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at, gathered_columns, links_of, with_room
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.view.spec import SocietySpec
+from gcl_env.core.memory import LinkMemory
+from gcl_env.kernels import shortcuts
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_columns, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.base import Rule
-from learners.kernels.ballots import cast_ballots, keep_or_doubt
+from learners.kernels.ballots import Voters, cast_ballots
+from learners.kernels.sureness import Sureness
 
-FETCH_AHEAD = 64
-"""Agents whose values are fetched from memory together."""
-CACHED_VALUES = 2_000_000
-"""A table of this size mostly stays in the processor's cache, and needs no fetching."""
+
+@inlined
+def q_learning(q: Any, reward: Any, best_q: Any, alpha: Any, discount: Any) -> Any:
+    """Eq. 4: the new value of the action played."""
+    return q + alpha * (reward + discount * best_q - q)
 
 
 class NeighborQ(Rule):
@@ -29,82 +34,80 @@ class NeighborQ(Rule):
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        self.q = np.zeros((spec.n_actions, 0), np.float32)  # By action and link id.
-        self._favorite, self._n_sure = np.zeros(0, np.int32), np.zeros(0, np.int32)  # See ballots.py.
-        self._generation = 0
+        self._q = LinkMemory(spec.n_actions, dtype=np.float32)
+        # The shortcut holds only while nothing but `learn` below changes the values.
+        self._sureness = Sureness() if shortcuts.ENABLED and type(self) is NeighborQ else None
+
+    @property
+    def q(self) -> Floats:
+        """The table by action and link id, to read or to write to."""
+        self._sureness = None
+        return self._q.table
+
+    @q.setter
+    def q(self, table: Floats) -> None:
+        self._sureness, self._q.table = None, np.ascontiguousarray(table)
 
     def values(self, view: SocietyView) -> Floats:
         """A copy of the Q-values, with a row for each link of the view."""
-        self._make_room(view)
-        q = self.q.astype(np.result_type(self.q, np.float32), copy=False)  # Numba lacks a subclass's float16.
+        q = self._table(view)
+        q = q.astype(np.result_type(q, np.float32), copy=False)  # Numba lacks a subclass's float16.
         return gathered_columns(q, view.link_id).T
 
     def ballots(self, view: SocietyView) -> Ints:
         """For each link, the action with the highest Q."""
-        self._make_room(view)
-        keys = self.chance.key_source(view, "ballot")
-        if type(self) is not NeighborQ:  # A subclass may change the values in ways that sureness knows nothing of.
-            return self._ballots_afresh(view, keys)
-        return cast_ballots(self.q, self._favorite, self._n_sure, view.offsets, view.link_id, view.behavior, keys)
-
-    def learn(self, view: SocietyView) -> None:
-        self._make_room(view)
-        future = self.discount * self.q[:, : view.n_links].max(axis=0) if self.discount else None
-        least_error = _update(self.q, view.offsets, view.link_id, view.played, view.link_reward, self.alpha, future)
-        keep_or_doubt(self._favorite, self._n_sure, view.played, least_error)
-
-    def _ballots_afresh(self, view: SocietyView, keys: KeySource) -> Ints:
+        voters = Voters(view.offsets, view.behavior, self.chance.key_source(view, "ballot"))
+        if self._sureness is not None:
+            return self._sureness.ballots(self._table(view), voters, view)
         values = np.ascontiguousarray(np.transpose(self.values(view)), np.float32)
         if values.shape != (view.spec.n_actions, view.n_links) or np.isnan(values).any():
             raise InputError(f"{self.name} must give a row of {view.spec.n_actions} numbers for each link")
-        unsure, in_order = np.zeros((2, view.n_agents), np.int32), np.arange(view.n_links, dtype=np.uint32)
-        return cast_ballots(values, unsure[0], unsure[1], view.offsets, in_order, view.behavior, keys)
+        return cast_ballots(values, np.arange(view.n_links, dtype=np.uint32), view.n_links, voters)
 
-    def _make_room(self, view: SocietyView) -> None:
-        self.q = self.widened(self.q, view.n_links, view)
-        if view.n_agents > len(self._favorite):
-            self._favorite, self._n_sure = (with_room(a, view.n_agents) for a in (self._favorite, self._n_sure))
-        if view.generation < self._generation:
-            raise InputError(f"{self.name} has seen a later generation: reset it for each episode")
-        self._generation = view.generation
+    def learn(self, view: SocietyView) -> None:
+        q = self._table(view)
+        best_q = q[:, : view.link_capacity].max(axis=0) if self.discount else None
+        # A link that is newer than the round has paid 0 and holds only zeros, so updating it changes nothing.
+        was_played = view.link_played if view.spec.in_pairs else None
+        outcome = Outcome(view.offsets, view.link_id, view.played, view.link_reward)
+        has_fallen = _update(q, outcome, was_played, best_q, self.alpha, self.discount)
+        if self._sureness is not None:
+            self._sureness.keep_or_doubt(has_fallen, view)
+
+    def _table(self, view: SocietyView) -> Floats:
+        q = self.table(self._q, view)
+        if q.ndim != 2 or len(q) != view.spec.n_actions:
+            raise InputError(f"the table q needs a row for each of {view.spec.n_actions} actions, not {q.shape}")
+        return q
 
 
 VALUES = Catalog("values", NeighborQ, NeighborQ)
 
 
+class Outcome(NamedTuple):
+    offsets: Ints
+    link_id: Ints
+    played: Ints
+    link_reward: Floats
+
+
 @kernel
 def _update(
-    q: Floats, offsets: Ints, link_id: Ints, played: Ints, link_reward: Floats, alpha: float, future: Floats | None
-) -> Floats:
-    """Eq. 4, at the action played: Q[a] += alpha · (r + discount · max(Q) - Q[a]).
-
-    A link to a child born since the round has paid 0 and holds only zeros, so this leaves it as it is.
-    Returns each agent's most negative error, or 0.
-    """
-    least_error, fetched = np.zeros(len(played), np.float32), np.empty(FETCH_AHEAD, np.float32)
+    q: Floats, outcome: Outcome, was_played: Bools | None, best_q: Floats | None, alpha: float, discount: float
+) -> Bools:
+    """Apply Eq. 4 to each link, at the action played. Returns for each agent whether any of its values fell."""
+    offsets, link_id, played, link_reward = outcome
+    has_fallen = np.zeros(len(played), np.bool_)
     for agent in range(len(played)):
-        if agent % FETCH_AHEAD == 0:
-            _fetch(fetched, agent, q, offsets, link_id, played)
-        action, least = played[agent], np.float32(0)
+        action, fell = played[agent], False
         if action == NONE:
             continue
         for link in links_of(offsets, agent):
-            column, target = link_id[link], np.float32(link_reward[link])
-            if future is not None:
-                target += future[column]
-            error = target - q[at(action), column]
-            q[at(action), column] += np.float32(alpha) * error
-            least = error if error < least else least
-        least_error[agent] = least
-    return least_error
-
-
-@inlined
-def _fetch(fetched: Floats, first: int, q: Floats, offsets: Ints, link_id: Ints, played: Ints) -> None:
-    """Only for speed: read where the next agents' values lie, so that the waits for memory overlap."""
-    if q.size > CACHED_VALUES:
-        for agent in range(first, min(first + len(fetched), len(played))):
-            start, end = offsets[agent], offsets[agent + 1]
-            if played[agent] != NONE and start < end:
-                row = at(played[agent])
-                fetched[agent - first] = q[row, link_id[at(start)]] + q[row, link_id[at(end - 1)]]
+            if was_played is None or was_played[link]:
+                column = link_id[link]
+                old, best = q[at(action), column], np.float32(0) if best_q is None else best_q[column]
+                new = q_learning(old, np.float32(link_reward[link]), best, np.float32(alpha), np.float32(discount))
+                q[at(action), column] = new
+                fell |= new < old
+        has_fallen[agent] = fell
+    return has_fallen

@@ -8,7 +8,8 @@ from gcl_env.chance import below
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, option
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
-from gcl_env.kernels.arrays import Floats, Ints, Keys, links_of, with_room
+from gcl_env.core.memory import LinkMemory
+from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, links_of
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
 from learners.kernels.tallies import plurality
@@ -58,16 +59,14 @@ class PerformanceVote(Vote):
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
-        self._trust, self._n_links = np.zeros(0), 0
+        self._trust = LinkMemory(fill=np.nan)  # NaN until a link's first vote.
 
     def weights(self, view: SocietyView) -> Floats:
-        self._trust = with_room(self._trust, view.n_links)
-        weights = _current_trust(self._trust, self._n_links, view.offsets, view.link_id)
-        self._n_links = view.n_links
-        return weights
+        return _current_trust(self._trust.padded(view), view.offsets, view.link_id)
 
     def learn(self, view: SocietyView) -> None:
-        _update_trust(self._trust, self._n_links, view.link_id, view.link_reward, self.trust_rate)
+        was_played = view.link_played if view.spec.in_pairs else None
+        _update_trust(self._trust.padded(view), view.link_id, view.link_reward, was_played, self.trust_rate)
 
 
 class RandomVote(Vote):
@@ -85,22 +84,22 @@ VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote
 
 
 @kernel
-def _current_trust(trust: Floats, n_known_links: int, offsets: Ints, link_id: Ints) -> Floats:
+def _current_trust(trust: Floats, offsets: Ints, link_id: Ints) -> Floats:
     """At a link's first vote, its trust starts at 1 / (the voter's degree)."""
     weights = np.empty(len(link_id))
     for agent in range(len(offsets) - 1):
         for link in links_of(offsets, agent):
-            if link_id[link] >= n_known_links:
+            if np.isnan(trust[link_id[link]]):
                 trust[link_id[link]] = 1 / (offsets[agent + 1] - offsets[agent])
             weights[link] = trust[link_id[link]]
     return weights
 
 
 @kernel
-def _update_trust(trust: Floats, n_known_links: int, link_id: Ints, link_reward: Floats, rate: float) -> None:
+def _update_trust(trust: Floats, link_id: Ints, link_reward: Floats, was_played: Bools | None, rate: float) -> None:
     """w += rate · (s - w), where s is 1 after a positive payoff and 0 otherwise."""
     for link in range(len(link_id)):
-        if link_id[link] < n_known_links:
+        if was_played is None or was_played[link]:
             trust[link_id[link]] += rate * ((link_reward[link] > 0) - trust[link_id[link]])
 
 

@@ -84,3 +84,26 @@ def test_a_comparison_reports_the_groups():
 def test_bad_mixes(text, message):
     with pytest.raises(ValueError, match=message):
         gcl_env.run(text, runs=1)
+
+
+def test_a_group_can_be_seated_on_chosen_nodes():
+    graph = nx.relabel_nodes(nx.path_graph(6), dict(enumerate("abcdef")))
+    society = "mixed(learners=[zealot(action=0), zealot(action=1), zealot(action=2)], nodes=[none, [b, e], none])"
+    actions = gcl_env.run(society, network=graph, runs=40, max_cycles=1).final_actions
+    assert (actions[["b", "e"]] == 1).all(axis=None) and set(actions["a"]) == {0, 2}
+    assert set((actions == 0).sum(axis=1)) == {2}
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ([None, [100]], "node 100, which the network does not have"),
+        ([[3], [3]], "node 3, more than once"),
+        ([[3], [4]], "agent_0 without a group"),
+        ([[3]], "nodes has 1 entries"),
+        ([3, 4], "a list of nodes, or None"),
+    ],
+)
+def test_bad_choices_of_nodes(nodes, message):
+    with pytest.raises(ValueError, match=message):
+        gcl_env.run(Mixed(learners=["follower", "random"], nodes=nodes), runs=1)

@@ -7,38 +7,41 @@ import pytest
 
 import gcl_env
 from gcl_env.config.options import option
-from gcl_env.core.result import SHARE, Measure, Result
+from gcl_env.core.engine import Engine
+from gcl_env.core.result import Result
 from gcl_env.core.world import WORLDS, World
+from gcl_env.stats.measures import SHARE, Measure
 
 
-class Guesses:
+class Guesses(Engine):
     """One agent in each run wins a round by naming the last digit of the round before."""
 
     def __init__(self, rounds, runs):
-        self.wins, self.round = np.zeros((runs, rounds)), 0
+        super().__init__()
+        self.rounds, self.won = rounds, np.zeros(runs, bool)
+        self.show(0)
 
-    @property
-    def done(self):
-        return self.round == self.wins.shape[1]
+    def advance(self, actions):
+        self.won = np.equal(actions, self.round % 10)
+        self.show(self.round + 1)
 
-    @property
-    def progress(self):
-        return self.round / self.wins.shape[1]
+    def show(self, now):
+        self.round, runs = now, np.arange(len(self.won))
+        parts = [SimpleNamespace(acts=True, round=now) for _ in runs]
+        spec, done = SimpleNamespace(env="guessing", n_actions=10), now == self.rounds
+        self.view = SimpleNamespace(spec=spec, done=done, run=runs, number=0 * runs, for_agents=lambda: parts)
 
-    @property
-    def view(self):
-        runs = np.arange(len(self.wins))
-        parts = [SimpleNamespace(acts=True, round=self.round) for _ in runs]
-        spec = SimpleNamespace(env="guessing", n_actions=10)
-        return SimpleNamespace(spec=spec, run=runs, number=0 * runs, for_agents=lambda: parts)
 
-    def step(self, actions):
-        self.wins[:, self.round] = np.equal(actions, self.round % 10)
-        self.round += 1
-        return self.view
+class Wins:
+    def __init__(self):
+        self.wins, self.progress = [], 0
+
+    def __call__(self, engine):
+        self.wins.append(engine.won)
+        self.progress = engine.round / engine.rounds
 
     def records(self):
-        return {"wins": self.wins}
+        return {"wins": np.column_stack(self.wins).astype(float)}
 
 
 class GuessingResult(Result):
@@ -72,6 +75,9 @@ class Guessing(World):
 
     def start(self, seeds):
         return Guesses(self.rounds, len(seeds))
+
+    def recorder(self, engine):
+        return Wins()
 
 
 def test_a_listed_world_can_be_run_compared_and_checked(monkeypatch):

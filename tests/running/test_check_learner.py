@@ -4,8 +4,9 @@ from typing import ClassVar
 import numpy as np
 import pytest
 
-from gcl_env import check_learner
-from gcl_env.running.checking import LearnerCheckError
+from gcl_env import AgentMemory, Mixed, check_learner, run
+from gcl_env.learning.probe import LearnerCheckError
+from learners import CollectiveQ, Vote
 
 
 class Population:
@@ -94,9 +95,58 @@ class SharesOneTable(Population):
         np.add.at(self.worth, view.played, view.reward)
 
 
+class TellsNewbornsTheMajority(Population):
+    def act(self, view):
+        is_newborn = (view.played == -1) & (view.generation > 1)
+        return np.where(is_newborn, np.bincount(view.behavior).argmax(), view.behavior)
+
+
+class Loyal(Population):
+    """Plays its first behavior for life."""
+
+    handles_turnover = True
+
+    def reset(self, spec, seeds):
+        self.first = AgentMemory(dtype=int, fill=-1)
+
+    def act(self, view):
+        first = self.first.of(view)
+        first[:] = np.where(first == -1, view.behavior, first)
+        return first.copy()
+
+
+class LoyalByRow(Loyal):
+    handles_turnover = True
+
+    def reset(self, spec, seeds):
+        self.first = []
+
+    def act(self, view):
+        self.first += view.behavior[len(self.first) :].tolist()
+        return self.first[: view.n_agents]
+
+
+def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_turnover():
+    class OwnVote(Vote):
+        pass
+
+    mixed = Mixed(learners=["follower", Population])
+    for learner, name in (Population, "Population"), (CollectiveQ(voting=OwnVote), "OwnVote"), (mixed, "Population"):
+        for options in {"death_rate": 0.1}, {"rewiring": "leave_worst"}, {"events": {9: {"death_rate": 0.1}}}:
+            with pytest.raises(ValueError, match=f"{name} could take .* handles_turnover = True"):
+                run(learner, runs=1, **options)
+
+
 @pytest.mark.parametrize(
     "learner",
-    [Population, CopiesSomeone, TableInTheClass, DrawsGlobally, lambda observations: observations[:, 5:15].argmax(1)],
+    [
+        Loyal,
+        Population,
+        CopiesSomeone,
+        TableInTheClass,
+        DrawsGlobally,
+        lambda observations: observations[:, 5:15].argmax(1),
+    ],
 )
 def test_a_sound_learner_of_each_form_passes(learner):
     assert check_learner(learner) is None
@@ -113,6 +163,8 @@ def test_a_sound_learner_of_each_form_passes(learner):
         (MixesItsBatch, "independent runs"),
         (ReadsTheGlobalMajority, "locality"),
         (SharesOneTable, "locality"),
+        (TellsNewbornsTheMajority, "locality"),
+        (LoyalByRow, "heirs"),
     ],
 )
 def test_catches(learner, check):

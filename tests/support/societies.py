@@ -18,6 +18,8 @@ def society(graph, behavior, runs=1, **options):
 
 def learner_in(env, learner, **options):
     built = gcl_env.make_learner(learner, **options)
+    if hasattr(built, "seat"):
+        built.seat(env)
     built.reset(env.spec, env.seeds)
     return built
 

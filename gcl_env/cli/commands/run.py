@@ -6,7 +6,6 @@ from gcl_env.cli.flags import Parser
 from gcl_env.core.result import Result
 from gcl_env.core.world import world_class
 from gcl_env.running.runs import Sampling, run
-from gcl_env.stats.text import estimates
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -45,7 +44,7 @@ def _as_json(result: Result) -> str:
     # JSON has no infinity or NaN: a censored time and a missing interval are null.
     measures = {
         name: {key: value if math.isfinite(value) else None for key, value in facts.items()}
-        for name, facts in estimates(result).items()
+        for name, facts in result.estimates().items()
     }
     summary = {
         "learner": result.learner,

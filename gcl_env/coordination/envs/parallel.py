@@ -109,7 +109,7 @@ class CoordinationEnv(WorldEnv):
         from gcl_env.coordination.output.drawing import SocietyPainter
 
         self._painter = self._painter or SocietyPainter(self.core)
-        return self._painter.paint(self.core.state, self.core.state.behavior)
+        return self._painter.paint(self._painter.sketch(self.core.state, self.core.state.behavior))
 
     def text(self) -> str:
         state = self.core.state

@@ -12,8 +12,8 @@ from gcl_env.coordination.view.population import SocietyView
 from gcl_env.kernels.actions import checked_action, checked_actions
 from gcl_env.kernels.arrays import NONE, Floats
 from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.learning.loop import prepare
 from gcl_env.learning.protocol import Learner
-from gcl_env.running.runs import prepare
 
 
 class SingleAgentOptions(CoordinationEnvOptions):
@@ -24,7 +24,7 @@ class SingleAgentOptions(CoordinationEnvOptions):
     agent: int | None = option(None, "number of the founder that you play; the first that is no zealot", ge=0)
 
 
-class _Society(CoordinationEnv):
+class _WithOthers(CoordinationEnv):
     options_class = SingleAgentOptions
 
 
@@ -34,7 +34,7 @@ class SingleAgentEnv(gymnasium.Env[Floats, Any]):
     metadata: ClassVar = CoordinationEnv.metadata  # type: ignore[misc]
 
     def __init__(self, **options: Any) -> None:
-        self.society = _Society(**options)
+        self.society = _WithOthers(**options)
         self.render_mode = self.society.render_mode
         self.observation_space = self.society.core.spec.observation_space
         self.action_space = self.society.core.spec.action_space

@@ -37,6 +37,11 @@ class Game(Configured, ABC):
     @abstractmethod
     def payoffs(self, n_actions: int) -> Floats: ...
 
+    @property
+    def by_role(self) -> list["Game"]:
+        """The game as each role meets it. Most games have one role."""
+        return [self]
+
     def entries(self, n_actions: int) -> Floats:
         """Every payoff that the game has."""
         return self.payoffs(n_actions).ravel()
@@ -157,7 +162,7 @@ class Matrix(Game):
     def __init__(self, rows: Any) -> None:
         rule = f"game must be a square matrix of finite numbers, not {shown(rows)}"
         try:
-            self.rows = np.array(rows, np.float64)
+            self.rows = np.array(rows, np.float64, order="C")
         except (ValueError, TypeError):
             raise InputError(f"{rule}: its rows differ in length or hold other things") from None
         if self.rows.ndim != 2 or not 0 < len(self.rows) == self.rows.shape[1]:
@@ -181,13 +186,68 @@ class Matrix(Game):
         return repr(self.rows.tolist())
 
 
+class TwoRoles(Game):
+    """A matrix for the row player and one for the column player, both indexed by row action and column action."""
+
+    def __init__(self, row: Any, column: Any) -> None:
+        self.row, self.column = Matrix(row), Matrix(column)
+        if self.row.n_actions != self.column.n_actions:
+            raise InputError(
+                f"both roles need the same actions, but the row's matrix has {self.row.n_actions} "
+                f"and the column's {self.column.n_actions}"
+            )
+
+    @property
+    def n_actions(self) -> int:
+        return self.row.n_actions
+
+    @property
+    def by_role(self) -> list[Game]:
+        return [self.row, Matrix(self.column.rows.T)]
+
+    def payoffs(self, n_actions: int) -> Floats:
+        return self.row.rows
+
+    def entries(self, n_actions: int) -> Floats:
+        return np.append(self.row.rows, self.column.rows)
+
+    def treats_actions_alike(self, n_actions: int) -> bool:
+        return all(game.treats_actions_alike(n_actions) for game in self.by_role)
+
+    def __repr__(self) -> str:
+        return f"[{self.row!r}, {self.column!r}]"
+
+
+class Crossing(TwoRoles):
+    """Two drivers meet at a crossing, and each goes or yields. A norm says which road has the right of way."""
+
+    action_names = ("go", "yield")
+    about_consensus = True
+
+    def __init__(self, **given: Any) -> None:
+        Game.__init__(self, **given)
+        super().__init__(row=[[-1, 3], [2, 1]], column=[[-1, 2], [3, 1]])
+
+    def __repr__(self) -> str:
+        return self.name
+
+
 def _other_forms(value: Any) -> Game | None:
-    if isinstance(value, str) and value.lstrip().startswith("["):
-        return Matrix(parse_value(value))
-    return Matrix(value) if isinstance(value, list | tuple | np.ndarray) else None
+    if isinstance(value, str) and value.lstrip().startswith(("[", "(")):
+        value = parse_value(value)
+    elif not isinstance(value, list | tuple | np.ndarray):
+        return None
+    return TwoRoles(*value) if _is_two_matrices(value) else Matrix(value)
+
+
+def _is_two_matrices(value: Any) -> bool:
+    try:
+        return len(value) == 2 and np.ndim(value[0]) == 2
+    except (TypeError, ValueError):  # It is no list, or a ragged one, which `Matrix` will say.
+        return False
 
 
 GAMES = Catalog(
-    "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors,
+    "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors, Crossing,
     adapt=_other_forms,
 )  # fmt: skip

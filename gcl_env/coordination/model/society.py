@@ -1,26 +1,31 @@
-"""Imitation and attachment rules that users write as NumPy functions, and the society that those see."""
-
-import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+"""One society of a batch, as users' own rules see it."""
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, InputTypeError
+from gcl_env.coordination.model.adjacency import links_of_all
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 from gcl_env.networks.graph import owners
 
 
 class Society:
-    """One society, as read-only arrays. Agents are numbered from 0 in order of birth, and actions are true ones."""
+    """One society, as read-only arrays. The living are indexed from 0 in order of birth. Actions are true ones."""
 
     def __init__(self, state: SocietyState, rows: Ints) -> None:
-        self._state, self._rows = replace(state), rows  # A copy, because the step goes on to change its SocietyState.
+        self._state, self._rows = state.copy(), rows  # A copy, because the step goes on to change its SocietyState.
         self.generation = state.generation
         self.n_agents = len(rows)
+
+    @property
+    def game(self) -> Floats:
+        """What a link pays now, by own action and the other's. With two roles there is such a matrix for each."""
+        matrices = [payoffs.matrix for payoffs in self._state.params.payoffs_by_role]
+        return matrices[0] if len(matrices) == 1 else np.stack(matrices)
+
+    @read_only
+    def number(self) -> Ints:
+        """Per agent: the number in its name. Unlike its index, this stays the same when others die."""
+        return self._state.number[self._rows]
 
     @read_only
     def behavior(self) -> Ints:
@@ -66,9 +71,21 @@ class Society:
     @read_only
     def neighbor(self) -> Ints:
         """Per link: the agent at its far end."""
-        shift = self._state.offsets[self._rows] - self.offsets[:-1]
-        links = np.arange(self.offsets[-1]) + shift[self.owner]
-        return self._state.number[self._state.neighbor[links]]
+        return np.searchsorted(self._rows, self._state.neighbor[self._links]).astype(np.int32)
+
+    @read_only
+    def link_reward(self) -> Floats:
+        """Per link: what it paid its agent in the last learning round."""
+        return self._state.link_reward[self._links]
+
+    @read_only
+    def link_played(self) -> Bools:
+        """Per link: whether it was played in that round."""
+        return self._state.link_played[self._links]
+
+    @read_only
+    def _links(self) -> Ints:
+        return links_of_all(self._state.offsets, self._rows)[0]
 
     def neighbors_of(self, agent: int) -> Ints:
         return self.neighbor[self.offsets[agent] : self.offsets[agent + 1]]
@@ -78,32 +95,3 @@ class Society:
         chosen, linked = np.arange(self.n_agents), self.degree > 0
         chosen[linked] = self.neighbor[self.offsets[:-1][linked] + rng.integers(self.degree[linked])]
         return chosen
-
-
-class OwnRule:
-    """Holds a user's function, and names it when its answer cannot be used."""
-
-    what: ClassVar[str]
-    arguments: ClassVar[tuple[str, ...]]
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
-        try:
-            inspect.signature(function).bind(*self.arguments)
-        except TypeError:
-            raise InputTypeError(f"{self.what} rule {self!r} must take ({', '.join(self.arguments)})") from None
-
-    @classmethod
-    def if_callable(cls, value: Any) -> Self | None:
-        return cls(value) if callable(value) else None
-
-    @contextmanager
-    def blamed(self, state: SocietyState) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise type(error)(f"{self.what} rule {self!r} in generation {state.generation}: {error}") from None
-
-    def __repr__(self) -> str:
-        # A default repr holds an address, which would make a study look changed each time it is resumed.
-        return getattr(self.function, "__name__", type(self.function).__name__)

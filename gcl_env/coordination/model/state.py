@@ -1,59 +1,181 @@
 """Everything about a batch of societies at one moment."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.coordination.model.units import Unit
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.coordination.model.adjacency import Adjacency, Members, members_by_run
+from gcl_env.coordination.model.columns import Column, per_agent, per_link
+from gcl_env.coordination.model.params import Params
+from gcl_env.coordination.model.units import all_in_units
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at
+from gcl_env.kernels.compiling import kernel
+from gcl_env.networks.graph import Graph, stacked
 
 
-@dataclass
-class SocietyState:
-    """Agents of all runs share one set of rows, in order of birth. An agent keeps its row, and nobody dies.
-
-    A step builds a new SocietyState and never writes into these arrays. So a view of an old one stays true,
-    and a step that fails changes nothing. Actions are true ones, never private labels.
-    """
+class SomeAgents(NamedTuple):
+    """Agents picked from a state, as `Chance` takes them."""
 
     generation: int
-    done: bool
-    unit: Unit
-    rounds_counted: int
-    """The rounds whose payoffs are in `cumulative_payoff`."""
-
-    # One entry for each run.
-    population: Ints
-    n_edges: Ints
-    births_refused: Ints
-
-    # One entry for each agent.
+    row: Ints
     run: Ints
     number: Ints
-    """The agent's place in its own run: it is `agent_{number}`."""
-    parent: Ints
-    behavior: Ints
-    played: Ints
-    met_other_action: Bools
-    """Whether, in the last learning round, some neighbor played another action than the agent."""
-    reward: Floats
-    cumulative_payoff: Floats
-    fixed_action: Ints | None
+
+
+class SocietyState:
+    """The living agents of all runs share one set of rows, in order of birth. When one dies, those after it move up.
+
+    So a row is only a position. An agent's identity is its `run` and `number`, from which its name and its random
+    numbers come. Actions are true ones, never private labels.
+
+    A step works on a copy, and replaces arrays instead of writing into them. So a view of an old state stays true, and
+    a step that fails changes nothing.
+    """
+
+    # Who an agent is.
+    run: Ints = per_agent(np.int32)
+    number: Ints = per_agent(np.int32)
+    """How many were born before it in its own run: it is `agent_{number}`."""
+    agent_id: Ints = per_agent(np.int64, implied=lambda state: np.arange(state.n_agents))
+    """The same, counted over the whole batch."""
+    parent: Ints = per_agent(np.int32, NONE, holds_rows=True)
+    parent_number: Ints = per_agent(
+        np.int32, NONE, implied=lambda state: np.where(state.parent == NONE, state.parent, state.number[state.parent])
+    )
+    node: Ints = per_agent(np.int32, implied=lambda state: state.number)
+    """Its place in the network, named by the number of the first agent that held it."""
+    links_made: Ints = per_agent(np.int32, implied=lambda state: state.degree.astype(np.int32))
+    """How many links it has ever had."""
+    group: Ints | None = per_agent(np.int32, optional=True)
+    """In a mixed society, which learner plays it."""
+    fixed_action: Ints | None = per_agent(np.int32, NONE, optional=True)
     """If there are zealots: the action that the agent always plays, or -1 for a free agent."""
-    true_action: Ints | None
+    true_action: Ints | None = per_agent(np.int32, optional=True)
     """With private labels, `true_action[agent, label]` is the action that the agent calls `label`."""
-    own_label: Ints | None
+    own_label: Ints | None = per_agent(np.int32, optional=True)
     """The inverse: `own_label[agent, action]`."""
 
-    # One entry for each end of each edge. Those of agent i are at `offsets[i]:offsets[i + 1]`.
-    offsets: Ints
-    neighbor: Ints
-    link_id: Ints
-    link_reward: Floats
+    behavior: Ints = per_agent(np.int32, NONE)
+    cumulative_payoff: Floats = per_agent(np.float64)
+    role: Ints | None = per_agent(np.int32, optional=True)
+    """In a game with two roles: 0 if it will be the row player in the coming round, and 1 for the column player."""
+
+    # The last learning round.
+    played: Ints = per_agent(np.int32, NONE)
+    """What it played or, if it sat out, would have played."""
+    reward: Floats = per_agent(np.float64)
+    games_played: Ints = per_agent(np.int32, implied=lambda state: _older_links(state.adjacency, state.played))
+    met_other_action: Bools = per_agent(np.bool_)
+    partner_played: Ints | None = per_agent(np.int32, NONE, optional=True)
+    played_role: Ints | None = per_agent(np.int32, NONE, optional=True)
+
+    # A link is one end of an edge. Those of the agent in row i are at `offsets[i]:offsets[i + 1]`, oldest first.
+    neighbor: Ints = per_link(np.uint32, holds_rows=True)
+    link_id: Ints = per_link(np.uint32)
+    """Where learners file what they know of the link. It is kept for life, and may then go to a new link."""
+    link_number: Ints = per_link(
+        np.int32, implied=lambda state: along_links(np.zeros(state.n_agents, np.int32), state.offsets, 1)
+    )
+    """How many links its agent had made before it."""
+    link_reward: Floats = per_link(np.float64)
+    link_played: Bools = per_link(np.bool_, implied=lambda state: _first_links(state.offsets, state.games_played))
+
+    def __init__(self, graphs: Sequence[Graph], params: Params, in_pairs: bool, is_well_mixed: bool) -> None:
+        """The founders on these graphs, before they have behaviors."""
+        self.params, self.in_pairs = params, in_pairs
+        self.is_well_mixed = is_well_mixed
+        """If so, each agent has one link, a loop, which stands for whoever it meets."""
+        self.generation, self.done = 1, False
+        self.rounds_counted = 0
+        """The rounds whose payoffs are in `cumulative_payoff`."""
+        self.paid_under: Params | None = params
+        """The parameters of the last learning round, unless links or agents have left since."""
+        self.group_action: Ints | None = None
+        """For each group of a mixed society, the fixed action of its members, or -1."""
+
+        # One entry for each run.
+        self.population: Ints = np.array([graph.n_agents for graph in graphs], np.int64)
+        self.n_born: Ints = self.population
+        self.n_edges = np.array([0 if is_well_mixed else graph.n_edges for graph in graphs], np.int64)
+        self.births_refused = np.zeros(len(graphs), np.int64)
+
+        self.offsets, neighbor = stacked(graphs)
+        sizes = {"agent": len(self.offsets) - 1, "link": len(neighbor)}
+        for name, column in COLUMNS.items():
+            if not (column.optional or column.implied):
+                setattr(self, name, np.full(sizes[column.per], column.fill, column.dtype))
+        self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
+        self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
+        self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
+
+        if in_pairs:
+            self.partner_played = np.full(sizes["agent"], NONE, np.int32)
+            self.games_played, self.link_played = np.zeros(sizes["agent"], np.int32), np.zeros(sizes["link"], bool)
+
+        self.link_capacity, self.free_link_ids = len(neighbor), self.link_id[:0]
+        self.moment = 0
+        """Counts the changes in which link ids were used again."""
+        self.link_id_reused_at = np.zeros(0, np.int32)
+
+    def copy(self) -> "SocietyState":
+        twin = object.__new__(SocietyState)
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
+    @property
+    def n_agents(self) -> int:
+        return len(self.run)
+
+    @property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(self.offsets, self.neighbor)
+
+    @property
+    def degree(self) -> Ints:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def members(self) -> Members:
+        return Members(*members_by_run(self.run, self.population))
+
+    def some(self, rows: Ints) -> SomeAgents:
+        return SomeAgents(self.generation, rows, self.run[rows], self.number[rows])
+
+    def stores(self, column: str) -> bool:
+        return column in self.__dict__
+
+    def in_units(self, payoffs: Floats) -> Floats:
+        """Payoffs as whole numbers, whose sums and differences are exact."""
+        return payoffs if self.params.unit == (1, 1) else all_in_units(payoffs, self.params.unit)
+
+    def unless_fixed(self, actions: Ints) -> Ints:
+        """These actions, with those of zealots put back."""
+        fixed = self.fixed_action
+        return actions if fixed is None else np.where(fixed == NONE, actions, fixed)
 
 
-def unless_fixed(state: SocietyState, actions: Ints) -> Ints:
-    """These actions, with those of zealots put back."""
-    if state.fixed_action is None:
-        return actions
-    return np.where(state.fixed_action == NONE, actions, state.fixed_action)
+COLUMNS = {name: held for name, held in vars(SocietyState).items() if isinstance(held, Column)}
+
+
+@kernel
+def _older_links(graph: Adjacency, played: Ints) -> Ints:
+    """How many of each agent's links are older than the last round. The rest come last, and lead to newborns."""
+    counts = np.zeros(len(played), np.int32)
+    for agent in range(len(played)):
+        first, end = graph.offsets[agent], graph.offsets[agent + 1]
+        if played[agent] != NONE:
+            while end > first and played[graph.neighbor[at(end - 1)]] == NONE:
+                end -= 1
+            counts[agent] = end - first
+    return counts
+
+
+@kernel
+def _first_links(offsets: Ints, counts: Ints) -> Bools:
+    """Marks so many of each agent's links."""
+    is_marked = np.ones(offsets[-1], np.bool_)
+    for agent in range(len(counts)):
+        for link in range(at(offsets[agent] + counts[agent]), at(offsets[agent + 1])):
+            is_marked[link] = False
+    return is_marked

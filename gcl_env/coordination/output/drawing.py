@@ -2,86 +2,82 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 from scipy.sparse import csr_array
 
+from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.output.positions import place_children, place_founders
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
-from gcl_env.kernels.arrays import Ints
+from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.networks.graph import owners
 from gcl_env.plotting.colors import color
-
-if TYPE_CHECKING:
-    from gcl_env.coordination.engine import CoordinationEngine
 
 MOST_EDGES_DRAWN = 10_000
 MOST_AGENTS_DRAWN = 50_000
 
 
+class Sketch(NamedTuple):
+    """What is drawn of one moment. Agents are given by their nodes, which successors keep."""
+
+    nodes: Ints
+    actions: Ints
+    edges: Ints
+
+
 class SocietyPainter:
     """Paints the moments of one episode on one layout."""
 
-    def __init__(self, society: "CoordinationEngine") -> None:
-        state, self.n_founders = society.state, len(society.node_labels[0])
-        positions = society.world.network.positions()
+    def __init__(self, engine: CoordinationEngine) -> None:
+        state, self.n_founders = engine.state, len(engine.node_labels[0])
+        ends = state.node[np.stack([owners(state.offsets), state.neighbor])]
+        ends = ends[:, (ends < self.n_founders).all(axis=0)]
+        self._edge_stride = math.ceil(ends.shape[1] / 2 / MOST_EDGES_DRAWN) or 1
+        positions = engine.world.network.positions()
         if positions is None:
-            links = np.ones(len(state.neighbor)), state.neighbor.astype(np.int32), state.offsets.astype(np.int32)
-            adjacency = csr_array(links, shape=(len(state.run), len(state.run)))
-            positions = place_founders(adjacency[: self.n_founders, : self.n_founders])
-        self.positions = positions
+            positions = place_founders(csr_array((np.ones(ends.shape[1]), tuple(ends)), (self.n_founders,) * 2))
+        self.positions: Floats = positions
+        """By node."""
 
-    def paint(self, state: SocietyState, actions: Ints) -> Image.Image:
-        """The first `len(actions)` agents of a state, and the edges between them."""
-        if len(state.parent) > len(self.positions):
-            self.positions = place_children(self.positions, state.parent, self.n_founders)
+    def sketch(self, state: SocietyState, actions: Ints) -> Sketch:
+        self.positions = place_children(self.positions, state, self.n_founders)
+        owner = owners(state.offsets)
+        drawn = np.flatnonzero((state.neighbor < owner) & (state.link_id % self._edge_stride == 0))
+        drawn = drawn[: 10 * MOST_EDGES_DRAWN]
+        shown = slice(None, None, math.ceil(self.n_founders / MOST_AGENTS_DRAWN))
+        edges = state.node[np.column_stack([owner[drawn], state.neighbor[drawn]])]
+        return Sketch(state.node[shown].copy(), actions[shown].copy(), edges)
+
+    def paint(self, sketch: Sketch) -> Image.Image:
         side = 2 * PICTURE_SIDE  # Drawn large and then shrunk, which smooths the lines.
         points = (self.positions * 0.41 + 0.5) * side
         image = Image.new("RGB", (side, side), "white")
         pen = ImageDraw.Draw(image)
-
-        owner = owners(state.offsets)
-        stride = math.ceil(self._founding_edges(state) / MOST_EDGES_DRAWN) or 1
-        drawn = (state.neighbor < owner) & (owner < len(actions)) & (state.link_id % stride == 0)
-        ends = np.hstack([points[owner[drawn]], points[state.neighbor[drawn]]])
-        for line in ends[: 10 * MOST_EDGES_DRAWN].tolist():
+        for line in points[sketch.edges].reshape(-1, 4).tolist():
             pen.line(line, fill="#d9dde2")
-
         radius = np.clip(0.13 * side / math.sqrt(self.n_founders), 1.5, 12)
-        shown = slice(0, len(actions), math.ceil(self.n_founders / MOST_AGENTS_DRAWN))
-        for (x, y), action in zip(points[shown].tolist(), actions[shown].tolist(), strict=True):
+        for (x, y), action in zip(points[sketch.nodes].tolist(), sketch.actions.tolist(), strict=True):
             pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=color(action))
         return image.reduce(2)
 
-    def _founding_edges(self, state: SocietyState) -> int:
-        return int(np.sum(state.neighbor[: state.offsets[self.n_founders]] < self.n_founders)) // 2
-
 
 class SocietyFilm:
-    """What was played in each generation's learning round, or in every few if the run is long."""
+    """An observer that keeps what was played in each generation, or in every few if the run is long."""
 
-    def __init__(self, society: "CoordinationEngine") -> None:
-        self.society, self.painter = society, SocietyPainter(society)
-        self.stride = math.ceil(society.max_cycles / MAX_FRAMES)
-        self.before = society.state
-        self.played: dict[int, Ints] = {}
+    def __init__(self, engine: CoordinationEngine) -> None:
+        self._painter, self._stride = SocietyPainter(engine), math.ceil(engine.max_cycles / MAX_FRAMES)
+        self._frames: list[Frame] = []
 
-    def shoot(self) -> None:
-        before, after = self.before, self.society.state
-        if (before.generation - 1) % self.stride == 0 or after.done:
-            self.played[before.generation] = after.played[: len(before.run)]
-        self.before = after
+    def __call__(self, engine: CoordinationEngine) -> None:
+        state = engine.played
+        if (state.generation - 1) % self._stride == 0 or engine.done:
+            draw = partial(self._painter.paint, self._painter.sketch(state, state.played))
+            self._frames.append(
+                Frame(state.generation, f"generation {state.generation}, {state.n_agents:,} agents", draw)
+            )
 
     def frames(self) -> list[Frame]:
-        # Nobody dies and edges only come with births, so the last state holds every earlier graph.
-        return [
-            Frame(
-                time,
-                f"generation {time}, {len(played):,} agents",
-                partial(self.painter.paint, self.before, played),
-            )
-            for time, played in self.played.items()
-        ]
+        return self._frames

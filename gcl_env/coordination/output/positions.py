@@ -4,7 +4,8 @@ import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.kernels.arrays import NONE, Floats
 
 FEW_ENOUGH_FOR_SPRINGS = 600
 LANDMARKS = 20
@@ -23,15 +24,18 @@ def place_founders(adjacency: csr_array) -> Floats:
     return positions / np.maximum(np.abs(positions).max(axis=0), 1e-9)
 
 
-def place_children(placed: Floats, parent: Ints, n_founders: int) -> Floats:
-    """The positions of all agents, given those of the ones born first."""
-    rows = np.arange(len(placed), len(parent))
+def place_children(placed: Floats, state: SocietyState, n_founders: int) -> Floats:
+    """The positions of all nodes of one society, given those of the first ones."""
+    new = np.arange(len(placed), state.n_born[0])
     reach = 0.8 / np.sqrt(max(n_founders, 25))
-    steps = reach * np.column_stack([np.cos(rows * GOLDEN_ANGLE), np.sin(rows * GOLDEN_ANGLE)])
+    steps = reach * np.column_stack([np.cos(new * GOLDEN_ANGLE), np.sin(new * GOLDEN_ANGLE)])
     positions = np.concatenate([placed, steps])
-    for row in rows:
-        spot = positions[parent[row]] + positions[row]
-        positions[row] = spot if np.abs(spot).max() <= 1 + reach else positions[parent[row]] - positions[row]
+    for row in np.flatnonzero(state.node >= len(placed)):
+        node, parent = state.node[row], state.parent[row]
+        has_placed_parent = parent != NONE and state.node[parent] < node
+        beside = positions[state.node[parent] if has_placed_parent else node % n_founders]
+        spot = beside + positions[node]
+        positions[node] = spot if np.abs(spot).max() <= 1 + reach else beside - positions[node]
     return positions
 
 

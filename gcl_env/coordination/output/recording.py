@@ -1,20 +1,18 @@
 """What a run keeps of each generation."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.coordination.engine import CoordinationEngine
-from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.model.units import Unit, as_payoff
 from gcl_env.core.result import FINAL_ACTIONS, Records
-from gcl_env.kernels.arrays import Floats, Ints, at, totals_by_run
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, totals_by_run
 from gcl_env.kernels.compiling import kernel
-from gcl_env.networks.graph import count_regions
-
-if TYPE_CHECKING:
-    from gcl_env.coordination.world import Coordination
 
 
 def action_type(n_actions: int) -> np.dtype[Any]:
@@ -22,46 +20,90 @@ def action_type(n_actions: int) -> np.dtype[Any]:
     return np.min_scalar_type(-n_actions)
 
 
-class RecordedSocieties(CoordinationEngine):
-    """Societies that count who played what in each learning round, and what it paid."""
+class SocietyRecorder:
+    """An observer that counts who played what in each learning round, and what it paid.
 
-    def __init__(self, world: "Coordination", seeds: Sequence[int]) -> None:
-        super().__init__(world)
-        self.reset(seeds)
-        self._counts = np.zeros((len(seeds), world.max_cycles, world.n_actions), np.int32)
-        self._payoff = np.zeros((len(seeds), world.max_cycles))
-        self._node_rows = self._rows_of(world.nodes) if world.record_nodes else None
+    If it `stops_absorbed` runs, it ends each whose agents all have one behavior once no event is left to come. The rest
+    of such a run is recorded as if they all played that behavior.
+    """
 
-    @property
-    def progress(self) -> float:
-        return (self.view.generation - 1 + self.done) / self.max_cycles
+    def __init__(self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool) -> None:
+        n_runs, spec = len(engine.seeds), engine.spec
+        self.progress = 0.0
+        self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
+        self._counts = np.zeros((n_runs, engine.max_cycles, spec.n_actions), np.int32)
+        self._column_counts = np.zeros_like(self._counts) if spec.n_roles > 1 else None
+        self._payoff = np.zeros((n_runs, engine.max_cycles))
+        self._regions = np.zeros(n_runs, np.int64)
+        self._last_generation = np.full(n_runs, engine.max_cycles)
+        self._places = None if nodes is None else np.stack([_places(nodes, labels) for labels in engine.node_labels])
+        self._by_node = np.full((n_runs, 0 if nodes is None else len(nodes)), NONE, action_type(spec.n_actions))
 
-    def step(self, actions: Any) -> SocietyView:
-        before = self.state
-        view = super().step(actions)
-        now, state = before.generation - 1, self.state
-        _tally(self._counts, self._payoff, now, before.run, before.n_edges, state.played, state.reward)
-        return view
+    def __call__(self, engine: CoordinationEngine) -> None:
+        played, state = engine.played, engine.state
+        now, n_games = played.generation - 1, 2 * played.n_edges
+        if played.in_pairs:
+            n_games = np.bincount(played.run[played.games_played > 0], minlength=len(n_games))
+        _count(self._counts, now, played.run, played.played)
+        _pay_per_game(self._payoff, now, played.run, played.in_units(played.reward), played.params.unit, n_games)
+        if self._column_counts is not None:
+            is_column = played.played_role == 1
+            _count(self._column_counts, now, played.run[is_column], played.played[is_column])
+
+        if state.done:
+            self._close(state, state.played, state.population > 0)
+        elif state.generation >= self._first_stop:
+            self._stop_absorbed(engine)
+        self._births_refused = state.births_refused
+        self.progress = 1.0 if engine.done else played.generation / engine.max_cycles
 
     def records(self) -> Records:
-        state = self.state
         records: Records = {
             "counts": self._counts,
             "payoff": self._payoff,
-            "births_refused": state.births_refused,
-            "regions": count_regions(state.offsets, state.neighbor, state.played, state.run, len(state.population)),
+            "births_refused": self._births_refused,
+            "regions": self._regions,
         }
-        if self._node_rows is not None:
-            records[FINAL_ACTIONS] = state.played[self._node_rows].astype(action_type(self.spec.n_actions))
+        if self._column_counts is not None:
+            records["column_counts"] = self._column_counts
+        if self._first_stop < np.inf:
+            records["generations_played"] = self._last_generation
+        if self._places is not None:
+            records[FINAL_ACTIONS] = np.take_along_axis(self._by_node, self._places, axis=1)
         return records
 
-    def _rows_of(self, nodes: Sequence[Hashable]) -> Ints:
-        """For each run, the row of each of these nodes. It relies on nobody having been born yet."""
-        places = [_places(nodes, labels) for labels in self.node_labels]
-        return np.stack(places) + len(nodes) * np.arange(len(places))[:, None]
+    def _stop_absorbed(self, engine: CoordinationEngine) -> None:
+        state = engine.state
+        common = _common_behavior(state.run, state.behavior, len(state.population))
+        is_absorbed = common != NONE
+        runs, rest = np.flatnonzero(is_absorbed), slice(state.generation - 1, None)
+        if len(runs) == 0:
+            return
+        action, population = common[runs], state.population[runs]
+        self._counts[runs, rest, action] = population[:, None]
+        if self._column_counts is not None:
+            self._column_counts[runs, rest, action] = population[:, None] // 2
+        payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
+        has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
+        self._payoff[runs, rest] = (payoff * has_games)[:, None]
+        self._last_generation[runs] = state.generation - 1
+        self._close(state, state.behavior, is_absorbed)
+        engine.retire(is_absorbed)
+
+    def _close(self, state: SocietyState, action: Ints, runs: Bools) -> None:
+        """Keep what is measured only at the end of these runs."""
+        rows = np.flatnonzero(runs[state.run])
+        if state.is_well_mixed:  # All who play one action form one region.
+            distinct = np.unique(state.run[rows].astype(np.int64) * state.params.n_actions + action[rows])
+            self._regions += np.bincount(distinct // state.params.n_actions, minlength=len(runs))
+        else:
+            _count_regions(self._regions, state.adjacency, action, state.run, rows)
+        rows = rows[state.node[rows] < self._by_node.shape[1]]
+        self._by_node[state.run[rows], state.node[rows]] = action[rows]
 
 
 def _places(nodes: Sequence[Hashable], labels: Sequence[Hashable]) -> Ints:
+    """Where each of these nodes is among one run's labels."""
     if labels is nodes or labels == nodes:
         return np.arange(len(nodes))
     place = {label: number for number, label in enumerate(labels)}
@@ -71,9 +113,45 @@ def _places(nodes: Sequence[Hashable], labels: Sequence[Hashable]) -> Ints:
 
 
 @kernel
-def _tally(counts: Ints, payoff: Floats, now: int, run: Ints, n_edges: Ints, played: Ints, reward: Floats) -> None:
-    total = totals_by_run(reward, run, len(n_edges))
+def _count(counts: Ints, now: int, run: Ints, played: Ints) -> None:
     for agent in range(len(run)):
         counts[at(run[agent]), at(now), at(played[agent])] += 1
-    for society in range(len(n_edges)):
-        payoff[society, now] = total[society] / max(2 * n_edges[society], 1)
+
+
+@kernel
+def _pay_per_game(payoff: Floats, now: int, run: Ints, reward: Floats, unit: Unit, n_games: Ints) -> None:
+    total = totals_by_run(reward, run, len(n_games))
+    for society in range(len(n_games)):
+        if n_games[society]:
+            payoff[society, now] = as_payoff(total[society], unit) / n_games[society]
+
+
+@kernel
+def _common_behavior(run: Ints, behavior: Ints, n_runs: int) -> Ints:
+    """For each run, the behavior that all its agents have, or -1."""
+    lowest, highest = np.full(n_runs, np.iinfo(np.int32).max), np.full(n_runs, NONE)
+    for agent in range(len(run)):
+        society, own = at(run[agent]), behavior[agent]
+        lowest[society], highest[society] = min(lowest[society], own), max(highest[society], own)
+    for society in range(n_runs):
+        if lowest[society] != highest[society]:
+            highest[society] = NONE
+    return highest
+
+
+@kernel
+def _count_regions(regions: Ints, graph: Adjacency, action: Ints, run: Ints, rows: Ints) -> None:
+    """Add to each run's count its connected groups of agents that play one action."""
+    reached, frontier = np.zeros(len(action), np.bool_), np.empty(len(action), np.uint32)
+    for first in rows:
+        if reached[first]:
+            continue
+        regions[run[first]] += 1
+        reached[first], frontier[0], waiting = True, first, 1
+        while waiting:
+            waiting -= 1
+            for link in links_of(graph.offsets, frontier[at(waiting)]):
+                other = graph.neighbor[link]
+                if not reached[other] and action[other] == action[first]:
+                    reached[other], frontier[at(waiting)] = True, other
+                    waiting += 1

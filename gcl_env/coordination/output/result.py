@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from gcl_env.config.errors import InputError
+from gcl_env.config.notation import parse_value
 from gcl_env.coordination.model.games import GAMES
 from gcl_env.core.result import FINAL_ACTIONS, Records, Result
 from gcl_env.kernels.arrays import Floats, Ints
@@ -19,7 +20,7 @@ _MEASURES = {
     "final_consensus": Measure("final consensus", better=1, within=SHARE),
     "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
     "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
-    "regions": Measure("final regions", better=-1, within=(1, np.inf), unit=1),
+    "regions": Measure("final regions", better=-1, within=COUNT, unit=1),
     "payoff": Measure("mean payoff", better=1),
     "population": Measure("final population", within=COUNT, unit=1),
     "births_refused": Measure("births refused", within=COUNT, unit=1),
@@ -36,11 +37,15 @@ def group_record(measure: str, group: str) -> str:
 
 
 @lru_cache
-def _payoff_range(game: str, n_actions: int) -> tuple[float, float]:
+def _payoff_range(game: str, events: str | None, n_actions: int) -> tuple[float, float]:
+    """Over all the games of a run."""
+    scheduled = parse_value(events) if events else {}
     try:
-        return GAMES(game).payoff_range(n_actions)
+        games = [game, *(event["game"] for event in scheduled.values() if "game" in event)]
+        least, most = zip(*(GAMES(each).payoff_range(n_actions) for each in games), strict=True)
     except InputError:  # A user's own class, of which results keep only the name.
         return -np.inf, np.inf
+    return min(least), max(most)
 
 
 class CoordinationResult(Result):
@@ -65,16 +70,18 @@ class CoordinationResult(Result):
     @cached_property
     def shares(self) -> Floats:
         """The share of agents who played each action: (runs, generations, actions)."""
-        return self.records["counts"] / self.population[:, :, None]
+        return self.records["counts"] / np.maximum(self.population, 1)[:, :, None]
 
     @cached_property
     def consensus(self) -> Floats:
-        """The share of agents who played the most played action."""
-        return self.records["counts"].max(axis=2) / self.population
+        """The share of agents who played the most played action of their role. It is 0 once all have died."""
+        counts, columns = self.records["counts"], self.records.get("column_counts")
+        agreeing = counts.max(axis=2) if columns is None else (counts - columns).max(axis=2) + columns.max(axis=2)
+        return agreeing / np.maximum(self.population, 1)
 
     @property
     def payoff(self) -> Floats:
-        """The mean payoff per link end."""
+        """The mean payoff per link end that was played."""
         return self.records["payoff"]
 
     @property
@@ -125,7 +132,10 @@ class CoordinationResult(Result):
     def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
         meaning = super().meaning_under(options, name)
         if name == "payoff":
-            return meaning._replace(within=_payoff_range(options["game"], options["n_actions"]))
+            least, most = _payoff_range(options["game"], options.get("events"), options["n_actions"])
+            if options.get("death_rate") or options.get("events"):  # A generation without games counts as 0.
+                least, most = min(least, 0), max(most, 0)
+            return meaning._replace(within=(least, most))
         return meaning
 
     def measures(self) -> Records:
@@ -154,6 +164,15 @@ class CoordinationResult(Result):
                 "consensus": self.consensus,
             }
         return {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
+
+    @classmethod
+    def curve_label(cls, name: str) -> str:
+        return super().curve_label(name.replace("share_", "share of action "))
+
+    def panels(self) -> dict[str, list[str]]:
+        shares = list(self._leading_shares())
+        others = {label: names for label, names in super().panels().items() if names[0] not in shares}
+        return {"share of agents": shares} | others if shares else others
 
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:

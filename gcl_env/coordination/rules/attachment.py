@@ -1,33 +1,25 @@
 """Attachment: whom a child is linked to."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gcl_env.chance import Chance, KeySource, all_keys, take_one
 from gcl_env.config.errors import InputError, shown
 from gcl_env.config.options import Catalog, Configured
-from gcl_env.coordination.model.society import OwnRule, Society
-from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.coordination.model.society import Society
+from gcl_env.coordination.model.state import SocietyState, SomeAgents
+from gcl_env.coordination.rules.own_rule import OwnRule
 from gcl_env.kernels.arrays import Ints
 from gcl_env.kernels.compiling import kernel
-from gcl_env.networks.graph import rows_by_run
-
-
-class Parents(NamedTuple):
-    """The agents that have a child in this generation."""
-
-    generation: int
-    row: Ints
-    run: Ints
-    number: Ints
 
 
 class Attachment(Configured, ABC):
     @abstractmethod
-    def partners(self, state: SocietyState, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        """Child c is linked to the agents in rows `partners[starts[c]:starts[c + 1]]`. Returns both arrays.
+    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        """How many links each child gets, and the rows that they lead to, child after child.
 
         `links[c]` is the number of links that would keep the mean degree of the child's society.
         """
@@ -36,22 +28,22 @@ class Attachment(Configured, ABC):
 class Local(Attachment):
     """The parent and `links - 1` of its neighbors, which keeps the mean degree."""
 
-    def partners(self, state: SocietyState, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         keys = chance.key_source(parents, "attachment")
-        return _parent_and_neighbors(state.offsets, state.neighbor, parents.row, links - 1, keys)
+        return _parent_and_neighbors(state.adjacency, parents.row, links - 1, keys)
 
 
 class Parent(Local):
     """The parent alone."""
 
-    def partners(self, state: SocietyState, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         return super().partners(state, parents, np.ones_like(links), chance)
 
 
 class Inherit(Local):
     """The parent and all its neighbors."""
 
-    def partners(self, state: SocietyState, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         return super().partners(state, parents, np.full_like(links, len(state.run)), chance)
 
 
@@ -60,16 +52,16 @@ class OwnAttachment(OwnRule, Attachment):
 
     what, arguments = "attachment", ("society", "parent", "rng")
 
-    def partners(self, state: SocietyState, parents: Parents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        starts, rows = rows_by_run(state.run, state.number, state.population)
-        members = np.split(rows, starts[1:-1])
-        societies = {run: Society(state, members[run]) for run in set(parents.run)}
+    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        members = state.members
+        societies = {run: Society(state, members.of(run)) for run in set(parents.run)}
         chosen = []
-        for run, parent, key in zip(parents.run, parents.number, chance.keys(parents, "attachment"), strict=True):
-            given = self.function(societies[run], int(parent), np.random.default_rng(key))
+        for run, parent, key in zip(parents.run, parents.row, chance.keys(parents, "attachment"), strict=True):
+            rows = members.of(run)
+            given = self.call(societies[run], int(np.searchsorted(rows, parent)), key=key)
             with self.blamed(state):
-                chosen.append(members[run][_checked_partners(given, len(members[run]))])
-        return np.cumsum([0, *map(len, chosen)]), np.concatenate(chosen)
+                chosen.append(rows[_checked_partners(given, len(rows))])
+        return np.array(list(map(len, chosen))), np.concatenate(chosen)
 
 
 def _checked_partners(given: Any, n_agents: int) -> Ints:
@@ -89,16 +81,16 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=Ow
 
 
 @kernel
-def _parent_and_neighbors(
-    offsets: Ints, neighbor: Ints, parents: Ints, wanted: Ints, source: KeySource
-) -> tuple[Ints, Ints]:
-    keys, starts = all_keys(source), np.zeros(len(parents) + 1, np.int64)
+def _parent_and_neighbors(graph: Adjacency, parents: Ints, wanted: Ints, source: KeySource) -> tuple[Ints, Ints]:
+    keys, n_links, total = all_keys(source), np.empty(len(parents), np.int64), 0
     for child, parent in enumerate(parents):
-        starts[child + 1] = starts[child] + 1 + min(wanted[child], offsets[parent + 1] - offsets[parent])
-    partners = np.empty(starts[-1], np.int64)
+        n_links[child] = 1 + min(wanted[child], graph.offsets[parent + 1] - graph.offsets[parent])
+        total += n_links[child]
+    partners, first = np.empty(total, np.int64), 0
     for child, parent in enumerate(parents):
-        circle = neighbor[offsets[parent] : offsets[parent + 1]].copy()
-        partners[starts[child]] = parent
-        for taken in range(starts[child + 1] - starts[child] - 1):
-            partners[starts[child] + 1 + taken] = take_one(circle, len(circle) - taken, keys[child])
-    return starts, partners
+        circle = graph.neighbor[graph.offsets[parent] : graph.offsets[parent + 1]].copy()
+        partners[first] = parent
+        for taken in range(n_links[child] - 1):
+            partners[first + 1 + taken] = take_one(circle, len(circle) - taken, keys[child])
+        first += n_links[child]
+    return n_links, partners

@@ -80,14 +80,14 @@ def _checked_shares(given: Mapping[Any, Any], n_agents: int, n_actions: int, nam
         raise InputError(f"{shown(given)} looks like an action for each node, but a dict holds shares")
     if not all(isinstance(value, Real) and float(value) >= 0 for value in values) or not math.isclose(sum(values), 1):
         raise InputError(f"shares must be numbers ≥ 0 that add up to 1, not {shown(given)}")
-    shares = {_action(key, n_actions, names): float(share) for key, share in given.items()}
+    shares = {checked_action_name(key, n_actions, names): float(share) for key, share in given.items()}
     if len(shares) < len(given):
         raise InputError(f"{shown(given)} names an action twice")
     return dict(sorted(shares.items()))
 
 
-def _action(key: Any, n_actions: int, names: Sequence[str]) -> int:
-    if key in names:
+def checked_action_name(key: Any, n_actions: int, names: Sequence[str]) -> int:
+    if isinstance(key, str) and key in names:
         return names.index(key)
     number = parse_value(key) if isinstance(key, str) else key  # In TOML every key is text.
     if names and isinstance(number, str):

@@ -1,83 +1,84 @@
 """Reproduction: who has a child, which children fit under the caps, and what they inherit."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.chance import Chance, KeySource, all_keys, below, uniform
+from gcl_env.coordination.model.adjacency import Edges
+from gcl_env.coordination.model.change import NO_CHANGE, Change
 from gcl_env.coordination.model.labels import draw_labels
-from gcl_env.coordination.model.state import SocietyState, unless_fixed
-from gcl_env.coordination.model.units import all_in_units
-from gcl_env.coordination.rules.attachment import Parents
-from gcl_env.kernels.arrays import NONE, Array, Bools, Floats, Ints, at, totals_by_run
+from gcl_env.coordination.model.state import SocietyState, SomeAgents
+from gcl_env.coordination.rules.attachment import Attachment
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, totals_by_run
 from gcl_env.kernels.compiling import inlined, kernel
-from gcl_env.networks.graph import with_children
-
-if TYPE_CHECKING:
-    from gcl_env.coordination.world import Coordination
 
 
 class Growth(NamedTuple):
-    """For each run, what its first graph settles about its growth."""
+    """How societies may grow. The arrays have an entry for each run, which its first graph settles."""
 
     max_agents: Ints
+    max_edges: int
     links_per_child: Ints
 
 
 @inlined
 def fitness(payoff: Any, total: Any, population: Any) -> Any:
-    """θ_i of Eq. 2 and 3, from E_i, S = Σ E_j and n."""
+    """θ_i, from E_i, S = Σ E_j and n."""
     if total == 0:
         return 0.0
     share = payoff / total  # P_i, Eq. 1
-    if payoff >= 0:
+    if payoff >= 0:  # Eq. 2
         return share if total > 0 else 1 / population - share
-    return share if total < 0 and abs(payoff) <= abs(total) else 0.0
+    return share if total < 0 and abs(payoff) <= abs(total) else 0.0  # Eq. 3
 
 
-def reproduce(state: SocietyState, world: "Coordination", growth: Growth, chance: Chance) -> None:
-    """Add this generation's children to `state`."""
-    keys = chance.key_source(state, "birth")
-    payoff = all_in_units(state.cumulative_payoff, state.unit)
-    rows = _choose_parents(state.run, payoff, state.population, world.birth_rate, keys)
+def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: Chance) -> Change:
+    """This generation's children and their links. Those that do not fit are counted in `state`."""
+    payoff, keys = state.in_units(state.cumulative_payoff), chance.key_source(state, "birth")
+    rows = _choose_parents(state.run, payoff, state.population, state.params.birth_rate, keys)
     if len(rows) == 0:
-        return
-    parents = Parents(state.generation, rows, state.run[rows], state.number[rows])
-    starts, partners = world.attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
+        return NO_CHANGE
+    parents = state.some(rows)
+    n_links: Ints
+    if state.is_well_mixed:
+        n_links, partners = np.zeros(len(rows), np.int64), rows[:0]
+    else:
+        n_links, partners = attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
 
-    caps = state.population, growth.max_agents, state.n_edges, world.max_edges
-    fits, n_edges, n_refused = _admit(np.arange(len(rows)), parents.run, starts, *caps)
+    children, sizes = (parents.run, n_links), (state.population, state.n_edges)
+    fits, n_refused = _admit(np.arange(len(rows)), children, sizes, growth)
     if n_refused:  # Only now does the order matter, and it is random.
-        fits, n_edges, _ = _admit(chance.keys(parents, "queue").argsort(), parents.run, starts, *caps)
-        state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(n_edges))
+        fits, _ = _admit(chance.keys(parents, "queue").argsort(), children, sizes, growth)
+        state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(state.n_edges))
         if not fits.any():
-            return
-        parents = Parents(state.generation, rows[fits], parents.run[fits], parents.number[fits])
-        n_links = np.diff(starts)
-        starts, partners = np.append(0, n_links[fits].cumsum()), partners[fits.repeat(n_links)]
+            return NO_CHANGE
+        parents, n_links, partners = state.some(rows[fits]), n_links[fits], partners[fits.repeat(n_links)]
 
-    state.n_edges = n_edges
-    state.offsets, state.neighbor, state.link_id, state.link_reward = with_children(
-        state.offsets, state.neighbor, state.link_id, state.link_reward, starts, partners
-    )
-    _add_children(state, parents, world, chance)
+    child = np.arange(state.n_agents, state.n_agents + len(parents.row))
+    join = Edges(child, child) if state.is_well_mixed else Edges(partners, child.repeat(n_links))
+    traits = inheritance(state, parents.row, chance.key_source(parents, "mutation"))
+    return Change(births=traits | new_labels(state, parents, "labels of child", chance), join=join)
 
 
-def _add_children(state: SocietyState, parents: Parents, world: "Coordination", chance: Chance) -> None:
-    state.population, state.run, state.number, state.parent = _enroll(
-        parents.row, state.population, state.run, state.number, state.parent
-    )
-    state.behavior, state.played, state.met_other_action, state.reward, state.cumulative_payoff = _inherit(
-        parents.row, state.behavior, state.played, state.met_other_action, state.reward, state.cumulative_payoff,
-        world.mutation_rate, world.n_actions, chance.key_source(parents, "mutation"),
-    )  # fmt: skip
+def inheritance(state: SocietyState, parents: Ints, keys: KeySource) -> dict[str, Any]:
+    """A child has its parent's run, group and zeal, and its parent's behavior unless it mutates."""
+    behavior = _mutated(state.behavior[parents], state.params.mutation_rate, state.params.n_actions, keys)
+    traits = {"run": state.run[parents], "parent": parents, "behavior": behavior}
+    if state.group is not None:
+        traits["group"] = state.group[parents]
     if state.fixed_action is not None:
-        state.fixed_action = np.concatenate([state.fixed_action, state.fixed_action[parents.row]])
-        state.behavior = unless_fixed(state, state.behavior)
-    if state.true_action is not None and state.own_label is not None:
-        true_action, own_label = draw_labels(chance.keys(parents, "labels of child"), world.n_actions)
-        state.true_action = np.concatenate([state.true_action, true_action])
-        state.own_label = np.concatenate([state.own_label, own_label])
+        fixed = traits["fixed_action"] = state.fixed_action[parents]
+        traits["behavior"] = np.where(fixed == NONE, behavior, fixed)
+    return traits
+
+
+def new_labels(state: SocietyState, agents: SomeAgents, purpose: str, chance: Chance) -> dict[str, Any]:
+    """Private labels for one newborn of each of these agents, if the world has them."""
+    if state.true_action is None:
+        return {}
+    true_action, own_label = draw_labels(chance.keys(agents, purpose), state.params.n_actions)
+    return {"true_action": true_action, "own_label": own_label}
 
 
 @kernel
@@ -93,54 +94,25 @@ def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: flo
 
 
 @kernel
-def _admit(
-    queue: Ints, run: Ints, starts: Ints, population: Ints, max_agents: Ints, n_edges: Ints, max_edges: int
-) -> tuple[Bools, Ints, int]:
+def _admit(queue: Ints, children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], caps: Growth) -> tuple[Bools, int]:
     """Take the children in the order of `queue`, each if it still fits under both caps. Also counts the others."""
-    fits, population, n_edges, n_refused = np.zeros(len(queue), np.bool_), population.copy(), n_edges.copy(), 0
+    (run, n_links), population, n_edges = children, sizes[0].copy(), sizes[1].copy()
+    fits, n_refused = np.zeros(len(queue), np.bool_), 0
     for child in queue:
-        society, n_links = run[child], starts[child + 1] - starts[child]
-        if population[society] < max_agents[society] and n_edges[society] + n_links <= max_edges:
+        society = run[child]
+        if population[society] < caps.max_agents[society] and n_edges[society] + n_links[child] <= caps.max_edges:
             fits[child] = True
             population[society] += 1
-            n_edges[society] += n_links
+            n_edges[society] += n_links[child]
         else:
             n_refused += 1
-    return fits, n_edges, n_refused
+    return fits, n_refused
 
 
 @kernel
-def _enroll(parents: Ints, population: Ints, run: Ints, number: Ints, parent: Ints) -> tuple[Ints, ...]:
-    first, born, population = len(run), len(parents), population.copy()
-    run, number, parent = _longer(run, born, 0), _longer(number, born, 0), _longer(parent, born, 0)
-    for child in range(born):
-        society = run[parents[child]]
-        run[first + child], parent[first + child] = society, parents[child]
-        number[first + child] = population[society]
-        population[society] += 1
-    return population, run, number, parent
-
-
-@kernel
-def _inherit(
-    parents: Ints, behavior: Ints, played: Ints, met_other: Bools, reward: Floats, payoff: Floats,
-    mutation_rate: float, n_actions: int, source: KeySource,
-) -> tuple[Ints, Ints, Bools, Floats, Floats]:  # fmt: skip
-    """A child has its parent's behavior or, if it mutates, a uniform one. It has not played or earned."""
-    first, born, keys = len(behavior), len(parents), all_keys(source)
-    behavior = _longer(behavior, born, 0)
-    for child in range(born):
-        mutates = uniform(keys[child], 0) < mutation_rate
-        behavior[first + child] = below(keys[child], 1, n_actions) if mutates else behavior[parents[child]]
-    played, met_other = _longer(played, born, NONE), _longer(met_other, born, False)
-    return behavior, played, met_other, _longer(reward, born, 0), _longer(payoff, born, 0)
-
-
-@kernel
-def _longer(per_agent: Array, born: int, fill: int) -> Array:
-    longer: Any = np.empty(len(per_agent) + born, per_agent.dtype)
-    for agent in range(len(per_agent)):
-        longer[agent] = per_agent[agent]
-    for child in range(born):
-        longer[len(per_agent) + child] = fill
-    return longer
+def _mutated(behavior: Ints, mutation_rate: float, n_actions: int, source: KeySource) -> Ints:
+    keys = all_keys(source)
+    for child in range(len(behavior)):
+        if uniform(keys[child], 0) < mutation_rate:
+            behavior[child] = below(keys[child], 1, n_actions)
+    return behavior

@@ -4,27 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.view.population import SocietyView, for_each_agent, for_each_link
 from gcl_env.kernels.arrays import NONE, Bools, Ints, read_only
-
-_PER_AGENT = ["run", "number", "behavior", "played", "reward", "cumulative_payoff", "degree"]
-_PER_LINK = [
-    "neighbor_behavior",
-    "neighbor_played",
-    "neighbor_degree",
-    "neighbor_cumulative_payoff",
-    "link_reward",
-]
 
 
 class GroupView(SocietyView):
-    """The members' rows and links, renumbered from 0. The children of members must be members."""
+    """The members' rows and links, renumbered from 0."""
 
     def __init__(self, whole: SocietyView, is_member: Bools) -> None:
         super().__init__(whole._state, whole.spec)
         self._whole, self._is_member = whole, is_member
         self.rows, self._links = np.flatnonzero(is_member), np.flatnonzero(is_member.repeat(whole.degree))
         self.n_agents, self.n_links = len(self.rows), len(self._links)
+        if not self.spec.has_turnover:
+            self.link_capacity = self.n_links
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GroupView, (self._whole, self._is_member)
@@ -40,9 +33,15 @@ class GroupView(SocietyView):
 
     @read_only
     def link_id(self) -> Ints:
-        ids, is_ours = self._whole.link_id[self._links], np.zeros(self._whole.n_links, np.uint32)
+        ids = self._whole.link_id[self._links]
+        if self.spec.has_turnover:  # Ranks would shift whenever a link left.
+            return ids
+        is_ours = np.zeros(self._whole.n_links, np.uint32)
         is_ours[ids] = 1
         return is_ours.cumsum(dtype=np.uint32)[ids] - np.uint32(1)
+
+    def for_role(self, role: int) -> SocietyView:
+        return GroupView(self._whole.for_role(role), self._is_member)
 
 
 def _selection(name: str, chosen: str) -> read_only[Any]:
@@ -53,5 +52,6 @@ def _selection(name: str, chosen: str) -> read_only[Any]:
     return read_only(select)
 
 
-for _name in _PER_AGENT + _PER_LINK:
-    setattr(GroupView, _name, _selection(_name, "rows" if _name in _PER_AGENT else "_links"))
+for _name, _array in vars(SocietyView).items():
+    if isinstance(_array, for_each_agent | for_each_link):
+        setattr(GroupView, _name, _selection(_name, "rows" if isinstance(_array, for_each_agent) else "_links"))

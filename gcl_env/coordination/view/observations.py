@@ -1,20 +1,18 @@
 """Observations: the view as one fixed-size float32 row for each agent."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, Configured, option
+from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.view.spec import SocietySpec
 from gcl_env.kernels.arrays import NONE, Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from gcl_env.networks.limits import MAX_AGENTS
-
-if TYPE_CHECKING:
-    from gymnasium.spaces import Box
-
-    from gcl_env.coordination.view.population import SocietySpec, SocietyView
 
 ALIVE, RECENCY, SOLITUDE, REWARD, PAYOFF, N_SCALARS = range(6)
 """The columns that come before the blocks with one column for each action."""
@@ -24,18 +22,25 @@ MAX_WIDTH = 10_000_000
 
 
 class Observation(Configured, ABC):
-    @abstractmethod
-    def space(self, spec: "SocietySpec") -> "Box": ...
+    """In a game with two roles, a last column holds the agent's role in the coming round."""
+
+    n_links_shown = 0
 
     @abstractmethod
-    def fill(self, rows: Floats, view: "SocietyView") -> None:
+    def space(self, spec: SocietySpec) -> Box: ...
+
+    @abstractmethod
+    def fill(self, rows: Floats, view: SocietyView) -> None:
         """Write each agent's observation into its row, which holds zeros."""
 
-    def observe(self, view: "SocietyView", n_rows: int | None = None) -> Floats:
+    def observe(self, view: SocietyView, n_rows: int | None = None) -> Floats:
         """A new matrix with one row for each agent, and then rows of zeros up to `n_rows`."""
         space: Any = view.spec.observation_space
-        rows = np.zeros((n_rows or view.n_agents, *space.shape), space.dtype)
-        self.fill(rows[: view.n_agents], view)
+        rows: Any = np.zeros((n_rows or view.n_agents, *space.shape), space.dtype)
+        if view.n_agents:
+            self.fill(rows[: view.n_agents], view)
+        if view.spec.n_roles > 1:
+            rows[: view.n_agents, -1] = view.role
         return rows
 
 
@@ -47,12 +52,12 @@ class Summary(Observation):
     of neighbors with each behavior and each last action.
     """
 
-    def space(self, spec: "SocietySpec") -> "Box":
-        return unit_box(spec, N_SCALARS + 4 * spec.n_actions, payoffs=[REWARD, PAYOFF])
+    def space(self, spec: SocietySpec) -> Box:
+        return unit_box(spec, N_SCALARS + 4 * spec.n_actions + (spec.n_roles > 1), payoffs=[REWARD, PAYOFF])
 
-    def fill(self, rows: Floats, view: "SocietyView") -> None:
-        _fill_own(rows, view)
-        _write_shares(rows, view.offsets, *view._neighbors_actions(), view.spec.n_actions)
+    def fill(self, rows: Floats, view: SocietyView) -> None:
+        scales = _fill_own(rows, view)
+        _write_shares(rows, view.offsets, view._neighbors_actions(), scales)
 
 
 class Neighbors(Observation):
@@ -64,7 +69,11 @@ class Neighbors(Observation):
 
     max_degree: int = option(64, "links that an observation has room for; more are an error", ge=1, le=MAX_AGENTS)
 
-    def space(self, spec: "SocietySpec") -> "Box":
+    @property
+    def n_links_shown(self) -> int:  # type: ignore[override]
+        return self.max_degree
+
+    def space(self, spec: SocietySpec) -> Box:
         own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
         width = own + self.max_degree * per_link
         if width > MAX_WIDTH:
@@ -73,9 +82,10 @@ class Neighbors(Observation):
                 f"{width:,} numbers; the limit is {MAX_WIDTH:,}"
             )
         links = np.arange(own, width, per_link)
-        return unit_box(spec, width, np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF]))
+        payoffs = np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF])
+        return unit_box(spec, width + (spec.n_roles > 1), payoffs)
 
-    def fill(self, rows: Floats, view: "SocietyView") -> None:
+    def fill(self, rows: Floats, view: SocietyView) -> None:
         hub = int(view.degree.argmax())
         if view.degree[hub] > self.max_degree:
             raise InputError(
@@ -83,54 +93,74 @@ class Neighbors(Observation):
                 f"observation has room for {self.max_degree}: raise max_degree, as in "
                 f'observation="neighbors(max_degree={2 * view.degree[hub]})"'
             )
-        _fill_own(rows, view)
-        _write_links(
-            rows, view.offsets, view.neighbor_degree, view.link_reward, view.neighbor_cumulative_payoff,
-            view.neighbor_behavior, view.neighbor_played, view._state.rounds_counted, view.spec.n_actions,
-        )  # fmt: skip
+        facts = Facts(view.neighbor_behavior, view.neighbor_played, view.link_reward, view.neighbor_cumulative_payoff)
+        _write_links(rows, view.offsets, view.neighbor_degree, facts, _fill_own(rows, view))
 
 
 OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
 
 
-def unit_box(spec: "SocietySpec", width: int, payoffs: Any) -> "Box":
-    """A flat space within [0, 1], but for the columns `payoffs`, which hold a mean payoff per link."""
-    from gymnasium.spaces import Box
+class Facts(NamedTuple):
+    """What is known of each agent, or of the neighbor on each link."""
 
+    behavior: Ints
+    played: Ints
+    reward: Floats
+    cumulative_payoff: Floats
+
+
+class Scales(NamedTuple):
+    n_actions: int
+    generation: int
+    rounds_counted: int
+    in_pairs: bool
+    least: float
+    most: float
+
+
+def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
+    """A flat space within [0, 1], but for the columns `payoffs`, which hold a mean payoff per link."""
     low, high = np.zeros(width, np.float32), np.ones(width, np.float32)
-    # These bounds hold 0, which newborns and isolated agents have.
-    low[payoffs], high[payoffs] = min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
+    low[payoffs], high[payoffs] = _payoff_bounds(spec)
     return Box(low, high)
 
 
-def _fill_own(rows: Floats, view: "SocietyView") -> None:
-    _write_own(
-        rows, view.offsets, view.behavior, view.played, view.reward, view.cumulative_payoff,
-        view._state.rounds_counted, view.generation, view.spec.n_actions,
-    )  # fmt: skip
+def _payoff_bounds(spec: SocietySpec) -> tuple[float, float]:
+    """They hold 0, which newborns and isolated agents have."""
+    return min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
+
+
+def _fill_own(rows: Floats, view: SocietyView) -> Scales:
+    spec = view.spec
+    scales = Scales(spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *_payoff_bounds(spec))
+    facts = Facts(view.behavior, view.played, view.reward, view.cumulative_payoff)
+    _write_own(rows, view.offsets, facts, view.games_played if spec.has_turnover else None, scales)
+    return scales
 
 
 @kernel
-def _write_own(
-    rows: Floats, offsets: Ints, behavior: Ints, played: Ints, reward: Floats, cumulative_payoff: Floats,
-    rounds: int, generation: int, n_actions: int,
-) -> None:  # fmt: skip
+def _write_own(rows: Floats, offsets: Ints, own: Facts, games_played: Ints | None, scales: Scales) -> None:
     for agent in range(len(rows)):
         degree = offsets[agent + 1] - offsets[agent]
-        rows[agent, ALIVE], rows[agent, RECENCY], rows[agent, SOLITUDE] = 1, 1 / generation, 1 / (1 + degree)
-        rows[agent, REWARD] = reward[agent] / max(degree, 1)
-        rows[agent, PAYOFF] = cumulative_payoff[agent] / max(degree * rounds, 1)
-        _count(rows, agent, N_SCALARS, behavior[agent])
-        _count(rows, agent, N_SCALARS + n_actions, played[agent])
+        n_games = 1 if scales.in_pairs else degree
+        n_paying = n_games if games_played is None else max(n_games, games_played[agent])
+        rows[agent, ALIVE], rows[agent, RECENCY], rows[agent, SOLITUDE] = 1, 1 / scales.generation, 1 / (1 + degree)
+        rows[agent, REWARD] = _mean(own.reward[agent], n_paying, scales)
+        rows[agent, PAYOFF] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
+        _count(rows, agent, N_SCALARS, own.behavior[agent])
+        _count(rows, agent, N_SCALARS + scales.n_actions, own.played[agent])
 
 
 @kernel
-def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, entry: Ints, n_actions: int) -> None:
+def _write_shares(rows: Floats, offsets: Ints, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
+    (behavior, played, entry), n_actions = actions, scales.n_actions
     first = N_SCALARS + 2 * n_actions
     for agent in range(len(rows)):
         for link in links_of(offsets, agent):
-            rows[agent, at(first + behavior[entry[link]])] += np.float32(1)
+            _count(rows, agent, first, behavior[entry[link]])
             _count(rows, agent, first + n_actions, played[entry[link]])
+    if scales.in_pairs:  # Only the partner was counted.
+        return
     for agent in range(len(rows)):  # Apart from the counting, whose single writes would stall these wide reads.
         degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))
         for column in range(at(first), at(rows.shape[1])):
@@ -138,19 +168,23 @@ def _write_shares(rows: Floats, offsets: Ints, behavior: Ints, played: Ints, ent
 
 
 @kernel
-def _write_links(
-    rows: Floats, offsets: Ints, degree: Ints, link_reward: Floats, cumulative_payoff: Floats,
-    behavior: Ints, played: Ints, rounds: int, n_actions: int,
-) -> None:  # fmt: skip
+def _write_links(rows: Floats, offsets: Ints, degree: Ints, theirs: Facts, scales: Scales) -> None:
     for agent in range(len(rows)):
-        row, first = rows[agent], N_SCALARS + 2 * n_actions
+        first = N_SCALARS + 2 * scales.n_actions
         for link in links_of(offsets, agent):
-            row[first + LINKED], row[first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
-            row[first + LINK_REWARD] = link_reward[link]
-            row[first + LINK_PAYOFF] = cumulative_payoff[link] / (degree[link] * rounds)
-            _count(rows, agent, first + N_LINK_SCALARS, behavior[link])
-            _count(rows, agent, first + N_LINK_SCALARS + n_actions, played[link])
-            first += N_LINK_SCALARS + 2 * n_actions
+            rows[agent, first + LINKED], rows[agent, first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
+            rows[agent, first + LINK_REWARD] = _mean(theirs.reward[link], 1, scales)
+            n_games = degree[link] * scales.rounds_counted
+            rows[agent, first + LINK_PAYOFF] = _mean(theirs.cumulative_payoff[link], n_games, scales)
+            _count(rows, agent, first + N_LINK_SCALARS, theirs.behavior[link])
+            _count(rows, agent, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
+            first += N_LINK_SCALARS + 2 * scales.n_actions
+
+
+@inlined
+def _mean(payoff: float, n_games: int, scales: Scales) -> float:
+    """Cut to the bounds, which a lifetime's payoff can pass once some of the links that earned it are gone."""
+    return min(max(payoff / max(n_games, 1), scales.least), scales.most)
 
 
 @inlined

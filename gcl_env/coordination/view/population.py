@@ -1,82 +1,31 @@
 """What agents may know, for whole populations at once. Learners see a society through this alone."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from gcl_env.coordination.model.games import Game
 from gcl_env.coordination.model.labels import translate, translate_neighbors
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.coordination.model.units import Unit, common_unit
 from gcl_env.coordination.view.agent import AgentView, split_by_agent
-from gcl_env.coordination.view.observations import Observation
-from gcl_env.kernels.arrays import Floats, Ints, gathered, read_only
+from gcl_env.coordination.view.spec import SocietySpec
+from gcl_env.kernels.arrays import NONE, Array, Bools, Floats, Ints, along_links, gathered, read_only
 from gcl_env.networks.graph import owners
 
-if TYPE_CHECKING:
-    from gymnasium import spaces
 
-    from gcl_env.coordination.world import Coordination
+class for_each_agent(read_only[Array]):
+    """An array with an entry for each agent, which means the same in the view of any group."""
 
 
-@dataclass
-class SocietySpec:
-    """What holds for a whole episode."""
-
-    n_actions: int
-    payoff_range: tuple[float, float]
-    """The least and the most that a link can pay."""
-    payoff_unit: Unit
-    _game: Game
-    _private_labels: bool
-    _observation: Observation
-    env = "coordination"
-
-    @classmethod
-    def of(cls, world: "Coordination") -> "SocietySpec":
-        payoff_range = world.game.payoff_range(world.n_actions)
-        unit = common_unit(world.game.entries(world.n_actions))
-        return cls(world.n_actions, payoff_range, unit, world.game, world.private_labels, world.observation)
-
-    @property
-    def game(self) -> Floats | None:
-        """The payoff matrix, or None where private labels make it differ from agent to agent."""
-        if self._private_labels and not self.treats_actions_alike:
-            return None
-        return self._game.payoffs(self.n_actions)
-
-    def in_units(self, payoffs: Floats) -> Floats:
-        """Payoffs as whole numbers of the game's unit, whose sums tie exactly and do not depend on the game's scale."""
-        if self.payoff_unit == (1, 1):
-            return payoffs
-        units = payoffs * (self.payoff_unit.denominator / self.payoff_unit.numerator)
-        whole = np.rint(units)
-        return np.where(np.abs(units - whole) <= 1e-10 * np.abs(units), whole, units)
-
-    @cached_property
-    def treats_actions_alike(self) -> bool:
-        """Whether renaming the actions leaves the game as it is."""
-        return self._game.treats_actions_alike(self.n_actions)
-
-    @cached_property
-    def action_space(self) -> "spaces.Discrete":
-        from gymnasium import spaces
-
-        return spaces.Discrete(self.n_actions)
-
-    @cached_property
-    def observation_space(self) -> "spaces.Space[Any]":
-        return self._observation.space(self)
+class for_each_link(read_only[Array]):
+    """The same for each link."""
 
 
 class SocietyView:
     """One moment of a batch of societies, as read-only arrays that never change.
 
-    Per-agent arrays have a row for each living agent of every run. Rows are in order of birth: an agent keeps
-    its row, and newborns come last. The links of agent i are at `offsets[i]:offsets[i + 1]` of the per-link
-    arrays, oldest first. Actions are in the labels of the agent that sees them, and -1 means "has not played".
+    Per-agent arrays have a row for each living agent of every run, in order of birth. The links of agent i are at
+    `offsets[i]:offsets[i + 1]` of the per-link arrays, oldest first. Actions are in the labels of the agent that sees
+    them, and -1 means "has not played" or "not seen".
     """
 
     def __init__(self, state: SocietyState, spec: SocietySpec) -> None:
@@ -84,27 +33,42 @@ class SocietyView:
         self.spec = spec
         self.generation = state.generation
         self.done = state.done
+        self.rounds_counted = state.rounds_counted
+        """The rounds whose payoffs are in `cumulative_payoff`."""
         self.n_agents = len(state.run)
         self.n_links = len(state.neighbor)
+        self.link_capacity = state.link_capacity
+        """Every `link_id` is below this. It equals `n_links` until a link leaves."""
+        self.moment = state.moment
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SocietyView, (self._state, self.spec)  # Copies of the kept arrays would be writable.
 
     # Bookkeeping, which a local learner uses to file things but not to decide.
 
-    @read_only
+    @for_each_agent
     def run(self) -> Ints:
-        """Per agent: the index of its run among the seeds."""
+        """The index of its run among the seeds."""
         return self._state.run
 
-    @read_only
+    @for_each_agent
     def number(self) -> Ints:
-        """Per agent: its place in its own run. PettingZoo calls it `agent_{number}`."""
+        """Its identity within its run. PettingZoo calls it `agent_{number}`."""
         return self._state.number
+
+    @for_each_agent
+    def agent_id(self) -> Ints:
+        """Its identity within the batch. Ids rise with the row, and are never used again."""
+        return self._state.agent_id
+
+    @for_each_agent
+    def group(self) -> Ints:
+        """Its group in a mixed society, and otherwise 0."""
+        return np.zeros(self.n_agents, np.int32) if self._state.group is None else self._state.group
 
     @read_only
     def parent(self) -> Ints:
-        """Per agent: the row of its parent, or -1 for a founder."""
+        """Per agent: the row of its parent, or -1 if it has none that lives."""
         return self._state.parent
 
     @read_only
@@ -119,62 +83,105 @@ class SocietyView:
 
     @read_only
     def link_id(self) -> Ints:
-        """Per link: an id below `n_links` that it keeps for life. New links take the next free ids."""
+        """Per link: an id that it keeps for life. A new link takes one that is free."""
         return self._state.link_id
+
+    @for_each_link
+    def link_number(self) -> Ints:
+        """How many links its agent had made before it."""
+        return self._state.link_number
+
+    def link_ids_reused_since(self, moment: int) -> Ints:
+        """The ids that new links have taken over since the view with this `moment`."""
+        return np.flatnonzero(self._state.link_id_reused_at > moment) if moment < self.moment else self.link_id[:0]
 
     # What an agent knows of itself.
 
-    @read_only
+    @for_each_agent
     def behavior(self) -> Ints:
-        """Per agent: its heritable behavior, after imitation."""
+        """Its heritable behavior, after imitation."""
         return self._in_own_labels(self._state.behavior)
 
-    @read_only
+    @for_each_agent
     def played(self) -> Ints:
-        """Per agent: what it played in the last learning round."""
-        return self._in_own_labels(self._state.played)
+        """What it played in the last learning round, or -1 if it had no part in that."""
+        state = self._state
+        return self._in_own_labels(np.where(state.games_played, state.played, NONE) if state.in_pairs else state.played)
 
-    @read_only
+    @for_each_agent
     def reward(self) -> Floats:
-        """Per agent: the last learning round's payoff, summed over its links."""
+        """The last learning round's payoff, summed over its links."""
         return self._state.reward
 
-    @read_only
+    @for_each_agent
+    def games_played(self) -> Ints:
+        """How many games that reward came from."""
+        return self._state.games_played
+
+    @for_each_agent
     def cumulative_payoff(self) -> Floats:
-        """Per agent: E, which already holds this generation's inherited round."""
+        """E, which already holds this generation's inherited round."""
         return self._state.cumulative_payoff
 
-    @read_only
+    @for_each_agent
     def degree(self) -> Ints:
-        """Per agent: its number of links."""
-        return self.offsets[1:] - self.offsets[:-1]
+        """Its number of links."""
+        return self._state.degree
 
-    # What an agent knows of each neighbor.
+    @for_each_agent
+    def role(self) -> Ints:
+        """Its role in the coming round: 1 for the column player of a game with two roles, and otherwise 0."""
+        return np.zeros(self.n_agents, np.int32) if self._state.role is None else self._state.role
 
-    @read_only
+    @for_each_agent
+    def played_role(self) -> Ints:
+        """The role that it had in the last learning round, or -1 if it had no part in that."""
+        role = self._state.played_role
+        return np.where(self.played == NONE, NONE, np.zeros(self.n_agents, np.int32) if role is None else role)
+
+    # What an agent knows of each neighbor. In pairs, that is only what its last partner played.
+
+    @for_each_link
     def neighbor_behavior(self) -> Ints:
-        """Per link: the neighbor's behavior."""
-        return self._of_neighbors_in_own_labels(self._state.behavior)
+        """The neighbor's behavior. In pairs, `neighbor_played` stands in for it."""
+        return self.neighbor_played if self._state.in_pairs else self._of_neighbors_in_own_labels(self._state.behavior)
 
-    @read_only
+    @for_each_link
     def neighbor_played(self) -> Ints:
-        """Per link: what the neighbor played in the last learning round."""
-        return self._of_neighbors_in_own_labels(self._state.played)
+        """What the neighbor played against the agent in the last learning round. A newborn sees its elders' actions."""
+        state = self._state
+        if state.partner_played is not None:
+            met = along_links(self._in_own_labels(state.partner_played), state.offsets, 0)
+            return np.where(state.link_played, met, NONE)
+        seen = self._of_neighbors_in_own_labels(state.played)
+        if state.stores("link_played"):
+            unplayed = np.flatnonzero(~state.link_played)
+            owner = np.searchsorted(state.offsets, unplayed, "right") - 1
+            seen[unplayed[state.played[owner] != NONE]] = NONE
+        return seen
 
-    @read_only
+    @for_each_link
     def neighbor_degree(self) -> Ints:
-        """Per link: the neighbor's number of links."""
+        """The neighbor's number of links."""
         return gathered(self.degree, self._state.neighbor)
 
-    @read_only
+    @for_each_link
     def neighbor_cumulative_payoff(self) -> Floats:
-        """Per link: the neighbor's E."""
-        return gathered(self._state.cumulative_payoff, self._state.neighbor)
+        """The neighbor's E, or 0 in pairs."""
+        state = self._state
+        return np.zeros(self.n_links) if state.in_pairs else gathered(state.cumulative_payoff, state.neighbor)
 
-    @read_only
+    @for_each_link
+    def link_played(self) -> Bools:
+        """Whether it was played in the last learning round. If not, it teaches nothing."""
+        return self._state.link_played
+
+    @for_each_link
     def link_reward(self) -> Floats:
-        """Per link: what it paid this agent in the last learning round, or 0 if it is newer than that."""
+        """What it paid this agent in that round, or 0 if it was not played."""
         return self._state.link_reward
+
+    # The same in other forms.
 
     @read_only
     def observations(self) -> Floats:
@@ -185,6 +192,16 @@ class SocietyView:
         """Each agent's own part of this view, in plain Python values."""
         return split_by_agent(self)
 
+    def for_role(self, role: int) -> "SocietyView":
+        """This view as if those who last played in the other role had sat out."""
+        state = self._state.copy()
+        if state.played_role is not None:
+            counts = state.played_role == role
+            state.games_played, state.reward = state.games_played * counts, state.reward * counts
+            state.link_played = state.link_played & counts.repeat(state.degree)
+            state.link_reward = state.link_reward * state.link_played
+        return SocietyView(state, self.spec)
+
     def name_of(self, row: int) -> str:
         """How messages call an agent."""
         return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
@@ -192,7 +209,7 @@ class SocietyView:
     def _neighbors_actions(self) -> tuple[Ints, Ints, Ints]:
         """Behaviors, actions played, and each link's entry in both. Where it can, this spares two arrays per link."""
         state = self._state
-        if state.own_label is None and self.n_agents == len(state.run):
+        if state.own_label is None and self.n_agents == state.n_agents and not state.stores("link_played"):
             return state.behavior, state.played, state.neighbor
         return self.neighbor_behavior, self.neighbor_played, np.arange(self.n_links, dtype=np.uint32)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,12 +11,10 @@ from PIL import Image, ImageDraw
 from gcl_env.core.trial_view import Table
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
 from gcl_env.kernels.arrays import Ints
+from gcl_env.minefield.engine import MinefieldEngine
 from gcl_env.minefield.output.result import block_ends
 from gcl_env.minefield.state import DX, DY, SUCCEEDED, UNDER_WAY, FieldState
 from gcl_env.plotting.colors import color
-
-if TYPE_CHECKING:
-    from gcl_env.minefield.engine import MinefieldEngine
 
 SIDE, MARGIN = 2 * PICTURE_SIDE, 20  # Drawn large and then shrunk, which smooths the lines.
 MOST_GRID_LINES = 64
@@ -80,26 +78,26 @@ def _arrow(pen: ImageDraw.ImageDraw, middle: Any, radius: float, heading: int, f
 
 
 class FieldFilm:
-    """A few learning trials, evenly spread from the first to the last.
+    """An observer that keeps a few learning trials, evenly spread from the first to the last.
 
     Each gets the same number of frames however soon it ends, which keeps several learners in step.
     """
 
-    def __init__(self, fields: "MinefieldEngine") -> None:
-        self.fields, trials = fields, fields.world.trials
-        self.stride = math.ceil(fields.max_cycles / MOST_FRAMES_PER_TRIAL)
-        self.length = math.ceil(fields.max_cycles / self.stride) + 1
+    def __init__(self, engine: MinefieldEngine) -> None:
+        self.trials = trials = engine.world.trials
+        self.stride = math.ceil(engine.max_cycles / MOST_FRAMES_PER_TRIAL)
+        self.length = math.ceil(engine.max_cycles / self.stride) + 1
         chosen = np.linspace(0, trials - 1, min(MAX_FRAMES // self.length, trials)).round().astype(int)
         self.scenes: dict[int, list[Scene]] = {trial: [] for trial in chosen.tolist()}
-        self.shoot()
+        self(engine)
 
-    def shoot(self) -> None:
-        trial = self.fields.state.trials[0]
+    def __call__(self, engine: MinefieldEngine) -> None:
+        trial = engine.state.trials[0]
         if trial.number in self.scenes and (trial.step % self.stride == 0 or not trial.under_way):
-            self.scenes[trial.number].append(Scene.of(self.fields.state))
+            self.scenes[trial.number].append(Scene.of(engine.state))
 
     def frames(self) -> list[Frame]:
-        curve_start = int(block_ends(self.fields.world.trials)[0])
+        curve_start = int(block_ends(self.trials)[0])
         return [
             Frame(max(trial + 1, curve_start), _caption(trial, scenes[:shown][-1]), partial(paint, scenes[:shown]))
             for trial, scenes in self.scenes.items()

@@ -1,37 +1,28 @@
 """What a run keeps of each trial."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
 from gcl_env.core.result import Records
-from gcl_env.core.trial_view import Table, TrialView
+from gcl_env.core.trial_view import Table
 from gcl_env.kernels.arrays import Ints
 from gcl_env.kernels.compiling import kernel
 from gcl_env.minefield.engine import MinefieldEngine
 from gcl_env.minefield.state import N_OUTCOMES, SUCCEEDED, UNDER_WAY
 
-if TYPE_CHECKING:
-    from gcl_env.minefield.world import Minefield
-
 MOVES = N_OUTCOMES
 """The column after those of the outcomes."""
 
 
-class RecordedFields(MinefieldEngine):
-    """Fields that count how the agents' trials ended, and how many moves they took."""
+class FieldRecorder:
+    """An observer that counts how the agents' trials ended, and how many moves they took."""
 
-    def __init__(self, world: "Minefield", seeds: Sequence[int]) -> None:
-        super().__init__(world)
-        self.reset(seeds)
-        self._counts = np.zeros((len(seeds), world.trials + world.solo_trials, MOVES + 1), np.int64)
+    def __init__(self, engine: MinefieldEngine) -> None:
+        world = self.world = engine.world
+        self._counts = np.zeros((len(engine.state.trials), world.trials + world.solo_trials, MOVES + 1), np.int64)
         self.progress = 0.0
 
-    def step(self, actions: Any) -> TrialView:
-        view = super().step(actions)
-        self.progress = _tally(self._counts, self.state.trials, self.state.agents)
-        return view
+    def __call__(self, engine: MinefieldEngine) -> None:
+        self.progress = _tally(self._counts, engine.state.trials, engine.state.agents)
 
     def records(self) -> Records:
         learning, solo = np.split(self._counts, [self.world.trials], axis=1)

@@ -1,21 +1,17 @@
 """Heat maps of a sweep."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from gcl_env.plotting.style import Plot, panels
 from gcl_env.stats.text import number
-
-if TYPE_CHECKING:
-    from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.results import StudyResults
 
 MOST_CELLS_LABELED = 64
 MOST_TICKS = 12
 
 
-def plot_sweep(comparison: "Comparison", measure: str) -> Plot:
+def plot_sweep(comparison: StudyResults, measure: str) -> Plot:
     """The measure over the first two swept options, one map for each learner; or over one option, by learner.
 
     Other swept options and scenarios are averaged over.

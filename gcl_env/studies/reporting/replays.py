@@ -1,18 +1,14 @@
 """A comparison's options and replay commands, in words and tables."""
 
-from typing import TYPE_CHECKING
-
 from tabulate import tabulate
 
 from gcl_env.stats.text import as_command, options_in_words, options_sentence
-
-if TYPE_CHECKING:
-    from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.results import StudyResults
 
 MOST_SCENARIOS_LISTED = 8
 
 
-def replay_sections(comparison: "Comparison", html: bool = False) -> list[str]:
+def replay_sections(comparison: StudyResults, html: bool = False) -> list[str]:
     """The options that differ from the defaults, and one command as an example."""
     changed = comparison.changed_options
     first, *others = changed.values()
@@ -31,7 +27,7 @@ def replay_sections(comparison: "Comparison", html: bool = False) -> list[str]:
     return [*lines, replay] if html else [*filter(None, ["\n".join(lines)]), replay]
 
 
-def replay_table(comparison: "Comparison") -> str:
+def replay_table(comparison: StudyResults) -> str:
     """Every condition, in escaped HTML."""
     rows = []
     for condition in comparison.conditions:

@@ -3,32 +3,31 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gcl_env.config.atomic_files import write_file
-from gcl_env.plotting.curves import MOST_PANELS, curve_label, plot_comparison, plot_times
 from gcl_env.plotting.pages import fill
 from gcl_env.plotting.style import Plot
 from gcl_env.stats.text import sections
+from gcl_env.studies.reporting.curves import MOST_PANELS, plot_comparison, plot_times
 from gcl_env.studies.reporting.heat_maps import plot_sweep
 from gcl_env.studies.reporting.replays import replay_sections, replay_table
 from gcl_env.studies.reporting.verdicts import METHOD, Verdicts
+from gcl_env.studies.results import StudyResults
 from gcl_env.studies.storage.folder import REPORT
-
-if TYPE_CHECKING:
-    from gcl_env.studies.comparison import Comparison
 
 MOST_CURVES = 8
 Figures = Mapping[str, tuple[str, Plot]]
 """By file name: the caption and the figure."""
 
 
-def write_comparison_report(comparison: "Comparison") -> None:
+def write_comparison_report(comparison: StudyResults) -> None:
     verdicts = Verdicts(comparison)
     scope = f" First {MOST_PANELS} scenarios." if len(comparison.scenarios) > MOST_PANELS else ""
     figures = {}
     for curve in comparison.curves["curve"].unique()[:MOST_CURVES]:
-        caption = f"{curve_label(curve).capitalize()}: mean over runs, with its 95% band.{scope}"
+        label = comparison.result_class.curve_label(curve)
+        caption = f"{label.capitalize()}: mean over runs, with its 95% band.{scope}"
         figures[curve] = caption, plot_comparison(comparison, curve)
     for measure in comparison.headline:
         if (meaning := comparison.meaning(measure)).is_time:
@@ -41,7 +40,7 @@ def write_comparison_report(comparison: "Comparison") -> None:
 
 
 def write_report(
-    comparison: "Comparison",
+    comparison: StudyResults,
     verdict: Sequence[str],
     tables: Sequence[tuple[str, str]],
     figures: Figures,

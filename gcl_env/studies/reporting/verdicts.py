@@ -1,16 +1,14 @@
 """A comparison in words and ranked tables."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gcl_env.config.errors import counted
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, number, sections, table
 from gcl_env.studies.plan import OVERALL
 from gcl_env.studies.reporting.replays import replay_sections
-
-if TYPE_CHECKING:
-    from gcl_env.studies.comparison import Comparison
+from gcl_env.studies.results import StudyResults
 
 METHOD = (
     "Brackets are 95% intervals. Times are medians, with the share of runs that got there. A learner's rank is 1 plus "
@@ -22,7 +20,7 @@ MOST_SCENARIO_COLUMNS = 7
 class Verdicts:
     """What a comparison shows, ranked by its leading measure."""
 
-    def __init__(self, comparison: "Comparison") -> None:
+    def __init__(self, comparison: StudyResults) -> None:
         self.comparison, self.measure = comparison, comparison.headline[0]
         self.meaning = comparison.meaning(self.measure)
         self.estimates = {(row.scenario, row.learner, row.measure): row for row in comparison.summary.itertuples()}
@@ -129,7 +127,7 @@ class Verdicts:
         return f"{value} {interval}".strip() if with_interval else value
 
 
-def describe(comparison: "Comparison", html: bool = False) -> str:
+def describe(comparison: StudyResults, html: bool = False) -> str:
     verdicts = Verdicts(comparison)
     sentences = verdicts.sentences() if html else ["\n".join(verdicts.sentences())]
     tables = [part for headed in verdicts.tables(html) for part in headed]

@@ -1,22 +1,19 @@
 """The manifest: what a folder of results holds, and what made it."""
 
 import json
-import platform
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, spelled_out
 from gcl_env.config.seeds import run_seeds
+from gcl_env.config.version import versions
 from gcl_env.studies.plan import Condition, Plan
 from gcl_env.studies.storage.fingerprints import Fingerprints
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
 
 Manifest = dict[str, Any]
 
@@ -41,11 +38,6 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
         "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
     }
     return json.loads(json.dumps(manifest))
-
-
-@cache
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,16 +1,18 @@
 """The Fermi rule, by which an agent copies a neighbor."""
 
 import math
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.chance import as_fraction
-from gcl_env.kernels.arrays import at
-from gcl_env.kernels.compiling import inlined
+from gcl_env.coordination.model.units import Unit, as_payoff
+from gcl_env.kernels.arrays import Floats, at
+from gcl_env.kernels.compiling import inlined, kernel
 
-_LOGITS = np.array([-1e300, *(math.log(k / (256 - k)) for k in range(1, 256)), 1e300])
-"""The lead, in units of K, at which the rule gives the probability k / 256."""
+REACH = 4096
+"""Leads of up to so many units either way are looked up, and larger ones are worked out."""
 
 
 @inlined
@@ -24,15 +26,35 @@ def fermi(lead: Any, noise: float) -> Any:
     return 1 / (1 + math.exp(-min(max(lead / noise, -700.0), 100.0)))  # Bounded against overflow.
 
 
-@inlined
-def passes(lead: Any, noise: float, bits: Any) -> Any:
-    """Whether 64 random bits, as a fraction, fall below `fermi(lead, noise)`.
+class FermiRule(NamedTuple):
+    noise: float
+    unit: Unit
+    table: Floats
+    """The values of `fermi` for leads from -REACH to REACH units."""
 
-    The first eight of them and a table nearly always settle that without the exponential. If you change `fermi`,
-    change `_LOGITS` to its inverse.
-    """
-    step = at(bits >> np.uint64(56))
-    outcome = lead > noise * _LOGITS[step + at(1)]
-    if outcome != (lead > noise * _LOGITS[step]):
-        outcome = as_fraction(bits) < fermi(lead, noise)
-    return outcome
+
+@lru_cache(maxsize=64)
+def fermi_rule(noise: float, unit: Unit) -> FermiRule:
+    return FermiRule(float(noise), unit, _tabulate(float(noise), unit))
+
+
+@kernel
+def _tabulate(noise: float, unit: Unit) -> Floats:
+    table = np.empty(2 * REACH + 1)
+    for place in range(len(table)):
+        table[place] = fermi(as_payoff(float(place - REACH), unit), noise)
+    return table
+
+
+@inlined
+def chance_to_pass(lead: Any, rule: FermiRule) -> Any:
+    """`fermi`, for a lead in whole units."""
+    if abs(lead) <= REACH:
+        return rule.table[at(np.int64(lead) + REACH)]
+    return fermi(as_payoff(lead, rule.unit), rule.noise)
+
+
+@inlined
+def passes(lead: Any, rule: FermiRule, bits: Any) -> Any:
+    """Whether a neighbor with this lead is copied, given 64 random bits."""
+    return as_fraction(bits) < chance_to_pass(lead, rule)

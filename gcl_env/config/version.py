@@ -1,0 +1,13 @@
+"""The version of gcl-env, and those of the libraries that results depend on."""
+
+import platform
+from functools import cache
+from importlib.metadata import version
+
+VERSION = "0.1.0"
+_PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}

@@ -1,0 +1,55 @@
+"""Who is linked to whom, and who belongs to which run, in the forms that kernels take."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gcl_env.kernels.arrays import Ints, at
+from gcl_env.kernels.compiling import kernel
+
+
+class Adjacency(NamedTuple):
+    """The neighbors of the agent in row i are in the rows `neighbor[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Ints
+    neighbor: Ints
+
+
+class Edges(NamedTuple):
+    """Edge e lies between the agents in rows `one[e]` and `other[e]`."""
+
+    one: Ints
+    other: Ints
+
+
+class Members(NamedTuple):
+    """The agents of run r, in order of birth, are in the rows `rows[starts[r]:starts[r + 1]]`."""
+
+    starts: Ints
+    rows: Ints
+
+    def of(self, run: int) -> Ints:
+        return self.rows[self.starts[run] : self.starts[run + 1]]
+
+
+NO_ROWS: Ints = np.zeros(0, np.int64)
+NO_EDGES = Edges(NO_ROWS, NO_ROWS)
+
+
+@kernel
+def members_by_run(run: Ints, population: Ints) -> tuple[Ints, Ints]:
+    starts, rows = np.zeros(len(population) + 1, np.int64), np.empty(len(run), np.int64)
+    for society in range(len(population)):
+        starts[society + 1] = starts[society] + population[society]
+    free = starts.copy()
+    for agent in range(len(run)):
+        rows[at(free[at(run[agent])])] = agent
+        free[at(run[agent])] += 1
+    return starts, rows
+
+
+def links_of_all(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The positions of these agents' links, and for each the row of its agent."""
+    degree = offsets[rows + 1] - offsets[rows]
+    skipped = offsets[rows] - (degree.cumsum() - degree)
+    return np.arange(degree.sum()) + skipped.repeat(degree), rows.repeat(degree)

@@ -1,0 +1,51 @@
+"""What an imitation rule is."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from gcl_env.chance import Chance
+from gcl_env.config.options import Configured
+from gcl_env.coordination.model.society import Society
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.rules.imitation.well_mixed import with_one_stranger_each
+from gcl_env.coordination.rules.own_rule import OwnRule
+from gcl_env.kernels.actions import checked_actions
+from gcl_env.kernels.arrays import Ints
+
+
+class Imitation(Configured, ABC):
+    @abstractmethod
+    def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
+        """Every agent's behavior once it has imitated."""
+
+    def new_behavior_when_well_mixed(self, state: SocietyState, chance: Chance) -> Ints:
+        """The same where everyone is a neighbor. By default each agent looks at a uniform one of the others."""
+        return self.new_behavior(with_one_stranger_each(state, chance), chance)
+
+    def check_fits(self, game: Any, n_actions: int, network: Any) -> None:
+        """Refuse a game or a network on which the rule makes no sense."""
+
+
+class Off(Imitation):
+    """Nobody imitates."""
+
+    def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
+        return state.played
+
+    new_behavior_when_well_mixed = new_behavior
+
+
+class OwnImitation(OwnRule, Imitation):
+    """A user's function, which returns the new behavior of each agent of one society."""
+
+    what, arguments = "imitation", ("society", "rng")
+
+    def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
+        keys, members, behavior = chance.keys(state, "imitation"), state.members, np.empty_like(state.played)
+        for rows in filter(len, map(members.of, range(len(state.population)))):
+            given = self.call(Society(state, rows), key=keys[rows[0]])
+            with self.blamed(state):
+                behavior[rows] = checked_actions(given, len(rows), state.params.n_actions, "agent {}".format)
+        return behavior

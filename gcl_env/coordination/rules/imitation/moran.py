@@ -1,0 +1,186 @@
+"""The Moran process on a graph. A "birth" or "death" here only passes on a behavior: no agent comes or goes."""
+
+import math
+from abc import abstractmethod
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gcl_env.chance import Chance, below, uniform
+from gcl_env.config.errors import InputError
+from gcl_env.config.options import option
+from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.coordination.model.params import Payoffs
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.model.units import as_payoff, in_units
+from gcl_env.coordination.rules.imitation.in_turn import InTurn, Turns, round_payoff
+from gcl_env.kernels.arrays import Floats, Ints, at, links_of
+from gcl_env.kernels.compiling import inlined, kernel
+
+
+class Process(NamedTuple):
+    """The arrays are per agent, and are kept up to date as behaviors change."""
+
+    graph: Adjacency
+    game: Payoffs
+    w: float
+    per_link: bool
+    behavior: Ints
+    payoff: Floats
+    """In whole units, summed over the links."""
+
+
+@inlined
+def fitness(process: Process, agent: Any) -> Any:
+    """1 - w + w · payoff."""
+    payoff = as_payoff(process.payoff[at(agent)], process.game.unit)
+    if process.per_link:
+        payoff /= max(process.graph.offsets[at(agent + 1)] - process.graph.offsets[at(agent)], 1)
+    return max(1 - process.w + process.w * payoff, 0.0)  # Only rounding can take it below 0.
+
+
+class _Moran(InTurn):
+    w: float = option(0.01, "strength of selection: fitness is 1 - w + w · payoff", ge=0, le=1)
+    payoffs: Literal["sum", "mean"] = option("sum", "whether the payoff is summed or averaged over the links")
+
+    @abstractmethod
+    def take_turns(self, process: Process, turns: Turns) -> None: ...
+
+    def check_fits(self, game: Any, n_actions: int, network: Any) -> None:
+        super().check_fits(game, n_actions, network)
+        self._check_fitness(game.payoff_range(n_actions)[0], lambda: network.draw(0).offsets, "")
+
+    def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
+        params = state.params
+        # Degrees differ from graph to graph, and births and rewiring raise them.
+        when = f" in generation {state.generation}"
+        self._check_fitness(params.payoff_range[0], lambda: state.offsets, when)
+        payoff = (
+            _round_payoffs(state.adjacency, params.payoffs, state.played)
+            if state.in_pairs
+            else state.in_units(state.reward).copy()
+        )
+        process = Process(state.adjacency, params.payoffs, self.w, self.payoffs == "mean", state.played.copy(), payoff)
+        self.take_turns(process, Turns.of(state, chance))
+        return process.behavior
+
+    def _check_fitness(self, least_payoff: float, offsets: Any, when: str) -> None:
+        if least_payoff >= 0:
+            return
+        degree = 1 if self.payoffs == "mean" else int(np.diff(offsets()).max(initial=0))
+        largest = 1 / (1 - least_payoff * degree)
+        if self.w > largest * (1 + 1e-12):
+            digits = 10 ** (3 - math.floor(math.log10(largest)))
+            raise InputError(
+                f"{self.name} with w={self.w:g} allows a negative fitness{when}, since a payoff can be as low as "
+                f"{least_payoff * degree:g}: w may be {math.floor(largest * digits + 1e-9) / digits:g} at most"
+            )
+
+
+class DeathBirth(_Moran):
+    """n times, a uniform agent takes the behavior of a neighbor drawn by fitness."""
+
+    def take_turns(self, process: Process, turns: Turns) -> None:
+        _death_birth(process, turns)
+
+
+class BirthDeath(_Moran):
+    """n times, an agent drawn from everyone by fitness gives its behavior to a uniform neighbor."""
+
+    def take_turns(self, process: Process, turns: Turns) -> None:
+        _birth_death(process, turns)
+
+
+@kernel
+def _death_birth(process: Process, turns: Turns) -> None:
+    (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
+    running = np.empty(len(behavior))
+    for run in range(len(starts) - 1):
+        first, population = starts[run], starts[run + 1] - starts[run]
+        for turn in range(population):
+            key = turns.keys[at(rows[at(first + turn)])]
+            agent = rows[at(first + below(key, 0, population))]
+            if not (turns.is_free[at(agent)] and _has_unlike_neighbor(process, agent)):
+                continue
+            first_link, degree, total = offsets[at(agent)], offsets[at(agent + 1)] - offsets[at(agent)], 0.0
+            for place in range(degree):
+                total += fitness(process, neighbor[at(first_link + place)])
+                running[place] = total
+            point, drawn = uniform(key, 1) * total, 0
+            for place in range(degree - 1):
+                drawn += running[place] <= point
+            drawn = drawn if total > 0 else below(key, 1, degree)
+            _switch(process, agent, behavior[neighbor[at(first_link + drawn)]])
+
+
+@kernel
+def _birth_death(process: Process, turns: Turns) -> None:
+    (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
+    # Node i of the tree holds the sum of nodes 2i and 2i + 1, and its second half holds the agents' fitness.
+    tree, leaf = np.empty(2 * len(behavior)), np.empty(len(behavior), np.int64)
+    for run in range(len(starts) - 1):
+        first, population = starts[run], starts[run + 1] - starts[run]
+        for place in range(population):
+            leaf[at(rows[at(first + place)])] = population + place
+            tree[at(population + place)] = fitness(process, rows[at(first + place)])
+        for node in range(population - 1, 0, -1):
+            tree[at(node)] = tree[at(2 * node)] + tree[at(2 * node + 1)]
+        for turn in range(population):
+            key = turns.keys[at(rows[at(first + turn)])]
+            drawn = _draw_leaf(tree, population, uniform(key, 0)) if tree[1] > 0 else below(key, 0, population)
+            parent = rows[at(first + drawn)]
+            degree = offsets[at(parent + 1)] - offsets[at(parent)]
+            if degree == 0:
+                continue
+            agent = neighbor[at(offsets[at(parent)] + below(key, 1, degree))]
+            if turns.is_free[agent] and behavior[agent] != behavior[at(parent)]:
+                _switch(process, agent, behavior[at(parent)])
+                _set_leaf(tree, leaf[agent], fitness(process, agent))
+                for link in links_of(offsets, agent):
+                    _set_leaf(tree, leaf[neighbor[link]], fitness(process, neighbor[link]))
+
+
+@inlined
+def _has_unlike_neighbor(process: Process, agent: Any) -> Any:
+    differing_bits = 0
+    for link in links_of(process.graph.offsets, agent):
+        differing_bits |= process.behavior[process.graph.neighbor[link]] ^ process.behavior[at(agent)]
+    return differing_bits != 0
+
+
+@inlined
+def _switch(process: Process, agent: Any, new: Any) -> None:
+    """Give the agent a behavior, and it and its neighbors the payoffs that follow."""
+    graph, (game, unit), behavior, old = process.graph, process.game, process.behavior, process.behavior[at(agent)]
+    if new != old:
+        behavior[at(agent)] = new
+        process.payoff[at(agent)] = round_payoff(graph, process.game, behavior, agent)
+        for link in links_of(graph.offsets, agent):
+            other, theirs = graph.neighbor[link], at(behavior[graph.neighbor[link]])
+            process.payoff[other] += in_units(game[theirs, at(new)], unit) - in_units(game[theirs, at(old)], unit)
+
+
+@inlined
+def _draw_leaf(tree: Floats, n_leaves: Any, draw: Any) -> Any:
+    node, point = 1, draw * tree[1]
+    while node < n_leaves:
+        left = tree[at(2 * node)]
+        goes_right = point >= left
+        node, point = 2 * node + goes_right, point - left * goes_right
+    return node - n_leaves
+
+
+@inlined
+def _set_leaf(tree: Floats, node: Any, weight: Any) -> None:
+    while node > 1:
+        tree[at(node)] = weight
+        node, weight = node >> 1, weight + tree[at(node ^ 1)]
+    tree[1] = weight
+
+
+@kernel
+def _round_payoffs(graph: Adjacency, game: Payoffs, action: Ints) -> Floats:
+    payoff = np.empty(len(action))
+    for agent in range(len(action)):
+        payoff[agent] = round_payoff(graph, game, action, agent)
+    return payoff

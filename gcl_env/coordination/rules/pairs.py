@@ -1,0 +1,118 @@
+"""Encounters in pairs: in a round, each agent plays one game with one neighbor, or sits out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gcl_env.chance import Chance, below, fork, take_one
+from gcl_env.coordination.model.adjacency import Adjacency, Members
+from gcl_env.coordination.model.state import SocietyState
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
+from gcl_env.kernels.compiling import kernel
+
+INHERITED, LEARNING = "inherited pairs", "learning pairs"
+"""Each round draws its own pairs."""
+
+
+class Pairs(NamedTuple):
+    """Per agent."""
+
+    partner: Ints
+    """Its row, or -1 for an agent that sits out."""
+    role: Ints
+    """0 or 1 by a coin, and the other for its partner."""
+
+
+def pair_up(state: SocietyState, purpose: str, chance: Chance) -> Pairs:
+    keys = chance.keys(state, purpose)
+    members = state.members
+    order = Members(members.starts, _shuffled(members, keys))
+    partner = _pair_anyone(order) if state.is_well_mixed else _pair_neighbors(order.rows, state.adjacency, keys)
+    return Pairs(partner, _toss_coins(partner, keys))
+
+
+def pay_pairs(state: SocietyState, pairs: Pairs, action: Ints) -> Floats:
+    """Each agent's payoff in its role, or 0 if it sits out."""
+    by_role = state.params.payoffs_by_role
+    return _pay(pairs, by_role[0].matrix, by_role[-1].matrix, action)
+
+
+def remember_pairs(state: SocietyState, pairs: Pairs, action: Ints) -> None:
+    """Play a learning round, and keep in `state` what agents will know of it."""
+    has_met = pairs.partner != NONE
+    state.reward, state.games_played = pay_pairs(state, pairs, action), has_met.astype(np.int32)
+    state.partner_played = np.where(has_met, action[pairs.partner], pairs.partner)
+    if state.is_well_mixed:
+        state.link_played, state.link_reward = has_met, state.reward
+    else:
+        state.link_played, state.link_reward = _on_links(state.adjacency, pairs.partner, state.reward)
+    if state.role is not None:
+        state.played_role = pairs.role
+    state.paid_under = None
+
+
+@kernel
+def _shuffled(members: Members, keys: Keys) -> Ints:
+    rows = members.rows.copy()
+    for run in range(len(members.starts) - 1):
+        pool = rows[members.starts[run] : members.starts[run + 1]]
+        for left in range(len(pool), 1, -1):
+            take_one(pool, left, keys[members.rows[members.starts[run]]])
+    return rows
+
+
+@kernel
+def _pair_anyone(order: Members) -> Ints:
+    """In an odd population the last sits out."""
+    partner = np.full(len(order.rows), NONE, np.int32)
+    for run in range(len(order.starts) - 1):
+        for place in range(order.starts[run], order.starts[run + 1] - 1, 2):
+            one, other = order.rows[place], order.rows[place + 1]
+            partner[one], partner[other] = other, one
+    return partner
+
+
+@kernel
+def _pair_neighbors(order: Ints, graph: Adjacency, keys: Keys) -> Ints:
+    """In random order, each agent that is still free picks a uniform one of its free neighbors."""
+    partner, free = np.full(len(order), NONE, np.int32), np.empty(len(order), np.uint32)
+    for agent in order:
+        if partner[at(agent)] == NONE:
+            n_free = 0
+            for link in links_of(graph.offsets, agent):
+                free[at(n_free)] = graph.neighbor[link]
+                n_free += partner[graph.neighbor[link]] == NONE
+            if n_free:
+                other = free[at(below(keys[at(agent)], 0, n_free))]
+                partner[at(agent)], partner[other] = other, agent
+    return partner
+
+
+@kernel
+def _toss_coins(partner: Ints, keys: Keys) -> Ints:
+    """The younger of a pair tosses. Who sits out gets a role too, so that roles give nothing away."""
+    role = np.empty(len(partner), np.int32)
+    for agent in range(len(partner)):
+        tosser = max(agent, partner[agent])
+        role[agent] = (fork(keys[at(tosser)], 1) & np.uint64(1)) ^ np.uint64(tosser == agent)
+    return role
+
+
+@kernel
+def _pay(pairs: Pairs, as_row: Floats, as_column: Floats, action: Ints) -> Floats:
+    payoff = np.zeros(len(action))
+    for agent in range(len(action)):
+        if pairs.partner[agent] != NONE:
+            own, other = at(action[agent]), at(action[at(pairs.partner[agent])])
+            payoff[agent] = as_column[own, other] if pairs.role[agent] else as_row[own, other]
+    return payoff
+
+
+@kernel
+def _on_links(graph: Adjacency, partner: Ints, payoff: Floats) -> tuple[Bools, Floats]:
+    was_played, paid = np.empty(len(graph.neighbor), np.bool_), np.empty(len(graph.neighbor))
+    for agent in range(len(partner)):
+        for link in links_of(graph.offsets, agent):
+            was_played[link] = graph.neighbor[link] == partner[agent]
+            paid[link] = payoff[agent] if was_played[link] else 0.0
+    return was_played, paid

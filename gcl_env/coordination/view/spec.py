@@ -1,0 +1,71 @@
+"""What learners are told before an episode."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gcl_env.coordination.model.games import Game
+from gcl_env.coordination.model.units import Unit
+from gcl_env.coordination.rules.rewiring import LEAVE_FIRST
+from gcl_env.kernels.arrays import Floats
+
+
+@dataclass
+class SocietySpec:
+    """What holds for a whole episode."""
+
+    n_actions: int
+    payoff_range: tuple[float, float]
+    """The least and the most that a link can pay, in any game of the episode."""
+    payoff_unit: Unit
+    in_pairs: bool
+    """Whether an agent plays one partner in a round, and knows only of those encounters."""
+    has_turnover: bool
+    """Whether agents or links may leave. Rows then move up, and link ids are used again."""
+    chooses_links: bool
+    """Whether an action may have a second part, which moves a link."""
+    _game: Game
+    _private_labels: bool
+    _observation: Any
+    env = "coordination"
+
+    @cached_property
+    def n_roles(self) -> int:
+        return len(self._game.by_role)
+
+    @property
+    def game(self) -> Floats | None:
+        """The payoff matrix at the start, or None where roles or private labels make it differ between agents."""
+        if self.n_roles > 1 or (self._private_labels and not self.treats_actions_alike):
+            return None
+        return self._game.payoffs(self.n_actions)
+
+    def for_role(self, role: int) -> "SocietySpec":
+        """The spec of an agent who always has this role."""
+        return replace(self, _game=self._game.by_role[role])
+
+    def in_units(self, payoffs: Floats) -> Floats:
+        """Payoffs as whole numbers of the game's unit, whose sums tie exactly and do not depend on the game's scale."""
+        if self.payoff_unit == (1, 1):
+            return payoffs
+        units = payoffs * (self.payoff_unit.denominator / self.payoff_unit.numerator)
+        whole = np.rint(units)
+        return np.where(np.abs(units - whole) <= 1e-10 * np.abs(units), whole, units)
+
+    @cached_property
+    def treats_actions_alike(self) -> bool:
+        """Whether renaming the actions leaves the game as it is."""
+        return self._game.treats_actions_alike(self.n_actions)
+
+    @cached_property
+    def action_space(self) -> spaces.Space[Any]:
+        if self.chooses_links:
+            return spaces.MultiDiscrete([self.n_actions, LEAVE_FIRST + self._observation.n_links_shown])
+        return spaces.Discrete(self.n_actions)
+
+    @cached_property
+    def observation_space(self) -> spaces.Space[Any]:
+        return self._observation.space(self)

@@ -1,0 +1,35 @@
+"""What steps a world, and the hook through which it is observed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+Observer = Callable[[Any], None]
+"""Called with the engine after each of its steps. Records, replays and live views are all made by observers."""
+
+
+class Engine(ABC):
+    """Independent runs that are stepped together."""
+
+    view: Any
+    """What learners see. It has `spec` and, for those that play one agent, `run`, `number` and `for_agents()`."""
+
+    def __init__(self) -> None:
+        self.observers: list[Observer] = []
+        self.n_steps = 0
+
+    @property
+    def done(self) -> bool:
+        return self.view.done
+
+    def step(self, actions: Any) -> Any:
+        """Play one action for each agent of the view, and return the next view."""
+        self.advance(actions)
+        self.n_steps += 1
+        for observer in self.observers:
+            observer(self)
+        return self.view
+
+    @abstractmethod
+    def advance(self, actions: Any) -> None:
+        """Play the actions, and replace `view`."""

@@ -1,0 +1,50 @@
+"""The loop that joins any learner to any world."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from gcl_env.config.errors import InputError
+from gcl_env.core.engine import Engine
+from gcl_env.core.result import Records
+from gcl_env.core.world import Recorder
+from gcl_env.isolation.isolated import Isolated
+
+
+def prepare(engine: Engine, learner: Any, seeds: Sequence[int]) -> Any:
+    """Ready a learner for runs that have just begun, and return the first view."""
+    if callable(getattr(learner, "seat", None)):
+        learner.seat(engine)
+    learner.reset(engine.view.spec, list(seeds))
+    return engine.view
+
+
+def play(engine: Engine, learner: Any, seeds: Sequence[int]) -> Records:
+    """Play the runs to their end, and return the learner's own records."""
+    view = prepare(engine, learner, seeds)
+    with learner.playing() if isinstance(learner, Isolated) else nullcontext():
+        while not engine.done:
+            view = engine.step(learner.act(view))
+            learner.learn(view)
+        return learner.records() if callable(getattr(learner, "records", None)) else {}
+
+
+def play_recorded(engine: Engine, recorder: Recorder, learner: Any, seeds: Sequence[int]) -> Records:
+    """The same, with the world's records too."""
+    engine.observers.insert(0, recorder)  # First, since it may end runs.
+    own = play(engine, learner, seeds)
+    return _with_own_records(recorder.records(), own, engine.n_steps)
+
+
+def _with_own_records(records: Records, own: Records, n_steps: int) -> Records:
+    """A learner's series of a run that ended early holds its last value to the end."""
+    (n_runs, length), both = next(iter(records.values())).shape[:2], dict(records)
+    for name, values in own.items():
+        if name in records or np.shape(values)[:1] != (n_runs,):
+            raise InputError(f"the learner's record {name!r} needs a name of its own, and one row for each run")
+        both[name] = values = np.asarray(values)
+        if n_steps < length and values.shape[1:2] == (n_steps,):
+            both[name] = values[:, np.minimum(np.arange(length), n_steps - 1)]
+    return both

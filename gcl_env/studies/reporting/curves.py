@@ -1,0 +1,83 @@
+"""A study's curves over time, with their confidence bands."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gcl_env.config.errors import unknown
+from gcl_env.plotting.style import Plot, add_legend, draw_band, panels
+from gcl_env.stats.intervals import CONFIDENCE, Estimate
+from gcl_env.studies.results import StudyResults
+
+MOST_PANELS = 16
+
+
+def plot_comparison(comparison: StudyResults, curve: str | None = None) -> Plot:
+    """A panel for each scenario, up to MOST_PANELS."""
+    names = list(comparison.curves["curve"].unique())
+    if curve is not None and curve not in names:
+        raise unknown("curve", curve, names)
+    curve = curve or names[0]
+    unit, chosen = comparison.result_class.time_unit, comparison.curves[comparison.curves["curve"] == curve]
+    series = {key: (rows[unit], _band(comparison, rows)) for key, rows in chosen.groupby(["scenario", "learner"])}
+    return _by_scenario(comparison, series, comparison.result_class.curve_label(curve))
+
+
+def plot_times(comparison: StudyResults, measure: str) -> Plot:
+    """The share of runs that have got there by each time. Censored runs keep a curve below 1."""
+    from scipy.stats import beta
+
+    series, unit = {}, comparison.result_class.time_unit
+    horizons = comparison.curves.groupby("condition")[unit].max()
+    for index, condition in enumerate(comparison.conditions):
+        if condition["scenario"] in comparison.scenarios[:MOST_PANELS]:
+            arrivals = np.sort(comparison.values(measure, condition["learner"], condition["scenario"]))
+            times = np.unique([0, *arrivals[np.isfinite(arrivals)], horizons[index]])
+            reached, n, tail = np.searchsorted(arrivals, times, "right"), len(arrivals), (1 - CONFIDENCE) / 2
+            low = np.nan_to_num(beta.ppf(tail, reached, n - reached + 1), nan=0)  # Clopper and Pearson's interval.
+            high = np.nan_to_num(beta.isf(tail, reached + 1, n - reached), nan=1)
+            series[condition["scenario"], condition["learner"]] = times, Estimate(reached / n, low, high)
+    goal = comparison.meaning(measure).label.rpartition(" to ")[2]
+    return _by_scenario(comparison, series, f"share of runs that reached {goal}", step="post")
+
+
+def plot_conditions(comparison: StudyResults, curve: str, title: str, chosen: Mapping[str, tuple[str, str]]) -> Plot:
+    """One panel with chosen conditions, each given under its legend label as (learner, scenario)."""
+    unit, grouped = (
+        comparison.result_class.time_unit,
+        comparison.curves.groupby(["curve", "learner", "scenario"]),
+    )
+    with panels(1) as (figure, [axes]):
+        lines = {}
+        for series, (label, condition) in enumerate(chosen.items()):
+            rows = grouped.get_group((curve, *condition))
+            lines[label] = draw_band(axes, rows[unit], _band(comparison, rows), series)
+        axes.set(title=title, xlabel=unit, ylabel=comparison.result_class.curve_label(curve))
+        add_legend(figure, lines)
+    return figure
+
+
+def _by_scenario(comparison: StudyResults, series: dict[Any, Any], ylabel: str, **line: Any) -> Plot:
+    drawn, lines = {scenario for scenario, _ in series}, {}
+    scenarios = [scenario for scenario in comparison.scenarios if scenario in drawn][:MOST_PANELS]
+    with panels(len(scenarios), sharey=True) as (figure, grid):
+        for axes, scenario in zip(grid, scenarios, strict=True):
+            for index, learner in enumerate(comparison.learners):
+                if (scenario, learner) in series:
+                    times, band = series[scenario, learner]
+                    lines[learner] = draw_band(axes, times, band, index, **line)
+            if len(comparison.scenarios) > 1:
+                axes.set_title(textwrap.fill(scenario, 32, max_lines=4))
+            axes.set(xlabel=comparison.result_class.time_unit)
+            if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+                axes.set(ylabel=ylabel)
+        add_legend(figure, lines)
+    return figure
+
+
+def _band(comparison: StudyResults, rows: Any) -> Estimate:
+    """Bands in older folders may pass the curve's limits."""
+    within = comparison.meaning_in(rows["scenario"].iloc[0], rows["curve"].iloc[0]).within
+    return Estimate(rows["value"], rows["low"].clip(*within), rows["high"].clip(*within))

@@ -3,10 +3,13 @@
 import os
 from typing import Any
 
+import numpy as np
+
 from gcl_env.coordination.networks import generators
 from gcl_env.coordination.networks.base import Network
-from gcl_env.coordination.networks.listing import list_matrix, list_networkx
-from gcl_env.coordination.networks.own import File, FromFunction, Given, InMemory
+from gcl_env.coordination.networks.listing import Listing, list_matrix, list_networkx
+from gcl_env.coordination.networks.own import File, FromFunction, Given, InMemory, advice
+from gcl_env.errors import InputError
 from gcl_env.options import Catalog
 from gcl_env.paths import user_path
 
@@ -18,13 +21,30 @@ def _other_forms(value: Any) -> Network | None:
         return File(path=value) if _is_path(value) else None
     if callable(value):
         return FromFunction(value)
+    listing = _list_object(value)
+    return None if listing is None else InMemory(listing.to_graph())
+
+
+def _list_object(value: Any) -> Listing | None:
+    if isinstance(value, np.ndarray):
+        return list_matrix(value, "matrix")
 
     import networkx
     from scipy.sparse import issparse
 
     if isinstance(value, networkx.Graph):
-        return InMemory(list_networkx(value, "networkx graph").to_graph())
-    return InMemory(list_matrix(value, "sparse matrix").to_graph()) if issparse(value) else None
+        return list_networkx(value, "networkx graph")
+    if issparse(value):
+        return list_matrix(value, "sparse matrix")
+
+    import pandas as pd
+
+    from gcl_env.coordination.networks.tables.reading import read_frame
+
+    try:
+        return read_frame(value) if isinstance(value, pd.DataFrame) else None
+    except InputError as error:
+        raise InputError(f"cannot read the data frame: {error}{advice(error, {})}") from None
 
 
 def _is_path(value: str | os.PathLike[str]) -> bool:

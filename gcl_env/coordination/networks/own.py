@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
+from weakref import WeakValueDictionary
 
-from gcl_env.coordination.graph import Graph, from_networkx
+from gcl_env.coordination.graph import Graph
 from gcl_env.coordination.networks.base import Network
 from gcl_env.coordination.networks.listing import list_networkx
+from gcl_env.coordination.networks.settings import Question, Settings
 from gcl_env.errors import InputError, InputTypeError, shown
+from gcl_env.notation import format_call
 from gcl_env.options import as_text, option
+from gcl_env.paths import user_path
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,7 +33,7 @@ class Given(Network):
 
 
 class InMemory(Given):
-    """A copy of a networkx graph or a sparse matrix."""
+    """A copy of a networkx graph, a matrix or a data frame."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -44,36 +48,80 @@ def _path(given: Any) -> str:
     return os.fspath(given)
 
 
+def _is_column(given: Any) -> bool:
+    return isinstance(given, str) or (type(given) is int and given >= 1)
+
+
 def _columns(given: Any) -> list[int | str]:
-    is_pair = isinstance(given, list | tuple) and len(given) == 2 and given[0] != given[1]
-    if not is_pair or not all(isinstance(each, str) or (type(each) is int and each >= 1) for each in given):
-        raise InputError(f"columns must be two different names, or numbers counted from 1, not {shown(given)}")
+    if not (isinstance(given, list | tuple) and all(map(_is_column, given)) and len(set(given)) == len(given) > 1):
+        raise InputError(f"columns must be two or more different names, or numbers counted from 1, not {shown(given)}")
     return list(given)
 
 
+def _weight(given: Any) -> int | str | bool:
+    if given is not False and not _is_column(given):
+        raise InputError(f"weight must be a column's name, its number counted from 1, or false, not {shown(given)}")
+    return given
+
+
 class File(Given):
-    """An edge list, CSV, GraphML, GEXF, GML, Pajek or Matrix Market file. A path alone means the same."""
+    """A network file: a table, a matrix, GraphML, GEXF, GML, JSON, Pajek and more. A path alone means the same."""
 
     path: str = option(..., "file to read", read=_path, accepts="a path")
     encoding: str = option("utf-8", "encoding of the text, such as cp1252 or utf-16")
     skip: int = option(0, "lines to pass over at the top", ge=0)
 
-    # These concern edge lists. What is left unset is worked out from the file, or asked for.
+    # What is left unset is worked out from the file, or asked for.
+    part: str | None = option(None, "which file of an archive, sheet or network to read", read=str, accepts="a name")
+    format: Literal["edge_list", "adjacency_list", "matrix", "two_mode", "lgl"] | None = option(
+        None, "what the rows of a table mean"
+    )
+    weight: int | str | bool | None = option(
+        None, "the column in which 0 means no edge", read=_weight, accepts="a name, a number, or false to keep them all"
+    )
     separator: Literal["tab", "comma", "semicolon", "bar", "space"] | None = option(None, "what parts the columns")
     header: bool | None = option(None, "whether the first row names the columns")
     columns: list[int | str] | None = option(
-        None, "the columns that hold an edge's ends", read=_columns, accepts="two names, or numbers counted from 1"
+        None, "a node's column, then those of its neighbors", read=_columns, accepts="names, or numbers counted from 1"
     )
     comments: bool | None = option(None, "whether lines that start with # or % are comments")
+    missing: str | None = option(None, "what stands for no node, such as NA or 0", read=str, accepts="text")
     lone_nodes: bool = option(False, "a row with one name is a node, with no edge")
     verbatim: bool = option(False, "take names as text, however like a number, a gap or each other they look")
 
     sha256: str | None = option(None, "how the file's SHA-256 must start; filled in when it is read")
 
     def check(self) -> None:
-        from gcl_env.coordination.networks.files.reading import load
+        """Fill in `graph` and `sha256`. All the scenarios of a study share one reading."""
+        from gcl_env.coordination.networks.files.reading import fingerprint, read_file
 
-        load(self)
+        path = user_path(self.path)
+        settings = Settings(**{key: getattr(self, key) for key in Settings._fields})
+        try:
+            digest = fingerprint(path, self.sha256)
+            key = repr((self.path, settings, digest))
+            known = _IN_USE.get(key)
+            self.graph = known.graph if known else read_file(path, settings).to_graph(self.path)
+        except (InputError, OSError) as error:
+            raise InputError(f"cannot read {self.path}: {error}{advice(error, self.settings())}") from None
+        self.sha256 = digest[:12]
+        _IN_USE[key] = self
+
+
+_IN_USE: WeakValueDictionary[str, File] = WeakValueDictionary()
+
+
+def advice(error: Exception, given: dict[str, Any]) -> str:
+    """For a question, the first rows and each answer as a whole `file(...)`, to be copied as it stands."""
+    if not isinstance(error, Question):
+        return ""
+    lines = [". It starts:" if error.first_rows else ".", *(f"    {shown(row)}" for row in error.first_rows)]
+    kept = {key: value for key, value in given.items() if value != File.options[key].default}
+    for case, answer in error.answers.items():
+        options = {key: as_text(value) for key, value in (kept | answer).items()}
+        spelled = {key: text.lower() if text in ("True", "False") else text for key, text in options.items()}
+        lines.append(f"If {case}, give {format_call('file', spelled)}")
+    return "\n".join(lines)
 
 
 class FromFunction(Network):
@@ -83,7 +131,7 @@ class FromFunction(Network):
         self.function = function
 
     def draw(self, seed: int) -> Graph:
-        return from_networkx(self._call(seed))
+        return list_networkx(self._call(seed), "network function").simple_graph()
 
     @cached_property
     def expected_size(self) -> tuple[int, int]:

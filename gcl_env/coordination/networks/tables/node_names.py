@@ -1,5 +1,6 @@
-"""From the cells of an edge list to node labels: integers if all are whole numbers, and text otherwise."""
+"""From the cells of a table to node labels: integers if all are whole numbers, and text otherwise."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
@@ -10,30 +11,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcl_env.arrays import Bools, Ints
-from gcl_env.coordination.networks.files.rows import NUMBER, matching
-from gcl_env.errors import InputError, shown
+from gcl_env.coordination.networks.settings import Answers, Question, Settings
+from gcl_env.coordination.networks.tables.rows import GAP, NUMBER, matching
+from gcl_env.errors import shown
 
 _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
 # As pandas, R and NumPy write whole numbers: 7.0, 1e+05, 7.000000000000000000e+00. Not 7.000, which may be 7000,
 # nor 1.23E+17, which a spreadsheet has rounded.
 _WHOLE_FLOAT = r"^-?(\d{1,15}\.(0{1,2}|0{4,})|\d(\.\d+)?[eE][+-]?0?\d)$"
-_GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
-_SEVERAL_NUMBERS = r"^[\d.]+([\s,;]+[\d.]+)+$"
-_ASK = "Correct the file or, if every name is meant as it stands, give file(path=..., verbatim=true)"
 
 
-def number_nodes(cells: pa.Array, verbatim: bool, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
+def number_nodes(cells: pa.Array, settings: Settings, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
     """Each cell's node, and the nodes' labels. They are sorted, so the order of rows and columns does not matter."""
     # Integers are hashed several times faster than text.
-    encoded = (cells.cast(pa.int64()) if not verbatim and _are_plain_integers(cells) else cells).dictionary_encode()
+    are_integers = not settings.verbatim and _are_plain_integers(cells)
+    encoded = (cells.cast(pa.int64()) if are_integers else cells).dictionary_encode()
     names, name_of_cell = encoded.dictionary, encoded.indices.to_numpy()
 
     def refuse(odd: Bools, reason: str) -> None:
         if odd.any():
             cell = int(odd[name_of_cell].argmax())
-            raise InputError(f"{shown(cells[cell].as_py())} in {place(cell)} {reason}. {_ASK}")
+            name = cells[cell].as_py()
+            answers: Answers = {f"{shown(name)} is no node": {"missing": name}} if re.match(GAP, name) else {}
+            if re.fullmatch(r"[\d.]+(\s+[\d.]+)+", name):
+                answers["spaces are the separator"] = {"separator": "space"}
+            answers["the file is correct, and each name is meant as it stands"] = {"verbatim": True}
+            raise Question(f"{shown(name)} in {place(cell)} {reason}", answers)
 
-    labels = names if verbatim or names.type == pa.int64() else _labels(names, refuse)
+    labels = names if settings.verbatim or are_integers else _labels(names, refuse)
     distinct = labels.unique().sort()
     return pc.index_in(labels, distinct).to_numpy()[name_of_cell], distinct.to_pylist()
 
@@ -51,9 +56,9 @@ def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
         refuse(np.array([number % 1 != 0 for number in numbers]), "is not a whole number")
         return pa.array(map(int, numbers), pa.int64())
 
-    refuse(matching(names, _GAP), "looks like a missing value")
+    refuse(matching(names, GAP), "looks like a missing value")
     refuse(matching(names, r"\n"), "spans lines, as after a stray quote")
-    refuse(matching(names, _SEVERAL_NUMBERS), "looks like several numbers, as with another separator")
+    refuse(matching(names, r"^[\d.]+([\s,;]+[\d.]+)+$"), "looks like several numbers, as with another separator")
     is_number = is_whole | matching(names, r"^\d+$")
     if 2 * np.sum(is_number | matching(names, NUMBER)) > len(names):
         refuse(~is_number, "is not a whole number, though most nodes are numbers")

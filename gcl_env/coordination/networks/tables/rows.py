@@ -12,12 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcl_env.arrays import Bools, Ints
-from gcl_env.coordination.networks.own import File
+from gcl_env.coordination.networks.settings import Question, Settings
 from gcl_env.errors import InputError, shown
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 SAMPLE_ROWS = 100
 NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
+GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
+_ZEROS = [f"{start}{'0' * n}{end}" for start in ("0", "0.", "0,", "-0.") for n in range(21) for end in ("", "e+00")]
 
 
 @dataclass
@@ -46,9 +48,6 @@ class Rows:
     def row(self, row: int) -> list[str]:
         return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
 
-    def whole_row(self, row: int) -> list[str]:
-        return self.cells[self.starts[row] : self.ends[row]].to_pylist()
-
     def column(self, column: int) -> pa.Array:
         return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
 
@@ -64,17 +63,27 @@ def matching(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
-def cut_into_rows(text: str, file: File) -> Rows:
+def are_zero(texts: pa.Array) -> Bools:
+    """Several times faster than a pattern."""
+    return pc.is_in(texts, pa.array([*_ZEROS, "FALSE", "False", "false"], texts.type)).to_numpy(zero_copy_only=False)
+
+
+def cut_into_rows(text: str, settings: Settings) -> Rows:
     """All rows but empty ones and comments."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-    numbers: Ints = np.flatnonzero(_holding_data(lines, file)) + 1
+    is_filled = matching(lines, r'[^\s,;|"]')
+    is_filled[: settings.skip] = False
+    is_comment = is_filled & matching(lines, r"^\s*[#%]") & (settings.comments is not False)
+    numbers: Ints = np.flatnonzero(is_filled & ~is_comment) + 1
     if len(numbers) == 0:
         raise InputError("it holds no edges")
     is_unbroken = numbers[-1] - numbers[0] == len(numbers) - 1
     kept = lines[numbers[0] - 1 : numbers[-1]] if is_unbroken else lines.take(numbers - 1)
     if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
-    separator = SEPARATORS[file.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
+    separator = SEPARATORS[settings.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
+    if settings.comments is None and is_comment.any():
+        _check_comments(lines.filter(is_comment), np.flatnonzero(is_comment) + 1 > numbers[0], kept, separator)
     split, numbers = _split(kept, numbers, separator)
 
     cells, offsets = pc.utf8_trim_whitespace(split.flatten()), split.offsets.to_numpy()
@@ -83,22 +92,16 @@ def cut_into_rows(text: str, file: File) -> Rows:
     return Rows(lines, cells, numbers, offsets[:-1], offsets[1:], np.maximum(last_filled - offsets[:-1], 0))
 
 
-def _holding_data(lines: pa.Array, file: File) -> Bools:
-    filled = matching(lines, r'[^\s,;|"]')
-    filled[: file.skip] = False
-    if file.comments is False:
-        return filled
-    marked = filled & matching(lines, r"^\s*[#%]")
-    data = filled & ~marked
-    if file.comments is None and data.any():
-        # A network of hashtags has names that start as comments do.
-        glued = np.flatnonzero(marked)[matching(lines.filter(marked), r"^\s*[#%][\pL\pN]")]
-        if len(glued) and (glued[-1] > data.argmax() or matching(lines.filter(data), r"[\s,;|][#%][\pL\pN]").any()):
-            raise InputError(
-                f"line {glued[-1] + 1} ({shown(lines[glued[-1]].as_py())}) may be a comment or an edge: "
-                "give file(path=..., comments=true) for a comment, or comments=false"
-            )
-    return data
+def _check_comments(comments: pa.Array, is_below_top: Bools, data: pa.Array, separator: str) -> None:
+    """Names may start as comments do: `#tag`, or `# 1 fan` on a line that has the cells of a row."""
+    odd, row = matching(comments, r"^\s*[#%][\pL\pN]"), data[-1].as_py()
+    odd &= is_below_top | (odd.any() and matching(data, r"[\s,;|][#%][\pL\pN]").any())
+    if separator != " " and not re.match(r"(\W*\d+\b){2}", row):
+        is_remark = matching(comments, r"(?i)^\W*(from|source|node)" + ("" if ", " in row else "|, ")) & ~is_below_top
+        odd |= (pc.count_substring(comments, separator).to_numpy() == row.count(separator)) & ~is_remark
+    if odd.any():
+        answers = {"such lines are comments": {"comments": True}, "they are edges": {"comments": False}}
+        raise Question(f"the line {shown(comments[odd.argmax()].as_py())} may be a comment or an edge", answers)
 
 
 def _likeliest_separator(sample: list[str]) -> str:

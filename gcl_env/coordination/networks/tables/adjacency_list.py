@@ -1,0 +1,44 @@
+"""Adjacency lists: each row is a node, and then its neighbors."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from gcl_env.coordination.networks.listing import Listing
+from gcl_env.coordination.networks.settings import Answers, Question, Settings
+from gcl_env.coordination.networks.tables.layout import IS_HEADER
+from gcl_env.coordination.networks.tables.node_names import number_nodes
+from gcl_env.coordination.networks.tables.rows import NUMBER, Rows, matching
+
+
+def is_adjacency_list(rows: Rows) -> bool:
+    """Rows of many lengths, one for each node, under no header or counts. A third cell is then no weight."""
+    if rows.width < 3 or np.count_nonzero(np.bincount(rows.widths)) < 3:
+        return False
+    heads, thirds = pc.utf8_rtrim(rows.column(0), ":"), rows[rows.widths > 2].column(2)
+    is_closed = len(heads.unique()) == len(rows) and pc.mean(pc.is_in(thirds, heads)).as_py() >= 0.5
+    return is_closed and not _starts_with_strangers(rows)
+
+
+def read_adjacency_list(rows: Rows, settings: Settings) -> Listing:
+    if settings.header is None and len(rows) > 1:
+        if rows.widths[0] <= 2 and rows.row(0)[:1] == [str(len(rows) - 1)]:
+            answers: Answers = {"it holds counts": {"skip": int(rows.numbers[0])}, "it is a node": {"header": False}}
+            raise Question(f"{rows.place(0)} may count the nodes", answers)
+        if rows.widths[0] > 1 and _starts_with_strangers(rows) and not matching(rows[:1].column(0), NUMBER).all():
+            raise Question(f"{rows.place(0)} may be a header, since its names do not occur again", IS_HEADER)
+    rows = rows[1:] if settings.header else rows
+    owner = np.arange(len(rows)).repeat(rows.widths)
+    column = np.arange(len(owner)) - (np.cumsum(rows.widths) - rows.widths)[owner]
+    cells = rows.cells.take(rows.starts[owner] + column)
+    cells = pc.if_else(column == 0, pc.utf8_rtrim(cells, ":"), cells)
+    is_name = ~matching(cells, "^$") & pc.not_equal(cells, settings.missing or "").to_numpy(zero_copy_only=False)
+    nodes = np.full(len(cells), -1, np.int32)
+    nodes[is_name], labels = number_nodes(cells.filter(is_name), settings, lambda at: rows.place(owner[is_name][at]))
+    heads = nodes[np.arange(len(cells)) - column]
+    is_edge = (column > 0) & is_name & (heads >= 0)
+    return Listing("adjacency list", heads[is_edge], nodes[is_edge], labels, ["any direction"])
+
+
+def _starts_with_strangers(rows: Rows) -> bool:
+    first, later = rows.cells.slice(rows.starts[0], rows.widths[0]), pc.utf8_rtrim(rows.cells[rows.ends[0] :], ":")
+    return not pc.any(pc.is_in(first.filter(pc.not_equal(first, "")), later)).as_py()

@@ -3,29 +3,16 @@
 import gzip
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from network_checks import advice, contents, expected
 
-from gcl_env.coordination.networks import File
 from gcl_env.errors import InputError
 
 NAMED = [("Ann", "Bob"), ("Bob", "Zoë Li"), ("Zoë Li", "Ann"), ("Dee", "Ann")]
 NUMBERED = [(1, 2), (2, 3), (3, 1), (100000, 1)]
-
-
-def contents(path, **options):
-    graph = File(path=path, **options).graph
-    owner = np.repeat(np.arange(graph.n_agents), np.diff(graph.offsets))
-    return graph.labels, {
-        frozenset([graph.labels[a], graph.labels[b]]) for a, b in zip(owner, graph.neighbor, strict=True)
-    }
-
-
-def expected(edges, lone=()):
-    return sorted({*lone, *(node for edge in edges for node in edge)}), set(map(frozenset, edges))
 
 
 def rows(template, edges, head=""):
@@ -94,40 +81,129 @@ def test_names_that_only_look_alike_or_like_numbers(read):
 
 
 PATH = [(1, 2), (2, 3)]
+RING = [(1, 2), (2, 3), (3, 4), (4, 1)]
+NOMINATED = [(1, 2), (1, 3), (2, 3), (3, 4)]
 
 
 @pytest.mark.parametrize(
     ("text", "cause", "option", "edges"),
     [
-        ("person,friend\nAnn,Bob\n", "may be a header", {"header": False}, [("person", "friend"), ("Ann", "Bob")]),
-        ("person,friend\na,b\nb,c\n", "may be a header", {"header": True}, ["ab", "bc"]),
-        ("id1,a\nid1,id2\na,b\n", "occur again", {"header": False}, [("id1", "a"), ("id1", "id2"), "ab"]),
-        ("0,1,2\n1,2,3\n", "row numbers", {"columns": [2, 3]}, PATH),
-        ("0,1,2\n1,3,2\n", "row numbers", {"columns": [2, 3]}, PATH),
-        ("0,a,b\n1,b,c\n", "more than two columns", {"columns": [2, 3]}, ["ab", "bc"]),
-        ("20 1 2\n20 2 3\n40 3 2\n", "row numbers or times", {"columns": [2, 3]}, PATH),
-        ("id,a,b\n7,1,2\n9,2,3\n", "same kind of thing", {"columns": ["a", "B"]}, PATH),
-        ("from to\n1 1 2\n2 2 3\n", "more cells than the header", {"columns": [2, 3]}, PATH),
-        ("source,target,from,to\n1,2,0,0\n2,3,0,0\n", "several pairs", {"columns": [1, 2]}, PATH),
-        ("1 2 3\n2 3\n", "differ in their number", {"columns": [1, 2]}, PATH),
-        ("3 3 2\n1 2\n2 3\n", "may count", {"skip": 1}, PATH),
-        ("3 2\n1 2\n2 3\n", "may count", {"skip": 1}, PATH),
-        ("2\n1 2\n2 3\n", "may count", {"skip": 1}, PATH),
-        ("Friends\n1,2\n2,3\n", "line 1 .* two nodes", {"skip": 1}, PATH),
-        ("1 2\n#1 3\n2 3\n", "line 2 .* comment", {"comments": True}, PATH),
-        ("#a,b\nb,#c\n", "line 1 .* comment", {"comments": False}, [("#a", "b"), ("b", "#c")]),
-        ("from,to\nNA,ZA\n", "'NA' in line 2 .* missing", {"verbatim": True}, [("NA", "ZA")]),
-        ("from,to\nab,c\nc,AB\n", "'AB' in line 3 .* nearly 'ab'", {"verbatim": True}, [("ab", "c"), ("c", "AB")]),
-        ("1,2\n2,x\n", "'x' in line 2", {"verbatim": True}, ["12", "2x"]),
-        ("1;2\n2;1.000\n", "'1.000' in line 2", {"verbatim": True}, ["12", ("2", "1.000")]),
-        ("1 2 0,5\n2 3 0,5\n", "another separator", {"separator": "space"}, PATH),
+        ("person,friend\nAnn,Bob\n", "may be a header", "header=false", [("person", "friend"), ("Ann", "Bob")]),
+        ("person,friend\na,b\nb,c\n", "may be a header", "header=true", ["ab", "bc"]),
+        ("id1,a\nid1,id2\na,b\n", "occur again", "header=false", [("id1", "a"), ("id1", "id2"), "ab"]),
+        ("0,1\n1,2\n2,3\n", "pandas' header", "header=true", PATH),
+        ("0\t1\n1\t2\n2\t3\n", "pandas' header", "header=true", PATH),
+        ("0 1\n3 2\n2 1\n", "pandas' header", "header=true", PATH),
+        ("0,1\n1,2\n", "pandas' header", "header=false", [(0, 1), (1, 2)]),
+        ("0,2,1\n1,2,3\n", "row numbers", "columns=[2, 3]", PATH),
+        ("0,2,1\n1,3,1\n", "row numbers", "columns=[2, 3]", [(2, 1), (3, 1)]),
+        ("1,2,1\n2,3,1\n", "row numbers", "columns=[1, 2]", PATH),
+        ("0,a,b\n1,b,c\n", "more than two columns", "columns=[2, 3]", ["ab", "bc"]),
+        ("id,a,b\n7,1,2\n9,2,3\n", "same kind of thing", "columns=[2, 3]", PATH),
+        ("from to\n1 1 2\n2 2 3\n", "more cells than the header", "columns=[2, 3]", PATH),
+        ("source,target,from,to\n1,2,7,8\n2,3,7,8\n", "several pairs", "columns=[1, 2]", PATH),
+        ("1 2 3\n2 3\n", "line 1 .* more cells than line 2", "columns=[1, 2]", PATH),
+        ("1 2 3\n2 3\n", "line 1 .* more cells than line 2", "format=adjacency_list", [*PATH, (1, 3)]),
+        ("Class 7 b\n1 2\n2 3\n", "more cells", "skip=1", PATH),
+        ("3 3 2\n1 2\n2 3\n", "may count", "skip=1", PATH),
+        ("% note\n3 2\n1 2\n2 1\n2 3\n3 2\n", "may count", "skip=2", PATH),
+        ("3 2\n1 2\n2 3\n", "may count", "header=false", PATH),
+        ("2\n1 2\n2 3\n", "may count", "skip=1", PATH),
+        ("Friends\n1,2\n2,3\n", "line 1 .* two nodes", "skip=1", PATH),
+        ("from,to\n1,2\n2,3\n3,\n", "line 4 .* two nodes", "lone_nodes=true", PATH),
+        ("1 2\n#1 3\n2 3\n", "line 2 .* comment", "comments=true", PATH),
+        ("#a,b\nb,#c\n", "line 1 .* comment", "comments=false", [("#a", "b"), ("b", "#c")]),
+        ("from,to\na,b\n# 1 fan,b\n", "line 3 .* comment", "comments=false", ["ab", ("# 1 fan", "b")]),
+        ("# 1 fan,b\na,b\nb,c\n", "line 1 .* comment", "comments=false", ["ab", "bc", ("# 1 fan", "b")]),
+        ("from,to\nNA,ZA\n", "'NA' in line 2 .* missing", "verbatim=true", [("NA", "ZA")]),
+        ("from,to\n1,2\n2,3\n3,NA\n", "'NA' in line 4 .* missing", "missing=NA", PATH),
+        ("from,to\nab,c\nc,AB\n", "'AB' in line 3 .* nearly 'ab'", "verbatim=true", [("ab", "c"), ("c", "AB")]),
+        ("1,2\n2,x\n", "'x' in line 2", "verbatim=true", ["12", "2x"]),
+        ("1;2\n2;1.000\n", "'1.000' in line 2", "verbatim=true", ["12", ("2", "1.000")]),
+        ("1 2 0,5\n2 3 0,5\n", "another separator", "separator=space", PATH),
+        ("1 2 0\n2 3 5\n1 3 0\n2 1 7\n", "weight or a time", "weight=3", PATH),
+        ("2 3 0\n1 2 1\n", "weight or a time", "weight=false", PATH),
+        ("ego,alter,likes\n1,2,1\n1,3,0\n2,3,1\n", "line 3 .* column 3", "weight=3", PATH),
+        ("ego,alter,tie\n1,2,1\n1,3,0\n2,3,1\n3,1,NA\n", "column 3", "weight=3", PATH),
+        ("source,target,weight\n1,2,0\n2,3,0\n", "column 3", "weight=false", PATH),
     ],
 )
-def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, cause, option, edges):
-    with pytest.raises(InputError, match=cause) as refusal:
-        read(text)
-    assert next(iter(option)) in str(refusal.value)
-    assert read(text, **option) == expected(edges)
+def test_an_ambiguous_file_offers_the_option_that_settles_it(saved, text, cause, option, edges):
+    (offered,) = [each for each in advice(saved(text), cause) if each.endswith(f", {option})")]
+    assert contents(offered) == expected(edges)
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("20 1 2\n20 2 3\n40 3 2\n", PATH),
+        ("20\t1\t2\tA\tB\n20\t2\t3\tB\tB\n40\t3\t4\tB\tA\n60\t4\t1\tA\tA\n", RING),
+        ("1 1 2\n1 2 3\n2 3 4\n2 4 1\n3 2 1\n", RING),
+        ('"V1","V2","V3"\n20,1,2\n20,2,3\n40,3,4\n40,4,1\n', RING),
+        ("time,a,b\n1,1,2\n2,2,3\n3,3,4\n4,4,1\n", RING),
+        ("0,1,1,2\n1,2,2,3\n1,2,3,4\n2,3,4,1\n0,1,2,1\n", RING),
+        ("start,end,caller,callee\n1,2,1,2\n2,3,2,3\n2,3,3,4\n3,4,4,1\n1,4,2,1\n", RING),
+        ("id,friend1,friend2\n1,2,3\n2,3,\n3,4,1\n4,,\n", NOMINATED),
+        ("id,age,friend1,friend2\n1,12,2,3\n2,13,3,\n3,12,4,1\n4,12,,\n", NOMINATED),
+    ],
+)
+def test_the_first_advice_is_the_likeliest(saved, text, edges):
+    assert contents(advice(saved(text))[0]) == expected(edges)
+
+
+def test_questions_may_follow_each_other(saved):
+    path = saved("name,pal1,pal2\na,b,c\nb,c,\nc,,a\n")
+    assert contents(advice(advice(path, "may be a header")[0])[0]) == expected(["ab", "ac", "bc"])
+
+
+@pytest.mark.parametrize("gap", ["NA", "0", "-1"])
+def test_no_nomination_is_no_node(saved, gap):
+    path = saved(f"id,friend1,friend2\n1,2,3\n2,3,{gap}\n3,4,1\n4,3,{gap}\n")
+    assert contents(advice(advice(path)[0], gap)[0]) == expected(NOMINATED)
+
+
+def test_a_question_shows_the_first_rows_and_keeps_earlier_options(saved):
+    path = saved("title\n20 1 2\n20 2 3\n40 3 2\n")
+    with pytest.raises(InputError, match=r"It starts:\n    '20 1 2'\n(?s:.*)skip=1, columns=\[2, 3\]\)"):
+        contents(path, skip=1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"ego","alter","tie"\n1,2,1\n1,3,0\n2,3,1\n4,1,0\n',
+        "Source;Target;Id;Weight\n1;2;0;0,5\n1;3;1;0,0\n2;3;2;-2\n4;1;3;0\n",
+        "from,to,tie\n1,2,TRUE\n1,3,FALSE\n2,3,TRUE\n4,1,FALSE\n",
+        "1 2 1\n1 3 0\n2 3 1\n4 1 0\n",
+        "1 2 {'weight': 0.5}\n1 3 {'weight': 0}\n2 3 {'t': 0}\n4 1 {'t': 1, 'weight': 0.0}\n",
+        "% sym weighted\n1 2 5\n1 3 0\n2 3 -1\n4 1 0\n",
+        "% sym dynamic\n1 2 +1 1\n1 3 +1 2\n3 1 -1 3\n2 3 +1 10\n2 3 +1 4\n2 3 -1 9\n4 1 +1 7\n4 1 -1 7\n",
+        "% asym unweighted\n1 2 1 1\n2 1 1 2\n2 1 -1 3\n2 3 1 4\n4 1 1 5\n4 1 -1 6\n",
+    ],
+)
+def test_a_zero_weight_or_a_removal_leaves_nodes_and_no_edge(read, text):
+    assert read(text) == expected(PATH, lone=[4])
+    assert frozenset([4, 1]) in read(text, weight=False)[1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,time\n1,2,0\n2,3,1\n",
+        "Source,Target,Type,Id\n1,2,Directed,0\n2,3,Directed,1\n",
+        "source,target,weight,mutual\n1,2,3,0\n2,3,4,1\n",
+        "onset,terminus,tail,head\n0,1,1,2\n1,2,2,3\n",
+        "start_time,end_time,send_col,receive_col\n0.5,0.5,1,2\n1.5,1.5,2,3\n",
+        "% sym signed\n1 2 -1\n2 3 +1\n",
+    ],
+)
+def test_other_zeros_and_times_change_nothing(read, text):
+    assert read(text) == expected(PATH)
+
+
+@pytest.mark.parametrize("text", ["0 1\n1 2\n", "# SNAP\n0\t1\n1\t2\n", "0,1\n1,2\n1,0\n"])
+def test_a_list_may_start_with_the_edge_0_1(read, text):
+    assert read(text) == expected([(0, 1), (1, 2)])
 
 
 @pytest.mark.parametrize(
@@ -135,15 +211,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, cause, o
     [
         ("", "no edges"),
         ("source,target\n", "no edges"),
-        ("0,1,1\n1,0,0\n1,0,0\n", "adjacency matrix"),
-        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "adjacency matrix"),
         ("Id,Label\n1,Ann\n2,Bob\n", "same kind of thing"),
         ("Ann Lee Bob {}\nAnn Lee Cy {}\n", "more than two columns"),
         ("source,target\nLee, Ann,Bob\nBob,Cy\n", "line 2 .* more cells"),
         ('source,target\n"Ann,Bob\nBob,Cy\n', "quote"),
         ("source,target,n\na,b,1\nTotal,,1\n", "line 3 .* two nodes"),
         ("source,target\na,b\nsource,target\nb,c\n", "occur again"),
-        ('{"nodes": [], "links": []}', "JSON"),
+        ('{"a": ["b"]}', "JSON"),
         ("1\x002\n", "NUL"),
     ],
 )
@@ -165,8 +239,7 @@ def test_the_sides_of_a_bipartite_konect_file_are_numbered_apart(read):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_are_named(read, tmp_path, encoding):
     assert read(rows("{},{}", NAMED), encoding=encoding) == expected(NAMED)
-    with pytest.raises(InputError, match="encoding="):
-        contents(tmp_path / "edges.csv")
+    assert contents(advice(tmp_path / "edges.csv", "not utf-8")[0]) == expected(NAMED)
 
 
 def test_one_line_says_what_was_read_and_dropped(tmp_path, monkeypatch, capsys):

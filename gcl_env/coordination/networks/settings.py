@@ -22,8 +22,14 @@ class Settings(NamedTuple):
     verbatim: bool = False
 
 
+USED_UP = ""
+"""What `part` becomes once it has chosen a file in an archive."""
+
 Answers = dict[str, dict[str, Any]]
 """For each thing that may be true of a file, the settings that say so. The likeliest comes first."""
+
+HEADER_OR_NOT: Answers = {"it is a header": {"header": True}, "it is not": {"header": False}}
+TWO_MODE: Answers = {"its rows and columns are two kinds of node": {"format": "two_mode"}}
 
 
 class Question(InputError):
@@ -39,9 +45,10 @@ def chosen_part(names: list[str], what: str, settings: Settings) -> int:
     """Which of the files of an archive, the sheets of a workbook or the networks of a file is meant."""
     if not names:
         raise InputError(f"it holds no {what}")
-    if settings.part is None and len(names) > 1:
-        answers = {f"you mean {shown(name)}": {"part": name} for name in names[:20]}
-        raise Question(f"it holds several {what}", answers)
-    if settings.part is not None and settings.part not in names:
+    if settings.part and settings.part not in names:
         raise unknown("part", settings.part, names[:100])
-    return 0 if settings.part is None else names.index(settings.part)
+    if settings.part == USED_UP and len(names) > 1:
+        raise InputError(f"that file holds several {what}: unpack it first")
+    if settings.part is None and len(names) > 1:
+        raise Question(f"it holds several {what}", {f"you mean {shown(name)}": {"part": name} for name in names[:20]})
+    return names.index(settings.part) if settings.part else 0

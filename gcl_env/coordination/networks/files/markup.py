@@ -107,10 +107,12 @@ def read_json(text: str, settings: Settings) -> Listing:
         )
     ids, ends = [node["id"] for node in nodes], {edge[end] for edge in edges for end in ("source", "target")}
     if strangers := ends - set(ids):
-        if not ends <= set(range(len(ids))):
+        # Cytoscape's ids are text even where its ends are numbers. D3's ends count the nodes from 0.
+        meant = {end: str(end) for end in ends} if set(map(str, ends)) <= set(ids) else dict(enumerate(ids))
+        if not ends <= meant.keys():
             raise InputError(f"a link leads to {shown(min(strangers, key=str))}, which is no node")
-        for edge in edges:  # D3 counts the nodes from 0.
-            edge.update(source=ids[int(edge["source"])], target=ids[int(edge["target"])])
+        for edge in edges:
+            edge.update(source=meant[edge["source"]], target=meant[edge["target"]])
     return _listing("node-link JSON", nodes, edges, graph.get("directed") is True, settings)
 
 

@@ -4,7 +4,7 @@ import io
 import re
 
 from gcl_env.coordination.networks.listing import Listing, list_matrix, list_two_mode
-from gcl_env.coordination.networks.settings import Question, Settings
+from gcl_env.coordination.networks.settings import TWO_MODE, Question, Settings
 from gcl_env.errors import InputError
 
 _SIZES_IN_COMMENT = re.compile(r"(?:%.*\n)*?(%+)[ \t]*\d+[ \t]+\d+[ \t]+(\d+)[ \t]*\n(?!%)")
@@ -29,6 +29,5 @@ def read_matrix_market(text: str, settings: Settings) -> Listing:
     if settings.format == "two_mode":
         return list_two_mode(matrix, "two-mode Matrix Market")
     if matrix.shape[0] != matrix.shape[1]:
-        answers = {"its rows and columns are two kinds of node": {"format": "two_mode"}}
-        raise Question(f"an adjacency matrix must be square, but this one's shape is {matrix.shape}", answers)
+        raise Question(f"an adjacency matrix must be square, but this one's shape is {matrix.shape}", TWO_MODE)
     return list_matrix(matrix, "Matrix Market", range(1, matrix.shape[0] + 1))

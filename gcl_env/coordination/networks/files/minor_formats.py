@@ -1,9 +1,8 @@
-"""GDF, LGL and METIS, which take a few lines each, and the formats that a user has to convert."""
+"""GDF, LGL and METIS, which take a few lines each."""
 
 import csv
 import io
 import re
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -15,16 +14,6 @@ from gcl_env.errors import InputError, shown
 _METIS_HEAD = re.compile(
     r"(?:%.*\n)*+[ \t]*(\d{1,9})[ \t]+(\d{1,12})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,3}))?)?[ \t]*\n"
 )
-_TO_CONVERT = {
-    r"\A(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+(?i:(strict\s+)?(di)?graph)\b\s*(\"[^\"]*\"|\w*)\s*\{": (
-        "DOT, which Graphviz's gv2gml or pygraphviz converts",
-        "nx.nx_agraph.read_dot(sys.argv[1])",
-    ),
-    r"\A(?:#.*\n)*+(?:\S+ 0\n)*+\S+ \d+\n\S+ \{.*\}\n": (
-        "a multiline adjacency list",
-        "nx.read_multiline_adjlist(sys.argv[1])",
-    ),
-}
 
 
 def read_gdf(text: str, settings: Settings) -> Listing:
@@ -61,7 +50,8 @@ def may_be_lgl(top: str) -> bool:
 
 def read_lgl(text: str, settings: Settings) -> Listing:
     """A line `# name`, and below it one for each neighbor, with an optional weight."""
-    nodes, ends, weights = [], [], []
+    nodes: list[str] = []
+    ends, weights = [], []
     for line in filter(str.strip, text.split("\n")):
         words = line.replace("#", " # ", line.lstrip().startswith("#")).split()
         if len(words) > 2 or words == ["#"] or (words[0] != "#" and not nodes):
@@ -93,22 +83,3 @@ def find_metis(text: str) -> Listing | None:
         return None
     once = sources < targets
     return Listing("METIS", sources[once], targets[once], range(1, n + 1), ["weights"] * has_edge_weights)
-
-
-def refuse_to_convert(top: str, name: str, is_packed: bool) -> None:
-    """Name a format that is not read, with the command that converts it."""
-    for mark, (form, reading) in _TO_CONVERT.items():
-        if re.match(mark, top):
-            program = f"import sys, networkx as nx; nx.write_gml({reading}, sys.argv[2])"
-            raise InputError(
-                f"it is {form}. {'Unpack it, run' if is_packed else 'Run'} this line, and give {name}.gml:\n"
-                f'python -c "{program}" {shlex.join([name, f"{name}.gml"])}'
-            )
-
-
-def refuse_other(top: str) -> None:
-    """What is often saved in place of a network."""
-    if re.match(r"\s*<([?!]|html)", top):
-        raise InputError("it is XML or HTML, but neither GraphML nor GEXF. If it is a web page, download the raw file")
-    if top.startswith("version https://git-lfs"):
-        raise InputError("it is a Git LFS pointer, not the file itself: run git lfs pull")

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from gcl_env.coordination.networks.files import markup, minor_formats
+from gcl_env.coordination.networks.files.foreign import refuse_foreign
 from gcl_env.coordination.networks.files.matrix_market import read_matrix_market
 from gcl_env.coordination.networks.files.pajek import read_pajek
 from gcl_env.coordination.networks.files.ucinet import read_dl
@@ -19,7 +20,7 @@ MAX_MARKUP_BYTES = 500_000_000
 """For the formats of which a whole tree of objects is built in memory, and for workbooks."""
 
 _MARKUP = {
-    r'\A\s*(\{\s*["}]|\[\s*[\[{"])': markup.read_json,
+    r'\A\s*(\{|\[\s*[\[{"])': markup.read_json,
     r"<graphml\b": markup.read_graphml,
     r"<gexf\b": markup.read_gexf,
     r"^[ \t]*graph\s*\[(?=(?:\s|#.*)*+(\w+[\s\[]|\]))": markup.read_gml,
@@ -47,7 +48,7 @@ def read_file(path: Path, settings: Settings) -> Listing:
     text, name, settings = unpack(path, settings, MAX_BYTES, MAX_MARKUP_BYTES)
     body = text.split("\n", min(settings.skip, len(text)))[-1]
     top, suffix = body[:_TOP], Path(name).suffix.lower()
-    minor_formats.refuse_to_convert(top, str(path) if name == path.name else name, is_packed=name != path.name)
+    refuse_foreign(top, str(path) if name == path.name else name, is_packed=name != path.name)
     for mark, reader in _READERS.items():
         if re.search(mark, top, re.IGNORECASE | re.MULTILINE):
             check_size(len(text), MAX_MARKUP_BYTES if mark in _MARKUP else MAX_BYTES)
@@ -55,7 +56,6 @@ def read_file(path: Path, settings: Settings) -> Listing:
                 return reader(body, settings)
             except RecursionError:
                 raise InputError("it is nested too deeply") from None
-    minor_formats.refuse_other(top)
     if settings.format == "lgl" or (settings.format is None and suffix == ".lgl"):
         return minor_formats.read_lgl(body, settings)
     if settings.format is None and settings.columns is None:

@@ -76,7 +76,7 @@ def _listed(block: str, form: str, shape: list[int], sides: list[list[str]], emb
     def node(word: str, side: int) -> int:
         return (
             places[side].setdefault(word, len(places[side]))
-            if embedded or word in places[side] and not word.isdigit()
+            if embedded or (word in places[side] and not word.isdigit())
             else int(word) - 1
         )
 

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from gcl_env.coordination.networks.settings import Answers, Question, Settings, chosen_part
+from gcl_env.coordination.networks.settings import USED_UP, Answers, Question, Settings, chosen_part
 from gcl_env.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -38,7 +38,7 @@ class Content(NamedTuple):
     name: str
     """That of the innermost file."""
     settings: Settings
-    """Those left for the reader. An archive or a workbook uses up `part`."""
+    """Those left for the reader. An archive of several files or a workbook uses up `part`."""
 
 
 def unpack(path: Path, settings: Settings, limit: int, workbook_limit: int) -> Content:
@@ -46,12 +46,13 @@ def unpack(path: Path, settings: Settings, limit: int, workbook_limit: int) -> C
         with ExitStack() as stack:
             stream, name = _decompressed(stack.enter_context(path.open("rb")), path.name, limit)
             if members := _members(stream):
-                names = list(members) if settings.part is not None else _likely_networks(list(members))
-                name = names[chosen_part(names, "files", settings)]
+                names = [settings.part] if settings.part in members else _likely_networks(list(members))
+                if settings.part in members or len(names) > 1:
+                    names, settings = [names[chosen_part(names, "files", settings)]], settings._replace(part=USED_UP)
+                name = names[0]
                 size, open_member = members[name]
                 check_size(size, limit)
                 stream, name = _decompressed(stack.enter_context(open_member()), name, limit)
-                settings = settings._replace(part=None)
             if _start(stream).startswith(b"PK\3\4"):
                 text = _sheet_as_csv(stream, settings, workbook_limit)
                 return Content(text, name, settings._replace(part=None, separator=settings.separator or "comma"))

@@ -4,8 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gcl_env.coordination.networks.listing import Listing
-from gcl_env.coordination.networks.settings import Answers, Question, Settings
-from gcl_env.coordination.networks.tables.layout import IS_HEADER
+from gcl_env.coordination.networks.settings import HEADER_OR_NOT, Answers, Question, Settings
 from gcl_env.coordination.networks.tables.node_names import number_nodes
 from gcl_env.coordination.networks.tables.rows import NUMBER, Rows, matching
 
@@ -22,20 +21,18 @@ def is_adjacency_list(rows: Rows) -> bool:
 def read_adjacency_list(rows: Rows, settings: Settings) -> Listing:
     if settings.header is None and len(rows) > 1:
         if rows.widths[0] <= 2 and rows.row(0)[:1] == [str(len(rows) - 1)]:
-            answers: Answers = {"it holds counts": {"skip": int(rows.numbers[0])}, "it is a node": {"header": False}}
+            answers: Answers = {"it holds counts": {"skip": rows.numbers[0]}, "it is a node": {"header": False}}
             raise Question(f"{rows.place(0)} may count the nodes", answers)
         if rows.widths[0] > 1 and _starts_with_strangers(rows) and not matching(rows[:1].column(0), NUMBER).all():
-            raise Question(f"{rows.place(0)} may be a header, since its names do not occur again", IS_HEADER)
+            raise Question(f"{rows.place(0)} may be a header, since its names do not occur again", HEADER_OR_NOT)
     rows = rows[1:] if settings.header else rows
     owner = np.arange(len(rows)).repeat(rows.widths)
     column = np.arange(len(owner)) - (np.cumsum(rows.widths) - rows.widths)[owner]
     cells = rows.cells.take(rows.starts[owner] + column)
     cells = pc.if_else(column == 0, pc.utf8_rtrim(cells, ":"), cells)
-    is_name = ~matching(cells, "^$") & pc.not_equal(cells, settings.missing or "").to_numpy(zero_copy_only=False)
-    nodes = np.full(len(cells), -1, np.int32)
-    nodes[is_name], labels = number_nodes(cells.filter(is_name), settings, lambda at: rows.place(owner[is_name][at]))
+    nodes, labels = number_nodes(cells, settings, lambda cell: rows.place(owner[cell]))
     heads = nodes[np.arange(len(cells)) - column]
-    is_edge = (column > 0) & is_name & (heads >= 0)
+    is_edge = (column > 0) & (nodes >= 0) & (heads >= 0)
     return Listing("adjacency list", heads[is_edge], nodes[is_edge], labels, ["any direction"])
 
 

@@ -6,7 +6,7 @@ from itertools import product
 from gcl_env.errors import InputError, unknown
 
 WEIGHT = r"^(edge|tie|link)?(weights?|ties?|value|strength|count|freq(uency)?|w)$"
-NO_TIE = r"time|date|^(t|ts|start|end|begin|onset|terminus|years?|month|week|day|wave|step|key|index|edgeid)$"
+NO_TIE = r"time|date|^(t|ts|start|end|stop|begin|onset|terminus|years?|month|week|day|wave|step|key|index|edgeid)$"
 NO_NODES = f"{WEIGHT}|{NO_TIE}"
 _SUFFIXES = "(node|vertex)?(id|name|col)?"
 _ENDS = [
@@ -26,6 +26,12 @@ def named_ends(header: list[str], short: bool = True) -> list[tuple[int, int]]:
 
     long, brief = ([pair for a, b in ends for pair in product(called(a), called(b))] for ends in (_ENDS, _SHORT_ENDS))
     return long or (brief if short else [])
+
+
+def are_default(names: list[str]) -> bool:
+    """Whether these are a program's own labels, such as 0, 1, 2 or V1, V2, V3."""
+    numbers = [re.sub("^[vx]", "", key(name)) for name in names]
+    return any(numbers == [str(start + step) for step in range(len(names))] for start in (0, 1))
 
 
 def column_index(column: int | str, header: list[str], width: int) -> int:

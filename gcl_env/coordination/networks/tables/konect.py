@@ -10,7 +10,7 @@ from gcl_env.arrays import Bools, Ints
 from gcl_env.coordination.graph import check_node_count
 from gcl_env.coordination.networks.listing import Listing, two_sides
 from gcl_env.coordination.networks.settings import Settings
-from gcl_env.coordination.networks.tables.edge_list import read_edge_list
+from gcl_env.coordination.networks.tables.edge_list import read_edge_list, zero_rows
 from gcl_env.coordination.networks.tables.layout import Layout
 from gcl_env.coordination.networks.tables.rows import Rows, are_zero, matching
 from gcl_env.errors import InputError
@@ -19,7 +19,7 @@ KONECT = re.compile(r"\s*% *(?P<kind>sym|asym|bip)\b(?P<weights>.*)(\n% *\d+ +(?
 
 
 def read_konect(rows: Rows, head: re.Match[str], settings: Settings) -> Listing:
-    listing = read_edge_list(Layout(rows, [], [0, 1]), settings._replace(weight=False))
+    listing = read_edge_list(Layout(rows, [], [0, 1]), settings._replace(weight=False, missing=None))
     if all(isinstance(label, int) and label >= 1 for label in listing.labels):
         listing = _renumbered(listing, head)
     elif head["kind"] == "bip":
@@ -34,6 +34,8 @@ def read_konect(rows: Rows, head: re.Match[str], settings: Settings) -> Listing:
         and (removes := matching(weights, "^-1$")).any()
     ):
         return listing.without(_are_undone(listing, rows, removes, head["kind"]), "undone edge or removal record")
+    if settings.weight or "unweighted" in head["weights"]:  # Network Repository puts times in the third column.
+        return listing.without(zero_rows(Layout(rows, [], [0, 1]), settings))
     return listing.without(are_zero(weights))
 
 

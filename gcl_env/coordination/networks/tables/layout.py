@@ -1,18 +1,17 @@
 """Which rows of an edge list are edges, and which columns hold their ends. Where that is open, it asks."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcl_env.coordination.networks.settings import Answers, Question, Settings
-from gcl_env.coordination.networks.tables.column_names import NO_NODES, column_index, key, named_ends
-from gcl_env.coordination.networks.tables.rows import NUMBER, SAMPLE_ROWS, Rows, matching
+from gcl_env.coordination.networks.settings import HEADER_OR_NOT, Answers, Question, Settings
+from gcl_env.coordination.networks.tables.column_names import NO_NODES, are_default, column_index, key, named_ends
+from gcl_env.coordination.networks.tables.rows import NUMBER, SAMPLE_ROWS, Rows, matching, shared
 from gcl_env.errors import InputError, shown
-
-IS_HEADER: Answers = {"it is a header": {"header": True}, "it is not": {"header": False}}
 
 
 class Layout(NamedTuple):
@@ -24,18 +23,18 @@ class Layout(NamedTuple):
 
 def find_layout(rows: Rows, settings: Settings) -> Layout:
     above = _find_header(rows, settings)
-    edges = rows if above is None else rows[above + 1 :]
-    header = [] if above is None else rows.cells[rows.starts[above] : rows.ends[above]].to_pylist()
+    header, edges = ([], rows) if above is None else (rows.row(above, whole=True), rows[above + 1 :])
     if len(edges) == 0:
         raise InputError("it holds a header and no edges")
-    if header and header[0] and edges.width == len(header) + 1 and edges.line(0).startswith('"'):
-        header = [""] * (len(edges.column(0).unique()) == len(edges)) + header  # R's write.table, with row names.
+    is_from_r = header and header[0] and edges.width == len(header) + 1 and edges.line(0)[0] == '"'
+    if is_from_r and len(edges.column(0).unique()) == len(edges):
+        header = ["", *header]  # R's write.table has no name for its column of row names.
     columns = [column_index(each, header, edges.width) for each in settings.columns or []] or _ends(header, edges)
     if len(set(columns)) < len(columns):
         raise InputError(f"columns={settings.columns} names one column twice")
     names = [name for column, name in enumerate(header) if column in columns]
     if settings.header is None and (_occur(names, edges) or _occur(names, rows[:above])):
-        raise Question(f"{rows.place(above)} looks like a header, but its names occur again", IS_HEADER)
+        raise Question(f"{rows.place(above)} looks like a header, but its names occur again", HEADER_OR_NOT)
     return Layout(edges, header, columns, above or 0)
 
 
@@ -51,120 +50,101 @@ def _find_header(rows: Rows, settings: Settings) -> int | None:
 
 
 def _starts_with_header(rows: Rows) -> bool:
-    first, rest = rows.row(0), rows[1:]
-    is_number = [bool(re.match(NUMBER, cell)) for cell in first]
-    counts_edges = (
-        len(first) <= 3 and len(set(first[:-1])) <= 1 and first[-1:] in ([str(len(rest))], [str(len(rest) // 2)])
-    )
-    if counts_edges and first[0].isdigit() and (len(first) == 1 or len(_both(rest).unique()) <= int(first[0])):
-        answers: Answers = {"it holds counts": {"skip": int(rows.numbers[0])}, "it is an edge": {"header": False}}
-        raise Question(f"{rows.place(0)} may count the nodes and edges", answers)
+    first, rest, place = rows.row(0), rows[1:], rows.place(0)
+    counts = re.fullmatch(rf"(?:(\d+) (?:\1 )?)?({len(rest)}|{len(rest) / 2:.15g})", " ".join(first))
+    if counts and (not counts[1] or len(pa.chunked_array(map(rest.column, (0, 1))).unique()) <= int(counts[1])):
+        answers: Answers = {"it holds counts": {"skip": rows.numbers[0]}, "it is an edge": {"header": False}}
+        raise Question(f"{place} may count the nodes and edges", answers)
     if len(first) < 2 or _occur(first[:2], rest):
         return False
-    if first[0] == "" or named_ends(first) or key("".join(first[:2])) in ("v1v2", "x1x2"):
+    is_numeric = [matching(rest[:SAMPLE_ROWS].column(column), NUMBER).all() for column in range(len(first))[:20]]
+    if first == [str(column) for column in range(len(first))] and any(is_numeric[:2]):
+        # Published lists with spaces or tabs often count up from the edge `0 1`. A repeated edge does no harm.
+        is_published = rows.numbers[0] > 1 or re.match(r"0 1.*\n[012] |0\t1.*\n0\t", f"{rows.line(0)}\n{rows.line(1)}")
+        if is_published or matching(rows.lines[1:], r"^(0\W1|1\W0)$").any():
+            return False
+        raise Question(f"{place} may be pandas' header, or an edge", HEADER_OR_NOT)
+    if first[0] == "" or named_ends(first) or (are_default(first) and first[0] != "1"):
         return True  # pandas and R leave the column of row numbers unnamed.
-    numeric = [matching(rest[:SAMPLE_ROWS].column(column), NUMBER).all() for column in range(min(len(first), 20))]
-    if first == [str(column) for column in range(len(first))]:  # pandas numbers columns that have no names.
-        # Lists with spaces or tabs often start with the edges of node 0, and a repeated edge changes nothing.
-        is_plain = (
-            rows.numbers[0] > 1 or rows.line(0)[1] == " " or (rows.line(0)[1] == "\t" and rest.row(0)[:1] == ["0"])
-        )
-        if any(numeric[:2]) and not is_plain and not matching(rest.lines[1:], r"^(0\W1|1\W0)$").any():
-            raise Question(f"{rows.place(0)} may be pandas' header, or an edge", IS_HEADER)
-        return not any(numeric[:2])
-    if any(is_number) or any(numeric) or rows.line(0).endswith("}"):
-        return not any(is_number) and any(numeric)
-    raise Question(f"{rows.place(0)} may be a header, or an edge between nodes that have no other", IS_HEADER)
-
-
-def _both(rows: Rows) -> pa.Array:
-    return pa.concat_arrays([rows.column(0), rows.column(1)])
+    has_number = any(re.match(NUMBER, cell) for cell in first)
+    if has_number or any(is_numeric) or rows.line(0).endswith("}"):
+        return any(is_numeric) and not has_number
+    raise Question(f"{place} may be a header, or an edge between nodes that have no other", HEADER_OR_NOT)
 
 
 def _occur(names: list[str], rows: Rows) -> bool:
     """Whether any of these is in one of the first three columns. pandas' header `,0,1` stands over nodes 0 and 1."""
     if "" in names or all(re.match(NUMBER, name) for name in names):
         return False
-    wanted = pa.array(names, pa.large_string())
-    return any(pc.any(pc.is_in(rows.column(column), wanted)).as_py() for column in range(min(rows.width, 3)))
+    return any(shared(rows.column(i), pa.array(names, pa.large_string())) for i in range(min(rows.width, 3)))
 
 
 def _ends(header: list[str], edges: Rows) -> list[int]:
     """The columns that are named as ends, or else the first two after any row numbers, if nothing casts doubt."""
     pairs, first = named_ends(header), int(header[:1] == [""])
-    is_odd = edges.widths > len(header) if header else (edges.widths != edges.width) & (edges.widths > 1)
-    answers = {f"columns {a + 1} and {b + 1} are the ends": {"columns": [a + 1, b + 1]} for a, b in pairs}
-    if len(pairs) > 1:
-        raise Question(f"the header {shown(header)} offers several pairs of columns", answers)
     if edges.width < first + 2:
         raise InputError(f"{edges.place(0)} does not name two nodes, parted by a tab, comma, semicolon, bar or space")
+    is_odd = edges.widths > len(header) if header else (edges.widths != edges.width) & (edges.widths > 1)
     if is_odd.any():
-        widest = edges.place(edges.widths.argmax())
-        doubt = f"{widest} has more cells than {'the header' if header else edges.place(is_odd.argmax())}"
-        raise Question(f"{doubt}. Names that hold the separator need quotes", _readings(header, edges, first))
-    if not pairs and (doubt := _doubt(header[first:], [edges.column(i) for i in range(first, edges.width)[:5]])):
-        raise Question(doubt, _readings(header, edges, first))
+        shorter = "the header" if header else edges.place(is_odd.argmax())
+        doubt = f"{edges.place(edges.widths.argmax())} has more cells than {shorter}. A name may lack its quotes"
+    elif pairs:
+        doubt = f"the header {shown(header)} offers several pairs of columns" if pairs[1:] else ""
+    else:
+        names = [] if are_default(header[first:]) else list(map(key, header[first:]))
+        is_plain = edges.width == first + 2 and not names
+        doubt = "" if is_plain else _doubt(names, [edges.column(i) for i in range(first, edges.width)[:5]])
+    if doubt:
+        raise Question(doubt, _readings(header, edges, first, pairs if pairs[1:] or pairs[:1] != [(0, 1)] else []))
     return list(pairs[0]) if pairs else [first, first + 1]
 
 
-def _doubt(header: list[str], columns: list[pa.Array]) -> str:
+def _doubt(names: list[str], columns: list[pa.Array]) -> str:
     """Why the first two of these columns may not be the ends of edges, or not the only ones."""
-    if len(columns) == 2 and not header:
-        return ""
     one, other, *more = values = [column.unique() for column in columns]
-    names = [] if key("".join(header[:2])) in ("v1v2", "x1x2", "01") else list(map(key, header))
-    if names and ("weight" in names[:2] or not _shared(one, other) or (more and re.search(NO_NODES, names[0]))):
-        return f"the columns {shown(header[:2])} do not seem to hold the same kind of thing"
+    if names and ("weight" in names[:2] or not shared(one, other) or (more and re.search(NO_NODES, names[0]))):
+        return f"the columns {shown(names[:2])} do not seem to hold the same kind of thing"
     are_numbers = [matching(each, rf"{NUMBER}|^(?i:|na|nan|-?inf)$").all() for each in values]
-    if len(more) > 2 or not (all(are_numbers[2:]) or (all(are_numbers[:2]) and _shared(one, other))):
+    if len(more) > 2 or not (all(are_numbers[2:]) or (all(are_numbers[:2]) and shared(one, other))):
         return "it has more than two columns that may hold names"
-    if not more or not matching(more[0], r"^(\d{1,18}(\.0)?|NA|)$").all() or re.search(NO_NODES, "".join(names[2:3])):
-        return ""
-    if names and len(more[0]) > 2 and 2 * _shared(more[0], pa.concat_arrays([one, other])) > len(more[0]):
-        return f"the column {shown(header[2])} may hold nodes too"
-    steps = np.diff(columns[0].cast(pa.int64())) if matching(one, r"^\d{1,18}$").all() else np.array([-1])
-    is_unit = more[0][:2].to_pylist() == ["1"]
-    if np.all(steps == 1) if is_unit else np.all(steps > 0) or 2 * _shared(other, one) < _shared(other, more[0]):
-        return "its first column may hold nodes, or row numbers or times"
-    for left in range(1, len(columns) - 1):
-        may_be_times = np.all(steps >= 0) or left == 2
-        if may_be_times and not pc.any(pc.equal(*columns[left : left + 2])).as_py():
-            if _likeness(*values[left : left + 2]) > min(_likeness(one, other), 0.8) and len(values[left + 1]) > 2:
-                return "its first columns may hold nodes, or row numbers or times"
+    if more and all(matching(each, r"^\d{1,18}$").all() for each in (one, more[0])):
+        steps = np.diff(columns[0].cast(pa.int64()))
+        if np.all(steps == 1 if more[0][:2].to_pylist() == ["1"] else steps > 0):
+            return "its first column may hold nodes, or row numbers or times"
+    merits = _merits(names, columns, values)
+    is_third_alike = more and names[2:] and (len(one) == len(columns[0]) or names[1][:-1] == names[2][:-1])
+    if max(merits) > max(merits[0], 0.05) or any(merit > 0.1 for merit in merits[2:]) or (is_third_alike and merits[1]):
+        return "later columns may hold nodes too, and the first ones row numbers or times"
     return ""
 
 
-def _readings(header: list[str], edges: Rows, first: int) -> Answers:
-    """What the table may mean. Two columns are likely ends if they share many values, but seldom within a row."""
+def _merits(names: list[str], columns: list[pa.Array], values: list[pa.Array]) -> list[float]:
+    """How much each column and the next look like ends: they share their values, but hardly ever within a row."""
+    merits = []
+    for left, right in pairwise(range(len(columns))):
+        merit = shared(values[left], values[right]) / max(len(values[left]), len(values[right]))
+        has_loops = pc.mean(pc.equal(columns[left], columns[right])).as_py() > 0.001
+        is_key = len(values[left]) == len(columns[left])
+        is_time = right > 1 and len(pc.run_end_encode(columns[right]).values) == len(values[right]) < len(columns[0])
+        is_named_otherwise = any(re.search(NO_NODES, name) for name in names[left : right + 1])
+        merits.append(0 if is_named_otherwise else merit / 3 ** (has_loops + is_key + is_time))
+    return merits
+
+
+def _readings(header: list[str], edges: Rows, first: int, pairs: list[tuple[int, int]]) -> Answers:
+    """What a doubtful table may mean."""
     columns = [edges[:100_000].column(column) for column in range(min(edges.width, 20))]
-    names = [*map(key, header), *[""] * 20]
-
-    def merit(a: int) -> tuple[bool, float]:
-        differ = pc.mean(pc.not_equal(columns[a], columns[a + 1])).as_py()
-        is_ruled_out = any(re.search(NO_NODES, name) for name in names[a : a + 2])
-        return not is_ruled_out, differ * _shared(columns[a].unique(), columns[a + 1])
-
-    answers: Answers = {}
+    stems = [key(name).rstrip("0123456789") for name in header]
+    merits = _merits(stems, columns, [column.unique() for column in columns])
+    likely = sorted(range(first, len(merits)), key=lambda a: -merits[a] / (3 if a == first else 1))  # It is in doubt.
+    ends = [(a + 1, b + 1) for a, b in pairs or [(a, a + 1) for a in likely if merits[a] or a < first + 2][:3]]
+    answers: Answers = {f"each row is an edge from column {a} to {b}": {"columns": [a, b]} for a, b in ends}
     if not header and edges.widths[0] not in edges.widths[1:] and len(set(edges.widths[1:SAMPLE_ROWS])) == 1:
-        answers["the first row is a title"] = {"skip": int(edges.numbers[0])}
-    stems = [name.rstrip("0123456789") for name in names[: len(header)]]
-    if len(series := [i + 1 for i, stem in enumerate(stems) if i > first and stem and stems.count(stem) > 1]) > 1:
-        answers[f"column {first + 1} is tied to each of {series}"] = {"columns": [first + 1, *series]}
-    elif edges.width > first + 2 and len(columns[first].unique()) == len(columns[first]) and header:
-        answers["a node is followed by its neighbors"] = {"columns": list(range(first + 1, edges.width + 1))}
-    best = sorted(range(first, len(columns) - 1), key=merit, reverse=True)
-    pairs = {
-        f"each row is an edge from column {a + 1} to {a + 2}": {"columns": [a + 1, a + 2]} for a in (best[0], first)
-    }
-    answers = answers | pairs if len(series) > 1 or not header else pairs | answers
-    if not header and edges.width > 2 and len(columns[0].unique()) == len(columns[0]):
-        answers["each row is a node and then its neighbors"] = {"format": "adjacency_list"}
-    return answers
-
-
-def _shared(distinct: pa.Array, others: pa.Array) -> int:
-    return pc.sum(pc.is_in(distinct, others)).as_py()
-
-
-def _likeness(one: pa.Array, other: pa.Array) -> float:
-    return _shared(one, other) / max(len(one), len(other))
+        answers = {"the first row is a title": {"skip": edges.numbers[0]}, **answers}
+    series = [i for i in range(first + 1, len(stems)) if stems[i] and stems.count(stems[i]) > 1]  # friend1, friend2
+    if not series and (edges.width < first + 3 or len(columns[first].unique()) < len(columns[first])):
+        return answers
+    each = {"columns": [i + 1 for i in (first, *(series or range(first + 1, edges.width)))]}
+    lists: Answers = {"each row is a node and then its neighbors": each if header else {"format": "adjacency_list"}}
+    are_named = series and shared(columns[first], pa.chunked_array(map(edges.column, series))) > 0.7 * len(columns[0])
+    return lists | answers if are_named else answers | lists

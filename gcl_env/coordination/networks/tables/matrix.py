@@ -8,15 +8,14 @@ import pyarrow as pa
 
 from gcl_env.arrays import Ints
 from gcl_env.coordination.networks.listing import Listing, list_matrix, list_two_mode, two_sides
-from gcl_env.coordination.networks.settings import Answers, Question, Settings
-from gcl_env.coordination.networks.tables.column_names import key, named_ends
+from gcl_env.coordination.networks.settings import TWO_MODE, Answers, Question, Settings
+from gcl_env.coordination.networks.tables.column_names import are_default, key, named_ends
 from gcl_env.coordination.networks.tables.node_names import number_nodes
-from gcl_env.coordination.networks.tables.rows import GAP, NUMBER, SAMPLE_ROWS, Rows, are_zero, matching
+from gcl_env.coordination.networks.tables.rows import GAP, NUMBER, ONE, SAMPLE_ROWS, Rows, are_zero, matching
 from gcl_env.errors import InputError
 
-ZERO, ONE, WEIGHT, MISSING, TEXT = range(5)
+ZERO, UNIT, WEIGHT, MISSING, TEXT = range(5)
 _MATRIX: Answers = {"it is an adjacency matrix, in which a gap is no edge": {"format": "matrix"}}
-_TWO_MODE: Answers = {"its rows and columns are two kinds of node": {"format": "two_mode"}}
 _EDGES: Answers = {"each row is an edge": {"format": "edge_list"}}
 
 
@@ -27,20 +26,21 @@ def find_matrix(rows: Rows, settings: Settings) -> Listing | None:
         return None
     for top, left in (1, 1), (0, 0), (1, 0), (0, 1):
         n = len(rows) - top
-        if n and rows.width == n + left and settings.header in (None, bool(top)):
-            above, beside = rows.row(0)[-n:] if top else [], rows[top:].column(0).to_pylist() if left else []
-            if len(set(above)) == top * n and len(set(beside)) == left * n and "" not in above + beside:
-                if listing := _square(rows, above, beside, settings):
-                    return listing
+        if not n or rows.width != n + left or settings.header not in (None, bool(top)):
+            continue
+        above, beside = rows.row(0)[-n:] if top else [], rows[top:].column(0).to_pylist() if left else []
+        are_labels = len(set(above)) == top * n and len(set(beside)) == left * n and "" not in above + beside
+        if are_labels and (listing := _square(rows, above, beside, settings)):
+            return listing
     if is_told:
         raise InputError(f"an adjacency matrix must be square and hold numbers, but {_shape(rows)}")
     sample = rows[1:SAMPLE_ROWS]
     kinds = _kinds(sample, 0, min(rows.width, SAMPLE_ROWS))
-    is_sparse = rows.width > 4 and np.all(kinds[:, 1:] < TEXT) and 2 * np.sum(kinds[:, 1:3] == ZERO) >= len(sample)
-    is_binary = np.all(kinds[:, 1:] <= ONE) and (rows.width > 3 or not np.any(kinds[:, 0] == WEIGHT))
-    if len(sample) > 1 and (is_binary or is_sparse):
-        skip = {"the first row is a title": {"skip": int(rows.numbers[0])}} if rows.widths[0] < 3 else {}
-        raise Question(f"it looks like a matrix, but {_shape(rows)}", skip | _TWO_MODE | _EDGES)
+    is_sparse = rows.width > 4 and np.all(kinds[:, 1:] < TEXT) and 2 * are_zero(sample.column(1)).sum() > len(sample)
+    is_binary = np.all(kinds[:, 1:] <= UNIT) and (rows.width > 3 or not np.any(kinds[:, 0] == WEIGHT))
+    if len(sample) > 1 and _is_full(sample, rows.width) and (is_binary or is_sparse):
+        skip = {"the first row is a title": {"skip": rows.numbers[0]}} if rows.widths[0] < 3 else {}
+        raise Question(f"it looks like a matrix, but {_shape(rows)}", skip | TWO_MODE | _EDGES)
     return None
 
 
@@ -65,26 +65,28 @@ def _square(rows: Rows, above: list[str], beside: list[str], settings: Settings)
         is_mirrored = np.array_equal(kinds == ZERO, kinds.T == ZERO) and 4 * np.sum(kinds == ZERO) >= n * n
         is_typical = has_no_loops or is_mirrored or (is_binary and not (above and beside))
         is_possible = is_typical or is_matched or n > 4 or 3 * np.sum(kinds == ZERO) > n * n
-        if n < 3 or not is_possible:
+        is_possible = is_possible or (n == 4 and body.row(0) == body.column(0).to_pylist())
+        is_whole = _is_full(body, rows.width) and (above or body.widths.min() >= rows.width - 1)
+        if n < 3 or not is_possible or not (is_whole or np.all(np.diff(body.widths) == 1)):
             return None
-        has_two_kinds = above and beside and not (is_matched or _are_counted(above) or _are_counted(beside))
+        has_two_kinds = above and beside and not (is_matched or are_default(above) or are_default(beside))
         if has_two_kinds or not (is_typical or (is_matched and (n > 4 or is_binary))):
-            answers = _TWO_MODE | _MATRIX if has_two_kinds else _MATRIX | _TWO_MODE
+            answers = TWO_MODE | _MATRIX if has_two_kinds else _MATRIX | TWO_MODE
             raise Question("it is square, but may not be an adjacency matrix", answers | _EDGES)
     if not is_told and np.any(kinds == MISSING):
         raise Question(f"{body.place(np.argmax(kinds == MISSING) // n)} has a missing entry", _MATRIX)
-    names = above if not beside or (above and _are_counted(beside) and not _are_counted(above)) else beside
+    names = above if not beside or (above and are_default(beside) and not are_default(above)) else beside
     labels = _labels(names, settings) or range(1, n + 1)
     return list_matrix(kinds * (kinds != MISSING), "adjacency matrix", labels)
 
 
 def read_two_mode(rows: Rows, settings: Settings) -> Listing:
     first, corner = rows.row(0), _kinds(rows[:1], 0, rows.width)[0]
-    is_counted = len(first) > 2 and _are_counted(first)
+    is_counted = len(first) > 2 and are_default(first)
     top = bool(TEXT in corner[1:] or first[0] == "" or is_counted) if settings.header is None else settings.header
     body = rows[top:]
     left = bool(TEXT in _kinds(body, 0, 1) or (top and (first[0] == "" or len(first) < body.width)))
-    left = left or (len(body) > 2 and _are_counted(body.column(0).to_pylist()))
+    left = left or (len(body) > 2 and are_default(body.column(0).to_pylist()))
     left = left or (top and key(first[0]) in ("id", "name", "node"))
     kinds = _kinds(body, left, rows.width - left)
     if np.any(kinds == TEXT):
@@ -97,15 +99,20 @@ def read_two_mode(rows: Rows, settings: Settings) -> Listing:
     return list_two_mode(kinds * (kinds != MISSING), "two-mode matrix", labels)
 
 
+def _is_full(rows: Rows, width: int) -> bool:
+    """Whether each row has all its cells, if only empty ones. Those of an adjacency list just end."""
+    return bool(np.all(rows.ends - rows.starts >= width))
+
+
 def _kinds(rows: Rows, first_column: int, width: int) -> Ints:
     """What each cell holds. An empty one is a zero."""
     columns = first_column + np.arange(width)
     places = pa.array((rows.starts[:, None] + columns).ravel(), mask=(rows.widths[:, None] <= columns).ravel())
     cells = rows.cells.take(places).fill_null("").dictionary_encode()
     texts = cells.dictionary
-    patterns = r"^(1([.,]0*)?(e\+00)?|(?i:true))$", NUMBER, rf"{GAP}|^[-.–]$"
+    patterns = ONE, NUMBER, rf"{GAP}|^[-.–]$"
     cases = [are_zero(texts) | matching(texts, "^$"), *(matching(texts, pattern) for pattern in patterns)]
-    kinds = np.select(cases, [ZERO, ONE, WEIGHT, MISSING], TEXT).astype(np.int8)
+    kinds = np.select(cases, [ZERO, UNIT, WEIGHT, MISSING], TEXT).astype(np.int8)
     return kinds[cells.indices.to_numpy()].reshape(len(rows), width)
 
 
@@ -120,12 +127,6 @@ def _labels(names: list[str], settings: Settings) -> list[Any]:
 
 def _plain(name: str) -> str:
     return re.sub(r"^x(?=\d)", "", key(name))
-
-
-def _are_counted(names: list[str]) -> bool:
-    """Whether these are a program's own labels, such as 0, 1, 2 or V1, V2, V3."""
-    numbers = [re.sub(r"^(v|x|id)", "", key(name)) for name in names]
-    return any(numbers == [str(start + step) for step in range(len(names))] for start in (0, 1))
 
 
 def _shape(rows: Rows) -> str:

@@ -22,25 +22,25 @@ _WHOLE_FLOAT = r"^-?(\d{1,15}\.(0{1,2}|0{4,})|\d(\.\d+)?[eE][+-]?0?\d)$"
 
 
 def number_nodes(cells: pa.Array, settings: Settings, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
-    """Each cell's node, and the nodes' labels. They are sorted, so the order of rows and columns does not matter."""
-    # Integers are hashed several times faster than text.
-    are_integers = not settings.verbatim and _are_plain_integers(cells)
+    """Each cell's node, or -1 if it is empty, and the nodes' labels. They are sorted, so rows may be in any order."""
+    are_integers = not (settings.verbatim or settings.missing) and _are_plain_integers(cells)  # Faster to hash.
     encoded = (cells.cast(pa.int64()) if are_integers else cells).dictionary_encode()
     names, name_of_cell = encoded.dictionary, encoded.indices.to_numpy()
 
     def refuse(odd: Bools, reason: str) -> None:
         if odd.any():
-            cell = int(odd[name_of_cell].argmax())
+            cell = int(np.argmax(name_of_cell == np.flatnonzero(is_name)[odd.argmax()]))
             name = cells[cell].as_py()
-            answers: Answers = {f"{shown(name)} is no node": {"missing": name}} if re.match(GAP, name) else {}
-            if re.fullmatch(r"[\d.]+(\s+[\d.]+)+", name):
-                answers["spaces are the separator"] = {"separator": "space"}
+            answers: Answers = {"it is no node": {"missing": name}} if re.match(GAP, name) else {}
+            answers |= {"spaces part them": {"separator": "space"}} if re.fullmatch(r"[\d.]+\s[\d.\s]+", name) else {}
             answers["the file is correct, and each name is meant as it stands"] = {"verbatim": True}
             raise Question(f"{shown(name)} in {place(cell)} {reason}", answers)
 
-    labels = names if settings.verbatim or are_integers else _labels(names, refuse)
-    distinct = labels.unique().sort()
-    return pc.index_in(labels, distinct).to_numpy()[name_of_cell], distinct.to_pylist()
+    gaps = pa.array([] if are_integers else ["", settings.missing or ""], names.type)
+    is_name, nodes = ~np.asarray(pc.is_in(names, gaps)), np.full(len(names), -1, np.int32)
+    labels = names.filter(is_name) if settings.verbatim or are_integers else _labels(names.filter(is_name), refuse)
+    nodes[is_name] = pc.index_in(labels, distinct := labels.unique().sort())
+    return nodes[name_of_cell], distinct.to_pylist()
 
 
 def _are_plain_integers(cells: pa.Array) -> bool:
@@ -62,15 +62,9 @@ def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
     is_number = is_whole | matching(names, r"^\d+$")
     if 2 * np.sum(is_number | matching(names, NUMBER)) > len(names):
         refuse(~is_number, "is not a whole number, though most nodes are numbers")
-    labels = _normalized(names, "NFC")
-    distinct = labels.unique()
-    loose = pc.utf8_rtrim(pc.utf8_lower(_normalized(distinct, "NFKC")), ".").dictionary_encode().indices.to_numpy()
-    twins = distinct.filter(loose == np.bincount(loose).argmax())
-    if len(twins) > 1:
-        refuse(pc.equal(labels, twins[1]).to_numpy(zero_copy_only=False), f"is nearly {shown(twins[0].as_py())}")
-    return labels
-
-
-def _normalized(names: pa.Array, form: Any) -> pa.Array:
-    # In pyarrow 17, utf8_normalize leaves accents decomposed.
-    return pa.array([unicodedata.normalize(form, name) for name in names.to_pylist()], pa.large_string())
+    labels = [unicodedata.normalize("NFC", name) for name in names.to_pylist()]
+    first: dict[str, str] = {}
+    for place, label in enumerate(labels):
+        if (twin := first.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)) != label:
+            refuse(np.arange(len(labels)) == place, f"is nearly {shown(twin)}")
+    return pa.array(labels, pa.large_string())

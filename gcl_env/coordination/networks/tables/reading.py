@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gcl_env.coordination.networks.listing import Listing, list_matrix
 from gcl_env.coordination.networks.settings import Question, Settings
@@ -44,20 +44,20 @@ def read_frame(frame: "pd.DataFrame") -> Listing:
     """A matrix whose index and columns agree keeps its labels. Any other frame is read as its CSV file would be."""
     import pandas as pd
 
-    rows, columns = frame.index, frame.columns
-    is_numbered = rows.names == [None] and pd.api.types.is_integer_dtype(rows)
-    is_square = rows.is_unique and len(rows) == len(columns) and set(rows) == set(columns)
-    if is_square and not (is_numbered and len(rows) < 5 and list(rows) == list(range(len(rows)))):
-        return list_matrix(frame.loc[:, list(rows)].to_numpy(), "data frame (adjacency matrix)", list(rows))
-    # Row numbers say nothing, but other indexes may hold the nodes of a matrix or the ends of edges.
-    index = not is_numbered
+    rows, columns = list(frame.index[: frame.shape[1] + 1]), list(map(str, frame.columns))
+    is_numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+    # read_csv leaves the numbers above a matrix as text. A short edge list without names is square by chance.
+    is_square = len(set(columns)) == len(columns) and sorted(map(str, rows)) == sorted(columns)
+    if is_square and rows not in ([], [0, 1], [0, 1, 2], [0, 1, 2, 3]):
+        place = {name: column for column, name in enumerate(columns)}
+        matrix = frame.iloc[:, [place[str(row)] for row in rows]].to_numpy()
+        return list_matrix(matrix, "data frame (adjacency matrix)", rows)
+    index = not is_numbered  # Row numbers say nothing, but another index may hold nodes.
+    known: dict[str, Any] = {"header": True, "comments": False, "separator": "comma"}
     try:
-        listing = read_table(
-            frame.to_csv(index=index, lineterminator="\n"), Settings(header=True, comments=False, separator="comma")
-        )
+        listing = read_table(frame.to_csv(index=index, lineterminator="\n"), Settings(**known))
     except Question as question:
-        given = {"path": "network.csv", "header": True, "comments": False}
-        saving = f", then after to_csv('network.csv', index={index})"
-        question.answers = {case + saving: given | answer for case, answer in question.answers.items()}
-        raise
+        answers = {case: {"path": "network.csv"} | known | answer for case, answer in question.answers.items()}
+        tip = "Name the ends source and target" if "columns" in next(iter(answers.values())) else "Change the frame"
+        raise Question(f"{question}. {tip}, or save it with to_csv('network.csv', index={index})", answers) from None
     return replace(listing, form=f"data frame ({listing.form})")

@@ -1,4 +1,4 @@
-"""The text of an edge list, cut into rows and cells."""
+"""The text of a table, cut into rows and cells."""
 
 import csv
 import re
@@ -18,6 +18,7 @@ from gcl_env.errors import InputError, shown
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 SAMPLE_ROWS = 100
 NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
+ONE = r"^(1([.,]0*)?(e\+00)?|(?i:true))$"
 GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
 _ZEROS = [f"{start}{'0' * n}{end}" for start in ("0", "0.", "0,", "-0.") for n in range(21) for end in ("", "e+00")]
 
@@ -45,8 +46,8 @@ class Rows:
     def width(self) -> int:
         return int(self.widths.max(initial=0))
 
-    def row(self, row: int) -> list[str]:
-        return self.cells.slice(self.starts[row], self.widths[row]).to_pylist()
+    def row(self, row: int, whole: bool = False) -> list[str]:
+        return self.cells[self.starts[row] : self.ends[row]].to_pylist()[: None if whole else self.widths[row]]
 
     def column(self, column: int) -> pa.Array:
         return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
@@ -61,6 +62,11 @@ class Rows:
 
 def matching(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def shared(one: pa.Array, other: pa.Array) -> int:
+    """How many of the first are among the second."""
+    return pc.sum(pc.is_in(one, other), min_count=0).as_py()
 
 
 def are_zero(texts: pa.Array) -> Bools:
@@ -83,7 +89,7 @@ def cut_into_rows(text: str, settings: Settings) -> Rows:
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
     separator = SEPARATORS[settings.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
     if settings.comments is None and is_comment.any():
-        _check_comments(lines.filter(is_comment), np.flatnonzero(is_comment) + 1 > numbers[0], kept, separator)
+        _check_comments(lines, np.flatnonzero(is_comment) + 1, numbers[0], kept, separator)
     split, numbers = _split(kept, numbers, separator)
 
     cells, offsets = pc.utf8_trim_whitespace(split.flatten()), split.offsets.to_numpy()
@@ -92,8 +98,9 @@ def cut_into_rows(text: str, settings: Settings) -> Rows:
     return Rows(lines, cells, numbers, offsets[:-1], offsets[1:], np.maximum(last_filled - offsets[:-1], 0))
 
 
-def _check_comments(comments: pa.Array, is_below_top: Bools, data: pa.Array, separator: str) -> None:
+def _check_comments(lines: pa.Array, numbers: Ints, top: int, data: pa.Array, separator: str) -> None:
     """Names may start as comments do: `#tag`, or `# 1 fan` on a line that has the cells of a row."""
+    comments, is_below_top = lines.take(numbers - 1), numbers > top
     odd, row = matching(comments, r"^\s*[#%][\pL\pN]"), data[-1].as_py()
     odd &= is_below_top | (odd.any() and matching(data, r"[\s,;|][#%][\pL\pN]").any())
     if separator != " " and not re.match(r"(\W*\d+\b){2}", row):
@@ -101,7 +108,8 @@ def _check_comments(comments: pa.Array, is_below_top: Bools, data: pa.Array, sep
         odd |= (pc.count_substring(comments, separator).to_numpy() == row.count(separator)) & ~is_remark
     if odd.any():
         answers = {"such lines are comments": {"comments": True}, "they are edges": {"comments": False}}
-        raise Question(f"the line {shown(comments[odd.argmax()].as_py())} may be a comment or an edge", answers)
+        line = f"line {numbers[odd][0]} ({shown(comments[odd.argmax()].as_py())})"
+        raise Question(f"{line} may be a comment or an edge", answers)
 
 
 def _likeliest_separator(sample: list[str]) -> str:
@@ -114,32 +122,26 @@ def _likeliest_separator(sample: list[str]) -> str:
 
 
 def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
-    """The cells of each row, and its line number."""
+    """The cells of each row, and its line number. A quoted cell may span lines, and its row then has the last."""
     if matching(lines, '"').any():
-        # Most quotes, such as R's around every name, protect nothing and can go.
         cell = f'("[^"{separator}]*"|[^"{separator}]*)'
         if separator == " " or not matching(lines, f"^{cell}([{separator}]{cell})*$").all():
             return _split_quoted(lines, numbers, separator)
-        lines = pc.replace_substring(lines, '"', "")
+        lines = pc.replace_substring(lines, '"', "")  # Most quotes, such as R's around every name, protect nothing.
     if separator == " ":
         return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), numbers
     return pc.split_pattern(lines, separator), numbers
 
 
 def _split_quoted(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
-    """Slower than a plain split. A quoted cell may span lines, and its row is then numbered by the last."""
-    if separator == " ":
-        lines = pc.replace_substring(lines, "\t", " ")
-    lines = pc.utf8_rtrim(lines, " ")
+    lines = pc.utf8_rtrim(pc.replace_substring(lines, "\t", " ") if separator == " " else lines, " ")
     texts = (f"{line}\n" for first in range(0, len(lines), 10_000) for line in lines.slice(first, 10_000).to_pylist())
     reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    numbered = ((row, reader.line_num - 1) for row in reader)
-    chunks, last_lines = [], []
+    numbered, chunks, last_lines = ((row, reader.line_num - 1) for row in reader), [], []
     try:
         while chunk := list(islice(numbered, 500)):
-            rows, ends = zip(*chunk, strict=True)
-            chunks.append(pa.array(rows, pa.list_(pa.large_string())))
-            last_lines.append(np.array(ends))
+            chunks.append(pa.array([row for row, _ in chunk], pa.list_(pa.large_string())))
+            last_lines.append(numbers[[line for _, line in chunk]])
     except csv.Error as error:
         raise InputError(f"a quote on or above line {numbers[reader.line_num - 1]} is out of place: {error}") from None
-    return pa.concat_arrays(chunks), numbers[np.concatenate(last_lines)]
+    return pa.concat_arrays(chunks), np.concatenate(last_lines)

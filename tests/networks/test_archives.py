@@ -1,0 +1,93 @@
+"""Archives and workbooks."""
+
+import gzip
+import io
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from network_checks import advice, contents, expected
+
+from gcl_env.coordination.networks.files import reading
+from gcl_env.errors import InputError
+
+EDGES, PATH = b"1 2\n2 3\n", expected([(1, 2), (2, 3)])
+TABLE = pd.DataFrame({"source": [1, 2], "target": [2, 3]})
+
+
+def workbook(**sheets):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content, engine="openpyxl") as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, startrow=1)
+    return content.getvalue()
+
+
+@pytest.fixture(params=["zip", "gztar", "bztar", "tar"])
+def packed(request, tmp_path):
+    def packed(files):
+        (folder := tmp_path / "data").mkdir()
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+        return shutil.make_archive(tmp_path / "archive", request.param, tmp_path, "data")
+
+    return packed
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"edges.txt": EDGES, "README.txt": b"4 5\n", "._edges.txt": b"\0", "LICENSE": b"Free"},
+        {"out.x": b"% sym unweighted\n" + EDGES, "meta.x": b"name: x", "README.x": b"", "ent.x.name": b"a"},
+        {"x.net": b"*Vertices 3\n*Edges\n" + EDGES, "x.txt": b"What x.net holds"},
+        {"edges.gz": gzip.compress(EDGES)},
+    ],
+)
+def test_an_archive_with_one_network(packed, files):
+    assert contents(packed(files)) == PATH
+
+
+def test_one_of_several_files_is_chosen(packed):
+    offered = sorted(advice(packed({"a.net": EDGES, "b (2).txt": b"4 5\n"}), "several files"), key=len)
+    assert list(map(contents, offered)) == [PATH, expected([(4, 5)])]
+
+
+@pytest.mark.parametrize("name", ["edges", "edges.gz"])
+def test_the_limit_holds_within_an_archive(packed, monkeypatch, name):
+    monkeypatch.setattr(reading, "MAX_BYTES", 20_000)
+    with pytest.raises(InputError, match="more than 20,000 bytes"):
+        contents(packed({name: gzip.compress(EDGES * 9_000) if "." in name else EDGES * 9_000}))
+
+
+def test_a_cut_archive_is_refused(packed, saved):
+    with open(path := packed({"edges": EDGES * 9_000}), "r+b") as stream:
+        stream.truncate(stream.seek(0, 2) // 2)
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        contents(path)
+
+
+def test_a_workbook_is_read_as_a_table(saved):
+    assert contents(saved(workbook(empty=pd.DataFrame(), edges=TABLE), "x.xlsx")) == PATH
+    matrix = pd.DataFrame(np.eye(3, k=1), [1, 2, 3], [1, 2, 3])
+    assert contents(saved(workbook(ties=matrix), "y.xlsx")) == PATH
+
+
+def test_one_of_several_sheets_is_chosen(packed):
+    offered = advice(packed({"x.xlsx": workbook(first=TABLE, second=TABLE[:1])}), "several sheets")
+    assert list(map(contents, offered)) == [PATH, expected([(1, 2)])]
+
+
+def test_the_limit_holds_within_a_workbook(saved, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_MARKUP_BYTES", 1_000)
+    with pytest.raises(InputError, match="more than 1,000 bytes"):
+        contents(saved(workbook(edges=TABLE), "x.xlsx"))
+
+
+def test_binary_files_are_named_with_what_loads_them(tmp_path):
+    TABLE.to_parquet(tmp_path / "x.parquet")
+    np.save(tmp_path / "x.npy", np.eye(3, k=1))
+    for name, load in [("x.parquet", pd.read_parquet), ("x.npy", np.load)]:
+        with pytest.raises(InputError, match=rf"\.{load.__name__}\(path\)"):
+            contents(tmp_path / name)
+        assert len(contents(load(tmp_path / name))[1]) == 2

@@ -20,7 +20,7 @@ def workbook(**sheets):
     content = io.BytesIO()
     with pd.ExcelWriter(content, engine="openpyxl") as writer:
         for name, frame in sheets.items():
-            frame.to_excel(writer, sheet_name=name, startrow=1)
+            frame.to_excel(writer, sheet_name=name, startrow=1, startcol=2)
     return content.getvalue()
 
 

@@ -32,6 +32,7 @@ WRITERS = {
     "names above": (lambda m: m.to_csv(index=False), NAMES),
     "names beside": (lambda m: m.to_csv(header=False, sep="\t"), NAMES),
     "no names": (lambda m: m.to_csv(header=False, index=False, sep=" ", float_format="%.18e"), COUNT),
+    "Excel's exponents": (lambda m: m.to_csv(float_format="%.2E"), NAMES),
     "V1": (lambda m: m.to_csv(header=V, index=False), V),
     "id1": (lambda m: m.to_csv(header=IDS, index=False), IDS),
     "write.csv": (lambda m: m.set_axis(COUNT).to_csv(header=V), COUNT),
@@ -67,6 +68,12 @@ def test_matrices_as_they_are_saved(saved, writer, weight):
 )
 def test_a_doubtful_matrix_is_asked_about(saved, text, graph):
     assert contents(advice(saved(text))[0]) == graph
+
+
+@pytest.mark.parametrize("extra", [{"note": "checked"}, {"total": 3}])
+def test_a_matrix_with_more_columns_is_refused(saved, extra):
+    with pytest.raises(InputError, match="remove any totals and notes"):
+        contents(saved(adjacency().assign(**extra).to_csv()))
 
 
 @pytest.mark.parametrize("text", ["1 2 5\n2 3 6\n1 3 7\n", "source,target,weight\n1,2,1\n2,3,1\n3,1,1\n"])

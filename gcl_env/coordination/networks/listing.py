@@ -66,16 +66,15 @@ def list_networkx(graph: "nx.Graph", form: str) -> Listing:
     circles = list(map(dict(graph.adjacency()).__getitem__, place))
     sources = np.arange(len(place), dtype=np.int32).repeat(list(map(len, circles)))
     targets = np.fromiter(map(place.__getitem__, chain.from_iterable(circles)), np.int32, len(sources))
-    attributes = list(chain.from_iterable(circle.values() for circle in circles))
     if graph.is_multigraph():
-        copies = list(map(len, attributes))
+        circles = [parallel for circle in circles for parallel in circle.values()]
+        copies = list(map(len, circles))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
-        attributes = [edge for parallel in attributes for edge in parallel.values()]
     once = slice(None) if graph.is_directed() else sources <= targets
     listing = Listing(form, sources[once], targets[once], list(place), lost(direction=graph.is_directed()))
-    if not any(attributes):
+    if not any(chain.from_iterable(circle.values() for circle in circles)):
         return listing
-    return listing.weighed(as_weights(edge.get("weight") for edge in attributes)[once])
+    return listing.weighed(as_weights(edge.get("weight") for circle in circles for edge in circle.values())[once])
 
 
 def list_pairs(form: str, nodes: Iterable[Hashable], ends: Sequence[Hashable], directed: bool) -> Listing:

@@ -11,6 +11,8 @@ from gcl_env.coordination.networks.listing import Listing, as_weights, list_pair
 from gcl_env.coordination.networks.settings import Settings
 from gcl_env.errors import InputError, shown
 
+_SPARE_LINES = 1_000
+"""Room for comments and empty lines in a METIS file. Longer edge lists are not split to find out."""
 _METIS_HEAD = re.compile(
     r"(?:%.*\n)*+[ \t]*(\d{1,9})[ \t]+(\d{1,12})(?:[ \t]+([01]{1,3})(?:[ \t]+(\d{1,3}))?)?[ \t]*\n"
 )
@@ -67,9 +69,10 @@ def read_lgl(text: str, settings: Settings) -> Listing:
 def find_metis(text: str) -> Listing | None:
     """METIS has no mark. Its first line counts nodes and edges, and line i lists the neighbors of node i."""
     head = _METIS_HEAD.match(text)
-    if not head or not 0 < (n := int(head[1])) <= text.count("\n") or not int(head[2]):
+    if not head or not int(head[2]):
         return None
-    if text.rstrip().count("\n") - text.count("%") > n:
+    n, lines = int(head[1]), text.count("\n", head.end())
+    if not 0 < n <= lines + 1 <= n + _SPARE_LINES:
         return None
     has_size, has_weights, has_edge_weights = map(int, (head[3] or "").zfill(3))
     first, step = has_size + has_weights * int(head[4] or 1), 1 + has_edge_weights

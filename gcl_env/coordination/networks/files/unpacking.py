@@ -129,7 +129,9 @@ def _sheet_as_csv(stream: IO[bytes], settings: Settings, limit: int) -> str:
         raise
     except Exception as error:  # On a damaged file openpyxl raises errors of many kinds.
         raise InputError(f"it is not a valid workbook ({type(error).__name__}: {error})") from None
-    return text.getvalue()
+    table = text.getvalue()
+    margin = min((len(commas[1]) for commas in re.finditer(r"(?m)^(,*+)[^\n]", table)), default=0)
+    return re.sub(rf"(?m)^,{{{margin}}}", "", table) if margin else table  # Empty columns at the left.
 
 
 def _decoded(stream: IO[bytes], encoding: str) -> str:

@@ -11,7 +11,7 @@ from gcl_env.coordination.networks.settings import Answers, Question, Settings
 from gcl_env.coordination.networks.tables.column_names import NO_TIE, WEIGHT, column_index, key
 from gcl_env.coordination.networks.tables.layout import Layout
 from gcl_env.coordination.networks.tables.node_names import number_nodes
-from gcl_env.coordination.networks.tables.rows import GAP, ONE, are_zero, matching
+from gcl_env.coordination.networks.tables.rows import GAP, ONE, ZERO, matching
 from gcl_env.errors import counted
 
 
@@ -44,14 +44,14 @@ def zero_rows(layout: Layout, settings: Settings) -> Bools:
     edges, header, columns, _ = layout
     if settings.weight:
         cells = edges.column(column_index(settings.weight, header, edges.width))
-        return are_zero(cells) | matching(cells, f"^$|{GAP}")
+        return matching(cells, f"{ZERO}|^$|{GAP}")
     if settings.weight is None and edges.line(0).endswith("}"):
         return matching(edges.lines.take(edges.numbers - 1), r"[{ ]'weight': (np\.\w+\()?-?0(\.0)?[,})]")
     names = {i: key("".join(header[i : i + 1])) for i in range(min(edges.width, 100)) if i not in columns}
     weights = sorted((i for i in names if re.search(WEIGHT, names[i])), key=lambda i: names[i] != "weight")[:1]
     unknown = [i for i in names if i > min(columns) and not re.search(f"{NO_TIE}|^id$", names[i])]
     for column in [] if settings.weight is False or columns[2:] else weights or unknown:
-        if not (is_zero := are_zero(cells := edges.column(column))).any():
+        if not (is_zero := matching(cells := edges.column(column), ZERO)).any():
             continue
         rest = cells.filter(~is_zero).unique()
         is_flag, is_complete = matching(rest, ONE).all(), len(rest) > 0 and not matching(rest, f"^$|{GAP}").any()

@@ -12,7 +12,7 @@ from gcl_env.coordination.networks.listing import Listing, two_sides
 from gcl_env.coordination.networks.settings import Settings
 from gcl_env.coordination.networks.tables.edge_list import read_edge_list, zero_rows
 from gcl_env.coordination.networks.tables.layout import Layout
-from gcl_env.coordination.networks.tables.rows import Rows, are_zero, matching
+from gcl_env.coordination.networks.tables.rows import ZERO, Rows, matching
 from gcl_env.errors import InputError
 
 KONECT = re.compile(r"\s*% *(?P<kind>sym|asym|bip)\b(?P<weights>.*)(\n% *\d+ +(?P<left>\d+) +(?P<right>\d+) *\n)?")
@@ -36,7 +36,7 @@ def read_konect(rows: Rows, head: re.Match[str], settings: Settings) -> Listing:
         return listing.without(_are_undone(listing, rows, removes, head["kind"]), "undone edge or removal record")
     if settings.weight or "unweighted" in head["weights"]:  # Network Repository puts times in the third column.
         return listing.without(zero_rows(Layout(rows, [], [0, 1]), settings))
-    return listing.without(are_zero(weights))
+    return listing.without(matching(weights, ZERO))
 
 
 def _renumbered(listing: Listing, head: re.Match[str]) -> Listing:

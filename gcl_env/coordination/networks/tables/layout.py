@@ -101,7 +101,7 @@ def _ends(header: list[str], edges: Rows) -> list[int]:
 
 def _doubt(names: list[str], columns: list[pa.Array]) -> str:
     """Why the first two of these columns may not be the ends of edges, or not the only ones."""
-    one, other, *more = values = [column.unique() for column in columns]
+    one, other, *more = values = [column.unique() for column in columns[:3]] + columns[3:]
     if names and ("weight" in names[:2] or not shared(one, other) or (more and re.search(NO_NODES, names[0]))):
         return f"the columns {shown(names[:2])} do not seem to hold the same kind of thing"
     are_numbers = [matching(each, rf"{NUMBER}|^(?i:|na|nan|-?inf)$").all() for each in values]
@@ -111,16 +111,17 @@ def _doubt(names: list[str], columns: list[pa.Array]) -> str:
         steps = np.diff(columns[0].cast(pa.int64()))
         if np.all(steps == 1 if more[0][:2].to_pylist() == ["1"] else steps > 0):
             return "its first column may hold nodes, or row numbers or times"
-    merits = _merits(names, columns, values)
+    merits = _merits(names, columns)
     is_third_alike = more and names[2:] and (len(one) == len(columns[0]) or names[1][:-1] == names[2][:-1])
     if max(merits) > max(merits[0], 0.05) or any(merit > 0.1 for merit in merits[2:]) or (is_third_alike and merits[1]):
         return "later columns may hold nodes too, and the first ones row numbers or times"
     return ""
 
 
-def _merits(names: list[str], columns: list[pa.Array], values: list[pa.Array]) -> list[float]:
+def _merits(names: list[str], columns: list[pa.Array]) -> list[float]:
     """How much each column and the next look like ends: they share their values, but hardly ever within a row."""
-    merits = []
+    columns = [column[:: 1 + len(column) // 100_000] for column in columns]
+    merits, values = [], [column.unique() for column in columns]
     for left, right in pairwise(range(len(columns))):
         merit = shared(values[left], values[right]) / max(len(values[left]), len(values[right]))
         has_loops = pc.mean(pc.equal(columns[left], columns[right])).as_py() > 0.001
@@ -133,9 +134,9 @@ def _merits(names: list[str], columns: list[pa.Array], values: list[pa.Array]) -
 
 def _readings(header: list[str], edges: Rows, first: int, pairs: list[tuple[int, int]]) -> Answers:
     """What a doubtful table may mean."""
-    columns = [edges[:100_000].column(column) for column in range(min(edges.width, 20))]
+    columns = [edges.column(column) for column in range(min(edges.width, 20))]
     stems = [key(name).rstrip("0123456789") for name in header]
-    merits = _merits(stems, columns, [column.unique() for column in columns])
+    merits = _merits(stems, columns)
     likely = sorted(range(first, len(merits)), key=lambda a: -merits[a] / (3 if a == first else 1))  # It is in doubt.
     ends = [(a + 1, b + 1) for a, b in pairs or [(a, a + 1) for a in likely if merits[a] or a < first + 2][:3]]
     answers: Answers = {f"each row is an edge from column {a} to {b}": {"columns": [a, b]} for a, b in ends}

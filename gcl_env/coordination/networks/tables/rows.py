@@ -18,9 +18,9 @@ from gcl_env.errors import InputError, shown
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 SAMPLE_ROWS = 100
 NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
-ONE = r"^(1([.,]0*)?(e\+00)?|(?i:true))$"
+ZERO = r"^([+-]?(0+[.,]?0*|\.0+)([eE][+-]?\d+)?|(?i:false))$"
+ONE = r"^(1([.,]0*)?([eE]\+?0+)?|(?i:true))$"
 GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
-_ZEROS = [f"{start}{'0' * n}{end}" for start in ("0", "0.", "0,", "-0.") for n in range(21) for end in ("", "e+00")]
 
 
 @dataclass
@@ -67,11 +67,6 @@ def matching(texts: pa.Array, pattern: str) -> Bools:
 def shared(one: pa.Array, other: pa.Array) -> int:
     """How many of the first are among the second."""
     return pc.sum(pc.is_in(one, other), min_count=0).as_py()
-
-
-def are_zero(texts: pa.Array) -> Bools:
-    """Several times faster than a pattern."""
-    return pc.is_in(texts, pa.array([*_ZEROS, "FALSE", "False", "false"], texts.type)).to_numpy(zero_copy_only=False)
 
 
 def cut_into_rows(text: str, settings: Settings) -> Rows:

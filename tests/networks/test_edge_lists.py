@@ -143,6 +143,8 @@ def test_an_ambiguous_file_offers_the_option_that_settles_it(saved, text, cause,
         ("time,a,b\n1,1,2\n2,2,3\n3,3,4\n4,4,1\n", RING),
         ("0,1,1,2\n1,2,2,3\n1,2,3,4\n2,3,4,1\n0,1,2,1\n", RING),
         ("start,end,caller,callee\n1,2,1,2\n2,3,2,3\n2,3,3,4\n3,4,4,1\n1,4,2,1\n", RING),
+        ("a pp b\nb pp c\n", ["ab", "bc"]),
+        ("respondent,best,second\n3,4,1\n1,2,3\n2,3,1\n", NOMINATED),
         ("id,friend1,friend2\n1,2,3\n2,3,\n3,4,1\n4,,\n", NOMINATED),
         ("id,age,friend1,friend2\n1,12,2,3\n2,13,3,\n3,12,4,1\n4,12,,\n", NOMINATED),
     ],
@@ -230,6 +232,10 @@ def test_isolated_nodes_stay(read):
     assert read("1 2\n3 3\n") == expected([(1, 2)], lone=[3])
     assert read("from,to\na,b\nc,\n", lone_nodes=True) == expected(["ab"], lone="c")
     assert read("% sym unweighted\n% 1 3 3\n1 2\n") == expected([(1, 2)], lone=[3])
+
+
+def test_konect_s_mark_sets_two_kinds_of_node_apart_in_any_table(read):
+    assert read("% bip\n1,1\n") == expected([("left 1", "right 1")])
 
 
 def test_the_sides_of_a_bipartite_konect_file_are_numbered_apart(read):

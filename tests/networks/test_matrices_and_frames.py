@@ -72,8 +72,8 @@ def test_a_doubtful_matrix_is_asked_about(saved, text, graph):
 
 @pytest.mark.parametrize("extra", [{"note": "checked"}, {"total": 3}])
 def test_a_matrix_with_more_columns_is_refused(saved, extra):
-    with pytest.raises(InputError, match="remove any totals and notes"):
-        contents(saved(adjacency().assign(**extra).to_csv()))
+    frame = adjacency().assign(**extra)
+    assert advice(frame, "remove any totals") == advice(saved(frame.to_csv()), "remove any totals") == []
 
 
 @pytest.mark.parametrize("text", ["1 2 5\n2 3 6\n1 3 7\n", "source,target,weight\n1,2,1\n2,3,1\n3,1,1\n"])
@@ -82,7 +82,14 @@ def test_a_square_edge_list_is_no_matrix(saved, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 2 3 4\n2 3\n3\n4\n5\n", "1: 2 3 4\n2: 1 3\n3: 1 2\n4: 1\n5:\n", "1,2,3,4\n2,3,,\n3,,,\n5,,,\n"]
+    "text",
+    [
+        "1 2 3 4\n2 3\n3\n4\n5\n",
+        "1: 2 3 4\n2: 1 3\n3: 1 2\n4: 1\n5:\n",
+        "1: 2, 3, 4\n2: 3\n5:\n",
+        "1\t2,3,4\n2\t3\n5\n",
+        "1,2,3,4\n2,3,,\n3,,,\n5,,,\n",
+    ],
 )
 def test_adjacency_lists(saved, text):
     assert contents(saved(text)) == graph_of(COUNT)

@@ -1,19 +1,32 @@
 """Adjacency lists: each row is a node, and then its neighbors."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
 from gcl_env.coordination.networks.listing import Listing
 from gcl_env.coordination.networks.settings import HEADER_OR_NOT, Answers, Question, Settings
 from gcl_env.coordination.networks.tables.node_names import number_nodes
-from gcl_env.coordination.networks.tables.rows import NUMBER, Rows, matching
+from gcl_env.coordination.networks.tables.rows import NUMBER, SAMPLE_ROWS, Rows, matching
+
+
+def with_one_separator(text: str) -> str | None:
+    """The text of a list such as `a: b, c`, or `1<tab>2,3`, with the node set off as its neighbors are."""
+    lines = [line for line in text[:100_000].split("\n")[:SAMPLE_ROWS] if re.match(r"\s*[^\s#%]", line)]
+    has_commas = any("," in line for line in lines)
+    if lines and all(re.match(r"[^,;:]+:(\s|$)[^:]*$", line) for line in lines):
+        return re.sub(r"(?m):(?=\s|$)", "," if has_commas else " ", text)
+    if has_commas and all(re.fullmatch(r"\d+(\t[\d, ]*)?", line) for line in lines):
+        return text.replace("\t", ",")
+    return None
 
 
 def is_adjacency_list(rows: Rows) -> bool:
     """Rows of many lengths, one for each node, under no header or counts. A third cell is then no weight."""
     if rows.width < 3 or np.count_nonzero(np.bincount(rows.widths)) < 3:
         return False
-    heads, thirds = pc.utf8_rtrim(rows.column(0), ":"), rows[rows.widths > 2].column(2)
+    heads, thirds = rows.column(0), rows[rows.widths > 2].column(2)
     is_closed = len(heads.unique()) == len(rows) and pc.mean(pc.is_in(thirds, heads)).as_py() >= 0.5
     return is_closed and not _starts_with_strangers(rows)
 
@@ -29,7 +42,6 @@ def read_adjacency_list(rows: Rows, settings: Settings) -> Listing:
     owner = np.arange(len(rows)).repeat(rows.widths)
     column = np.arange(len(owner)) - (np.cumsum(rows.widths) - rows.widths)[owner]
     cells = rows.cells.take(rows.starts[owner] + column)
-    cells = pc.if_else(column == 0, pc.utf8_rtrim(cells, ":"), cells)
     nodes, labels = number_nodes(cells, settings, lambda cell: rows.place(owner[cell]))
     heads = nodes[np.arange(len(cells)) - column]
     is_edge = (column > 0) & (nodes >= 0) & (heads >= 0)
@@ -37,5 +49,5 @@ def read_adjacency_list(rows: Rows, settings: Settings) -> Listing:
 
 
 def _starts_with_strangers(rows: Rows) -> bool:
-    first, later = rows.cells.slice(rows.starts[0], rows.widths[0]), pc.utf8_rtrim(rows.cells[rows.ends[0] :], ":")
+    first, later = rows.cells.slice(rows.starts[0], rows.widths[0]), rows.cells[rows.ends[0] :]
     return not pc.any(pc.is_in(first.filter(pc.not_equal(first, "")), later)).as_py()

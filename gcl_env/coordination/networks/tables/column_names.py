@@ -6,14 +6,15 @@ from itertools import product
 from gcl_env.errors import InputError, unknown
 
 WEIGHT = r"^(edge|tie|link)?(weights?|ties?|value|strength|count|freq(uency)?|w)$"
-NO_TIE = r"time|date|^(t|ts|start|end|stop|begin|onset|terminus|years?|month|week|day|wave|step|key|index|edgeid)$"
+_TIME = r"^(time|date)|(time|stamp|(?<!candi)date)$|^(ts?|start|end|stop|onset|terminus|years?|month|week|day|wave)$"
+NO_TIE = f"{_TIME}|^(step|key|index|edgeid)$"
 NO_NODES = f"{WEIGHT}|{NO_TIE}"
 _SUFFIXES = "(node|vertex)?(id|name|col)?"
 _ENDS = [
     (f"(source|from|src|send|sender|ego){_SUFFIXES}", f"(target|to|dst|dest|destination|receiver?|alter){_SUFFIXES}"),
     ("(node|vertex|id)[1a]", "(node|vertex|id)[2b]"),
 ]
-_SHORT_ENDS = [("u", "v"), ("i", "j"), ("tail", "head")]
+_SHORT_ENDS = [("[vx]1", "[vx]2"), ("u", "v"), ("i", "j"), ("tail", "head")]
 
 
 def named_ends(header: list[str], short: bool = True) -> list[tuple[int, int]]:

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from gcl_env.arrays import Bools, Ints
 from gcl_env.coordination.graph import check_node_count
@@ -29,10 +28,8 @@ def read_konect(rows: Rows, head: re.Match[str], settings: Settings) -> Listing:
     rows = rows[rows.widths > 1]
     weights = rows.column(2)
     # In a signed network or one of ratings, -1 is an edge like any other.
-    if (
-        re.search(r"\b(dynamic|unweighted|positive)\b", head["weights"])
-        and (removes := matching(weights, "^-1$")).any()
-    ):
+    may_remove = re.search(r"\b(dynamic|unweighted|positive)\b", head["weights"])
+    if may_remove and (removes := matching(weights, "^-1$")).any():
         return listing.without(_are_undone(listing, rows, removes, head["kind"]), "undone edge or removal record")
     if settings.weight or "unweighted" in head["weights"]:  # Network Repository puts times in the third column.
         return listing.without(zero_rows(Layout(rows, [], [0, 1]), settings))
@@ -56,6 +53,8 @@ def _renumbered(listing: Listing, head: re.Match[str]) -> Listing:
 
 def _are_undone(listing: Listing, rows: Rows, removes: Bools, kind: str) -> Bools:
     """The rows that add (+1) or remove (-1) an edge whose last event, by the time in column 4, is a removal."""
+    import pandas as pd
+
     ends = np.array([listing.sources, listing.targets])
     source, target = np.sort(ends, axis=0) if kind == "sym" else ends
     time = pd.to_numeric(rows.column(3).to_pandas(), errors="coerce")

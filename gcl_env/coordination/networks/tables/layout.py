@@ -95,7 +95,7 @@ def _ends(header: list[str], edges: Rows) -> list[int]:
         is_plain = edges.width == first + 2 and not names
         doubt = "" if is_plain else _doubt(names, [edges.column(i) for i in range(first, edges.width)[:5]])
     if doubt:
-        raise Question(doubt, _readings(header, edges, first, pairs if pairs[1:] or pairs[:1] != [(0, 1)] else []))
+        raise Question(doubt, _readings(header, edges, first, pairs))
     return list(pairs[0]) if pairs else [first, first + 1]
 
 
@@ -135,17 +135,22 @@ def _merits(names: list[str], columns: list[pa.Array]) -> list[float]:
 def _readings(header: list[str], edges: Rows, first: int, pairs: list[tuple[int, int]]) -> Answers:
     """What a doubtful table may mean."""
     columns = [edges.column(column) for column in range(min(edges.width, 20))]
-    stems = [key(name).rstrip("0123456789") for name in header]
+    stems, ego, later = (
+        [key(name).rstrip("0123456789") for name in header],
+        columns[first],
+        range(first + 1, edges.width),
+    )
     merits = _merits(stems, columns)
     likely = sorted(range(first, len(merits)), key=lambda a: -merits[a] / (3 if a == first else 1))  # It is in doubt.
-    ends = [(a + 1, b + 1) for a, b in pairs or [(a, a + 1) for a in likely if merits[a] or a < first + 2][:3]]
+    if later[1:] and not any(merits) and shared(ego, columns[first + 2]):
+        pairs = [*pairs, (first, first + 2)]  # As in `Ann likes Bob`.
+    ends = [(a + 1, b + 1) for a, b in pairs] + [(a + 1, a + 2) for a in likely if merits[a] or a < first + 2][:3]
     answers: Answers = {f"each row is an edge from column {a} to {b}": {"columns": [a, b]} for a, b in ends}
     if not header and edges.widths[0] not in edges.widths[1:] and len(set(edges.widths[1:SAMPLE_ROWS])) == 1:
         answers = {"the first row is a title": {"skip": edges.numbers[0]}, **answers}
-    series = [i for i in range(first + 1, len(stems)) if stems[i] and stems.count(stems[i]) > 1]  # friend1, friend2
-    if not series and (edges.width < first + 3 or len(columns[first].unique()) < len(columns[first])):
-        return answers
-    each = {"columns": [i + 1 for i in (first, *(series or range(first + 1, edges.width)))]}
-    lists: Answers = {"each row is a node and then its neighbors": each if header else {"format": "adjacency_list"}}
-    are_named = series and shared(columns[first], pa.chunked_array(map(edges.column, series))) > 0.7 * len(columns[0])
+    series = [i for i in later if i < len(stems) and stems[i] and stems.count(stems[i]) > 1]  # friend1, friend2
+    alters, is_key = series or later, len(ego.unique()) == len(ego)
+    each = {"columns": [first + 1, *(i + 1 for i in alters)]} if header else {"format": "adjacency_list"}
+    lists: Answers = {"each row is a node and then its neighbors": each} if series or (is_key and later[1:]) else {}
+    are_named = header and is_key and shared(ego, pa.chunked_array(map(edges.column, alters))) > 0.6 * len(ego)
     return lists | answers if are_named else answers | lists

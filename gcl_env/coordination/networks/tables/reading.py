@@ -6,7 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from gcl_env.coordination.networks.listing import Listing, list_matrix
 from gcl_env.coordination.networks.settings import Question, Settings
-from gcl_env.coordination.networks.tables.adjacency_list import is_adjacency_list, read_adjacency_list
+from gcl_env.coordination.networks.tables.adjacency_list import (
+    is_adjacency_list,
+    read_adjacency_list,
+    with_one_separator,
+)
 from gcl_env.coordination.networks.tables.edge_list import read_edge_list
 from gcl_env.coordination.networks.tables.konect import KONECT, read_konect
 from gcl_env.coordination.networks.tables.layout import find_layout
@@ -27,8 +31,10 @@ def read_table(text: str, settings: Settings) -> Listing:
 
 
 def _read(text: str, settings: Settings) -> Listing:
-    rows = cut_into_rows(text, settings)
     form = settings.format or ("edge_list" if settings.columns or settings.weight else None)
+    if form in (None, "adjacency_list") and (plain := with_one_separator(text)):
+        text, form = plain, "adjacency_list"
+    rows = cut_into_rows(text, settings)
     if form in (None, "edge_list") and not settings.columns and (head := KONECT.match(text)):
         return read_konect(rows, head, settings)
     if form == "two_mode":
@@ -58,6 +64,8 @@ def read_frame(frame: "pd.DataFrame") -> Listing:
         listing = read_table(frame.to_csv(index=index, lineterminator="\n"), Settings(**known))
     except Question as question:
         answers = {case: {"path": "network.csv"} | known | answer for case, answer in question.answers.items()}
+        if not answers:
+            raise
         tip = "Name the ends source and target" if "columns" in next(iter(answers.values())) else "Change the frame"
         raise Question(f"{question}. {tip}, or save it with to_csv('network.csv', index={index})", answers) from None
     return replace(listing, form=f"data frame ({listing.form})")

@@ -17,7 +17,7 @@ from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origi
 from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.config.notation import MAX_DEPTH, format_call, name_in, parse_call, reads_back
 from gcl_env.config.paths import user_path
-from gcl_env.config.user_code import is_reference, load_reference
+from gcl_env.config.user_code.loading import is_reference, load_reference
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from gcl_env.config.errors import InputError
 from gcl_env.config.notation import format_call, parse_call, parse_value
 from gcl_env.config.options import Catalog, Configured, Option, as_text
-from gcl_env.config.user_code import is_reference
+from gcl_env.config.user_code.loading import is_reference
 
 LONGEST_COMMAND = 100_000
 """A system refuses an argument that is much longer."""

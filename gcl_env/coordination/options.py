@@ -80,6 +80,7 @@ class CoordinationOptions(Configured):
     roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
 
     def check(self) -> None:
+        self._nodes: Sequence[Hashable] | None = None
         if self.n_actions is None:
             self.n_actions = self.game.n_actions or 10
         n_agents, n_edges = self.network.expected_size
@@ -152,10 +153,12 @@ class CoordinationOptions(Configured):
             _observation=self.observation,
         )
 
-    @cached_property
+    @property
     def nodes(self) -> Sequence[Hashable]:
-        """The labels of the nodes that `record_nodes` follows."""
-        return self.network.draw(0).labels
+        """The labels of the founders' nodes."""
+        if self._nodes is None:  # A cached_property's lock and the one around users' code could block each other.
+            self._nodes = self.network.draw(0).labels
+        return self._nodes
 
     def agent_cap(self, n_founders: int) -> int:
         if self.max_agents is not None:

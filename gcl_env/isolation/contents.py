@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.config.options import Configured, Option
-from gcl_env.isolation.global_generators import is_generator
+from gcl_env.config.user_code.global_generators import is_generator
 
 OURS = "gcl_env", "learners"
 _CONTAINERS = {"array", "builtins", "collections", "functools", "itertools", "numpy", "pandas", "types", *OURS}

@@ -7,8 +7,7 @@ from copy import deepcopy
 from typing import Any
 
 from gcl_env.config.options import Configured
-from gcl_env.isolation.contents import Skimmed, is_transparent
-from gcl_env.isolation.global_generators import (
+from gcl_env.config.user_code.global_generators import (
     GlobalGenerators,
     global_generators,
     in_force,
@@ -16,6 +15,7 @@ from gcl_env.isolation.global_generators import (
     same_state,
     state_of,
 )
+from gcl_env.isolation.contents import Skimmed, is_transparent
 from gcl_env.isolation.survey import Survey
 
 MAX_OBJECT_BYTES, MAX_ARRAY_BYTES = 10_000, 250_000

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from gcl_env.config.seeds import stream_key
+from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, in_force
 from gcl_env.isolation.copying import Copier
-from gcl_env.isolation.global_generators import USERS_CODE, GlobalGenerators, in_force
 from gcl_env.isolation.sharing import Watch
 from gcl_env.isolation.survey import Survey
 from gcl_env.isolation.turnover import check_prepared

@@ -7,8 +7,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from gcl_env.config.errors import InputError
+from gcl_env.config.user_code.global_generators import USERS_CODE
 from gcl_env.isolation.contents import Contents
-from gcl_env.isolation.global_generators import USERS_CODE
 from gcl_env.isolation.survey import Place, Survey
 
 QUICK_BYTES = 100_000

@@ -7,8 +7,8 @@ import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import stream_key
+from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.core.memory import RollCall
-from gcl_env.isolation.global_generators import in_force
 from gcl_env.isolation.isolated import Isolation
 from gcl_env.learning.instances import Births, wanted_by
 

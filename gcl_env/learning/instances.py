@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gcl_env.config.seeds import stream_key
+from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.isolation.copying import copied_generators
-from gcl_env.isolation.global_generators import in_force
 from gcl_env.isolation.isolated import Isolation
 
 

@@ -15,9 +15,9 @@ from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, sho
 from gcl_env.config.expressions import learner_expression
 from gcl_env.config.notation import format_call, parse_call
 from gcl_env.config.options import Configured, as_text
-from gcl_env.config.user_code import is_reference, load_reference
+from gcl_env.config.user_code.global_generators import GlobalGenerators
+from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
-from gcl_env.isolation.global_generators import GlobalGenerators
 from gcl_env.isolation.isolated import Isolated, Isolation, unwrapped
 from gcl_env.isolation.turnover import unprepared_for_turnover
 from gcl_env.learning.forms import Frozen, PerAgent

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakValueDictionary
 
@@ -10,6 +9,7 @@ from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.config.notation import format_call
 from gcl_env.config.options import as_text, option
 from gcl_env.config.paths import user_path
+from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.networks.base import Network
 from gcl_env.networks.graph import Graph
 from gcl_env.networks.listing import list_networkx
@@ -129,19 +129,22 @@ class FromFunction(Network):
 
     def __init__(self, function: Callable[[int], "nx.Graph"]) -> None:
         self.function = function
+        # One sample gives the size, and tells the user, once, what is dropped from such graphs.
+        sample = list_networkx(self._call(0), "sample of the network function").to_graph()
+        self._size = sample.n_agents, sample.n_edges
 
     def draw(self, seed: int) -> Graph:
         return list_networkx(self._call(seed), "network function").simple_graph()
 
-    @cached_property
+    @property
     def expected_size(self) -> tuple[int, int]:
-        """That of one sample, which also tells the user, once, what is dropped from such graphs."""
-        return InMemory(list_networkx(self._call(0), "sample of the network function").to_graph()).expected_size
+        return self._size
 
     def _call(self, seed: int) -> "nx.Graph":
         import networkx
 
-        graph = self.function(seed)
+        with GlobalGenerators(seed, "network"):  # It may well leave its seed unused.
+            graph = self.function(seed)
         if not isinstance(graph, networkx.Graph):
             raise InputTypeError(f"network function {self!r} returned {shown(graph)}, not a networkx graph")
         return graph

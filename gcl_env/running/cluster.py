@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from gcl_env.config.errors import InputError
-from gcl_env.config.user_code import pack
+from gcl_env.config.user_code.loading import pack
 from gcl_env.config.version import versions
 from gcl_env.running.processes import run_packed
 from gcl_env.running.spreading import Job, Progress

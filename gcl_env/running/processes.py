@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from gcl_env.config.user_code import unpack
+from gcl_env.config.user_code.loading import unpack
 
 MAX_TRIES = 3
 _ONE_THREAD_EACH = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

@@ -9,9 +9,9 @@ from typing import Any
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
+from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.core.result import Records, joined
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
-from gcl_env.isolation.global_generators import in_force
 from gcl_env.isolation.isolated import Isolated
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.learning.loop import play_recorded

@@ -18,7 +18,7 @@ from typing import Any, Protocol, TypeVar
 
 from tqdm.auto import tqdm
 
-from gcl_env.config.user_code import pack
+from gcl_env.config.user_code.loading import pack
 from gcl_env.kernels.compiling import compiled_since
 from gcl_env.running.processes import Processes, may_start_processes
 

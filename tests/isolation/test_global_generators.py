@@ -4,15 +4,16 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import networkx as nx
 import numpy as np
 import pytest
 from societies import STILL
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.user_code import pack
+from gcl_env.config.user_code.global_generators import GlobalGenerators
+from gcl_env.config.user_code.loading import pack
 from gcl_env.core.world import world_class
-from gcl_env.isolation.global_generators import GlobalGenerators
 from gcl_env.learning.loading import learner_source
 from gcl_env.running.runs import Runs
 
@@ -177,7 +178,7 @@ def test_another_process_plays_the_same_runs_in_its_threads():
     script = """
 import pickle, sys
 from concurrent.futures import ThreadPoolExecutor
-from gcl_env.config.user_code import unpack
+from gcl_env.config.user_code.loading import unpack
 play = lambda job: unpack(job)(lambda runs: None)
 pickle.dump(list(ThreadPoolExecutor(3).map(play, pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
 """
@@ -252,3 +253,15 @@ def test_torch():
     own = agent(lambda held: torch.rand(1, generator=held), lambda: torch.Generator().manual_seed(0))
     assert_draws_follow_the_run(own)
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_own_rules_and_networks_that_draw_from_global_generators_follow_the_seed():
+    def whim(society, rng):
+        return np.random.randint(10, size=society.n_agents) if society.generation > 1 else society.played
+
+    options = {"imitation": whim, "network": lambda seed: nx.gnp_random_graph(12, 0.4), "max_cycles": 5}
+    together = gcl_env.run("follower", runs=4, workers=2, **options)
+    before = np.random.get_state()[1].copy(), random.getstate()
+    alone = gcl_env.run("follower", seeds=[3], **options)
+    assert np.array_equal(alone.payoff[0], together.payoff[3]) and len({*map(tuple, together.payoff)}) == 4
+    assert np.array_equal(np.random.get_state()[1], before[0]) and random.getstate() == before[1]

@@ -11,7 +11,7 @@ import pytest
 from societies import STILL
 
 import gcl_env
-from gcl_env.config.user_code import load_reference
+from gcl_env.config.user_code.loading import load_reference
 from gcl_env.coordination.view.agent import Link
 
 SMALL = {"runs": 2, "max_cycles": 8, "workers": 1}
@@ -253,7 +253,7 @@ def test_threads_load_a_file_once(tmp_path):
 
 def test_loading_a_file_leaves_its_numba_cache_usable(tmp_path):
     (tmp_path / "fast.py").write_text("import numba\n@numba.njit(cache=True)\ndef two():\n    return 2\ntwo()")
-    by_path = "from gcl_env.config.user_code import load_reference\ntwo = load_reference('fast.py:two')"
+    by_path = "from gcl_env.config.user_code.loading import load_reference\ntwo = load_reference('fast.py:two')"
     loads = by_path, "from fast import two", by_path
     hits = [python("-c", f"{load}\nprint(len(two.stats.cache_hits))", cwd=tmp_path).stdout for load in loads]
     assert hits == ["0\n", "0\n", "1\n"]

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gcl_env.config.errors import InputError, InputTypeError
+from gcl_env.config.user_code.global_generators import SeededIfNeeded
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.isolation.global_generators import SeededIfNeeded
 
 
 class OwnRule:

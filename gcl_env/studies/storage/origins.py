@@ -7,7 +7,7 @@ from typing import Any
 
 from gcl_env.config.options import Catalog
 from gcl_env.config.recipes import Origin
-from gcl_env.config.user_code import is_reference
+from gcl_env.config.user_code.loading import is_reference
 from gcl_env.core.world import world_class
 from gcl_env.learning.loading import registered
 from gcl_env.studies.storage.manifest import Manifest

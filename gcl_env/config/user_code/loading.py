@@ -13,7 +13,7 @@ from typing import Any
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.paths import user_path
-from gcl_env.isolation.global_generators import BEHIND_MODULES, USERS_CODE, GlobalGenerators
+from gcl_env.config.user_code.global_generators import BEHIND_MODULES, USERS_CODE, GlobalGenerators
 
 _REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
 _FILES: dict[str, tuple[Path, bytes]] = {}

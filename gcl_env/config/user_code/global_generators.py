@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from gcl_env.config.seeds import stream_key
-from gcl_env.isolation.other_threads import other_threads_diverted
+from gcl_env.config.user_code.other_threads import other_threads_diverted
 
 USERS_CODE = threading.RLock()
 """A process has one set of global generators, so its threads take turns at running users' code."""

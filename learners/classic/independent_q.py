@@ -71,6 +71,7 @@ class WolfPhc(_OwnQ):
 
     delta_win: float = option(0.05, "step of the policy while it beats its own running mean", ge=0, le=1)
     delta_lose: float = option(0.2, "step of the policy otherwise", ge=0, le=1)
+    epsilon: float = option(0.0, "chance of a uniform action instead of the policy's", ge=0, le=1)
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
@@ -78,7 +79,10 @@ class WolfPhc(_OwnQ):
         self.mean_policy, self.rounds = AgentMemory(spec.n_actions), AgentMemory()
 
     def act(self, view: SocietyView) -> Ints:
-        return weighted_choice(self.table(self.policy, view), self.chance.uniform(view, "action"))
+        chances = self.table(self.policy, view)
+        if self.epsilon:
+            chances = (1 - self.epsilon) * chances + self.epsilon / len(chances)
+        return weighted_choice(chances, self.chance.uniform(view, "action"))
 
     def learn(self, view: SocietyView) -> None:
         super().learn(view)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import gcl_env
-from gcl_env.studies import cluster as jobs
+from gcl_env.running import cluster as jobs
 
 distributed = pytest.importorskip("distributed")
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from societies import by_agent, shares_of, society, star
 
-from gcl_env.chance import as_fraction
-from gcl_env.coordination.rules.imitation.fermi import fermi, passes
+from gcl_env.coordination.model.units import common_unit
+from gcl_env.coordination.rules.imitation.fermi import REACH, chance_to_pass, fermi, fermi_rule
 
 RUNS = 20_000
 
@@ -27,14 +27,11 @@ def test_fermi_rule(lead, noise, chance):
     assert fermi(float(lead), float(noise)) == pytest.approx(chance)
 
 
-def test_the_table_never_changes_who_passes():
-    rng = np.random.default_rng(0)
-    draws = [*np.array([0, 2**63, 2**64 - 1], np.uint64), *rng.integers(2**64, size=200, dtype=np.uint64)]
-    for noise in 0.0, 0.1, 5.0:
-        for lead in [0.0, 1e6, *rng.normal(0, 3 * noise + 0.01, 60)]:
-            assert [passes(lead, noise, draw) for draw in draws] == [
-                as_fraction(draw) < fermi(lead, noise) for draw in draws
-            ]
+@pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])
+def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
+    rule = fermi_rule(noise, common_unit([0.1, 0.3]))
+    for tenths in 0.0, 1.0, -7.0, REACH + 0.0, -REACH + 0.0, REACH + 1.0, -3.0 * REACH:
+        assert chance_to_pass(tenths, rule) == fermi(tenths / 10, noise)
 
 
 def test_all_neighbors_picks_uniformly_among_those_that_pass():

@@ -66,7 +66,7 @@ def test_a_zealot_neither_changes_nor_passes_anything_on(imitation):
     options = {"network": nx.path_graph(3), "game": flat(0, 1), "reproduction": False}
     society = CoordinationEngine(Coordination(initial_behavior=[1, 0, 0], imitation=imitation, max_cycles=1, **options))
     society.reset(range(300))
-    society.fix_actions(np.tile([-1, 0, -1], 300))
+    society.seat(np.tile([0, 1, 0], 300), [-1, 0])
     assert not society.step(society.view.behavior).behavior.reshape(300, 3)[:, 1:].any()
 
 

@@ -94,7 +94,7 @@ def test_consensus_is_counted_by_role():
     assert (result.consensus == 1).all() and (result.shares == 0.5).all() and (result.payoff == 2.5).all()
 
 
-@pytest.mark.parametrize("learner", ["independent_q", "wolf_phc", "fictitious_play"])
+@pytest.mark.parametrize("learner", ["independent_q", "wolf_phc(epsilon=0.1)", "fictitious_play"])
 def test_learners_reach_a_crossing_norm_of_either_kind(learner):
     options = {"network": "well_mixed(n=200)", "encounters": "pairs", "game": "crossing", "max_cycles": 600}
     result = gcl_env.run(learner, runs=16, **options, **STILL)

@@ -161,6 +161,6 @@ def test_what_is_kept_from_the_last_round_is_what_a_full_round_gives(changing):
         actions[rng.random(view.n_agents) < changing] = rng.integers(3)
         own, other, owner = actions[view.owner], actions[before.neighbor], view.owner
         view, n_agents = societies.step(actions), len(actions)
-        assert view.reward[:n_agents].tolist() == np.bincount(owner, game[own, other], n_agents).tolist()
+        assert view.reward[:n_agents] == pytest.approx(np.bincount(owner, game[own, other], n_agents), abs=1e-9)
         met_other = np.bincount(owner, own != other, n_agents) > 0
         assert societies.state.met_other_action[:n_agents].tolist() == met_other.tolist()

@@ -28,7 +28,7 @@ def test_independent_q_learns_from_the_mean_payoff_per_link():
     env = society(star(4), [0] * 5, n_actions=3)
     learner = learner_in(env, "independent_q(alpha=0.5, epsilon=0)")
     teach(env, learner, [1, 1, 1, 1, 0], [2, 0, 0, 0, 0])
-    assert learner.q[:, 0].tolist() == [0, 0.25, -0.5]
+    assert learner.q.of(env.view)[:, 0].tolist() == [0, 0.25, -0.5]
     assert hub_plays(env, learner) == [1]
 
 
@@ -36,7 +36,7 @@ def test_independent_q_divides_by_the_links_that_played():
     env = society(nx.path_graph(2), [0, 0], reproduction=True, birth_rate=99)
     learner = learner_in(env, "independent_q(alpha=1)")
     teach(env, learner, [0, 0])
-    assert learner.q[0, :4].tolist() == [1, 1, 0, 0]
+    assert learner.q.of(env.view)[0, :4].tolist() == [1, 1, 0, 0]
 
 
 def test_epsilon_greedy_explores_at_its_rate():
@@ -49,12 +49,12 @@ def test_wolf_phc_climbs_fast_while_losing_and_slowly_while_winning():
     env = society(star(1), [0, 0], runs=4000, n_actions=2)
     learner = learner_in(env, "wolf_phc(delta_win=0.1, delta_lose=0.3)")
     teach(env, learner, [1, 1])  # The policy equals its mean, so it is not winning.
-    assert learner.policy[:, 0] == pytest.approx([0.2, 0.8])
+    assert learner.policy.of(env.view)[:, 0] == pytest.approx([0.2, 0.8])
     teach(env, learner, [1, 1])  # Its mean is (0.35, 0.65), which it beats.
-    assert learner.policy[:, 0] == pytest.approx([0.1, 0.9])
+    assert learner.policy.of(env.view)[:, 0] == pytest.approx([0.1, 0.9])
     assert hub_plays(env, learner).mean() == pytest.approx(0.9, abs=0.02)
     teach(env, learner, [1, 1], [1, 1], [1, 1])
-    assert learner.policy[:, 0] == pytest.approx([0, 1])
+    assert learner.policy.of(env.view)[:, 0] == pytest.approx([0, 1])
 
 
 @pytest.mark.parametrize(("leaves", "reply"), [([0, 0, 0, 1], 0), ([0, 0, 1, 1], 1)])
@@ -77,7 +77,7 @@ def test_fictitious_play_replies_to_everything_it_has_seen():
     env = society(star(1), [0, 0], n_actions=3)
     learner = learner_in(env, "fictitious_play")
     teach(env, learner, [0, 2], [0, 2], [0, 1])
-    assert learner.counts[:, 0].tolist() == [0, 1, 2]
+    assert learner.counts.of(env.view)[:, 0].tolist() == [0, 1, 2]
     assert hub_plays(env, learner) == [2]
 
 

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box, Discrete
 import gcl_env
 from gcl_env import minefield_v0
 from gcl_env.config.errors import InputError
-from gcl_env.core.trial_view import SITUATION, Channel, SocietySpec, SocietyView
+from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 from gcl_env.running.training import train
 from learners.falcon import Attention, Falcon, Imitation, network
 from learners.falcon.attention import adapted, memory_intensity
@@ -25,7 +25,7 @@ class Bench:
 
     def __init__(self, *tables, channels=1, fitness=0, **options):
         senses = tuple(Channel(f"sense{i}", 1) for i in range(channels))
-        self.spec, self.n = SocietySpec("outside", Box(0, 1, (channels,)), Discrete(2), senses), len(tables)
+        self.spec, self.n = TrialSpec("outside", Box(0, 1, (channels,)), Discrete(2), senses), len(tables)
         self.falcon = Falcon(**{"epsilon": 0} | options)
         self.falcon.reset(self.spec, [0])
         self.team = self.falcon.team
@@ -41,7 +41,7 @@ class Bench:
         for name, value in ({"number": range(self.n), "played": -1, "acts": True} | facts).items():
             situation[name] = value
         observations = np.full((self.n, *self.spec.observation_space.shape), observation, np.float32)
-        return SocietyView(self.spec, situation, observations, np.full((self.n, 2), legal), False)
+        return TrialView(self.spec, situation, observations, np.full((self.n, 2), legal), False)
 
     def act(self, observation, **facts):
         return self.falcon.act(self.view(observation, **facts)).tolist()
@@ -139,7 +139,7 @@ def test_fitness_is_the_share_of_the_last_100_trials():
 
 def test_the_network_grows_as_the_numpy_version_does_on_the_same_inputs():
     peer = runpy.run_path(str(Path(__file__).parents[3] / "scripts/benchmarks/peers/falcon_numpy.py"))["Network"](6)
-    spec = SocietySpec("outside", Box(0, 1, (3,)), Discrete(5), (Channel("x", 3),))
+    spec = TrialSpec("outside", Box(0, 1, (3,)), Discrete(5), (Channel("x", 3),))
     falcon, rng = Falcon(rule="direct"), np.random.default_rng(0)
     falcon.reset(spec, [0])
     for _ in range(600):
@@ -147,7 +147,7 @@ def test_the_network_grows_as_the_numpy_version_does_on_the_same_inputs():
         action, value = rng.integers(5), rng.random()
         situation["acts"], situation["played"], situation["reward"] = True, action, value
         view, x = (
-            SocietyView(spec, situation, seen, np.ones((1, 5), bool), False),
+            TrialView(spec, situation, seen, np.ones((1, 5), bool), False),
             np.append(seen, 1 - seen.astype(float)),
         )
         falcon.act(view)

@@ -92,7 +92,7 @@ def test_the_layout_stays_still_while_children_appear(graph):
     env.reset([0])
     painter, earlier = SocietyPainter(env), np.zeros((0, 2))
     for _ in range(3):
-        picture = painter.paint(env.state, env.state.behavior)
+        picture = painter.paint(painter.sketch(env.state, env.state.behavior))
         assert np.array_equal(painter.positions[: len(earlier)], earlier) and np.abs(painter.positions).max() < 1.2
         earlier = painter.positions.copy()
         env.step(env.view.behavior)

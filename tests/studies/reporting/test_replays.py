@@ -19,7 +19,7 @@ from gcl_env.cli import main
 from gcl_env.running import watching as replay
 
 QUICK = {"network": "small_world(n=20, k=4)", "max_cycles": 4}
-FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_1 = Path(__file__).parents[1] / "format_1"
 RING = "source,target\na,b\nb,c\nc,d\nd,a\n"
 MINE = """
 class Cycles:

@@ -16,6 +16,8 @@ import pytest
 
 import gcl_env
 from gcl_env.cli import main
+from gcl_env.config.recipes import changed_options
+from gcl_env.core.world import world_class
 from gcl_env.running import watching as replay
 
 QUICK = {"network": "small_world(n=20, k=4)", "max_cycles": 4}
@@ -73,7 +75,7 @@ def project(tmp_path):
 
 def assert_same_run(played, result, run=0):
     assert played.seeds == [result.seeds[run]] and played.records.keys() == result.records.keys()
-    assert all(played.options[key] == value for key, value in result.options.items())
+    assert changed_options(world_class(result.env), played.options) == result.changed_options
     for name, values in result.records.items():
         assert np.array_equal(played.records[name][0], values[run], equal_nan=True)
 

@@ -1,16 +1,27 @@
-"""The papers that `gcl-env reproduce` reruns. Each is a study file, and a module that judges its results.
+"""The papers that `gcl-env reproduce` reruns.
 
-A module has `findings(comparison) -> Findings`.
+Each is a module with `findings(comparison) -> Findings`, beside a study file of the same name. A module that needs
+more than one study lists its `EXPERIMENTS` instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gcl_env.config.errors import unknown
+
 if TYPE_CHECKING:
-    from gcl_env.studies.comparison import Comparison
     from gcl_env.studies.reporting.report import Figures
+
+PAPERS = {
+    "bao2018": "collective learning and imitation on a growing network",
+    "hou2021": "attention and imitation in the minefield",
+}
+"""What each is about, by the name of its module."""
+DEFAULT_PAPER = "bao2018"
+OTHER_NAMES = {"coordination": "bao2018", "minefield": "hou2021"}
 
 
 class Claim(NamedTuple):
@@ -28,9 +39,29 @@ class Findings(NamedTuple):
     """Each a heading, column names and rows."""
 
 
+class Study(NamedTuple):
+    file: Path
+    changes: Mapping[str, Any] = MappingProxyType({})
+    """Entries that take the place of the file's."""
+
+
+class Experiment(NamedTuple):
+    findings: Callable[..., Findings]
+    """Takes a comparison for each of the studies."""
+    studies: Mapping[str, Study]
+    """By their folders within the results. The first folder also gets the findings."""
+
+
 def study_file(paper: str) -> Path:
-    return Path(__file__).with_name(f"{paper}.toml")
+    return Path(__file__).with_name(f"{_module_name(paper)}.toml")
 
 
-def findings(paper: str, comparison: "Comparison") -> Findings:
-    return import_module(f"{__name__}.{paper}").findings(comparison)
+def experiments(paper: str) -> Sequence[Experiment]:
+    module = import_module(f"{__name__}.{_module_name(paper)}")
+    return getattr(module, "EXPERIMENTS", None) or [Experiment(module.findings, {"": Study(study_file(paper))})]
+
+
+def _module_name(paper: str) -> str:
+    if (name := OTHER_NAMES.get(paper, paper)) not in PAPERS:
+        raise unknown("paper", paper, PAPERS)
+    return name

@@ -1,36 +1,51 @@
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from gcl_env import papers
 from gcl_env.cli.flags import Parser, results_folder
-from gcl_env.config.errors import unknown
-from gcl_env.core.world import DEFAULT_WORLD, WORLDS
 from gcl_env.running.runs import Sampling
+from gcl_env.studies.plan import Plan
 from gcl_env.studies.study_file import read_study
 
 
 def main(arguments: list[str], command_line: str) -> None:
-    parser = Parser("reproduce", f"[{'|'.join(WORLDS)}]")
-    parser.add_argument("paper", nargs="?", default=DEFAULT_WORLD, help="the world whose paper to rerun")
+    parser = Parser("reproduce", f"[{'|'.join(papers.PAPERS)}]")
+    listed = "; ".join(f"{name}: {about}" for name, about in papers.PAPERS.items())
+    parser.add_argument("paper", nargs="?", default=papers.DEFAULT_PAPER, help=listed)
     parser.add_study_flags()
     parser.add_options(
         "design", {"runs": replace(Sampling.options["runs"], default=None), "seed": Sampling.options["seed"]}
     )
     parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parsed, given = parser.read(arguments)
-    if parsed.paper not in WORLDS:
-        raise unknown("paper", parsed.paper, WORLDS)
-    plan = read_study(papers.study_file(parsed.paper), **given["design"])
-    plan.command = command_line
+    design = {key: value for key, value in given["design"].items() if value is not None}
 
+    def plan_of(study: papers.Study) -> Plan:
+        return replace(read_study(study.file, **{**study.changes, **design}), command=command_line)
+
+    planned = [
+        (each, {place: plan_of(study) for place, study in each.studies.items()})
+        for each in papers.experiments(parsed.paper)
+    ]
+    with results_folder(parsed.out, parsed.paper) as folder:
+        for experiment, plans in planned:
+            _carry_out(experiment, plans, folder, scheduler=parsed.scheduler, **given["machine"])
+    print(f"Figures, data and report.html: {folder.absolute()}{', in a folder for each' * (len(planned) > 1)}")
+
+
+def _carry_out(experiment: papers.Experiment, plans: dict[str, Plan], folder: Path, **machine: Any) -> None:
     from gcl_env.papers.publishing import findings_in_words, publish_findings
     from gcl_env.studies.comparison import Comparison
     from gcl_env.studies.execution import execute
 
+    carry_out = partial(execute, **machine)
+    (home, first), *others = plans.items()
+
     def publish(comparison: Comparison) -> None:
-        found = papers.findings(parsed.paper, comparison)
-        print(findings_in_words(comparison, found), flush=True)
+        found = experiment.findings(comparison, *(carry_out(plan, folder / place) for place, plan in others))
+        print(findings_in_words(comparison, found), end="\n\n", flush=True)
         publish_findings(comparison, found)
 
-    with results_folder(parsed.out, parsed.paper) as folder:
-        comparison = execute(plan, folder, scheduler=parsed.scheduler, publish=publish, **given["machine"])
-    print(f"\nFigures, data and report.html: {comparison.folder}")
+    carry_out(first, folder / home, publish=publish)

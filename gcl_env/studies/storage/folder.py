@@ -42,7 +42,7 @@ def new_folder(stem: Path) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        if not holds_results(folder):
+        if not any(map(holds_results, [folder, *folder.glob("*/")])):
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -14,7 +14,7 @@ from gcl_env.studies.reporting.curves import plot_conditions
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""
 
-# Each condition is a learner and a scenario of coordination.toml.
+# Each condition is a learner and a scenario of bao2018.toml.
 FULL = "collective_q", "full"
 TWO, TWENTY = ("collective_q", "2 actions"), ("collective_q", "20 actions")
 NO_REPRODUCTION, NO_IMITATION = ("collective_q", "no reproduction"), ("collective_q", "no imitation")
@@ -24,7 +24,7 @@ LOCAL, GLOBAL = ("collective_q", "4 actions"), ("collective_q(exploration=global
 MUTATION_ALONE = "collective_q(exploration=off)", "4 actions"
 NEITHER = "collective_q(exploration=off)", "4 actions, no mutation"
 
-EXPERIMENTS = {
+FIGURES = {
     "actions": ("Number of actions (Fig. 2)", {"2 actions": TWO, "10 actions": FULL, "20 actions": TWENTY}),
     "ablations": (
         "Leaving out one mechanism (Fig. 3)",
@@ -55,7 +55,7 @@ EXPERIMENTS = {
 
 def findings(comparison: Comparison) -> Findings:
     figures = {}
-    for name, (title, conditions) in EXPERIMENTS.items():
+    for name, (title, conditions) in FIGURES.items():
         figure = plot_conditions(comparison, "consensus", title, conditions)
         figure.axes[0].set_ylim(0, 1.02)
         figures[name] = f"{title}: mean consensus over runs, with its 95% band.", figure

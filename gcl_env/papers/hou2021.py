@@ -20,7 +20,7 @@ TIMED_RUNS = 3
 PERCENT, TALLY, SECONDS = Measure(within=(0, 100)), Measure(within=COUNT, unit=1), Measure(within=(0, np.inf))
 
 Condition = tuple[str, str]
-"""A learner and a scenario of minefield.toml."""
+"""A learner and a scenario of hou2021.toml."""
 ONE, FIVE = "one agent", "five agents"
 ALONE, ADAPTIVE = ("falcon", ONE), ("falcon(attention=adaptive)", ONE)
 VIGILANT = "falcon(vigilance=[0.5, 0.2, 0.5])", ONE

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.notation import format_call, parse_call, parse_value
@@ -24,6 +24,8 @@ class Origin(TypedDict):
     """The options that hold something of the user's own."""
     folder: str
     """Where relative paths start, or nothing if there are none."""
+    trainings: NotRequired[list[str]]
+    """For a method that was trained several times, each of its learners."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class Recipe:
     options: dict[str, Any]
     """Those that differ from the defaults."""
     origin: Origin
+    unplayed: Sequence[str] = ()
+    """The options that only measure runs, and which a replay therefore leaves out."""
+
+    def of_training(self, training: int) -> "Recipe":
+        origin = self.origin.copy()
+        origin["learner"] = origin.pop("trainings", [origin["learner"]])[training]
+        return replace(self, origin=origin)
 
     def replay(self, seed: int, beside: Sequence["Recipe"] = ()) -> str:
         """A shell command or, where something has no text, a Python call. `beside` adds learners of the same world."""
@@ -40,7 +49,8 @@ class Recipe:
         folder = max(origin["folder"] for origin in origins)
         learners = [origin["learner"] for origin in origins]
         keywords = {"env": repr(self.env)} if self.env else {}
-        keywords |= {key: repr(value) for key, value in self.options.items()} | self.origin["parts"]
+        keywords |= {key: repr(value) for key, value in self.options.items() if key not in self.unplayed}
+        keywords |= self.origin["parts"]
         keywords |= {"paths_from": repr(folder)} if folder else {}
         keywords["seed"] = str(seed)
         given = [*learners, *self.origin["parts"].values()]

@@ -1,16 +1,21 @@
 """How the runner plays the coordination world."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from gcl_env.config.errors import InputError, shown, unknown
+from gcl_env.config.notation import parse_value
 from gcl_env.config.options import option
 from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.options import CoordinationOptions
+from gcl_env.coordination.output.history import ROWS, bytes_per_generation
 from gcl_env.coordination.output.recording import SocietyRecorder, action_type
 from gcl_env.coordination.output.result import CoordinationResult
-from gcl_env.core.result import NODE_LABELS, Records, Result
+from gcl_env.coordination.rules.founders import checked_action_name
+from gcl_env.core.records import Records
 from gcl_env.core.world import Film, World
 from gcl_env.networks import Given
 
@@ -26,6 +31,23 @@ NORMS = {
     "lattice": "lattice(side=20, neighbors=4)",
     "clustered": "small_world(n=500, k=6, p=0.05)",
 }
+_TARGET = "a dict such as {'action': 0, 'share': 0.75}"
+
+
+def _table_names(given: Any) -> list[str] | None:
+    names = given if isinstance(given, list | tuple) else [name.strip() for name in str(given).split(",")]
+    for name in names:
+        if name not in list(ROWS):
+            raise unknown("table to record", name, ROWS)
+    return [name for name in ROWS if name in names] or None
+
+
+def _target(given: Any) -> dict[str, Any]:
+    given = parse_value(given) if isinstance(given, str) else given
+    share = given["share"] if isinstance(given, Mapping) and given.keys() == {"action", "share"} else None
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
+        raise InputError(f"target must be {_TARGET}, with a share above 0 and up to 1, not {shown(given)}")
+    return {"action": given["action"], "share": float(share)}
 
 
 class Coordination(CoordinationOptions, World):
@@ -35,16 +57,34 @@ class Coordination(CoordinationOptions, World):
     default_learner = "collective_q"
     baseline = "follower"
     small: ClassVar = {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40}
-    run_options = ("until",)
+    measuring_options = (*World.measuring_options, "record", "target", "burn_in")
+    run_options = (*measuring_options, "until")
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
     until: Literal["end", "absorbed"] = option("end", "absorbed stops a run once all agents have one behavior")
+    record: list[str] | None = option(
+        None, "tables to keep of every generation", read=_table_names, accepts="agents, edges, or a list of both"
+    )
+    target: dict[str, Any] | None = option(
+        None, "adds the measure time_to_target: when this action first has this share", read=_target, accepts=_TARGET
+    )
+    burn_in: int | None = option(None, "first generations to leave out of means over time; adds mean shares", ge=0)
 
     def check(self) -> None:
         super().check()
         if self.record_nodes is None:
             self.record_nodes = isinstance(self.network, Given)
+        if self.target:
+            try:
+                action = checked_action_name(self.target["action"], self.n_actions, self.game.action_names)
+            except InputError as error:
+                raise type(error)(f"target: {error}") from None
+            self.target["action"] = action
+        if (self.burn_in or 0) >= self.max_cycles:
+            raise InputError(f"burn_in={self.burn_in:,} leaves none of the max_cycles={self.max_cycles:,} generations")
+        if "edges" in (self.record or ()) and self.network.is_well_mixed:
+            raise InputError("well_mixed has no edges to record")
 
     def start(self, seeds: Sequence[int]) -> CoordinationEngine:
         # Runs that stop early leave their batch, so the rows of the others move.
@@ -57,7 +97,8 @@ class Coordination(CoordinationOptions, World):
         return self.until == "absorbed"
 
     def recorder(self, engine: CoordinationEngine) -> SocietyRecorder:
-        return SocietyRecorder(engine, self.nodes if self.record_nodes else None, self.stops_runs_early)
+        nodes = self.nodes if self.record_nodes else None
+        return SocietyRecorder(engine, nodes, self.stops_runs_early, self.record or ())
 
     def film(self, engine: CoordinationEngine) -> Film:
         from gcl_env.coordination.output.drawing import SocietyFilm
@@ -77,14 +118,16 @@ class Coordination(CoordinationOptions, World):
 
     @property
     def headline(self) -> list[str]:
-        if self.game.about_consensus:
-            return [*CoordinationResult.consensus_measures, "payoff", "population"]
         actions = self.game.action_names or range(min(self.n_actions, 10))
-        return ["payoff", *(f"share_{action}" for action in actions), "population", "regions"]
+        lead = ["time_to_target"] if self.target else []
+        means = [] if self.burn_in is None else [f"mean_share_{action}" for action in actions]
+        if self.game.about_consensus:
+            return [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
+        return [*lead, "payoff", *means, *(f"share_{action}" for action in actions), "population", "regions"]
 
-    def result(self, learner: str, seeds: Sequence[int], records: Records) -> Result:
-        labels = {NODE_LABELS: np.fromiter(self.nodes, object)} if self.record_nodes else {}
-        return super().result(learner, seeds, records | labels)
+    @property
+    def labels(self) -> Records:
+        return {"node": np.fromiter(self.nodes, object)} if self.record_nodes else {}
 
     def fair_options(self) -> dict[str, Any]:
         return {"private_labels": all(game.treats_actions_alike(self.n_actions) for game in self.ever("game"))}
@@ -97,11 +140,19 @@ class Coordination(CoordinationOptions, World):
     @property
     def bytes_per_run(self) -> int:
         by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
-        return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8) + by_node
+        tables = bytes_per_generation(self.record or (), *self._usual_size)
+        return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + tables) + by_node
 
     @property
     def _cells(self) -> int:
-        """Agents plus links, about halfway through a run."""
+        """Agents plus links."""
+        n_agents, n_edges = self._usual_size
+        return round(n_agents + 2 * n_edges)
+
+    @property
+    def _usual_size(self) -> tuple[float, float]:
+        """The agents and edges about halfway through a run."""
         n_agents, n_edges = self.network.expected_size
         births = min(self.birth_rate * self.max_cycles / 2, self.agent_cap(n_agents) - n_agents)
-        return round((n_agents + 2 * n_edges) * (1 + births * self.reproduction / n_agents))
+        growth = 1 + births * self.reproduction / n_agents
+        return n_agents * growth, n_edges * growth

@@ -1,8 +1,9 @@
 """What every world's results have in common."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from copy import copy
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +11,14 @@ from numpy.typing import NDArray
 from gcl_env.config.errors import counted
 from gcl_env.config.recipes import Recipe
 from gcl_env.config.seeds import SEED_LIMIT
+from gcl_env.core.records import Records as Records
+from gcl_env.core.records import is_ragged, long_columns
 from gcl_env.stats.measures import Measure
+from gcl_env.stats.trainings import observations, training_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-Records = dict[str, NDArray[Any]]
-"""Named arrays with one row for each run. A second axis, if there is one, is time, except in FINAL_ACTIONS."""
-
-FINAL_ACTIONS = "final_actions"
-"""The record with a column for each node of a network."""
-NODE_LABELS = "node_labels"
-"""The entry that names those columns. It comes with the records, and a Result keeps it apart as `nodes`."""
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +30,12 @@ class Result(ABC):
     headline: list[str]
     seeds: list[int]
     records: Records
-    nodes: NDArray[np.object_] | None = field(init=False)
+    labels: Records = field(default_factory=dict)
+    """Names that hold for all runs and to which tables refer by place, such as those of a network's nodes."""
+    own_meanings: dict[str, Measure] = field(default_factory=dict)
+    """The records that are measures of the user or of the learner."""
+    trainings: int = 1
+    """How many trained models of one method took turns at the runs."""
     recipe: Recipe = field(init=False)
     """Set by whoever hands the result to a user."""
 
@@ -43,10 +44,8 @@ class Result(ABC):
     meanings: ClassVar[dict[str, Measure]]
     curve_meanings: ClassVar[dict[str, Measure]] = {}
     """For curves that are not named after a measure."""
-
-    def __post_init__(self) -> None:
-        self.records = dict(self.records)
-        self.nodes = self.records.pop(NODE_LABELS, None)
+    tables: ClassVar[tuple[str, ...]] = ()
+    """The records that hold a table for each run. In any other record, a second axis is time."""
 
     @classmethod
     def meaning(cls, measure: str) -> Measure:
@@ -60,9 +59,17 @@ class Result(ABC):
         except KeyError:
             return cls.curve_meanings.get(name, Measure())
 
-    @abstractmethod
+    def meaning_of(self, name: str) -> Measure:
+        """The same for these runs, which may have measures of their own."""
+        return self.own_meanings.get(name) or self.meaning_under(self.options, name)
+
     def measures(self) -> Records:
         """One number for each run, by the name of the measure."""
+        return self.world_measures() | {name: self.records[name] for name in self.own_meanings if name in self.records}
+
+    @abstractmethod
+    def world_measures(self) -> Records:
+        """Those that the world defines."""
 
     @abstractmethod
     def curves(self) -> Records:
@@ -77,6 +84,26 @@ class Result(ABC):
         measures = self.measures()
         return {name: measures[name] for name in self.headline if name in measures}
 
+    def only(self, run: int) -> Self:
+        """One run as a result of its own, whose arrays keep a first axis of length 1 and cannot be changed."""
+        part, kept = copy(self), {each.name for each in fields(self)}
+        part.__dict__ = {key: value for key, value in vars(self).items() if key in kept}
+        part.seeds, part.trainings = [self.seeds[run]], 1
+        part.records = {name: _read_only(values[run, None]) for name, values in self.records.items()}
+        if self.trainings > 1:
+            part.recipe = self.recipe.of_training(training_of(run, len(self.seeds), self.trainings))
+        return part
+
+    def long_table(self, name: str) -> "pd.DataFrame":
+        """A ragged table as one data frame, with a column for the run."""
+        import pandas as pd
+
+        return pd.DataFrame(long_columns(self.records[name], range(len(self.seeds))), copy=False)
+
+    def notes(self) -> list[str]:
+        undefined = {name: np.isnan(self.records[name]).sum() for name in self.own_meanings if name in self.records}
+        return [*self.notes_on(self.measures()), *notes_on_undefined(undefined)]
+
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:
         """What a reader should know about runs with these measures, given as a dict or a data frame."""
@@ -89,7 +116,7 @@ class Result(ABC):
 
     def replay(self, run: int = 0) -> str:
         """The command that plays this run again, or the Python call where a learner or an option has no text."""
-        return self.recipe.replay(self.seeds[run])
+        return self.only(run).recipe.replay(self.seeds[run])
 
     def table(self) -> "pd.DataFrame":
         """One row for each run: its seed and its measures."""
@@ -103,8 +130,9 @@ class Result(ABC):
 
         found = {}
         for name, values in self.headline_measures().items():
-            meaning = self.meaning_under(self.options, name)
-            found[name] = {key: float(value) for key, value in estimate(values, meaning)._asdict().items()}
+            meaning = self.meaning_of(name)
+            independent = observations(values, self.trainings, meaning)
+            found[name] = {key: float(value) for key, value in estimate(independent, meaning)._asdict().items()}
             if meaning.is_time:
                 found[name]["reached"] = float(np.isfinite(values).mean())
         return found
@@ -122,12 +150,12 @@ class Result(ABC):
         from gcl_env.plotting.curves import plot_panels
         from gcl_env.stats.intervals import mean_interval
 
-        curves, panels = self.curves(), {}
-        for label, names in self.panels().items():
-            panels[label] = {
-                self.curve_label(name): mean_interval(curves[name], self.meaning_under(self.options, name))
-                for name in names
-            }
+        def band(name: str) -> Any:
+            meaning = self.meaning_of(name)
+            return mean_interval(observations(curves[name], self.trainings, meaning), meaning)
+
+        curves = self.curves()
+        panels = {label: {self.curve_label(n): band(n) for n in names} for label, names in self.panels().items()}
         return plot_panels(self.learner, self.time_unit, self.times, panels)
 
     def __repr__(self) -> str:
@@ -142,14 +170,15 @@ class Result(ABC):
 
         rows = []
         for name, facts in self.estimates().items():
-            meaning = self.meaning(name)
+            meaning = self.meaning_of(name)
             value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
             remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
             rows.append([meaning.label, value, interval, remark])
         title = f"{self.learner} in {self.env}: {counted(len(self.seeds), 'run')}"
+        title += f", shared by {self.trainings} trainings" * (self.trainings > 1)
         measures = table(rows, ["", "value", "95% interval", ""], html)
         replay = [options_sentence(self.changed_options), as_command("To replay the first run", self.replay(), html)]
-        return sections([title, measures, *self.notes_on(self.measures()), *replay], html)
+        return sections([title, measures, *self.notes(), *replay], html)
 
 
 def seed_type(largest: int) -> Any:
@@ -157,5 +186,16 @@ def seed_type(largest: int) -> Any:
     return np.int64 if largest < SEED_LIMIT else object
 
 
-def joined(parts: list[Records]) -> Records:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+def notes_on_undefined(runs_by_measure: dict[str, int]) -> list[str]:
+    return [
+        f"{name} is NaN in {counted(runs, 'run')}. A learner with such a run has no estimate of it."
+        for name, runs in runs_by_measure.items()
+        if runs
+    ]
+
+
+def _read_only(view: NDArray[Any]) -> NDArray[Any]:
+    view.flags.writeable = False
+    if is_ragged(view):
+        view[0].flags.writeable = False
+    return view

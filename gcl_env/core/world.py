@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 from gcl_env.config.errors import IdleOption, InputError, unknown
 from gcl_env.config.expressions import part_expression
 from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Catalog, Configured, as_text
+from gcl_env.config.options import Catalog, Configured, as_text, option
 from gcl_env.config.paths import user_path
 from gcl_env.config.recipes import Origin, Recipe, changed_options, names_files
 from gcl_env.core.engine import Engine
+from gcl_env.core.own_measures import FORMS, OwnMeasure, checked_measures
+from gcl_env.core.records import Records
+from gcl_env.core.result import Result
+from gcl_env.stats.measures import Measure
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-    from gcl_env.core.result import Records, Result
 
 WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
 DEFAULT_WORLD = "coordination"
@@ -33,7 +35,7 @@ class Recorder(Protocol):
 
     def __call__(self, engine: Any) -> None: ...
 
-    def records(self) -> "Records":
+    def records(self) -> Records:
         """Arrays with one row for each run. The first has a column for each step of time."""
 
 
@@ -57,16 +59,27 @@ class Film(Protocol):
 class World(Configured, ABC):
     """A world's options, and how to play it."""
 
-    result_class: ClassVar[type["Result"]]
+    result_class: ClassVar[type[Result]]
     default_learner: ClassVar[str]
     baseline: ClassVar[str]
     """The learner that every comparison includes."""
     small: ClassVar[dict[str, Any]] = {}
     """Options for the quick runs of `check_learner`."""
-    run_options: ClassVar[tuple[str, ...]] = ()
+    run_options: ClassVar[tuple[str, ...]] = ("measures",)
     """The options that concern only results, and which envs therefore refuse."""
+    measuring_options: ClassVar[tuple[str, ...]] = ("measures",)
+    """Those of them that change nothing in a run, and which replays therefore leave out."""
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
+
+    measures: dict[str, OwnMeasure] | None = option(
+        None, "your own measures, each a function from the result of one run to a number", read=checked_measures,
+        accepts=FORMS,
+    )  # fmt: skip
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.options = dict(sorted(cls.options.items(), key=lambda item: item[0] in cls.run_options))  # Listed last.
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
@@ -74,6 +87,9 @@ class World(Configured, ABC):
         for name, reason in self.idle_options().items():
             if as_text(getattr(self, name)) != as_text(self.options[name].default):
                 raise IdleOption(name, reason)
+        for name in self.measures or ():
+            if name in (*self.result_class.meanings, *self.headline, "condition", "scenario", "learner", "run", "seed"):
+                raise InputError(f"results already have a measure or a column {name!r}: rename yours")
 
     @classmethod
     def without_idle_options(cls, options: dict[str, Any]) -> tuple[Self, list[IdleOption]]:
@@ -129,8 +145,28 @@ class World(Configured, ABC):
         """The options that a comparison sets unless the user does."""
         return {}
 
-    def result(self, learner: str, seeds: Sequence[int], records: "Records") -> "Result":
-        return self.result_class(learner, self.describe(), self.headline, list(seeds), records)
+    @property
+    def labels(self) -> Records:
+        """The `labels` of its results."""
+        return {}
+
+    @property
+    def full_headline(self) -> list[str]:
+        """The user's own measures, and then the world's headline."""
+        return [*(self.measures or ()), *self.headline]
+
+    @property
+    def own_meanings(self) -> dict[str, Measure]:
+        return {name: measure.meaning for name, measure in (self.measures or {}).items()}
+
+    def result(
+        self, learner: str, seeds: Sequence[int], records: Records, of_learner: dict[str, Measure] | None = None
+    ) -> Result:
+        """`of_learner` has the meanings of the learner's own records."""
+        meanings = (of_learner or {}) | self.own_meanings
+        return self.result_class(
+            learner, self.describe(), self.full_headline, list(seeds), records, self.labels, meanings
+        )
 
     def origin(self, label: str, expression: str) -> Origin:
         """For runs of the learner with this label and Python expression."""
@@ -146,7 +182,8 @@ class World(Configured, ABC):
     @classmethod
     def recipe(cls, described: dict[str, Any], origin: Origin) -> Recipe:
         env = cls.result_class.env
-        return Recipe("" if env == DEFAULT_WORLD else env, changed_options(cls, described), origin)
+        changed = changed_options(cls, described)
+        return Recipe("" if env == DEFAULT_WORLD else env, changed, origin, cls.measuring_options)
 
 
 def world_class(name: str) -> type[World]:

@@ -6,18 +6,21 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.config.user_code.global_generators import in_force
-from gcl_env.core.result import Records, joined
+from gcl_env.core.own_measures import meanings_of_records, measured
+from gcl_env.core.records import MAX_RESULT_BYTES, Records, joined
+from gcl_env.core.result import Result
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.isolation.isolated import Isolated
 from gcl_env.learning.loading import LearnerSource, learner_source
 from gcl_env.learning.loop import play_recorded
 from gcl_env.running.spreading import Advance, Progress, spread
-
-MAX_RESULT_BYTES = 16 * 10**9
+from gcl_env.stats.measures import Measure
 
 
 class Sampling(Configured):
@@ -64,8 +67,31 @@ def run(
         closing(Progress(len(seeds), progress)) as bar,
         closing(spread(jobs, sampling.workers, bar)) as outputs,
     ):
-        records = dict(outputs)
-    result = world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+        records: Records = {}
+        for index, part in outputs:
+            _fill_in(records, part, index * size, len(seeds))
+    return result_of(world, source, seeds, records, declared_by(source))
+
+
+def _fill_in(records: Records, part: Records, first: int, runs: int) -> None:
+    """Each part is put in its place as it comes, so that the records are never held twice."""
+    if not records:
+        records |= {name: np.empty((runs, *values.shape[1:]), values.dtype) for name, values in part.items()}
+    for name in records.keys() | part.keys():
+        if name not in records or name not in part or records[name].shape[1:] != part[name].shape[1:]:
+            raise InputError(f"every run must have the record {name!r}, and in the same shape")
+        records[name] = records[name].astype(np.result_type(records[name], part[name]), copy=False)
+        records[name][first : first + len(part[name])] = part[name]
+
+
+def declared_by(source: LearnerSource) -> dict[str, Measure]:
+    return meanings_of_records(source.build()) if source.has_records else {}
+
+
+def result_of(
+    world: World, source: LearnerSource, seeds: Sequence[int], records: Records, of_learner: dict[str, Measure]
+) -> Result:
+    result = world.result(source.label, seeds, records, of_learner)
     result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
     return result
 
@@ -100,7 +126,11 @@ class Runs:
                 else:
                     parts.append(records)
                     done += len(seeds)
-        return joined(parts)
+        records = joined(parts)
+        if self.world.measures:
+            result = result_of(self.world, self.source, self.seeds, records, meanings_of_records(learner))
+            records = records | measured(self.world.measures, result)
+        return records
 
     def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
         engine, reported = self.world.start(seeds), 0.0

@@ -99,6 +99,8 @@ def _standard_error(sample: Sample) -> Any:
 def median_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> Estimate:
     """The median between two order statistics. It assumes no distribution, and censored runs rank last."""
     ordered, n = np.sort(values).astype(float), len(values)
+    if np.isnan(ordered[-1]):
+        return Estimate(np.nan, np.nan, np.nan)
     outside = np.count_nonzero(special.bdtr(np.arange(n // 2 + 1), n, 0.5) <= (1 - confidence) / 2)
     low, high = (ordered[outside - 1], ordered[-outside]) if outside else (np.nan, np.nan)
     return Estimate(ordered[(n - 1) // 2], low, high)

@@ -18,6 +18,8 @@ class Measure(NamedTuple):
     """The values that it can take."""
     unit: float = 0
     """1 for a count: a run that differs from the others does so by at least that much."""
+    group: str = ""
+    """The part of the population that it is about, if not the whole."""
 
     @property
     def of_difference(self) -> "Measure":

@@ -1,58 +1,23 @@
 """Paired differences: run r of two learners met the same graph and start."""
 
-from collections import Counter
-from collections.abc import Callable, Container, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
-from gcl_env.kernels.arrays import Floats
+from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.stats.intervals import CONFIDENCE, mean_interval, mean_p_value, median_interval
 from gcl_env.stats.measures import Measure
 from gcl_env.stats.samples import Sample
 
 LEVEL = round(1 - CONFIDENCE, 6)
-COLUMNS = [
-    "scenario", "measure", "learner", "other", "difference", "low", "high", "p_value",
-    "probability_of_improvement", "verdict",
-]  # fmt: skip
-
-
-def difference_table(
-    samples: Mapping[tuple[str, str], Mapping[str, Floats]],
-    ranking: Container[tuple[str, str]],
-    meaning_of: Callable[[str, str], Measure],
-) -> pd.DataFrame:
-    """A row for each ordered pair of learners in each of the `samples`, which are by scenario and measure.
-
-    Half of LEVEL goes to the pairs in the samples that decide the `ranking`, and half to all the rest.
-    """
-    family_sizes: Counter[bool] = Counter()
-    for key, by_learner in samples.items():
-        family_sizes[key in ranking] += len(by_learner) * (len(by_learner) - 1) // 2
-    rows = []
-    for key, by_learner in samples.items():
-        tests, meaning = len(family_sizes) * family_sizes[key in ranking], meaning_of(*key)
-        names, values = list(by_learner), np.array(list(by_learner.values()))
-        verdicts = [
-            "not separated",
-            *(["better", "worse"][:: meaning.better] if meaning.better else ["higher", "lower"]),
-        ]
-        for first, name in enumerate(names[:-1]):
-            found = paired_differences(values[first], values[first + 1 :], meaning, tests)
-            for other, gap, low, high, p, sign, higher in zip(names[first + 1 :], *found.values(), strict=True):
-                wins = 1 - higher if meaning.better < 0 else higher
-                rows.append((*key, name, other, gap, low, high, p, wins, verdicts[sign]))
-                rows.append((*key, other, name, -gap, -high, -low, p, 1 - wins, verdicts[-sign]))
-    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def paired_differences(one: Floats, others: Floats, meaning: Measure, tests: int) -> dict[str, Any]:
     """Compare one learner's runs with each row of `others`, each test at LEVEL / `tests`.
 
-    That is Bonferroni's correction, and applies to p-values and intervals alike.
+    That is Bonferroni's correction, and applies to p-values and intervals alike. Where too few pairs differ to give an
+    interval, `needed` estimates how many runs would, and elsewhere it is NaN.
     """
     above, below = (one > others).sum(axis=1), (one < others).sum(axis=1)
     confidence = 1 - LEVEL / tests
@@ -73,11 +38,27 @@ def paired_differences(one: Floats, others: Floats, meaning: Measure, tests: int
     separated = p_value < LEVEL
     # Where only that bound denies a difference, the interval cannot be trusted, and there is none to give.
     unfounded = ~separated & ((low > 0) | (high < 0))
+    low = np.where(unfounded, np.nan, low)
+    needed = np.ceil(len(one) * _growth_needed(above, below, meaning, tests))
     return {
         "difference": difference,
-        "low": np.where(unfounded, np.nan, low),
+        "low": low,
         "high": np.where(unfounded, np.nan, high),
         "p_value": p_value,
         "sign": np.where(separated, np.sign(difference), 0).astype(int),
-        "share_higher": 0.5 + (above - below) / (2 * len(one)),
+        "needed": np.where(np.isnan(low) & ~separated & np.isfinite(needed) & (needed > len(one)), needed, np.nan),
     }
+
+
+def share_higher(one: Floats, others: Floats) -> Floats:
+    """The share of pairs in which `one` is higher, with ties counting half."""
+    return 0.5 + ((one > others).sum(axis=1) - (one < others).sum(axis=1)) / (2 * len(one))
+
+
+def _growth_needed(above: Ints, below: Ints, meaning: Measure, tests: int) -> Floats:
+    """By what factor the runs must grow until enough pairs differ, if they go on differing as they have."""
+    unequal, enough = above + below, np.floor(np.log2(tests / LEVEL)) + 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if meaning.is_time:  # The sign test needs more where the pairs lean both ways.
+            enough = np.maximum(enough, (special.ndtri(LEVEL / tests / 2) * unequal / (above - below)) ** 2)
+        return enough / unequal

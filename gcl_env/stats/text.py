@@ -43,6 +43,12 @@ def in_words(found: Estimate, is_time: bool = False) -> tuple[str, str]:
     return value, "" if math.isnan(found.low) else f"[{low}, {high}]"
 
 
+def level_in_words(confidence: float) -> str:
+    """With two digits of the chance to miss, so that a high level never reads as 100%."""
+    digits = max(1, 1 - math.floor(math.log10(100 * (1 - confidence))))
+    return f"{100 * confidence:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
 def number(value: float, is_time: bool = False) -> str:
     if math.isnan(value):
         return "n/a"

@@ -16,7 +16,7 @@ from gcl_env.studies.study_file import read_study, scenario_of
 
 
 def compare(
-    learners: Sequence[Any],
+    learners: Sequence[Any] | Mapping[str, Any],
     *,
     env: str = DEFAULT_WORLD,
     scenarios: Mapping[str, dict[str, Any]] | Sequence[dict[str, Any]] | None = None,
@@ -29,15 +29,20 @@ def compare(
 ) -> Comparison:
     """Run learners on the same graphs and starts, and compare them run by run.
 
-    `options` are the world's, and `runs`, `seed`, `suite`, `baseline` and `measure`. `scenarios` names sets of
-    options, or lists them as a study file does, and `sweep` lists values whose every combination is run. With `out`,
-    results and a report are saved there, and a repeated call resumes if a replay shows that the stored runs still hold.
+    `learners` is a list, or a dict by name. A list under one name holds one method's trainings, which share its runs.
+    `options` are the world's, and `runs`, `seed`, `suite`, `baseline`, `measure` and `reference`. `scenarios` names
+    sets of options, or lists them as a study file does, and `sweep` lists values whose every combination is run. With
+    `out`, results and a report are saved there, and a repeated call resumes if a replay shows that the stored runs
+    still hold.
     """
     given = dict(options)
     design = Design(**{key: options.pop(key) for key in Design.options if key in options})
     plan = make_plan(learners, env, design, options, _scenarios(scenarios, env), sweep)
     asked = {"env": env, **given} | {k: v for k, v in [("scenarios", scenarios), ("sweep", sweep)] if v}
-    arguments = [_as_python(list(learners)), *(f"{key}={_as_python(value)}" for key, value in asked.items())]
+    arguments = [
+        _as_python(learners if isinstance(learners, Mapping) else list(learners)),
+        *(f"{key}={_as_python(value)}" for key, value in asked.items()),
+    ]
     plan.command = f"gcl_env.compare({', '.join(arguments)})"
     return execute(plan, out, workers, scheduler, progress, publish if out is not None else None)
 
@@ -85,4 +90,6 @@ def _scenarios(given: Any, env: str) -> list[Scenario]:
 def _as_python(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_as_python, value))}]"
-    return repr(value) if isinstance(value, str | dict) else as_text(value)
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key!r}: {_as_python(held)}' for key, held in value.items())}}}"
+    return repr(value) if isinstance(value, str) else as_text(value)

@@ -11,10 +11,12 @@ from tempfile import TemporaryDirectory
 
 from gcl_env.config.errors import counted
 from gcl_env.config.seeds import run_seeds
-from gcl_env.core.result import Records, Result, joined
+from gcl_env.core.records import Records, joined
+from gcl_env.core.result import Result
 from gcl_env.running.cluster import spread_on_dask
 from gcl_env.running.runs import Runs, Sampling, even_size, is_played_in_batches
 from gcl_env.running.spreading import Progress, spread
+from gcl_env.stats.trainings import blocks, training_of
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import Condition, Plan
 from gcl_env.studies.storage.fingerprints import digest_of_first_run
@@ -51,7 +53,8 @@ def execute(
                 work.run(missing)
                 stored = work.gather(manifest)
             # These only say how to present the results, so the latest command decides them.
-            write_manifest(folder, stored | {k: manifest[k] for k in ("title", "command", "study_file", "measure")})
+            presentation = "title", "command", "study_file", "measure", "reference"
+            write_manifest(folder, stored | {key: manifest[key] for key in presentation})
             work.parts.discard()
             comparison = Comparison(folder, scratch)
             if publish:
@@ -76,13 +79,18 @@ class _Work:
         whole = {part: self.parts.has(*part) for part in every}
         missing, saved = [part for part in every if not whole[part]], [part for part in every if whole[part]]
         if stored.get("complete"):
-            self._replay({(i, range(1)): c.get("first_run") for i, c in enumerate(stored["conditions"])})
+            digests = {}
+            for index, condition in enumerate(stored["conditions"]):
+                firsts = [condition.get("first_run"), *condition.get("first_runs_of_later_trainings", [])]
+                for runs, digest in zip(blocks(len(self.seeds), len(firsts)), firsts, strict=True):
+                    digests[index, runs[:1]] = digest
+            self._replay(digests)
             if not (damaged := damaged_table(self.folder, stored)):
                 _say(f"Reusing the finished study in {self.folder}, as a replayed run of each learner still matches.")
                 return None
             _say(f"Running the study in {self.folder} again, as its {damaged} is damaged or missing.")
         elif saved:
-            latest = dict(saved).items()
+            latest = {(i, self._training(i, runs)): (i, runs) for i, runs in saved}.values()
             self._replay({(i, runs[:1]): digest_of_first_run(self.parts.load(i, runs)) for i, runs in latest})
             done = counted(sum(len(runs) for _, runs in saved), "saved run")
             _say(f"Resuming the study in {self.folder} with {done}, as a replayed run of each learner still matches.")
@@ -100,8 +108,9 @@ class _Work:
         """Write the tables, and give the manifest of the finished study."""
         write_tables(self.folder, manifest, self._pieces)
         for index, condition in enumerate(self.plan.conditions):
-            first = self.parts.load(index, _split(condition, len(self.seeds))[0])
-            manifest["conditions"][index]["first_run"] = digest_of_first_run(first)
+            jobs = (each[0] for each in _split_by_training(condition, len(self.seeds)))
+            first, *later = (digest_of_first_run(self.parts.load(index, job)) for job in jobs)
+            manifest["conditions"][index] |= {"first_run": first, "first_runs_of_later_trainings": later}
         return manifest | {"complete": True}
 
     def _replay(self, digests: dict[Part, str | None]) -> None:
@@ -120,7 +129,12 @@ class _Work:
     @contextmanager
     def _playing(self, parts: list[Part]) -> Iterator[Iterator[tuple[Part, Records]]]:
         conditions = self.plan.conditions
-        jobs = [Runs(conditions[i].world, conditions[i].source, self.seeds[r.start : r.stop]) for i, r in parts]
+        jobs = [
+            Runs(
+                conditions[i].world, conditions[i].sources[self._training(i, runs)], self.seeds[runs.start : runs.stop]
+            )
+            for i, runs in parts
+        ]
         with closing(Progress(sum(job.runs for job in jobs), self.progress)) as bar:
             is_local = self.scheduler is None
             outputs = spread(jobs, self.workers, bar) if is_local else spread_on_dask(jobs, str(self.scheduler), bar)
@@ -129,23 +143,34 @@ class _Work:
 
     def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
         condition = self.plan.conditions[index]
-        jobs = _split(condition, len(self.seeds))
-        together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
-        for first in range(0, len(jobs), together):
-            chosen = jobs[first : first + together]
-            runs = range(chosen[0].start, chosen[-1].stop)
-            yield runs, self._result(index, runs, joined([self.parts.load(index, job) for job in chosen]))
+        for jobs in _split_by_training(condition, len(self.seeds)):
+            together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
+            for first in range(0, len(jobs), together):
+                chosen = jobs[first : first + together]
+                runs = range(chosen[0].start, chosen[-1].stop)
+                yield runs, self._result(index, runs, joined([self.parts.load(index, job) for job in chosen]))
+
+    def _training(self, index: int, runs: range) -> int:
+        return training_of(runs.start, len(self.seeds), len(self.plan.conditions[index].sources))
 
     def _result(self, index: int, runs: range, records: Records) -> Result:
         condition = self.plan.conditions[index]
-        return condition.world.result(condition.learner, self.seeds[runs.start : runs.stop], records)
+        return condition.world.result(
+            condition.learner, self.seeds[runs.start : runs.stop], records, condition.meanings
+        )
 
 
 def _split(condition: Condition, runs: int) -> list[range]:
     """The runs of each job. They do not depend on the workers, so any machine can resume the study."""
-    is_batched = is_played_in_batches(condition.world, condition.source)
-    size = even_size(runs, condition.world.batch_size) if is_batched else min(math.ceil(runs / 64), 16)
-    return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
+    return [job for jobs in _split_by_training(condition, runs) for job in jobs]
+
+
+def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]:
+    world = condition.world
+    for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
+        most = world.batch_size if is_played_in_batches(world, source) else min(math.ceil(runs / 64), 16)
+        size = even_size(len(block), most)
+        yield [block[first : first + size] for first in range(0, len(block), size)]
 
 
 @contextmanager

@@ -11,15 +11,16 @@ from gcl_env.config.options import Configured, option
 from gcl_env.core.world import World, world_class
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
 from gcl_env.learning.loop import prepare
-from gcl_env.running.runs import Sampling, check_result_size
+from gcl_env.running.runs import Sampling, check_result_size, declared_by
+from gcl_env.stats.measures import Measure
 from gcl_env.studies.sweeps import (
     LEARNER,
-    MAX_LEARNERS,
     Entrant,
     cells_of,
     checked_sweep,
     entrants_of,
     grid,
+    named_learners,
     refuse_overlap,
 )
 
@@ -36,13 +37,14 @@ class Design(Configured):
     seed: int = Sampling.options["seed"]  # type: ignore[assignment]
     suite: str | None = option(None, "a named set of scenarios, such as norms")
     baseline: bool = option(True, "include the learner that learns nothing")
-    measure: str | None = option(None, "the measure that ranks the learners; the world's first by default")
+    measure: str | None = option(None, "the measure that ranks the learners; your own first, or else the world's")
+    reference: str | None = option(None, "the scenario that each other is contrasted with", read=str, accepts="a name")
 
 
 class Scenario(NamedTuple):
     name: str
     options: dict[str, Any]
-    learners: Sequence[Any] | None = None
+    learners: Any = None
     """In place of the study's."""
 
 
@@ -54,7 +56,10 @@ class Condition(NamedTuple):
     swept: dict[str, Any]
     """None for an option that this learner does not have."""
     world: World
-    source: LearnerSource
+    sources: list[LearnerSource]
+    """One learner, or a method's trainings, which each play a block of the runs."""
+    meanings: dict[str, Measure]
+    """Those of the user's and the learner's own measures."""
 
 
 @dataclass
@@ -70,7 +75,7 @@ class Plan:
 
 
 def make_plan(
-    learners: Sequence[Any],
+    learners: Any,
     env: str,
     design: Design,
     options: dict[str, Any],
@@ -81,7 +86,7 @@ def make_plan(
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
     kind, sweep = world_class(env), checked_sweep({} if sweep is None else sweep, options)
     scenarios = [*_suite(kind, design.suite, [*options, *sweep]), *scenarios] or [Scenario("", {})]
-    per_point = sum(len(_listed(scenario.learners or learners)) + design.baseline for scenario in scenarios)
+    per_point = sum(len(named_learners(scenario.learners or learners)) + design.baseline for scenario in scenarios)
     _check_size(per_point * math.prod(map(len, sweep.values())), design.runs)
     # Read once, so that a sweep does not load or convert the same network for each of its points.
     options = {key: _read(kind, key, value) for key, value in options.items()}
@@ -110,18 +115,21 @@ def make_plan(
                 idle += left_out
                 in_effect |= settings.keys() - {refusal.option for refusal in left_out}
                 entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
-            if design.baseline and kind.baseline not in [entrant.family for entrant in entrants]:
-                entrants.append(Entrant(kind.baseline, {}, learner_source(kind.baseline, env)))
-            for label, entrant in zip(distinct_labels([e.source.label for e in entrants]), entrants, strict=True):
+            present = [name for each in entrants for name in (each.family, each.sources[0].label)]
+            if design.baseline and kind.baseline not in present:
+                baseline = learner_source(kind.baseline, env)
+                entrants.append(Entrant(kind.baseline, {}, baseline.label, [baseline]))
+            for label, entrant in zip(distinct_labels([each.label for each in entrants]), entrants, strict=True):
                 swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
-                conditions.append(Condition(name or "default", label, entrant.family, swept, world, entrant.source))
+                sources, meanings = entrant.sources, declared_by(entrant.sources[0]) | world.own_meanings
+                conditions.append(Condition(name or "default", label, entrant.family, swept, world, sources, meanings))
     for refusal in idle:
         if refusal.option not in in_effect:  # An option for all scenarios need not matter in each.
             raise refusal
     for condition in conditions:
         with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
-            _check_measure(design.measure, condition.world)
             _rehearse(condition)
+    _check_design(design, conditions)
     return Plan(env, design, conditions, sweep=list(sweep))
 
 
@@ -136,15 +144,32 @@ def blaming(place: str) -> Iterator[None]:
         raise
 
 
-def _check_measure(measure: str | None, world: World) -> None:
-    known = [*world.headline, *world.result_class.meanings]
-    if measure is not None and measure not in known:
-        raise unknown("measure", measure, set(known))
+def _check_design(design: Design, conditions: list[Condition]) -> None:
+    meanings: dict[str, Measure] = {}
+    trainings: dict[str, int] = {}
+    for condition in conditions:
+        learner, count = condition.learner, len(condition.sources)
+        if count > design.runs:
+            raise InputError(f"the {count} trainings of {learner} share the runs, so runs must be at least {count}")
+        if trainings.setdefault(learner, count) != count:
+            raise InputError(f"{learner} must have equally many trainings in every scenario")
+        for name, meaning in condition.meanings.items():
+            if meanings.setdefault(name, meaning) != meaning:
+                raise InputError(f"the measure {name} is declared in two ways: give each a name of its own")
+    worlds = {id(condition.world): condition.world for condition in conditions}.values()
+    known = {*meanings, *(name for world in worlds for name in (*world.headline, *world.result_class.meanings))}
+    if design.measure not in (None, *known):
+        raise unknown("measure", design.measure, known)
+    scenarios = {condition.scenario for condition in conditions}
+    if design.reference is not None and len(scenarios) == 1:
+        raise InputError("reference names a scenario for the others to be contrasted with: give scenarios or a sweep")
+    if design.reference not in (None, *scenarios):
+        raise unknown("reference scenario", design.reference, scenarios)
 
 
 def _rehearse(condition: Condition) -> None:
     """Let a built-in learner meet its world, where that is cheap, to find options that do not suit each other."""
-    learner = condition.source.build()
+    learner = condition.sources[0].build()
     if isinstance(learner, Configured) and condition.world.batch_size > 1:
         prepare(condition.world.start([0]), learner, [0])
 
@@ -181,12 +206,6 @@ def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenar
     for options in kind.suites[name].values():
         refuse_overlap(options, given, f"the suite {name}", "your options")
     return [Scenario(*item) for item in kind.suites[name].items()]
-
-
-def _listed(learners: Any) -> Sequence[Any]:
-    if not isinstance(learners, list | tuple) or not 1 <= len(learners) <= MAX_LEARNERS:
-        raise InputTypeError(f"learners must be a list of 1 to {MAX_LEARNERS} learners, not {shown(learners)}")
-    return learners
 
 
 def _check_size(conditions: int, runs: int) -> None:

@@ -1,5 +1,6 @@
 """The results of a study, with the statistics that compare its learners."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,19 +11,24 @@ import pandas as pd
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.recipes import Recipe
-from gcl_env.core.result import Result, seed_type
+from gcl_env.core.result import Result, notes_on_undefined, seed_type
 from gcl_env.core.world import MOST_LEARNERS_WATCHED, world_class
 from gcl_env.kernels.arrays import Floats
 from gcl_env.stats.intervals import estimate
 from gcl_env.stats.measures import Measure
+from gcl_env.stats.trainings import observations, training_of
 from gcl_env.studies.plan import OVERALL
-from gcl_env.studies.storage.manifest import read_manifest
-from gcl_env.studies.storage.origins import inferred_origin
+from gcl_env.studies.storage.format_1 import inferred_origin
+from gcl_env.studies.storage.manifest import meanings_in, read_manifest
+from gcl_env.studies.storage.run_tables import read_labels
 from gcl_env.studies.storage.tables import CURVES, RUNS, read_records, write_csv
+
+MOST_SCENARIOS_RANKED = 50
+"""All their pairs are tested. More than that are each contrasted with the first."""
 
 
 class StudyResults:
-    """A finished study. `runs`, `curves`, `summary` and `differences` are data frames.
+    """A finished study. `runs`, `curves`, `summary`, `differences` and `contrasts` are data frames.
 
     Full results stay on disk until `result()` or `comparison[learner]` asks for them.
     """
@@ -36,7 +42,8 @@ class StudyResults:
         self.conditions = self.manifest["conditions"]
         self._world = world_class(self.manifest["env"])
         self.result_class = self._world.result_class
-        self.meaning = self.result_class.meaning
+        self._own_meanings = {name: m for condition in self.conditions for name, m in meanings_in(condition).items()}
+        self.trainings = {condition["learner"]: condition["trainings"] for condition in self.conditions}
         self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
         self._options = {condition["scenario"]: condition["options"] for condition in self.conditions}
         self.scenarios = list(self._options)
@@ -52,7 +59,9 @@ class StudyResults:
         index = self._index(learner, scenario)
         condition, seeds = self.conditions[index], self._rows(index)["seed"].tolist()
         records = read_records(self.folder, self.manifest, index)
-        result = self.result_class(condition["learner"], condition["options"], condition["headline"], seeds, records)
+        labels = read_labels(self.folder, condition["labels"], index)
+        named = condition["learner"], condition["options"], condition["headline"]
+        result = self.result_class(*named, seeds, records, labels, meanings_in(condition), condition["trainings"])
         result.recipe = self._recipe(index)
         return result
 
@@ -65,7 +74,10 @@ class StudyResults:
         """The command that plays a run again. With no learner, it shows the first four side by side."""
         learners = self._indices[self._scenario(scenario)]
         indices = learners.values() if learner is None else [self._index(learner, scenario)]
-        first, *others = map(self._recipe, list(indices)[:MOST_LEARNERS_WATCHED])
+        first, *others = (
+            self._recipe(i).of_training(training_of(run, self.manifest["runs"], self.conditions[i]["trainings"]))
+            for i in list(indices)[:MOST_LEARNERS_WATCHED]
+        )
         return first.replay(self._rows(0)["seed"].iloc[run], others)
 
     def __getitem__(self, key: str | tuple[str, str]) -> Result:
@@ -82,8 +94,13 @@ class StudyResults:
             return self._samples[OVERALL, measure][learner]
         return self._rows(self._index(learner, scenario))[measure].to_numpy(float)
 
+    def meaning(self, measure: str) -> Measure:
+        return self._own_meanings.get(measure) or self.result_class.meaning(measure)
+
     def meaning_in(self, scenario: str, name: str) -> Measure:
         """The meaning of a measure or a curve, with the limits that it has in this scenario."""
+        if name in self._own_meanings:
+            return self._own_meanings[name]
         if scenario != OVERALL:
             return self.result_class.meaning_under(self._options[scenario], name)
         least, most = np.mean([self.meaning_in(each, name).within for each in self.scenarios], axis=0)
@@ -93,9 +110,10 @@ class StudyResults:
     def headline(self) -> list[str]:
         """The measures that all scenarios lead with. The first ranks the learners."""
         lists = [condition["headline"] for condition in self.conditions]
-        shared = [name for name in lists[0] if all(name in names for names in lists) and name in self._measures]
+        estimated = {measure for _, measure in self._samples}
+        shared = [name for name in lists[0] if all(name in names for names in lists) and name in estimated]
         leads = [self.manifest["measure"], *(names[0] for names in lists if names[0] in shared)]
-        return list(dict.fromkeys([name for name in leads if name in self._measures] + shared))
+        return list(dict.fromkeys([name for name in leads if name in estimated] + shared))
 
     @cached_property
     def main_scenarios(self) -> list[str]:
@@ -113,34 +131,83 @@ class StudyResults:
             meaning = self.meaning_in(scenario, measure)
             for learner, values in by_learner.items():
                 reached = np.isfinite(values).mean() if meaning.is_time else np.nan
-                rows.append((scenario, learner, measure, *estimate(values, meaning), reached))
+                independent = observations(values, self.trainings[learner], meaning)
+                rows.append((scenario, learner, measure, *estimate(independent, meaning), reached))
         return pd.DataFrame(rows, columns=["scenario", "learner", "measure", "value", "low", "high", "reached"])
 
     @cached_property
     def differences(self) -> pd.DataFrame:
         """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
-        from gcl_env.stats.paired import difference_table
+        from gcl_env.stats.differences import difference_table
 
-        tested = set(self.headline).union(*(condition["headline"] for condition in self.conditions))
-        samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in tested}
+        samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in self._tested}
         ranking = {(scenario, self.headline[0]) for scenario in self.main_scenarios}
-        return difference_table(samples, ranking, self.meaning_in)
+        return difference_table(samples, ranking, self.meaning_in, lambda scenario, learner: self.trainings[learner])
+
+    @cached_property
+    def reference(self) -> str | None:
+        """The scenario that each other is contrasted with, if there is one."""
+        too_many = len(self.learners) == 1 and len(self.scenarios) > MOST_SCENARIOS_RANKED
+        return self.manifest["reference"] or (self.scenarios[0] if too_many else None)
+
+    @property
+    def ranks_scenarios(self) -> bool:
+        """Whether the scenarios are ranked against each other, as they are for one learner without a reference."""
+        return len(self.learners) == 1 and len(self.scenarios) > 1 and self.reference is None
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """`scenario` minus `other` for each learner, run by run, corrected over the whole table.
+
+        `other` is the reference or, where scenarios are ranked, each other scenario. Otherwise the table is empty.
+        """
+        from gcl_env.stats.differences import difference_table
+
+        def meaning(learner: str, measure: str) -> Measure:
+            least, most = zip(*(self.meaning_in(each, measure).within for each in self.scenarios), strict=True)
+            return self.meaning(measure)._replace(within=(min(least), max(most)))
+
+        samples: dict[tuple[str, str], dict[str, Floats]] = {}
+        for (scenario, measure), by_learner in self._samples.items() if self.reference or self.ranks_scenarios else ():
+            for learner, values in by_learner.items() if scenario != OVERALL and measure in self._tested else ():
+                samples.setdefault((learner, measure), {})[scenario] = values
+        samples = {key: found for key, found in samples.items() if len(found) > 1 and self.reference in (None, *found)}
+        ranking = {(learner, self.headline[0]) for learner in self.learners}
+        table = difference_table(
+            samples, ranking, meaning, lambda learner, _: self.trainings[learner], self.reference, are_one_method=True
+        )
+        return table.rename(columns={"scenario": "learner", "learner": "scenario"})
 
     def notes(self) -> list[str]:
         notes, wanted = self.result_class.notes_on(self.runs), self.manifest["measure"]
-        if wanted not in (None, *self._measures):
+        if wanted not in (None, self.headline[0]):
             notes = [f"No run has the measure {wanted}, so the ranking is by {self.headline[0]}.", *notes]
-        return notes
+        undefined: Counter[str] = Counter()
+        for index, condition in enumerate(self.conditions):
+            for name in condition["meanings"].keys() & condition["records"].keys():
+                undefined[name] += self._rows(index)[name].isna().sum()
+        trained = [
+            f"{learner} has {count} trainings, which share its runs. Its intervals and tests count each as one "
+            "observation, so they cover training too."
+            for learner, count in self.trainings.items()
+            if count > 1
+        ]
+        return [*notes, *notes_on_undefined(dict(sorted(undefined.items()))), *trained]
 
     def to_csv(self, folder: str | Path, statistics: bool = True) -> None:
-        """Write `runs` and `curves` as CSV files, and with `statistics` also `summary` and `differences`."""
+        """Write `runs` and `curves` as CSV files, and with `statistics` also the tables of estimates and tests."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name in ["runs", "curves", *(["summary", "differences"] if statistics else [])]:
+        tests = ["differences", "contrasts"] if len(self.scenarios) > 1 else ["differences"]
+        for name in ["runs", "curves", *(["summary", *tests] if statistics else [])]:
             write_csv(getattr(self, name), Path(folder) / f"{name}.csv")
 
     @cached_property
     def _measures(self) -> list[str]:
         return [name for name in self.runs.columns[self.runs.columns.get_loc("seed") + 1 :] if self._is_measure(name)]
+
+    @cached_property
+    def _tested(self) -> set[str]:
+        return set(self.headline).union(*(condition["headline"] for condition in self.conditions))
 
     def _is_measure(self, name: str) -> bool:
         try:

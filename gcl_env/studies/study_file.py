@@ -15,8 +15,15 @@ from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
 MAX_FILE_BYTES = 10_000_000
 MAX_DEPTH = 32
 _TOO_DEEP = f"its lists and tables are nested too deeply; the limit is {MAX_DEPTH} levels"
-_SHAPES = {"title": str, "env": str, "learners": list, "options": dict, "sweep": dict, "scenarios": list}
-_SHAPE_WORDS = {str: "text", list: "a list", dict: "a table"}
+_SHAPES: dict[str, Any] = {
+    "title": str,
+    "env": str,
+    "learners": list | dict,
+    "options": dict,
+    "sweep": dict,
+    "scenarios": list,
+}
+_SHAPE_WORDS: dict[Any, str] = {str: "text", list: "a list", dict: "a table", list | dict: "a list or a table"}
 
 
 def read_study(path: str | Path, **overrides: Any) -> Plan:

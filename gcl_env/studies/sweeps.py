@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, shown
+from gcl_env.config.notation import format_call
 from gcl_env.config.options import as_text
 from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_source
 
@@ -17,29 +18,52 @@ LEARNER = "learner."
 class Entrant(NamedTuple):
     family: str
     swept: dict[str, Any]
-    source: LearnerSource
+    label: str
+    sources: list[LearnerSource]
+    """One for each training."""
 
 
-def entrants_of(
-    learners: Sequence[Any], env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]
-) -> list[Entrant]:
+def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
+    """Each method's name, if it was given one, and its learner or trainings."""
+    if not isinstance(learners, list | tuple | Mapping) or not 1 <= len(learners) <= MAX_LEARNERS:
+        raise InputTypeError(
+            f"learners must be a list of 1 to {MAX_LEARNERS} learners, or a dict of them by name, not {shown(learners)}"
+        )
+    if not isinstance(learners, Mapping):
+        return [(None, [given]) for given in learners]
+    methods = {name: given if isinstance(given, list | tuple) else [given] for name, given in learners.items()}
+    for name, trainings in methods.items():
+        if not (isinstance(name, str) and name.strip()):
+            raise InputTypeError(f"a learner's name must be text, not {shown(name)}")
+        if not 1 <= len(trainings) <= MAX_LEARNERS:
+            raise InputError(f"{name} must be a learner, or a list of 1 to {MAX_LEARNERS} trainings of one method")
+    return list(methods.items())
+
+
+def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]) -> list[Entrant]:
     """A key such as `learner.alpha`, set or swept, goes to each learner that has the option."""
 
+    def own(chosen: dict[str, Any]) -> dict[str, Any]:
+        return {key.removeprefix(LEARNER): value for key, value in chosen.items()}
+
     def source(given: Any, chosen: dict[str, Any]) -> LearnerSource:
-        return learner_source(given, env, {key.removeprefix(LEARNER): value for key, value in chosen.items()})
+        return learner_source(given, env, own(chosen))
 
     wanted = {key: [value] for key, value in settings.items() if key.startswith(LEARNER)} | sweep
-    entrants, unused = [], set(wanted)
-    for given in learners:
-        family, taken = source(given, {}).label, {}
+    entrants, unused, methods = [], set(wanted), named_learners(learners)
+    for name, trainings in methods:
+        family, taken = name or source(trainings[0], {}).label, {}
         for key, values in wanted.items():
             with suppress(UnknownOption):
-                source(given, {key: values[0]})
+                source(trainings[0], {key: values[0]})
                 taken[key] = values
-        entrants += [Entrant(family, point, source(given, point)) for point in grid(taken)]
+        for point in grid(taken):
+            sources = [source(given, point) for given in trainings]
+            swept = {key: as_text(value) for key, value in own({k: point[k] for k in point if k in sweep}).items()}
+            entrants.append(Entrant(family, point, format_call(name, swept) if name else sources[0].label, sources))
         unused -= taken.keys()
     for key in unused:
-        source(learners[0], {key: wanted[key][0]})  # Raises, naming the nearest option.
+        source(methods[0][1][0], {key: wanted[key][0]})  # Raises, naming the nearest option.
     if len(entrants) > MAX_LEARNERS:
         raise InputError(f"the sweep makes {len(entrants):,} learners; the limit is {MAX_LEARNERS}")
     return entrants

@@ -48,7 +48,7 @@ class GuessingResult(Result):
     env, time_unit = "guessing", "round"
     meanings = {"success": Measure("success", better=1, within=SHARE)}  # noqa: RUF012
 
-    def measures(self):
+    def world_measures(self):
         return {"success": self.records["wins"].mean(axis=1)}
 
     def curves(self):

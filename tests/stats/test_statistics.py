@@ -5,7 +5,7 @@ from scipy import stats
 from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED, claim, exceeds
 from gcl_env.stats.intervals import mean_interval, mean_p_value, median_interval, student_interval
 from gcl_env.stats.measures import COUNT, SHARE, Measure
-from gcl_env.stats.paired import LEVEL, paired_differences
+from gcl_env.stats.paired import LEVEL, paired_differences, share_higher
 from gcl_env.stats.samples import Sample
 
 NEVER = np.inf
@@ -121,7 +121,8 @@ def test_pairing_finds_a_small_gap_under_large_shared_noise():
 def test_times_are_compared_by_their_order():
     found = pair([1] * 8 + [NEVER, NEVER], [NEVER] * 4 + [2] * 4 + [NEVER, 5], is_time=True)
     assert found["p_value"] == pytest.approx(stats.binomtest(1, 9).pvalue)
-    assert (found["sign"], found["share_higher"]) == (-1, pytest.approx(0.15))
+    assert found["sign"] == -1
+    assert share_higher(np.array([1, 1, NEVER, 4]), np.array([[2, NEVER, NEVER, 3]])) == 1.5 / 4
 
 
 @pytest.mark.parametrize("runs", [1, 3])

@@ -160,7 +160,7 @@ def test_the_measure_that_ranks(options, ranks_by):
 def test_ten_runs_separate_four_very_different_learners_and_three_ask_for_more():
     learners, options = ["local_majority", "random", "collective_q"], {"max_cycles": 30, "imitation": "off"}
     assert repr(gcl_env.compare(learners, runs=10, **options)).startswith("local_majority has the best")
-    assert "ask for more" in repr(gcl_env.compare(learners, runs=3, **options))
+    assert "runs would tell" in repr(gcl_env.compare(learners, runs=3, **options))
 
 
 def keeping(name, shape):

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +39,11 @@ def _carry_out(experiment: papers.Experiment, plans: dict[str, Plan], folder: Pa
     from gcl_env.studies.comparison import Comparison
     from gcl_env.studies.execution import execute
 
-    carry_out = partial(execute, **machine)
     (home, first), *others = plans.items()
 
     def publish(comparison: Comparison) -> None:
-        found = experiment.findings(comparison, *(carry_out(plan, folder / place) for place, plan in others))
+        found = experiment.findings(comparison, *(execute(plan, folder / place, **machine) for place, plan in others))
         print(findings_in_words(comparison, found), end="\n\n", flush=True)
         publish_findings(comparison, found)
 
-    carry_out(first, folder / home, publish=publish)
+    execute(first, folder / home, publish=publish, **machine)

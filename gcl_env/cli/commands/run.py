@@ -54,5 +54,4 @@ def _as_json(result: Result) -> str:
         "changed_options": result.changed_options,
         "replay": result.replay(),
     }
-    notes = result.notes_on(result.measures())
-    return json.dumps(summary | {"measures": measures, "notes": notes, "seeds": result.seeds}, indent=1)
+    return json.dumps(summary | {"measures": measures, "notes": result.notes(), "seeds": result.seeds}, indent=1)

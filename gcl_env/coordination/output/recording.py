@@ -10,7 +10,8 @@ from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import Unit, as_payoff
-from gcl_env.core.result import FINAL_ACTIONS, Records
+from gcl_env.coordination.output.history import HistoryRecorder
+from gcl_env.core.records import Records
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, totals_by_run
 from gcl_env.kernels.compiling import kernel
 
@@ -27,7 +28,9 @@ class SocietyRecorder:
     of such a run is recorded as if they all played that behavior.
     """
 
-    def __init__(self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool) -> None:
+    def __init__(
+        self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool, tables: Sequence[str]
+    ) -> None:
         n_runs, spec = len(engine.seeds), engine.spec
         self.progress = 0.0
         self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
@@ -38,6 +41,7 @@ class SocietyRecorder:
         self._last_generation = np.full(n_runs, engine.max_cycles)
         self._places = None if nodes is None else np.stack([_places(nodes, labels) for labels in engine.node_labels])
         self._by_node = np.full((n_runs, 0 if nodes is None else len(nodes)), NONE, action_type(spec.n_actions))
+        self._history = HistoryRecorder(engine, tables, self._places) if tables else None
 
     def __call__(self, engine: CoordinationEngine) -> None:
         played, state = engine.played, engine.state
@@ -49,6 +53,8 @@ class SocietyRecorder:
         if self._column_counts is not None:
             is_column = played.played_role == 1
             _count(self._column_counts, now, played.run[is_column], played.played[is_column])
+        if self._history:  # Before runs are stopped, whose agents would seem to have died.
+            self._history(engine)
 
         if state.done:
             self._close(state, state.played, state.population > 0)
@@ -69,24 +75,24 @@ class SocietyRecorder:
         if self._first_stop < np.inf:
             records["generations_played"] = self._last_generation
         if self._places is not None:
-            records[FINAL_ACTIONS] = np.take_along_axis(self._by_node, self._places, axis=1)
-        return records
+            records["final_actions"] = np.take_along_axis(self._by_node, self._places, axis=1)
+        return records | (self._history.records() if self._history else {})
 
     def _stop_absorbed(self, engine: CoordinationEngine) -> None:
         state = engine.state
         common = _common_behavior(state.run, state.behavior, len(state.population))
         is_absorbed = common != NONE
-        runs, rest = np.flatnonzero(is_absorbed), slice(state.generation - 1, None)
+        runs, now = np.flatnonzero(is_absorbed), state.generation - 1
         if len(runs) == 0:
             return
         action, population = common[runs], state.population[runs]
-        self._counts[runs, rest, action] = population[:, None]
+        _count_from_now_on(self._counts, now, runs, action, population)
         if self._column_counts is not None:
-            self._column_counts[runs, rest, action] = population[:, None] // 2
+            _count_from_now_on(self._column_counts, now, runs, action, population // 2)
         payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
         has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
-        self._payoff[runs, rest] = (payoff * has_games)[:, None]
-        self._last_generation[runs] = state.generation - 1
+        self._payoff[runs, now:] = (payoff * has_games)[:, None]
+        self._last_generation[runs] = now
         self._close(state, state.behavior, is_absorbed)
         engine.retire(is_absorbed)
 
@@ -116,6 +122,12 @@ def _places(nodes: Sequence[Hashable], labels: Sequence[Hashable]) -> Ints:
 def _count(counts: Ints, now: int, run: Ints, played: Ints) -> None:
     for agent in range(len(run)):
         counts[at(run[agent]), at(now), at(played[agent])] += 1
+
+
+@kernel
+def _count_from_now_on(counts: Ints, now: int, runs: Ints, action: Ints, count: Ints) -> None:
+    for place, run in enumerate(runs):
+        counts[run, now:, action[place]] = count[place]
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The results of coordination runs."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from gcl_env.config.errors import InputError
 from gcl_env.config.notation import parse_value
 from gcl_env.coordination.model.games import GAMES
-from gcl_env.core.result import FINAL_ACTIONS, Records, Result
+from gcl_env.core.records import Records
+from gcl_env.core.result import Result
 from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.stats.measures import COUNT, SHARE, Measure
 
@@ -20,6 +21,7 @@ _MEASURES = {
     "final_consensus": Measure("final consensus", better=1, within=SHARE),
     "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
     "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
+    "time_to_target": Measure("generations to the target", better=-1, is_time=True),
     "regions": Measure("final regions", better=-1, within=COUNT, unit=1),
     "payoff": Measure("mean payoff", better=1),
     "population": Measure("final population", within=COUNT, unit=1),
@@ -34,6 +36,13 @@ _GROUP_MEASURES = {
 
 def group_record(measure: str, group: str) -> str:
     return f"{measure} of {group}"
+
+
+def _over_actions(combine: np.ufunc, counts: Ints) -> Ints:
+    """NumPy reduces along a short last axis several times more slowly than it joins whole slices."""
+    if counts.shape[2] > 4:
+        return combine.reduce(counts, axis=2, dtype=np.int64)
+    return reduce(combine, np.moveaxis(counts, 2, 0), np.int64(0))
 
 
 @lru_cache
@@ -54,6 +63,7 @@ class CoordinationResult(Result):
     env = "coordination"
     time_unit = "generation"
     meanings = _MEASURES
+    tables = ("final_actions", "agents", "edges")
     curve_meanings: ClassVar = {"consensus": Measure(within=SHARE)}
     consensus_measures: ClassVar = [
         "mean_consensus",
@@ -65,7 +75,7 @@ class CoordinationResult(Result):
 
     @cached_property
     def population(self) -> Ints:
-        return self.records["counts"].sum(axis=2)
+        return _over_actions(np.add, self.records["counts"])
 
     @cached_property
     def shares(self) -> Floats:
@@ -76,7 +86,8 @@ class CoordinationResult(Result):
     def consensus(self) -> Floats:
         """The share of agents who played the most played action of their role. It is 0 once all have died."""
         counts, columns = self.records["counts"], self.records.get("column_counts")
-        agreeing = counts.max(axis=2) if columns is None else (counts - columns).max(axis=2) + columns.max(axis=2)
+        by_role = [counts] if columns is None else [counts - columns, columns]
+        agreeing = reduce(np.add, (_over_actions(np.maximum, each) for each in by_role))
         return agreeing / np.maximum(self.population, 1)
 
     @property
@@ -99,10 +110,23 @@ class CoordinationResult(Result):
         """What each node of the network played in the last generation: a row per run, a column per node label."""
         import pandas as pd
 
-        if self.nodes is None:
+        if "node" not in self.labels:
             raise InputError("these runs did not keep their nodes' actions: run them with record_nodes=True")
-        labels = pd.Index(self.nodes.tolist(), name="node", tupleize_cols=False)
-        return pd.DataFrame(self.records[FINAL_ACTIONS], columns=labels).rename_axis("run")
+        labels = pd.Index(self.labels["node"].tolist(), name="node", tupleize_cols=False)
+        return pd.DataFrame(self.records["final_actions"], columns=labels).rename_axis("run")
+
+    @cached_property
+    def agents(self) -> "pd.DataFrame":
+        """A row for each run, generation and living agent. If the nodes were recorded, `label` names its node."""
+        frame = self._recorded("agents")
+        if (labels := self.labels.get("node")) is not None:  # Nodes that births added have none.
+            frame["label"] = np.append(labels, [None])[np.minimum(frame["node"], len(labels))]
+        return frame
+
+    @cached_property
+    def edges(self) -> "pd.DataFrame":
+        """A row for each run, generation and edge."""
+        return self._recorded("edges")
 
     @property
     def groups(self) -> dict[str, Records]:
@@ -114,18 +138,23 @@ class CoordinationResult(Result):
                 found.setdefault(group, {})[measure] = values
         return found
 
-    def time_to(self, level: float) -> Floats:
-        """For each run, the first generation with at least this consensus, or infinity if there is none."""
-        reached = self.consensus >= level
+    def time_to(self, level: float, action: int | None = None) -> Floats:
+        """For each run, the first generation with at least this consensus, or infinity if there is none.
+
+        With an `action`, it is the first in which at least this share of the agents played that one.
+        """
+        reached = (self.consensus if action is None else self._share_of(action)) >= level
         return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
 
     @classmethod
     def meaning(cls, measure: str) -> Measure:
         if measure.startswith("share_"):
             return Measure(f"final share of action {measure.removeprefix('share_')}", within=SHARE)
+        if measure.startswith("mean_share_"):
+            return Measure(f"mean share of action {measure.removeprefix('mean_share_')}", within=SHARE)
         kind, _, group = measure.partition(" of ")
         if group:
-            return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}")
+            return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}", group=group)
         return super().meaning(measure)
 
     @classmethod
@@ -138,17 +167,20 @@ class CoordinationResult(Result):
             return meaning._replace(within=(least, most))
         return meaning
 
-    def measures(self) -> Records:
+    def world_measures(self) -> Records:
+        target = parse_value(self.options.get("target") or "None")
         return {
-            "mean_consensus": self.consensus.mean(axis=1),
+            "mean_consensus": self._mean_over_time(self.consensus),
             "final_consensus": self.consensus[:, -1],
             "time_to_90": self.time_to(0.9),
             "time_to_100": self.time_to(1.0),
+            **({"time_to_target": self.time_to(target["share"], target["action"])} if target else {}),
             "regions": self.regions,
-            "payoff": self.payoff.mean(axis=1),
+            "payoff": self._mean_over_time(self.payoff),
             "population": self.population[:, -1],
             "births_refused": self.births_refused,
-            **{name: shares[:, -1] for name, shares in self._leading_shares().items()},
+            **{name: self._share_of(action, -1) for action, name in enumerate(self._leading())},
+            **{name: self._mean_over_time(self._share_of(a)) for a, name in enumerate(self._leading("mean_share_"))},
             **self._group_measures(),
         }
 
@@ -156,7 +188,7 @@ class CoordinationResult(Result):
         return super().headline_measures() | self._group_measures()
 
     def curves(self) -> Records:
-        shares = self._leading_shares()
+        shares = {name: self._share_of(action) for action, name in enumerate(self._leading())}
         if shares:
             return shares | {
                 "payoff": self.payoff,
@@ -170,7 +202,7 @@ class CoordinationResult(Result):
         return super().curve_label(name.replace("share_", "share of action "))
 
     def panels(self) -> dict[str, list[str]]:
-        shares = list(self._leading_shares())
+        shares = self._leading()
         others = {label: names for label, names in super().panels().items() if names[0] not in shares}
         return {"share of agents": shares} | others if shares else others
 
@@ -184,13 +216,24 @@ class CoordinationResult(Result):
             "raise max_agents or max_edges to admit them."
         ]
 
+    def _recorded(self, table: str) -> "pd.DataFrame":
+        if table not in self.records:
+            raise InputError(f"these runs did not keep their {table}: run them with record=[{table!r}]")
+        return self.long_table(table)
+
+    def _mean_over_time(self, curves: Floats) -> Floats:
+        return curves[:, self.options.get("burn_in") :].mean(axis=1)
+
     def _group_measures(self) -> Records:
         return {
-            group_record(measure, group): values.mean(axis=1) if measure == "payoff" else values[:, -1]
+            group_record(measure, group): self._mean_over_time(values) if measure == "payoff" else values[:, -1]
             for group, records in self.groups.items()
             for measure, values in records.items()
         }
 
-    def _leading_shares(self) -> Records:
-        names = [name for name in self.headline if name.startswith("share_")]
-        return {name: self.shares[:, :, action] for action, name in enumerate(names)}
+    def _leading(self, prefix: str = "share_") -> list[str]:
+        """The headline's measures of this kind, which are in order of action."""
+        return [name for name in self.headline if name.startswith(prefix) and name not in self.own_meanings]
+
+    def _share_of(self, action: int, when: int | slice = slice(None)) -> Floats:
+        return self.records["counts"][:, when, action] / np.maximum(self.population[:, when], 1)

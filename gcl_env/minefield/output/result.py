@@ -67,7 +67,7 @@ class MinefieldResult(Result):
         """For each run, the advised steps per agent. Learners that keep no count have 0."""
         return self.records.get("imitations", np.zeros(len(self.seeds)))
 
-    def measures(self) -> Records:
+    def world_measures(self) -> Records:
         final = self.shares[:, -LAST_TRIALS:].mean(axis=1)
         return {
             "final_success": final[:, SUCCEEDED],

@@ -1,18 +1,21 @@
 """A comparison in words and ranked tables."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from gcl_env.config.errors import counted
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, number, sections, table
 from gcl_env.studies.plan import OVERALL
+from gcl_env.studies.reporting.contrasts import against, reference_sentences, reference_tables
 from gcl_env.studies.reporting.replays import replay_sections
 from gcl_env.studies.results import StudyResults
 
 METHOD = (
-    "Brackets are 95% intervals. Times are medians, with the share of runs that got there. A learner's rank is 1 plus "
-    "the number of learners that beat it in paired runs, at the 5% level after Bonferroni's correction."
+    "Brackets after a value are its 95% interval. Those of differences are wider, as Bonferroni's correction keeps the "
+    "chance of any false difference at 5%, and each names its level. Times are medians, with the share of runs that "
+    "got there. A rank is 1 plus the number of others that are better in paired runs."
 )
 MOST_SCENARIO_COLUMNS = 7
 
@@ -25,72 +28,91 @@ class Verdicts:
         self.meaning = comparison.meaning(self.measure)
         self.estimates = {(row.scenario, row.learner, row.measure): row for row in comparison.summary.itertuples()}
         self.pairs = {(r.scenario, r.measure, r.learner, r.other): r for r in comparison.differences.itertuples()}
+        self.contrasts = {(r.learner, r.measure, r.scenario, r.other): r for r in comparison.contrasts.itertuples()}
         self.main_scenarios = comparison.main_scenarios
 
     def ranking(self, scenario: str) -> list[str]:
-        def standing(name: str) -> tuple[float, float]:
-            row = self.estimates[scenario, name, self.measure]
-            return -(self.meaning.better or 1) * row.value, -row.reached if self.meaning.is_time else 0
-
         present = [name for name in self.comparison.learners if (scenario, name, self.measure) in self.estimates]
-        return sorted(present, key=standing)
+        return sorted(present, key=lambda name: self._standing(scenario, name))
 
     def sentences(self) -> list[str]:
-        return [sentence for scenario in self.main_scenarios for sentence in self._sentences(scenario)]
+        comparison = self.comparison
+        if comparison.ranks_scenarios:
+            return self._sentences_on_scenarios()
+        ranked = [] if comparison.reference and len(comparison.learners) == 1 else self.main_scenarios
+        return [*reference_sentences(comparison), *(each for scenario in ranked for each in self._sentences(scenario))]
 
     def tables(self, html: bool) -> list[tuple[str, str]]:
         """Each table with its heading."""
         comparison = self.comparison
-        headings = {OVERALL: f"Mean over {len(comparison.scenarios)} scenarios", "default": "Ranking"}
-        found = [(headings.get(name, name), self._ranked_table(name, html)) for name in self.main_scenarios]
-        if len(comparison.scenarios) > 1:
+        found = reference_tables(comparison, html)
+        if len(comparison.learners) == 1 and len(comparison.scenarios) > 1:
+            found.append((f"Scenarios of {comparison.learners[0]}", self._table_of_scenarios(html)))
+        else:
+            headings = {OVERALL: f"Mean over {len(comparison.scenarios)} scenarios", "default": "Ranking"}
+            found += [(headings.get(name, name), self._ranked_table(name, html)) for name in self.main_scenarios]
             times = [name for name in comparison.headline if comparison.meaning(name).is_time]
-            for measure in dict.fromkeys([self.measure, *times[:1]]):
+            for measure in dict.fromkeys([self.measure, *times[:1]]) if len(comparison.scenarios) > 1 else ():
                 heading = f"{comparison.meaning(measure).label.capitalize()} by scenario (* beaten by none)"
                 found.append((heading, self._scenario_table(measure, html)))
         if rows := self._group_rows():
             found.append(("Groups", table(rows, ["scenario", "society", "by group", "value"], html)))
         return found
 
+    def _standing(self, scenario: str, learner: str) -> tuple[float, float]:
+        row = self.estimates[scenario, learner, self.measure]
+        return -(self.meaning.better or 1) * row.value, -row.reached if self.meaning.is_time else 0
+
+    def _ranking_of_scenarios(self) -> list[str]:
+        learner = self.comparison.learners[0]
+        present = [name for name in self.comparison.scenarios if (name, learner, self.measure) in self.estimates]
+        return sorted(present, key=lambda name: self._standing(name, learner))
+
     def _sentences(self, scenario: str) -> list[str]:
         best, *others = self.ranking(scenario)
         where = {OVERALL: " overall", "default": ""}.get(scenario, f" in {scenario}")
-        value = self._cell(scenario, best, self.measure)
-        if not others:
-            return [f"{best}: {self.meaning.label}{where} {value}."]
         pairs = [self.pairs[scenario, self.measure, best, other] for other in others]
-        if math.isinf(self.estimates[scenario, best, self.measure].value):
-            return [f"No learner has a median of {self.meaning.label}{where}: most runs never got there."]
-        if all(pair.verdict in ("better", "higher") for pair in pairs):
-            lead = (
-                f"{best} has the {'best' if self.meaning.better else 'highest'} {self.meaning.label}{where}: {value}."
-            )
-        else:
-            lead = f"No clear winner in {self.meaning.label}{where}. {best} is ahead, with {value}."
-        return [lead, *map(self._against, pairs)]
+        return self._on_the_best("learner", best, where, (scenario, best), pairs)
 
-    def _against(self, pair: Any) -> str:
-        evidence = f"probability of improvement {pair.probability_of_improvement:.0%}"
-        if not self.meaning.is_time:
-            gap = " ".join(in_words(Estimate(pair.difference, pair.low, pair.high))).strip()
-            evidence = f"difference {gap}, {evidence}"
-        if pair.verdict == "not separated":
-            runs = counted(self.comparison.manifest["runs"], "run")
-            advice = " Too few runs differ to rule out chance: ask for more." if math.isnan(pair.low) else ""
-            return f"{runs} cannot separate it from {pair.other}: {evidence}.{advice}"
-        return f"It is {pair.verdict} than {pair.other}: {evidence}."
+    def _sentences_on_scenarios(self) -> list[str]:
+        learner, (best, *others) = self.comparison.learners[0], self._ranking_of_scenarios()
+        pairs = [self.contrasts[learner, self.measure, best, other] for other in others]
+        return self._on_the_best("scenario", best, f" for {learner}", (best, learner), pairs)
+
+    def _on_the_best(self, kind: str, best: str, where: str, condition: tuple[str, str], pairs: list[Any]) -> list[str]:
+        value, what = self._cell(*condition, self.measure), f"{self.meaning.label}{where}"
+        if not pairs:
+            return [f"{best}: {what} {value}."]
+        if math.isinf(self.estimates[*condition, self.measure].value):
+            return [f"No {kind} has a median of {what}: most runs never got there."]
+        if all(pair.verdict in ("better", "higher") for pair in pairs):
+            lead = f"{best} has the {'best' if self.meaning.better else 'highest'} {what}: {value}."
+        else:
+            lead = f"No clear winner in {what}. {best} is ahead, with {value}."
+        return [lead, *(against(self.comparison, pair) for pair in pairs)]
 
     def _ranked_table(self, scenario: str, html: bool) -> str:
-        learners = self.ranking(scenario)
-        measures = [m for m in self.comparison.headline if any((scenario, n, m) in self.estimates for n in learners)]
-        rows = []
-        for name in learners:
-            cells = [self._cell(scenario, name, measure, html or measure == self.measure) for measure in measures]
-            rows.append([self._rank(scenario, name, self.measure), name, *cells])
+        rows = {(scenario, name): [self._rank(scenario, name, self.measure), name] for name in self.ranking(scenario)}
+        return self._with_measures(["rank", "learner"], rows, html)
+
+    def _table_of_scenarios(self, html: bool) -> str:
+        learner, scenarios = self.comparison.learners[0], self.comparison.scenarios
+        if not self.comparison.ranks_scenarios:
+            return self._with_measures(["scenario"], {(name, learner): [name] for name in scenarios}, html)
+        rows = {
+            (name, learner): [_rank(self.contrasts.get((learner, self.measure, name, s)) for s in scenarios), name]
+            for name in self._ranking_of_scenarios()
+        }
+        return self._with_measures(["rank", "scenario"], rows, html)
+
+    def _with_measures(self, headers: list[str], rows: dict[tuple[str, str], list[Any]], html: bool) -> str:
+        """The rows, which are by scenario and learner, each followed by its headline measures."""
+        measures = [m for m in self.comparison.headline if any((*key, m) in self.estimates for key in rows)]
+        cells = [
+            [*row, *(self._cell(*key, m, html or m == self.measure) for m in measures)] for key, row in rows.items()
+        ]
         labels = [self.comparison.meaning(measure).label for measure in measures]
-        if not html:
-            labels = [label.replace(" ", "\n", 1) for label in labels]
-        return table(rows, ["rank", "learner", *labels], html)
+        return table(cells, [*headers, *(label if html else label.replace(" ", "\n", 1) for label in labels)], html)
 
     def _scenario_table(self, measure: str, html: bool) -> str:
         learners = self.ranking(OVERALL) if self.main_scenarios == [OVERALL] else self.comparison.learners
@@ -105,17 +127,16 @@ class Verdicts:
         return table([[name, *(cell(s, name) for s in scenarios)] for name in learners], ["learner", *scenarios], html)
 
     def _group_rows(self) -> list[list[str]]:
-        """The measures that mixed societies keep for each of their groups."""
+        """The measures of parts of the population."""
         rows = [
             [scenario, learner, self.comparison.meaning(measure).label, self._cell(scenario, learner, measure)]
             for scenario, learner, measure in self.estimates
-            if " of " in measure and scenario in self.main_scenarios
+            if self.comparison.meaning(measure).group and scenario in self.main_scenarios
         ]
         return sorted(rows, key=lambda row: row[:2])
 
     def _rank(self, scenario: str, name: str, measure: str) -> int:
-        pairs = (self.pairs.get((scenario, measure, name, other)) for other in self.comparison.learners)
-        return 1 + sum(pair is not None and pair.verdict in ("worse", "lower") for pair in pairs)
+        return _rank(self.pairs.get((scenario, measure, name, other)) for other in self.comparison.learners)
 
     def _cell(self, scenario: str, learner: str, measure: str, with_interval: bool = True) -> str:
         row = self.estimates.get((scenario, learner, measure))
@@ -125,6 +146,10 @@ class Verdicts:
             return f"{number(row.value, is_time=True)} ({row.reached:.0%})"
         value, interval = in_words(Estimate(row.value, row.low, row.high))
         return f"{value} {interval}".strip() if with_interval else value
+
+
+def _rank(pairs: Iterable[Any]) -> int:
+    return 1 + sum(pair is not None and pair.verdict in ("worse", "lower") for pair in pairs)
 
 
 def describe(comparison: StudyResults, html: bool = False) -> str:

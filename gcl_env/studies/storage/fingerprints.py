@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.config.options import Configured
-from gcl_env.core.result import Records
+from gcl_env.core.records import Records, is_ragged
 from gcl_env.isolation.isolated import unwrapped
 from gcl_env.learning.loading import LearnerSource
 
@@ -26,7 +26,8 @@ _PLATFORM = {*sys.stdlib_module_names, "numba", "numpy"}
 
 
 def digest_of_first_run(records: Records) -> str:
-    return _digest(repr([(name, records[name][:1].tolist()) for name in sorted(records)]).encode())
+    first = {name: _digest(v[0].tobytes()) if is_ragged(v) else v[:1].tolist() for name, v in records.items()}
+    return _digest(repr(sorted(first.items())).encode())
 
 
 class Fingerprints:
@@ -47,8 +48,8 @@ class Fingerprints:
 
 def _ingredients(value: Any) -> Iterator[Any]:
     value = unwrapped(value.build() if isinstance(value, LearnerSource) else value)
-    if isinstance(value, list | tuple):
-        for each in value:
+    if isinstance(value, list | tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
             yield from _ingredients(each)
     elif callable(value) or hasattr(value, "act") or isinstance(value, Configured):
         code = value if inspect.isclass(value) or inspect.isroutine(value) else type(value)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -17,9 +18,9 @@ from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from gcl_env.config.atomic_files import replacing, write_file
 from gcl_env.config.errors import InputError
-from gcl_env.core.result import FINAL_ACTIONS, Records
+from gcl_env.core.records import Records, flattened, is_ragged, ragged
 from gcl_env.studies.storage.manifest import MANIFEST, Manifest, first_difference, read_manifest
-from gcl_env.studies.storage.node_tables import ACTIONS, NODES
+from gcl_env.studies.storage.run_tables import files_of
 from gcl_env.studies.storage.tables import CURVES, RUNS, STEPS
 
 PARTS = "unfinished"
@@ -81,8 +82,8 @@ def holds_results(folder: Path) -> bool:
 
 def damaged_table(folder: Path, finished: Manifest) -> str | None:
     """The name of a finished study's table that is missing or cut short, if there is one."""
-    has_nodes = any(FINAL_ACTIONS in condition["records"] for condition in finished["conditions"])
-    for name in [RUNS, STEPS, CURVES, *([NODES, ACTIONS] if has_nodes else [])]:
+    others = {name for condition in finished["conditions"] for name in files_of(condition)}
+    for name in [RUNS, STEPS, CURVES, *sorted(others)]:
         try:
             pq.read_metadata(folder / name)
         except (FileNotFoundError, pa.ArrowInvalid):
@@ -104,18 +105,26 @@ class Parts:
         """Whether the part is there and whole. Reading it tests its checksums."""
         try:
             return bool(self.load(condition, runs))
-        except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+        except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return False
 
     def save(self, condition: int, runs: range, records: Records) -> None:
         self.folder.mkdir(exist_ok=True)
+        arrays: dict[str, Any] = {"names": list(records)}
+        for place, values in enumerate(records.values()):
+            if is_ragged(values):
+                values, arrays[f"lengths_{place}"] = flattened(values)
+            arrays[str(place)] = values
         with replacing(self._path(condition, runs)) as file:
-            np.savez(file, list(records), *records.values())
+            np.savez(file, **arrays)
 
     def load(self, condition: int, runs: range) -> Records:
         with self._path(condition, runs).open("rb") as file, np.load(file) as saved:
-            names, *arrays = saved.values()
-        return dict(zip(names.tolist(), arrays, strict=True))
+            records = {}
+            for place, name in enumerate(saved["names"].tolist()):
+                values, lengths = saved[str(place)], saved.get(f"lengths_{place}")
+                records[name] = values if lengths is None else ragged(values, lengths)
+        return records
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -9,10 +9,12 @@ from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, spelled_out
 from gcl_env.config.seeds import run_seeds
 from gcl_env.config.version import versions
+from gcl_env.stats.measures import Measure
 from gcl_env.studies.plan import Condition, Plan
+from gcl_env.studies.storage import format_1
 from gcl_env.studies.storage.fingerprints import Fingerprints
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 Manifest = dict[str, Any]
@@ -33,6 +35,7 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
         "seed": design.seed,
         "run_seeds": {"first": seeds[0], "last": seeds[-1], "step": 1},
         "measure": design.measure,
+        "reference": design.reference,
         "sweep": plan.sweep,
         "versions": versions(),
         "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
@@ -46,9 +49,19 @@ def read_manifest(folder: Path) -> Manifest:
         found = manifest["format_version"]
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{folder} holds no gcl-env results: its {MANIFEST} is missing or not ours") from None
+    if found == 1:
+        return format_1.completed(manifest)
     if found != FORMAT_VERSION:
         raise InputError(f"{folder} has results of format {found}, and this gcl-env reads {FORMAT_VERSION}: upgrade it")
     return manifest
+
+
+def meanings_in(condition: dict[str, Any]) -> dict[str, Measure]:
+    """Those of the user's and the learner's own measures."""
+    return {
+        name: Measure(**facts | {"within": tuple(map(float, facts["within"]))})
+        for name, facts in condition["meanings"].items()
+    }
 
 
 def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
@@ -73,22 +86,36 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
         facts[f"condition {index}"] = f"{learner} in {scenario}"
         facts |= {f"{key} in scenario {scenario}": value for key, value in condition["options"].items()}
         facts[f"{learner} in scenario {scenario}"] = condition["learner_options"]
+        facts[f"the number of trainings of {learner} in scenario {scenario}"] = condition["trainings"]
+        facts[f"what is declared of the measures of {learner} in scenario {scenario}"] = condition["meanings"]
         facts[f"the source or data of {learner} in scenario {scenario}"] = condition["learner_fingerprint"]
         facts[f"the source or data of the env in scenario {scenario}"] = condition["env_fingerprint"]
     return facts
 
 
 def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of_world: str | None) -> dict[str, Any]:
-    world, learner = condition.world, condition.source.build()
+    world, sources = condition.world, condition.sources
+    options, fingerprints = [], []
+    for source in sources:
+        learner = source.build()
+        options.append(spelled_out(learner) if isinstance(learner, Configured) else source.label)
+        fingerprints.append(fingerprint(learner))
+    origins = [world.origin(source.label, source.expression) for source in sources]
+    origin = max(origins, key=lambda each: each["folder"]) | {"learner": origins[0]["learner"]}
+    if len(sources) > 1:
+        origin["trainings"] = [each["learner"] for each in origins]
     return {
         "scenario": condition.scenario,
         "learner": condition.learner,
         "family": condition.family,
-        "learner_options": spelled_out(learner) if isinstance(learner, Configured) else condition.source.label,
+        "learner_options": ", ".join(options),
+        "trainings": len(sources),
         "swept": condition.swept,
         "options": world.describe(),
-        "origin": world.origin(condition.learner, condition.source.expression),
-        "headline": world.headline,
-        "learner_fingerprint": fingerprint(learner),
+        "origin": origin,
+        "headline": world.full_headline,
+        # JSON has no infinity, so limits are written as text.
+        "meanings": {n: m._asdict() | {"within": list(map(str, m.within))} for n, m in condition.meanings.items()},
+        "learner_fingerprint": " ".join(filter(None, fingerprints)) or None,
         "env_fingerprint": of_world,
     }

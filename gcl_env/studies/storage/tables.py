@@ -11,16 +11,19 @@ import pyarrow.parquet as pq
 
 from gcl_env.config.atomic_files import replacing, write_file
 from gcl_env.config.errors import InputError
-from gcl_env.core.result import FINAL_ACTIONS, Records, Result
+from gcl_env.core.records import Records
+from gcl_env.core.result import Result
 from gcl_env.stats.intervals import mean_interval
 from gcl_env.stats.samples import Sample
+from gcl_env.stats.trainings import training_of
 from gcl_env.studies.storage.manifest import Manifest
-from gcl_env.studies.storage.node_tables import read_node_records, writing_node_tables
+from gcl_env.studies.storage.run_tables import read_table, writing_run_tables
 
 RUNS, STEPS, CURVES = "runs.parquet", "steps.parquet", "curves.parquet"
 
 Pieces = Callable[[int], Iterable[tuple[range, Result]]]
-"""For a condition's index, its results in pieces small enough to hold, each with its run numbers."""
+"""For a condition's index, its results in pieces small enough to hold, each with its run numbers.
+No piece spans two trainings."""
 
 
 def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
@@ -35,21 +38,24 @@ def write_tables(folder: Path, manifest: Manifest, pieces: Pieces) -> None:
     with (
         replacing(folder / STEPS) as file,
         pq.ParquetWriter(file, schema) as writer,
-        writing_node_tables(folder) as add_nodes,
+        writing_run_tables(folder) as add_tables,
     ):
         for index, condition in enumerate(conditions):
-            samples_so_far: dict[str, Sample] = {}
+            by_training: dict[str, dict[int, Sample]] = {}
             swept = {key: None if v is None else sweep_types[key](v) for key, v in condition["swept"].items()}
             for runs, result in pieces(index):
                 steps = _steps(index, condition, runs, result)
                 writer.write_table(pa.concat_tables([schema.empty_table(), steps], promote_options="permissive"))
                 per_run.append(_runs(index, condition, swept, runs, result))
-                add_nodes(index, runs, result)
+                add_tables(index, runs, result)
+                training = training_of(runs.start, manifest["runs"], condition["trainings"])
                 for name, values in result.curves().items():
-                    earlier, piece = samples_so_far.get(name), Sample.of(values)
-                    samples_so_far[name] = earlier.merged(piece) if earlier else piece
+                    so_far, piece = by_training.setdefault(name, {}), Sample.of(values)
+                    so_far[training] = so_far[training].merged(piece) if training in so_far else piece
+            condition["tables"] = [name for name in result.tables if name in result.records]
+            condition["labels"] = list(result.labels)
             condition["records"] = {name: [v.dtype.str, *v.shape[1:]] for name, v in result.records.items()}
-            curves += [_curve(index, condition, result, *named) for named in samples_so_far.items()]
+            curves += [_curve(index, condition, result, name, [*each.values()]) for name, each in by_training.items()]
     for name, tables in (RUNS, per_run), (CURVES, curves):
         with replacing(folder / name) as file:
             pq.write_table(pa.concat_tables(tables, promote_options="permissive"), file)
@@ -62,13 +68,13 @@ def check_storable(result: Result) -> None:
     labels = dict.fromkeys(["condition", "scenario", "learner", "run"], taken)
     per_run = labels | {"seed": taken} | measures
     per_step = labels | {result.time_unit: taken} | _curves_by_step(result, steps)
-    for name, values in result.records.items():
+    for name, values in _plain_records(result).items():
         column = (per_run if values.ndim == 1 else per_step).get(name, values)
         if column is not values and not np.array_equal(column, values, equal_nan=values.dtype.kind == "f"):
             problem = "a study has such a column: rename it"
         elif name in measures and measures[name].ndim > 1:
             problem = "that measure is one number for each run: rename it, or record its last value"
-        elif name != FINAL_ACTIONS and values.shape[1:2] not in ((), (steps,)):
+        elif values.shape[1:2] not in ((), (steps,)):
             problem = f"in a study the second axis must have one entry for each {result.time_unit}"
         else:
             continue
@@ -77,9 +83,10 @@ def check_storable(result: Result) -> None:
 
 def read_records(folder: Path, manifest: Manifest, index: int) -> Records:
     records: Records = {}
-    for name, (dtype, *shape) in manifest["conditions"][index]["records"].items():
-        if name == FINAL_ACTIONS:
-            records |= read_node_records(folder, index, dtype)
+    condition = manifest["conditions"][index]
+    for name, (dtype, *shape) in condition["records"].items():
+        if name in condition["tables"]:
+            records[name] = read_table(folder, name, index, manifest["runs"], dtype)
             continue
         table = pq.read_table(folder / (STEPS if shape else RUNS), columns=[name], filters=[("condition", "=", index)])
         column = table[0].combine_chunks()
@@ -99,11 +106,12 @@ def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: ra
     # A swept option is named apart from the measures, one of which may be its namesake.
     columns = _names(index, condition, len(runs)) | {f"sweep.{k}": pa.repeat(v, len(runs)) for k, v in swept.items()}
     columns |= {"run": np.array(runs), "seed": np.array(result.seeds)}
-    return pa.table(columns | result.measures() | {name: v for name, v in result.records.items() if v.ndim == 1})
+    per_run = {name: values for name, values in _plain_records(result).items() if values.ndim == 1}
+    return pa.table(columns | result.measures() | per_run)
 
 
 def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -> pa.Table:
-    timed = {name: values for name, values in result.records.items() if values.ndim > 1 and name != FINAL_ACTIONS}
+    timed = {name: values for name, values in _plain_records(result).items() if values.ndim > 1}
     length = next(iter(timed.values())).shape[1]
     timed = _curves_by_step(result, length) | timed
     columns = _names(index, condition, len(runs) * length)
@@ -116,6 +124,10 @@ def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -
         starts = np.arange(0, len(flat) + 1, values[0, 0].size)
         columns[name] = flat if values.ndim == 2 else pa.LargeListArray.from_arrays(starts, flat)
     return pa.table(columns)
+
+
+def _plain_records(result: Result) -> Records:
+    return {name: values for name, values in result.records.items() if name not in result.tables}
 
 
 def _curves_by_step(result: Result, steps: int) -> Records:
@@ -133,7 +145,9 @@ def _sweep_type(values: list[Any]) -> Callable[[Any], Any]:
     return kinds.pop() if len(kinds) == 1 else float if kinds == {int, float} else str
 
 
-def _curve(index: int, condition: dict[str, Any], result: Result, name: str, sample: Sample) -> pa.Table:
-    times, band = result.times, mean_interval(sample, result.meaning_under(result.options, name))
+def _curve(index: int, condition: dict[str, Any], result: Result, name: str, samples: list[Sample]) -> pa.Table:
+    """There is a sample for each training."""
+    sample = samples[0] if len(samples) == 1 else Sample.of(np.array([each.mean for each in samples]))
+    times, band = result.times, mean_interval(sample, result.meaning_of(name))
     columns = {"curve": pa.repeat(name, len(times)), result.time_unit: times}
     return pa.table(_names(index, condition, len(times)) | columns | band._asdict())

@@ -1,4 +1,4 @@
-"""The origin of a condition whose manifest does not state it, as far as the rest of the manifest tells."""
+"""What manifests of format 1 leave unsaid."""
 
 import re
 import shlex
@@ -10,11 +10,31 @@ from gcl_env.config.recipes import Origin
 from gcl_env.config.user_code.loading import is_reference
 from gcl_env.core.world import world_class
 from gcl_env.learning.loading import registered
-from gcl_env.studies.storage.manifest import Manifest
+from gcl_env.stats.measures import COUNT, SHARE, Measure
+
+_OF_LEARNERS = {
+    "memotypes": Measure("memotypes", within=COUNT, unit=1),
+    "imitations": Measure("imitations", within=COUNT, unit=1),
+    "attention_mine": Measure("final attention to mines", within=SHARE),
+    "attention_target": Measure("final attention to the target", within=SHARE),
+    "attention_agent": Measure("final attention to agents", within=SHARE),
+}
+"""The records that were measures in the minefield without being declared."""
 
 
-def inferred_origin(manifest: Manifest, condition: dict[str, Any]) -> Origin:
-    """Nothing is loaded for this, since opening results must not run code that they name."""
+def completed(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest with the entries of later formats."""
+    for condition in manifest["conditions"]:
+        records = condition.get("records", {})
+        has_nodes, of_learners = "final_actions" in records, _OF_LEARNERS if manifest["env"] == "minefield" else {}
+        condition["tables"], condition["labels"] = ["final_actions"] * has_nodes, ["node"] * has_nodes
+        condition["meanings"] = {name: meaning._asdict() for name, meaning in of_learners.items() if name in records}
+        condition["trainings"] = 1
+    return manifest | {"reference": None}
+
+
+def inferred_origin(manifest: dict[str, Any], condition: dict[str, Any]) -> Origin:
+    """For a condition that states none. Nothing is loaded, since opening results must not run code that they name."""
     command, declared = manifest["command"], world_class(manifest["env"]).options
     words = shlex.split(command) if command.startswith("gcl-env ") else []
     quoted = re.findall(r"""(["'])(.*?)\1""", manifest["study_file"] if words else command)

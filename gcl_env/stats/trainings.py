@@ -1,0 +1,28 @@
+"""Methods that were trained several times. Each training plays a block of the runs, and counts as one observation."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.stats.measures import Measure
+
+
+def blocks(runs: int, trainings: int) -> list[range]:
+    """The runs of each training."""
+    return [range(*ends) for ends in pairwise(runs * training // trainings for training in range(trainings + 1))]
+
+
+def training_of(run: int, runs: int, trainings: int) -> int:
+    return next(training for training, block in enumerate(blocks(runs, trainings)) if range(runs)[run] in block)
+
+
+def observations(values: Floats | Ints, trainings: int, meaning: Measure) -> Any:
+    """The independent values behind these runs: the runs themselves, or each training's mean, or median time."""
+    if trainings == 1:
+        return values
+    parts = [values[block.start : block.stop] for block in blocks(len(values), trainings)]
+    if meaning.is_time:
+        return np.array([np.sort(part, axis=0)[(len(part) - 1) // 2] for part in parts])
+    return np.array([part.mean(axis=0) for part in parts])

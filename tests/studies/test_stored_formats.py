@@ -17,3 +17,15 @@ def test_format_1():
     assert mixed.groups["follower"]["agents"].tolist() == [[2, 2, 2]] * 2
     assert list(mixed.final_actions) == ["a", "b", "c", "d"] and mixed.final_actions.sum(axis=1).tolist() == [2, 2]
     assert "follower is ahead" in repr(comparison) and len(comparison.plot().axes) == 2
+
+
+def test_format_2():
+    # The same ring, on which two trainings play a run each. The measure counts a run's rows in `agents`.
+    comparison = gcl_env.load(Path(__file__).with_name("format_2"))
+    assert (comparison.trainings, comparison.reference) == ({"pair": 2}, "n_actions=2")
+    assert comparison.values("rows", "pair", "n_actions=3").tolist() == [12, 12]
+    assert comparison.meaning("rows").within == (0, float("inf")) and "cannot separate n_actions=3" in repr(comparison)
+    result = comparison["pair", "n_actions=3"]
+    assert result.agents["label"].tolist() == list("abcd") * 6 and result.agents["reward"].tolist() == [2] * 24
+    assert result.edges[["agent", "other"]].to_numpy().tolist() == [[0, 1], [0, 3], [1, 2], [2, 3]] * 6
+    assert list(result.final_actions) == list("abcd") and result.replay(1).startswith("gcl-env watch local_majority")

@@ -7,12 +7,13 @@ output of the SplitMix64 generator (Steele, Lea and Flood, 2014) started at `key
 
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from gcl_env.config.seeds import checked_seeds, stream_key
-from gcl_env.kernels.arrays import Floats, Ints, Keys, along_links, at, gathered
+from gcl_env.kernels.arrays import STRIDE, Floats, Ints, Keys, at, gathered, padded_degree
 from gcl_env.kernels.compiling import inlined, kernel
 
 KeySource = tuple[Keys, int, Ints, Ints]
@@ -42,7 +43,7 @@ class Chance:
 
     def key_source(self, agents: Agents, purpose: str) -> KeySource:
         """The same keys, not yet made, for a kernel to make with `all_keys`, or with `keys_at` if it needs few."""
-        return self.run_keys, zlib.crc32(purpose.encode()) << 31 | agents.generation, agents.run, agents.number
+        return self.run_keys, _code_of(purpose) | agents.generation, agents.run, agents.number
 
     def uniform(self, agents: Agents, purpose: str) -> Floats:
         """One number in [0, 1) for each agent."""
@@ -51,6 +52,11 @@ class Chance:
     def integers(self, agents: Agents, purpose: str, bound: int | Ints) -> Ints:
         """One integer in [0, bound) for each agent."""
         return (self.uniform(agents, purpose) * bound).astype(np.int32)
+
+
+@lru_cache(maxsize=1024)
+def _code_of(purpose: str) -> int:
+    return zlib.crc32(purpose.encode()) << 31
 
 
 @inlined
@@ -91,10 +97,13 @@ def scrambled(bits: Any) -> Any:
 @kernel
 def link_bits(offsets: Ints, keys: Keys) -> Ints:
     """32 random bits for each link, from its agent's key and its place among that agent's links."""
-    bits = along_links(keys.astype(np.uint32), offsets, 0x9E3779B9)
-    for link in range(len(bits)):
-        bits[link] = scrambled(bits[link])
-    return bits
+    bits = np.empty(offsets[-1] + STRIDE, np.uint32)
+    for agent in range(len(offsets) - 1):
+        first, value = at(offsets[agent]), np.uint32(keys[agent])
+        for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
+            bits[first + place] = scrambled(value)
+            value = np.uint32(value + np.uint32(0x9E3779B9))
+    return bits[: offsets[-1]]
 
 
 @inlined

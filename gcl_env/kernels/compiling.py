@@ -24,7 +24,10 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into the kernels that call it. It may not allocate, and so counts no references."""
+    """Compile a helper into the kernels that call it. It may not allocate, and so counts no references.
+
+    That makes it the place for inner loops over named tuples, whose arrays Numba would otherwise count at each use.
+    """
     # `_nrt` is private to Numba, but FALCON takes twice as long without it.
     return _compiled(function, forceinline=True, _nrt=False)
 

@@ -97,17 +97,20 @@ def _update(
 ) -> Bools:
     """Apply Eq. 4 to each link, at the action played. Returns for each agent whether any of its values fell."""
     offsets, link_id, played, link_reward = outcome
-    has_fallen = np.zeros(len(played), np.bool_)
+    has_fallen, rate = np.zeros(len(played), np.bool_), np.float32(alpha)
     for agent in range(len(played)):
-        action, fell = played[agent], False
+        action, least_gain = played[agent], np.float32(0)
         if action == NONE:
             continue
         for link in links_of(offsets, agent):
             if was_played is None or was_played[link]:
-                column = link_id[link]
-                old, best = q[at(action), column], np.float32(0) if best_q is None else best_q[column]
-                new = q_learning(old, np.float32(link_reward[link]), best, np.float32(alpha), np.float32(discount))
+                column, reward = link_id[link], np.float32(link_reward[link])
+                old = q[at(action), column]
+                if best_q is None:  # With these zeros the compiler leaves the discounted term out.
+                    new = q_learning(old, reward, np.float32(-0.0), rate, np.float32(0))
+                else:
+                    new = q_learning(old, reward, best_q[column], rate, np.float32(discount))
                 q[at(action), column] = new
-                fell |= new < old
-        has_fallen[agent] = fell
+                least_gain = least_gain if least_gain < new - old else new - old
+        has_fallen[agent] = least_gain < 0
     return has_fallen

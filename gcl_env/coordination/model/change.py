@@ -9,7 +9,7 @@ import numpy as np
 from gcl_env.coordination.model.adjacency import NO_EDGES, NO_ROWS, Edges
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.splicing import lost_links, room_for_links, spliced
-from gcl_env.coordination.model.state import COLUMNS, SocietyState
+from gcl_env.coordination.model.state import AGENT_COLUMNS, LINK_COLUMNS, SocietyState
 from gcl_env.kernels.arrays import NONE, Ints, gathered
 from gcl_env.kernels.compiling import kernel
 
@@ -39,8 +39,9 @@ def apply(state: SocietyState, change: Change) -> SocietyState:
     has_losses = len(change.deaths) or len(change.cut.one)
     if not (has_losses or len(change.births["run"]) or len(change.join.one)):
         return after
-    if has_losses or change.join.other.min(initial=state.n_agents) < state.n_agents:  # It is more than growth.
-        vars(after).update({name: getattr(state, name) for name, column in COLUMNS.items() if column.implied})
+    joined = change.join.other
+    if has_losses or (len(joined) and joined[joined.argmin()] < state.n_agents):  # It is more than growth.
+        after.store_implied_columns()
         after.paid_under = None
 
     newborns, lost, join, survivors, new_row = _newborns(after, change.births), NO_ROWS, change.join, None, None
@@ -88,47 +89,45 @@ def _move_agents(state: SocietyState, survivors: Ints | None, newborns: dict[str
     if survivors is None and not n_newborns:
         return
     n_kept, stored = state.n_agents if survivors is None else len(survivors), vars(state)
-    for name, column in COLUMNS.items():
-        if column.per == "agent" and (old := stored.get(name)) is not None:
-            new = np.empty((n_kept + n_newborns, *old.shape[1:]), old.dtype)
-            new[:n_kept] = old if survivors is None else old.take(survivors, axis=0)
-            new[n_kept:] = newborns.get(name, column.fill)
-            stored[name] = new_row[new] if column.holds_rows and new_row is not None else new
+    size = n_kept + n_newborns
+    for name in AGENT_COLUMNS.keys() & stored.keys():
+        column, old = AGENT_COLUMNS[name], stored[name]
+        new = np.empty(size if old.ndim == 1 else (size, *old.shape[1:]), old.dtype)
+        new[:n_kept] = old if survivors is None else old.take(survivors, axis=0)
+        new[n_kept:] = newborns.get(name, column.fill)
+        stored[name] = new_row[new] if new_row is not None and column.holds_rows else new
 
 
 def _move_links(state: SocietyState, lost: Ints, join: Edges, new_row: Ints | None) -> None:
-    if state.is_well_mixed:  # A loop has one end.
-        owner, new_links = join.one, {"neighbor": join.other}
-    else:
-        owner, new_links = np.concatenate(join), {"neighbor": np.concatenate(join[::-1])}
+    state.offsets, gaps, neighbor, ends = room_for_links(state.offsets, state.n_agents, join)
+    new_links = {"neighbor": neighbor, "link_id": _take_link_ids(state, ends)}
+    if not state.is_well_mixed:
         state.n_edges = state.n_edges + np.bincount(state.run[join.one], minlength=len(state.n_edges))
-    state.offsets, places = room_for_links(state.offsets, state.n_agents, owner)
-    new_links["link_id"] = _take_link_ids(state, len(owner))
     if state.stores("link_number"):
+        owner = np.concatenate(join)[ends]
         state.links_made = state.links_made + np.bincount(owner, minlength=state.n_agents).astype(np.int32)
-        new_links["link_number"] = state.links_made[owner] - (state.offsets[owner + 1] - places)
+        new_links["link_number"] = (state.links_made[owner] - (state.offsets[owner + 1] - gaps)).astype(np.int32)
 
-    gaps, stored = np.sort(places), vars(state)
-    for name, column in COLUMNS.items():
-        if column.per == "link" and (old := stored.get(name)) is not None:
-            if column.holds_rows and new_row is not None:
-                old = gathered(new_row.view(old.dtype), old)
-            new = stored[name] = spliced(old, lost, gaps)
-            new[places] = new_links.get(name, column.fill)
+    stored = vars(state)
+    for name in LINK_COLUMNS.keys() & stored.keys():
+        column, old = LINK_COLUMNS[name], stored[name]
+        if new_row is not None and column.holds_rows:
+            old = gathered(new_row.view(old.dtype), old)
+        stored[name] = spliced(old, lost, gaps, new_links.get(name, column.filler))
 
 
-def _take_link_ids(state: SocietyState, count: int) -> Ints:
-    """Freed ids first, which keeps learners' tables as small as the society, and then new ones."""
-    reused = state.free_link_ids[:count]
-    first, state.link_capacity = state.link_capacity, state.link_capacity + count - len(reused)
-    fresh = np.arange(first, state.link_capacity, dtype=np.uint32)
-    if len(reused) == 0:
-        return fresh
-    state.free_link_ids, state.moment = state.free_link_ids[count:], state.moment + 1
+def _take_link_ids(state: SocietyState, ends: Ints) -> Ints:
+    """An id for each of these ends. Freed ones come first, which keeps learners' tables as small as the society."""
+    first, n_reused = state.link_capacity, min(len(ends), len(state.free_link_ids))
+    state.link_capacity += len(ends) - n_reused
+    if n_reused == 0:
+        return ends + first
+    reused, state.free_link_ids = state.free_link_ids[:n_reused], state.free_link_ids[n_reused:]
+    state.moment += 1
     reused_at = np.zeros(state.link_capacity, np.int32)
     reused_at[: len(state.link_id_reused_at)], reused_at[reused] = state.link_id_reused_at, state.moment
     state.link_id_reused_at = reused_at
-    return np.concatenate([reused, fresh])
+    return np.concatenate([reused, np.arange(first, state.link_capacity, dtype=np.uint32)])[ends]
 
 
 @kernel

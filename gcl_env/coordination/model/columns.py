@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 
@@ -21,6 +22,9 @@ class Column:
     """Whether it is None in a world that has no use for it."""
     implied: Callable[[Any], Any] | None = None
     """How to work it out while the society has only grown, which spares storing it until then."""
+
+    def __post_init__(self) -> None:
+        self.filler = np.full(1, self.fill, self.dtype)
 
     def __get__(self, state: Any, kind: type | None = None) -> Any:
         # Python asks here only if the state does not store the column.

@@ -15,7 +15,7 @@ class Payoffs(NamedTuple):
     """A game as kernels take it: a link pays `matrix[own action, other's action]`."""
 
     matrix: Floats
-    unit: Unit
+    unit: Unit | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,8 @@ class Params:
 
     @cached_property
     def payoffs_by_role(self) -> list[Payoffs]:
-        return [Payoffs(game.payoffs(self.n_actions), self.unit) for game in self.game.by_role]
+        unit = None if self.unit == (1, 1) else self.unit
+        return [Payoffs(game.payoffs(self.n_actions), unit) for game in self.game.by_role]
 
     @cached_property
     def payoffs(self) -> Payoffs:

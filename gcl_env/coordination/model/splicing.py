@@ -42,24 +42,35 @@ def lost_links(graph: Adjacency, is_dead: Bools, cut: Edges) -> tuple[Ints, Ints
 
 
 @kernel
-def room_for_links(offsets: Ints, n_agents: int, owner: Ints) -> tuple[Ints, Ints]:
-    """The offsets of so many agents once each `owner` has a new link after its others, and those links' positions."""
-    gained, grown, shift = np.zeros(n_agents, np.int64), np.zeros(n_agents + 1, np.int64), 0
-    for agent in owner:
-        gained[agent] += 1
-    for agent in range(n_agents):
+def room_for_links(offsets: Ints, n_agents: int, join: Edges) -> tuple[Ints, Ints, Ints, Ints]:
+    """The offsets of so many agents once the new links follow their older ones, and three arrays on those links.
+
+    They give, in order of position: that position, the neighbor, and which end it is, counting all of `join.one` before
+    `join.other`. Edges may instead all be loops, which have one end.
+    """
+    (one, other), n_edges, gained = join, len(join.one), np.zeros(n_agents + 1, np.int64)
+    for edge in range(n_edges):
+        gained[one[edge] + 1] += 1
+        gained[other[edge] + 1] += one[edge] != other[edge]
+    grown, n_old, shift = np.empty(n_agents + 1, np.int64), len(offsets) - 1, 0
+    for agent in range(n_agents + 1):
         shift += gained[agent]
-        grown[agent + 1] = offsets[at(min(agent + 1, len(offsets) - 1))] + shift
-    places = np.empty(len(owner), np.int64)
-    for link, agent in enumerate(owner):
-        places[link] = grown[agent + 1] - gained[agent]
-        gained[agent] -= 1
-    return grown, places
+        gained[agent] = shift  # Now it counts the new links of all earlier agents.
+        grown[agent] = offsets[at(min(agent, n_old))] + shift
+
+    n_ends = gained[-1]
+    gaps, neighbor, ends = np.empty(n_ends, np.int64), np.empty(n_ends, np.uint32), np.empty(n_ends, np.uint32)
+    for end in range(len(ends)):
+        edge = end if end < n_edges else end - n_edges
+        agent, far = (one[edge], other[edge]) if end < n_edges else (other[edge], one[edge])
+        place, gained[agent] = gained[agent], gained[agent] + 1
+        gaps[place], neighbor[place], ends[place] = offsets[min(agent + 1, n_old)] + place, far, end
+    return grown, gaps, neighbor, ends
 
 
 @kernel
-def spliced(column: Array, lost: Ints, gaps: Ints) -> Array:
-    """A copy without the entries at the old positions `lost`, and with room at the new positions `gaps`."""
+def spliced(column: Array, lost: Ints, gaps: Ints, new: Array) -> Array:
+    """A copy without the entries at the old positions `lost`, and with `new` ones, or its one entry, at the `gaps`."""
     size = len(column) - len(lost) + len(gaps)
     moved: Any = np.empty(size, column.dtype)
     source = target = n_lost = n_gaps = 0
@@ -72,6 +83,7 @@ def spliced(column: Array, lost: Ints, gaps: Ints) -> Array:
         source, target = source + stretch, target + stretch
         if stretch == to_loss:
             source, n_lost = source + 1, n_lost + 1
-        else:
+        elif target < size:
+            moved[at(target)] = new[at(min(n_gaps, len(new) - 1))]
             target, n_gaps = target + 1, n_gaps + 1
     return moved

@@ -9,7 +9,7 @@ from gcl_env.coordination.model.adjacency import Adjacency, Members, members_by_
 from gcl_env.coordination.model.columns import Column, per_agent, per_link
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at, links_of
 from gcl_env.kernels.compiling import kernel
 from gcl_env.networks.graph import Graph, stacked
 
@@ -78,7 +78,7 @@ class SocietyState:
         np.int32, implied=lambda state: along_links(np.zeros(state.n_agents, np.int32), state.offsets, 1)
     )
     """How many links its agent had made before it."""
-    link_reward: Floats = per_link(np.float64)
+    link_reward: Floats = per_link(np.float64, implied=lambda state: state.keep_link_rewards())
     link_played: Bools = per_link(np.bool_, implied=lambda state: _first_links(state.offsets, state.games_played))
 
     def __init__(self, graphs: Sequence[Graph], params: Params, in_pairs: bool, is_well_mixed: bool) -> None:
@@ -102,7 +102,7 @@ class SocietyState:
 
         self.offsets, neighbor = stacked(graphs)
         sizes = {"agent": len(self.offsets) - 1, "link": len(neighbor)}
-        for name, column in COLUMNS.items():
+        for name, column in (AGENT_COLUMNS | LINK_COLUMNS).items():
             if not (column.optional or column.implied):
                 setattr(self, name, np.full(sizes[column.per], column.fill, column.dtype))
         self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
@@ -112,6 +112,7 @@ class SocietyState:
         if in_pairs:
             self.partner_played = np.full(sizes["agent"], NONE, np.int32)
             self.games_played, self.link_played = np.zeros(sizes["agent"], np.int32), np.zeros(sizes["link"], bool)
+            self.link_reward = np.zeros(sizes["link"])
 
         self.link_capacity, self.free_link_ids = len(neighbor), self.link_id[:0]
         self.moment = 0
@@ -145,6 +146,16 @@ class SocietyState:
     def stores(self, column: str) -> bool:
         return column in self.__dict__
 
+    def keep_link_rewards(self) -> Floats:
+        """Most learners never ask what each link paid. Once one has, rounds keep it up to date, which is quicker."""
+        assert self.paid_under is not None
+        self.link_reward = _link_rewards(self.adjacency, self.paid_under.payoffs.matrix, self.played)
+        return self.link_reward
+
+    def store_implied_columns(self) -> None:
+        columns = AGENT_COLUMNS | LINK_COLUMNS
+        vars(self).update({name: getattr(self, name) for name, column in columns.items() if column.implied})
+
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers, whose sums and differences are exact."""
         return payoffs if self.params.unit == (1, 1) else all_in_units(payoffs, self.params.unit)
@@ -155,7 +166,9 @@ class SocietyState:
         return actions if fixed is None else np.where(fixed == NONE, actions, fixed)
 
 
-COLUMNS = {name: held for name, held in vars(SocietyState).items() if isinstance(held, Column)}
+_DECLARED = {name: held for name, held in vars(SocietyState).items() if isinstance(held, Column)}
+AGENT_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "agent"}
+LINK_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "link"}
 
 
 @kernel
@@ -179,3 +192,13 @@ def _first_links(offsets: Ints, counts: Ints) -> Bools:
         for link in range(at(offsets[agent] + counts[agent]), at(offsets[agent + 1])):
             is_marked[link] = False
     return is_marked
+
+
+@kernel
+def _link_rewards(graph: Adjacency, game: Floats, played: Ints) -> Floats:
+    paid = np.zeros(len(graph.neighbor))
+    for agent in range(len(played)):
+        for link in links_of(graph.offsets, agent):
+            if played[agent] != NONE and played[graph.neighbor[link]] != NONE:
+                paid[link] = game[at(played[agent]), at(played[graph.neighbor[link]])]
+    return paid

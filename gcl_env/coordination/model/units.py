@@ -45,13 +45,14 @@ def _as_fraction(value: float) -> Fraction | None:
 
 
 @inlined
-def in_units(payoff: Any, unit: Unit) -> Any:
-    return np.rint(payoff * (unit.denominator / unit.numerator))
+def in_units(payoff: Any, unit: Unit | None) -> Any:
+    """None stands for a unit of 1, and compiles to nothing."""
+    return payoff if unit is None else np.rint(payoff * (unit.denominator / unit.numerator))
 
 
 @inlined
-def as_payoff(units: Any, unit: Unit) -> Any:
-    return units * unit.numerator / unit.denominator
+def as_payoff(units: Any, unit: Unit | None) -> Any:
+    return units if unit is None else units * unit.numerator / unit.denominator
 
 
 @kernel

@@ -44,8 +44,8 @@ class SocietyRecorder:
         now, n_games = played.generation - 1, 2 * played.n_edges
         if played.in_pairs:
             n_games = np.bincount(played.run[played.games_played > 0], minlength=len(n_games))
-        _count(self._counts, now, played.run, played.played)
-        _pay_per_game(self._payoff, now, played.run, played.in_units(played.reward), played.params.unit, n_games)
+        reward, unit = played.in_units(played.reward), played.params.payoffs.unit
+        _tally(self._counts, self._payoff, now, played.run, (played.played, reward), unit, n_games)
         if self._column_counts is not None:
             is_column = played.played_role == 1
             _count(self._column_counts, now, played.run[is_column], played.played[is_column])
@@ -119,8 +119,11 @@ def _count(counts: Ints, now: int, run: Ints, played: Ints) -> None:
 
 
 @kernel
-def _pay_per_game(payoff: Floats, now: int, run: Ints, reward: Floats, unit: Unit, n_games: Ints) -> None:
-    total = totals_by_run(reward, run, len(n_games))
+def _tally(
+    counts: Ints, payoff: Floats, now: int, run: Ints, outcome: tuple[Ints, Floats], unit: Unit | None, n_games: Ints
+) -> None:
+    _count(counts, now, run, outcome[0])
+    total = totals_by_run(outcome[1], run, len(n_games))
     for society in range(len(n_games)):
         if n_games[society]:
             payoff[society, now] = as_payoff(total[society], unit) / n_games[society]

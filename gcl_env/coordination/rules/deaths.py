@@ -8,8 +8,8 @@ from gcl_env.chance import Chance, below, uniform
 from gcl_env.coordination.model.adjacency import Edges, links_of_all
 from gcl_env.coordination.model.change import NO_CHANGE, Change
 from gcl_env.coordination.model.state import SocietyState, SomeAgents
-from gcl_env.coordination.rules.reproduction import fitness, inheritance, new_labels
-from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, at, totals_by_run
+from gcl_env.coordination.rules.reproduction import all_fitness, inheritance, new_labels
+from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys
 from gcl_env.kernels.compiling import kernel
 
 
@@ -47,7 +47,7 @@ def _strangers(state: SocietyState, dead: SomeAgents, chance: Chance) -> dict[st
 def _parents(state: SocietyState, dead: SomeAgents, chance: Chance) -> Ints:
     """For each of the dead, a neighbor drawn by its fitness θ, or -1 if it has no neighbor."""
     keys = chance.keys(dead, "parent of heir")
-    theta = _all_fitness(state.in_units(state.cumulative_payoff), state.run, state.population)
+    theta = all_fitness(state.in_units(state.cumulative_payoff), state.run, state.population)
     if not state.is_well_mixed:
         return _draw_neighbors(state.offsets, state.neighbor, dead.row, theta, keys)
     members = state.members
@@ -61,14 +61,6 @@ def _links_of_heirs(state: SocietyState, dead: Ints) -> Edges:
     other = state.neighbor[links]
     once = (holder[other] == other) | (owner <= other)  # An edge between two of the dead is listed by both.
     return Edges(holder[other[once]], holder[owner[once]])
-
-
-@kernel
-def _all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
-    total, theta = totals_by_run(payoff, run, len(population)), np.empty(len(run))
-    for agent in range(len(run)):
-        theta[agent] = fitness(payoff[agent], total[at(run[agent])], population[at(run[agent])])
-    return theta
 
 
 @kernel

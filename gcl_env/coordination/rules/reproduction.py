@@ -10,7 +10,7 @@ from gcl_env.coordination.model.change import NO_CHANGE, Change
 from gcl_env.coordination.model.labels import draw_labels
 from gcl_env.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.coordination.rules.attachment import Attachment
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, totals_by_run
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, gathered, totals_by_run, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 
 
@@ -47,9 +47,8 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
         n_links, partners = attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
 
     children, sizes = (parents.run, n_links), (state.population, state.n_edges)
-    fits, n_refused = _admit(np.arange(len(rows)), children, sizes, growth)
-    if n_refused:  # Only now does the order matter, and it is random.
-        fits, _ = _admit(chance.keys(parents, "queue").argsort(), children, sizes, growth)
+    if not _all_fit(children, sizes, growth.max_agents, growth.max_edges):  # Only now does their order matter.
+        fits = _admit(chance.keys(parents, "queue").argsort(), children, sizes, growth.max_agents, growth.max_edges)
         state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(state.n_edges))
         if not fits.any():
             return NO_CHANGE
@@ -83,30 +82,41 @@ def new_labels(state: SocietyState, agents: SomeAgents, purpose: str, chance: Ch
 
 @kernel
 def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> Ints:
-    keys, total = all_keys(source), totals_by_run(payoff, run, len(population))
-    parents, n_parents = np.empty(len(run), np.int64), 0
+    keys, theta = all_keys(source), all_fitness(payoff, run, population)
+    has_child = np.empty(len(run), np.bool_)
     for agent in range(len(run)):
-        theta = fitness(payoff[agent], total[at(run[agent])], population[at(run[agent])])
-        if uniform(keys[agent], 0) < birth_rate * theta:
-            parents[n_parents] = agent
-            n_parents += 1
-    return parents[:n_parents]
+        has_child[agent] = uniform(keys[agent], 0) < birth_rate * theta[agent]
+    return where_true(has_child).astype(np.int64)
 
 
 @kernel
-def _admit(queue: Ints, children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], caps: Growth) -> tuple[Bools, int]:
-    """Take the children in the order of `queue`, each if it still fits under both caps. Also counts the others."""
+def all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
+    totals, theta = totals_by_run(payoff, run, len(population)), np.empty(len(run))
+    total, n = gathered(totals, run.view(np.uint32)), gathered(population.astype(np.float64), run.view(np.uint32))
+    for agent in range(len(run)):  # With the lookups done, this loop becomes vector instructions.
+        theta[agent] = fitness(payoff[agent], total[agent], n[agent])
+    return theta
+
+
+@kernel
+def _all_fit(children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], max_agents: Ints, max_edges: int) -> bool:
+    return _admit(np.arange(len(children[0])), children, sizes, max_agents, max_edges).all()
+
+
+@kernel
+def _admit(
+    queue: Ints, children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], max_agents: Ints, max_edges: int
+) -> Bools:
+    """Take the children in the order of `queue`, each if it still fits under both caps."""
     (run, n_links), population, n_edges = children, sizes[0].copy(), sizes[1].copy()
-    fits, n_refused = np.zeros(len(queue), np.bool_), 0
+    fits = np.zeros(len(queue), np.bool_)
     for child in queue:
         society = run[child]
-        if population[society] < caps.max_agents[society] and n_edges[society] + n_links[child] <= caps.max_edges:
+        if population[society] < max_agents[society] and n_edges[society] + n_links[child] <= max_edges:
             fits[child] = True
             population[society] += 1
             n_edges[society] += n_links[child]
-        else:
-            n_refused += 1
-    return fits, n_refused
+    return fits
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The two rounds of a generation. In each, every agent plays one action against all its neighbors, or one of them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,18 +11,15 @@ from gcl_env.coordination.model.params import Payoffs
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff, exact_sum, in_units
 from gcl_env.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
-from gcl_env.coordination.rules.shortcuts import agents_to_pay
+from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay
 from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 
-Paid = tuple[Floats, Floats, Bools]
-"""The rewards, followed by the details."""
 
+class Paid(NamedTuple):
+    """Per agent, the outcome of a round."""
 
-class Details(NamedTuple):
-    """What is remembered of a learning round, beside the rewards."""
-
-    link_reward: Floats
+    reward: Floats
     met_other_action: Bools
 
 
@@ -31,9 +28,7 @@ def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) ->
     if state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
-        agents, payoff = agents_to_pay(state, state.behavior), state.reward
-        if len(agents):
-            payoff = _pay_anew(agents, state.adjacency, state.params.payoffs, state.behavior, payoff)
+        payoff = _play_all(state, state.behavior, None)[0]
     if keeps_payoffs:
         _add_to_cumulative_payoff(state, payoff)
     else:
@@ -56,10 +51,10 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     if state.in_pairs:
         remember_pairs(state, pair_up(state, LEARNING, chance), actions)
     else:
-        if len(agents := agents_to_pay(state, actions)):
-            last = state.reward, state.link_reward, state.met_other_action
-            paid = _pay_anew_in_detail(agents, state.adjacency, params.payoffs, actions, last)
-            state.reward, state.link_reward, state.met_other_action = paid
+        kept = state.link_reward if state.stores("link_reward") else None
+        state.reward, state.met_other_action, link_reward = _play_all(state, actions, kept)
+        if link_reward is not None:
+            state.link_reward = link_reward
         state.paid_under = params
         if state.stores("link_played"):  # All were played, which is what these columns imply.
             del state.link_played, state.games_played
@@ -68,28 +63,32 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
 
 
 def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
-    state.cumulative_payoff = exact_sum(state.cumulative_payoff, payoff, state.params.unit)
+    so_far, unit = state.cumulative_payoff, state.params.unit
+    state.cumulative_payoff = so_far + payoff if unit == (1, 1) else exact_sum(so_far, payoff, unit)
     state.rounds_counted += 1
 
 
-@kernel
-def _pay_anew(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, last_reward: Floats) -> Floats:
-    """Pay these agents. The others keep what they had in the last learning round."""
-    reward = last_reward.copy()
-    _pay(agents, graph, game, action, reward, None)
-    return reward
+def _play_all(state: SocietyState, action: Ints, link_reward: Floats | None) -> tuple[Floats, Bools, Any]:
+    last = Paid(state.reward, state.met_other_action)
+    return _pay_anew(state.adjacency, state.params.payoffs, action, actions_already_paid(state), last, link_reward)
 
 
 @kernel
-def _pay_anew_in_detail(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, last: Paid) -> Paid:
-    reward, link_reward = last[0].copy(), np.empty_like(last[1]) if len(agents) == len(action) else last[1].copy()
-    details = Details(link_reward, last[2].copy())
-    _pay(agents, graph, game, action, reward, details)
-    return reward, details.link_reward, details.met_other_action
+def _pay_anew(
+    graph: Adjacency, game: Payoffs, action: Ints, paid_for: Ints, last: Paid, link_reward: Floats | None
+) -> tuple[Floats, Bools, Any]:
+    """Agents whom no change of action concerns keep what they had in the last learning round."""
+    agents = agents_to_pay(graph, action, paid_for)
+    if len(agents) > 0:
+        last = Paid(last.reward.copy(), last.met_other_action.copy())
+        if link_reward is not None:
+            link_reward = np.empty_like(link_reward) if len(agents) == len(action) else link_reward.copy()
+        _pay(agents, graph, game, action, last, link_reward)
+    return last.reward, last.met_other_action, link_reward
 
 
 @inlined
-def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, reward: Floats, details: Details | None) -> None:
+def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, paid: Paid, link_reward: Floats | None) -> None:
     """A link pays `game[own action, other's action]`, and an agent's reward is the sum over its links."""
     for place in range(len(agents)):
         agent = agents[place]
@@ -99,8 +98,6 @@ def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, reward: Fl
             payoff = game.matrix[own, other]
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other
-            if details is not None:
-                details.link_reward[link] = payoff
-        reward[agent] = as_payoff(total, game.unit)
-        if details is not None:
-            details.met_other_action[agent] = differing_bits != 0
+            if link_reward is not None:
+                link_reward[link] = payoff
+        paid.reward[agent], paid.met_other_action[agent] = as_payoff(total, game.unit), differing_bits != 0

@@ -9,7 +9,7 @@ import numpy as np
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import Ints, links_of, where_true
+from gcl_env.kernels.arrays import NONE, Bools, Ints, links_of, where_true
 from gcl_env.kernels.compiling import kernel
 
 
@@ -18,22 +18,18 @@ def last_round_still_holds(state: SocietyState) -> bool:
     return shortcuts.ENABLED and state.paid_under is state.params
 
 
-def agents_to_pay(state: SocietyState, action: Ints) -> Ints:
-    """Those whose payoffs may differ from the last learning round's."""
-    return _near_a_change(state.adjacency, action, state.played) if last_round_still_holds(state) else _everyone(state)
+def may_switch(state: SocietyState) -> Bools:
+    """Per agent: whether imitation could change it, which takes a neighbor who played another action."""
+    return state.met_other_action if last_round_still_holds(state) else np.ones(state.n_agents, bool)
 
 
-def agents_who_may_switch(state: SocietyState) -> Ints:
-    """Those with a neighbor who played another action."""
-    return where_true(state.met_other_action) if last_round_still_holds(state) else _everyone(state)
-
-
-def _everyone(state: SocietyState) -> Ints:
-    return np.arange(state.n_agents, dtype=np.uint32)
+def actions_already_paid(state: SocietyState) -> Ints:
+    """Per agent: the action that its last payoffs are for, or -1 if they are of no use."""
+    return state.played if last_round_still_holds(state) else np.full(state.n_agents, NONE, np.int32)
 
 
 @kernel
-def _near_a_change(graph: Adjacency, action: Ints, last_action: Ints) -> Ints:
+def agents_to_pay(graph: Adjacency, action: Ints, last_action: Ints) -> Ints:
     """The agents whose action has changed, newborns among them, and their neighbors. If they are many, everyone."""
     is_near, n_changed = np.empty(len(action), np.bool_), 0
     for agent in range(len(action)):

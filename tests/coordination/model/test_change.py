@@ -42,8 +42,8 @@ def test_a_newborn_gets_a_new_number_and_its_parent_follows_the_rows():
 
 
 def test_a_new_column_is_one_declaration(monkeypatch):
-    monkeypatch.setitem(state.COLUMNS, "age", per_agent(np.int16, 5))
-    monkeypatch.setitem(state.COLUMNS, "weight", per_link(np.float32, 1))
+    monkeypatch.setitem(state.AGENT_COLUMNS, "age", per_agent(np.int16, 5))
+    monkeypatch.setitem(state.LINK_COLUMNS, "weight", per_link(np.float32, 1))
     before = society(nx.path_graph(3), [0] * 3).state
     assert (before.age.tolist(), before.weight.tolist()) == ([5] * 3, [1] * 4)
     before.age, before.weight = before.age + np.int16([1, 2, 3]), np.float32([2, 2, 3, 3])

@@ -6,7 +6,7 @@ import pytest
 from societies import by_agent, shares_of, society, star
 
 from gcl_env.coordination.model.units import common_unit
-from gcl_env.coordination.rules.imitation.fermi import REACH, chance_to_pass, fermi, fermi_rule
+from gcl_env.coordination.rules.imitation.fermi import REACH, fermi, fermi_rule, passing_draws
 
 RUNS = 20_000
 
@@ -31,7 +31,7 @@ def test_fermi_rule(lead, noise, chance):
 def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
     rule = fermi_rule(noise, common_unit([0.1, 0.3]))
     for tenths in 0.0, 1.0, -7.0, REACH + 0.0, -REACH + 0.0, REACH + 1.0, -3.0 * REACH:
-        assert chance_to_pass(tenths, rule) == fermi(tenths / 10, noise)
+        assert passing_draws(tenths, rule) == math.ceil(fermi(tenths * 0.1, noise) * 2**53)
 
 
 def test_all_neighbors_picks_uniformly_among_those_that_pass():

@@ -10,16 +10,15 @@ from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.base import Imitation
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
-from gcl_env.coordination.rules.shortcuts import agents_who_may_switch
-from gcl_env.kernels.arrays import Floats, Ints, at, links_of
+from gcl_env.coordination.rules.shortcuts import may_switch
+from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 
 
 class Scene(NamedTuple):
     """What imitators go by."""
 
-    agents: Ints
-    """The rows of those who imitate."""
+    may_switch: Bools
     played: Ints
     payoff: Floats
     """In whole units."""
@@ -28,7 +27,7 @@ class Scene(NamedTuple):
     @classmethod
     def of(cls, state: SocietyState, payoff: Floats, chance: Chance) -> "Scene":
         keys = chance.key_source(state, "imitation")
-        return cls(agents_who_may_switch(state), state.played, state.in_units(payoff), keys)
+        return cls(may_switch(state), state.played, state.in_units(payoff), keys)
 
 
 class AllNeighbors(Imitation):
@@ -71,27 +70,28 @@ class Proportional(Imitation):
 
 @kernel
 def _copy_any(graph: Adjacency, scene: Scene, rule: FermiRule) -> Ints:
-    behavior, models = scene.played.copy(), np.empty(len(scene.played), np.uint32)
-    _copy_any_into(behavior, models, graph, scene, keys_at(scene.keys, scene.agents), rule)
+    agents, (_, played, payoff, source) = where_true(scene.may_switch), scene
+    behavior, keys, models = played.copy(), keys_at(source, agents), np.empty(len(played), np.uint32)
+    for place, agent in enumerate(agents):
+        n_models = _list_those_who_pass(models, graph, agent, payoff, keys[place], rule)
+        models[at(n_models)] = agent  # If none passes, this is the one entry.
+        behavior[agent] = played[models[at(below(keys[place], -1, n_models))]]
     return behavior
 
 
 @inlined
-def _copy_any_into(behavior: Ints, models: Ints, graph: Adjacency, scene: Scene, keys: Any, rule: FermiRule) -> None:
-    for place in range(len(scene.agents)):
-        agent, key = scene.agents[place], keys[place]
-        first, n_models, own = at(graph.offsets[agent]), 0, scene.payoff[agent]
-        for link in links_of(graph.offsets, agent):
-            other = graph.neighbor[link]
-            models[at(n_models)] = other
-            n_models += passes(scene.payoff[other] - own, rule, fork(key, link - first))
-        models[at(n_models)] = agent  # If none passes, this is the one entry.
-        behavior[agent] = scene.played[models[at(below(key, -1, n_models))]]
+def _list_those_who_pass(models: Ints, graph: Adjacency, agent: Any, payoff: Floats, key: Any, rule: FermiRule) -> Any:
+    first, n_models, own = at(graph.offsets[agent]), 0, payoff[agent]
+    for link in links_of(graph.offsets, agent):
+        other = graph.neighbor[link]
+        models[at(n_models)] = other
+        n_models += passes(payoff[other] - own, rule, fork(key, link - first))
+    return n_models
 
 
 @kernel
 def _copy_one(graph: Adjacency, scene: Scene, rule: FermiRule) -> Ints:
-    agents, played, payoff, source = scene
+    agents, (_, played, payoff, source) = where_true(scene.may_switch), scene
     behavior, keys = played.copy(), keys_at(source, agents)
     for place, agent in enumerate(agents):
         model = _any_neighbor_or_self(graph, agent, keys[place])
@@ -102,7 +102,7 @@ def _copy_one(graph: Adjacency, scene: Scene, rule: FermiRule) -> Ints:
 
 @kernel
 def _copy_best(graph: Adjacency, scene: Scene) -> Ints:
-    (offsets, neighbor), (agents, played, payoff, source) = graph, scene
+    (offsets, neighbor), agents, (_, played, payoff, source) = graph, where_true(scene.may_switch), scene
     behavior, keys, models = played.copy(), keys_at(source, agents), np.empty(len(played), np.uint32)
     for place, agent in enumerate(agents):
         highest, n_models = -np.inf, 0
@@ -120,7 +120,7 @@ def _copy_best(graph: Adjacency, scene: Scene) -> Ints:
 @kernel
 def _copy_in_proportion(graph: Adjacency, scene: Scene, n_games: Ints, payoff_range: float) -> Ints:
     """x copies y with the chance (P_y - P_x) / (payoff range · max(k_x, k_y)), where k counts an agent's games."""
-    agents, played, payoff, source = scene
+    agents, (_, played, payoff, source) = where_true(scene.may_switch), scene
     behavior, keys = played.copy(), keys_at(source, agents)
     for place, x in enumerate(agents):
         y = _any_neighbor_or_self(graph, x, keys[place])

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.chance import as_fraction
-from gcl_env.coordination.model.units import Unit, as_payoff
-from gcl_env.kernels.arrays import Floats, at
+from gcl_env.coordination.model.units import Unit
+from gcl_env.kernels.arrays import Ints, at
 from gcl_env.kernels.compiling import inlined, kernel
 
 REACH = 4096
 """Leads of up to so many units either way are looked up, and larger ones are worked out."""
+ALL_DRAWS = 2**53
 
 
 @inlined
@@ -28,33 +28,34 @@ def fermi(lead: Any, noise: float) -> Any:
 
 class FermiRule(NamedTuple):
     noise: float
-    unit: Unit
-    table: Floats
-    """The values of `fermi` for leads from -REACH to REACH units."""
+    payoff_per_unit: float
+    table: Ints
+    """`fermi` for leads from -REACH to REACH units, as odds in ALL_DRAWS."""
 
 
 @lru_cache(maxsize=64)
 def fermi_rule(noise: float, unit: Unit) -> FermiRule:
-    return FermiRule(float(noise), unit, _tabulate(float(noise), unit))
+    payoff_per_unit = unit.numerator / unit.denominator
+    return FermiRule(float(noise), payoff_per_unit, _tabulate(float(noise), payoff_per_unit))
 
 
 @kernel
-def _tabulate(noise: float, unit: Unit) -> Floats:
-    table = np.empty(2 * REACH + 1)
+def _tabulate(noise: float, payoff_per_unit: float) -> Ints:
+    table = np.empty(2 * REACH + 1, np.int64)
     for place in range(len(table)):
-        table[place] = fermi(as_payoff(float(place - REACH), unit), noise)
+        table[place] = math.ceil(fermi((place - REACH) * payoff_per_unit, noise) * ALL_DRAWS)
     return table
 
 
 @inlined
-def chance_to_pass(lead: Any, rule: FermiRule) -> Any:
-    """`fermi`, for a lead in whole units."""
+def passing_draws(lead: Any, rule: FermiRule) -> Any:
+    """How many of ALL_DRAWS let a neighbor pass whose lead is so many whole units."""
     if abs(lead) <= REACH:
         return rule.table[at(np.int64(lead) + REACH)]
-    return fermi(as_payoff(lead, rule.unit), rule.noise)
+    return math.ceil(fermi(lead * rule.payoff_per_unit, rule.noise) * ALL_DRAWS)
 
 
 @inlined
 def passes(lead: Any, rule: FermiRule, bits: Any) -> Any:
     """Whether a neighbor with this lead is copied, given 64 random bits."""
-    return as_fraction(bits) < chance_to_pass(lead, rule)
+    return np.int64(bits >> np.uint64(11)) < passing_draws(lead, rule)

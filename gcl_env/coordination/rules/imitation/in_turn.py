@@ -16,7 +16,7 @@ from gcl_env.coordination.model.units import in_units
 from gcl_env.coordination.rules.imitation.base import Imitation
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
 from gcl_env.kernels.arrays import NONE, Bools, Ints, Keys, at, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.compiling import inlined
 
 
 class Turns(NamedTuple):
@@ -50,7 +50,7 @@ class Sequential(InTurn):
         return behavior
 
 
-@kernel
+@inlined
 def _copy_in_turn(behavior: Ints, graph: Adjacency, game: Payoffs, turns: Turns, rule: FermiRule) -> None:
     (offsets, neighbor), (starts, rows) = graph, turns.members
     for run in range(len(starts) - 1):

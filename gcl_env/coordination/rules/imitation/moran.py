@@ -81,20 +81,20 @@ class DeathBirth(_Moran):
     """n times, a uniform agent takes the behavior of a neighbor drawn by fitness."""
 
     def take_turns(self, process: Process, turns: Turns) -> None:
-        _death_birth(process, turns)
+        _death_birth(process, turns, np.empty(len(turns.keys)))
 
 
 class BirthDeath(_Moran):
     """n times, an agent drawn from everyone by fitness gives its behavior to a uniform neighbor."""
 
     def take_turns(self, process: Process, turns: Turns) -> None:
-        _birth_death(process, turns)
+        _birth_death(process, turns, np.empty(2 * len(turns.keys)), np.empty(len(turns.keys), np.int64))
 
 
-@kernel
-def _death_birth(process: Process, turns: Turns) -> None:
+@inlined
+def _death_birth(process: Process, turns: Turns, running: Floats) -> None:
+    """`running` is room for the running sum of some neighbors' fitness."""
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
-    running = np.empty(len(behavior))
     for run in range(len(starts) - 1):
         first, population = starts[run], starts[run + 1] - starts[run]
         for turn in range(population):
@@ -113,11 +113,10 @@ def _death_birth(process: Process, turns: Turns) -> None:
             _switch(process, agent, behavior[neighbor[at(first_link + drawn)]])
 
 
-@kernel
-def _birth_death(process: Process, turns: Turns) -> None:
+@inlined
+def _birth_death(process: Process, turns: Turns, tree: Floats, leaf: Ints) -> None:
+    """Node i of `tree` gets the sum of nodes 2i and 2i + 1, and each agent's `leaf` there its fitness."""
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
-    # Node i of the tree holds the sum of nodes 2i and 2i + 1, and its second half holds the agents' fitness.
-    tree, leaf = np.empty(2 * len(behavior)), np.empty(len(behavior), np.int64)
     for run in range(len(starts) - 1):
         first, population = starts[run], starts[run + 1] - starts[run]
         for place in range(population):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 PAPERS = {
     "bao2018": "collective learning and imitation on a growing network",
+    "bao2018_readings": "the same claims under other readings of that paper",
+    "classics": "seven well-known results on cooperation and conventions",
     "hou2021": "attention and imitation in the minefield",
 }
 """What each is about, by the name of its module."""
@@ -42,7 +44,7 @@ class Findings(NamedTuple):
 class Study(NamedTuple):
     file: Path
     changes: Mapping[str, Any] = MappingProxyType({})
-    """Entries that take the place of the file's."""
+    """Entries that take the place of the file's. Its `options` are added to."""
 
 
 class Experiment(NamedTuple):

@@ -1,9 +1,10 @@
 """The four experiments of Bao, Wuyun and Banzhaf (ALIFE 2018), and the claims that they draw from them."""
 
 from functools import cache, partial
+from pathlib import Path
 
 from gcl_env.kernels.arrays import Floats
-from gcl_env.papers import Claim, Findings
+from gcl_env.papers import Claim, Experiment, Findings, Study
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.stats.intervals import median_interval
 from gcl_env.stats.measures import SHARE, Measure
@@ -53,16 +54,17 @@ FIGURES = {
 }
 
 
-def findings(comparison: Comparison) -> Findings:
+def findings(comparison: Comparison, local: Comparison) -> Findings:
     figures = {}
     for name, (title, conditions) in FIGURES.items():
         figure = plot_conditions(comparison, "consensus", title, conditions)
         figure.axes[0].set_ylim(0, 1.02)
         figures[name] = f"{title}: mean consensus over runs, with its 95% band.", figure
-    return Findings(_claims(comparison), figures, METHOD)
+    return Findings(claims(comparison, local), figures, METHOD)
 
 
-def _claims(comparison: Comparison) -> list[Claim]:
+def claims(comparison: Comparison, local: Comparison) -> list[Claim]:
+    """`local` has more runs of the condition LOCAL."""
     higher = partial(exceeds, Measure(within=SHARE))
 
     def mean(condition: tuple[str, str]) -> Floats:
@@ -112,7 +114,11 @@ def _claims(comparison: Comparison) -> list[Claim]:
         ),
         claim(
             "Fig. 4: local exploration ends near 100%, and global exploration lower but above 90%.",
-            higher("final consensus, local and the bar of 0.99", final(LOCAL), 0.99),
+            higher(
+                f"final consensus in {len(local.runs):,} runs, local and the bar of 0.99",
+                local.values("final_consensus"),
+                0.99,
+            ),
             higher("local and global", final(LOCAL), final(GLOBAL)),
             higher("global and the bar of 0.9", final(GLOBAL), 0.9),
         ),
@@ -126,3 +132,10 @@ def _claims(comparison: Comparison) -> list[Claim]:
             higher("final consensus", final(FULL), final(LEARNING_ALONE)),
         ),
     ]
+
+
+STUDIES = {
+    "": Study(Path(__file__).with_suffix(".toml")),
+    "local": Study(Path(__file__).with_name("bao2018_local.toml")),
+}
+EXPERIMENTS = [Experiment(findings, STUDIES)]

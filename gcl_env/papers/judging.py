@@ -9,7 +9,7 @@ from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim
 from gcl_env.stats.intervals import Estimate, mean_interval
 from gcl_env.stats.measures import Measure
-from gcl_env.stats.text import in_words
+from gcl_env.stats.text import in_words, number
 
 CONFIDENCE = 0.998
 """Of each interval, so that 25 of them all hold with probability 0.95."""
@@ -17,6 +17,8 @@ METHOD = (
     "Differences are paired run by run. Their brackets are 99.8% intervals, which keeps the chance of any wrong "
     "verdict under 5%. Bands in the figures are 95% intervals."
 )
+WIDEST_MARGIN = 0.25
+"""Agreement within an interval that reaches further than this share of the value shows too little."""
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "undecided"
 
 
@@ -36,6 +38,22 @@ def exceeds(meaning: Measure, what: str, one: Floats, other: Floats | float, neg
         verdict,
         f"{what}: {one.mean():.3f} against {np.mean(other):.3f}, difference {' '.join(in_words(gap))}",
     )
+
+
+def falls_below(meaning: Measure, what: str, values: Floats, bar: float) -> Check:
+    gap = Estimate(*np.subtract(mean_interval(values, meaning, CONFIDENCE), bar))
+    verdict = HOLDS if gap.high < 0 else FAILS if gap.low >= 0 else UNDECIDED
+    return Check(verdict, f"{what}: {values.mean():.3f} against {bar:.3f}, difference {' '.join(in_words(gap))}")
+
+
+def agrees(meaning: Measure, what: str, values: Floats, expected: float, runs_behind_it: float = np.inf) -> Check:
+    """Whether the interval holds the expected value. One that was itself a mean of runs widens the interval."""
+    mean, low, high = mean_interval(values, meaning, CONFIDENCE)
+    widening = np.sqrt(1 + len(values) / runs_behind_it)
+    found = Estimate(mean, mean - (mean - low) * widening, mean + (high - mean) * widening)
+    is_sharp = found.high - found.low <= 2 * WIDEST_MARGIN * expected
+    verdict = FAILS if expected < found.low or expected > found.high else HOLDS if is_sharp else UNDECIDED
+    return Check(verdict, f"{what}: {' '.join(in_words(found))}, expected {number(expected)}")
 
 
 def claim(statement: str, *checks: Check, remarks: Sequence[str] = ()) -> Claim:

@@ -32,10 +32,14 @@ def read_study(path: str | Path, **overrides: Any) -> Plan:
     with blaming(str(path)):
         text, entries = _parse(path)
         with paths_from(path.resolve().parent):
-            plan = _plan(entries | overrides)
+            plan = _plan(entries | overrides | _joined_options(entries, overrides))
     plan.title, plan.file_text = entries.get("title", path.stem), text
     plan.command = shlex.join(["gcl-env", "study", str(path)])
     return plan
+
+
+def _joined_options(entries: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    return {"options": entries.get("options", {}) | overrides["options"]} if "options" in overrides else {}
 
 
 def _parse(path: Path) -> tuple[str, dict[str, Any]]:

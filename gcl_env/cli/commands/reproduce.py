@@ -43,7 +43,8 @@ def _carry_out(experiment: papers.Experiment, plans: dict[str, Plan], folder: Pa
 
     def publish(comparison: Comparison) -> None:
         found = experiment.findings(comparison, *(execute(plan, folder / place, **machine) for place, plan in others))
-        print(findings_in_words(comparison, found), end="\n\n", flush=True)
+        print(findings_in_words(comparison, found), flush=True)
+        print(f"\nThe study file, to copy and change: {experiment.studies[home].file}\n")
         publish_findings(comparison, found)
 
     execute(first, folder / home, publish=publish, **machine)

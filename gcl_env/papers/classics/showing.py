@@ -1,0 +1,34 @@
+"""The findings of a classic: its claims, and one figure of what was measured beside what was expected."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+import numpy as np
+
+from gcl_env.kernels.arrays import Floats
+from gcl_env.papers import Claim, Findings
+from gcl_env.papers.judging import METHOD
+from gcl_env.plotting.colors import color
+from gcl_env.plotting.style import add_legend, panels
+from gcl_env.stats.intervals import mean_interval
+from gcl_env.stats.measures import Measure
+
+
+def findings_of(
+    claims: Sequence[Claim],
+    meaning: Measure,
+    samples: Mapping[str, Floats],
+    source: str,
+    expected: Mapping[str, float] = MappingProxyType({}),
+) -> Findings:
+    """`source` says where the expected values come from."""
+    names = list(samples)
+    means, low, high = np.transpose([mean_interval(samples[name], meaning) for name in names])
+    with panels(1) as (figure, [axes]):
+        marks = {"measured": axes.errorbar(means, names, xerr=[means - low, high - means], fmt="o", color=color(0))}
+        if expected:
+            [marks["expected"]] = axes.plot([*expected.values()], [*expected], "|", color="black", ms=16, zorder=3)
+        axes.set(xlabel=meaning.label, ylim=(len(names) - 0.5, -0.5))
+        add_legend(figure, marks)
+    caption = f"{meaning.label.capitalize()}: the mean over runs, with its 95% interval."
+    return Findings(claims, {"measured": (caption, figure)}, f"{source} {METHOD}")

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from gcl_env.config.errors import InputError
-from gcl_env.config.notation import format_call, parse_call
-from gcl_env.config.options import Catalog, Configured, as_text
+from gcl_env.config.notation import format_call, parse_call, parse_value
+from gcl_env.config.options import Catalog, Configured, Option, as_text
 
 
 def learner_expression(given: Any, options: dict[str, Any] | None) -> str:
@@ -20,7 +20,29 @@ def learner_expression(given: Any, options: dict[str, Any] | None) -> str:
     return given.__name__ if not options and _is_named(given) else ""
 
 
-def part_expression(part: Any, catalog: Catalog) -> str:
+def option_expression(name: str, value: Any, options: dict[str, Option]) -> str:
+    """For an option that holds something of the user's own, and otherwise empty. A dict may hold further options."""
+    if isinstance(catalog := options[name].read, Catalog):
+        return _part_expression(value, catalog)
+    own: list[str] = []
+
+    def written(key: Any, held: Any, described: Any) -> str:
+        if key in options and key != name and (expression := option_expression(key, held, options)):
+            own.append(expression)
+            return expression
+        if isinstance(held, dict) and isinstance(described, dict):
+            return "{" + ", ".join(f"{key!r}: {written(key, held[key], described[key])}" for key in held) + "}"
+        return repr(described)
+
+    whole = written(name, value, parse_value(as_text(value))) if isinstance(value, dict) else ""
+    return "" if not own else repr(whole) if all(map(is_text, own)) else whole
+
+
+def is_text(expression: str) -> bool:
+    return expression.startswith(("'", '"'))
+
+
+def _part_expression(part: Any, catalog: Catalog) -> str:
     """For a part of a world. Empty if the catalog reads its description, as it does a built-in part's or a matrix."""
     if type(part) in catalog.kinds.values() or repr(part).startswith("["):
         return ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from gcl_env.config.errors import InputError
+from gcl_env.config.expressions import is_text
 from gcl_env.config.notation import format_call, parse_call, parse_value
 from gcl_env.config.options import Catalog, Configured, Option, as_text
 from gcl_env.config.user_code.loading import is_reference
@@ -54,7 +55,7 @@ class Recipe:
         keywords |= {"paths_from": repr(folder)} if folder else {}
         keywords["seed"] = str(seed)
         given = [*learners, *self.origin["parts"].values()]
-        if all(map(_is_text, given)) and max(map(len, keywords.values())) < LONGEST_COMMAND:
+        if all(map(is_text, given)) and max(map(len, keywords.values())) < LONGEST_COMMAND:
             flags = [word for key, value in keywords.items() for word in _flag(key, parse_value(value))]
             return shlex.join(["gcl-env", "watch", *map(parse_value, learners), *flags])
         first = f"[{', '.join(learners)}]" if beside else learners[0]
@@ -83,8 +84,10 @@ def names_files(values: Sequence[Any], folder: str) -> bool:
 
 
 def _words(value: Any) -> Iterator[str]:
-    if isinstance(value, list | tuple):
-        for entry in value:
+    if isinstance(value, str) and value.startswith("{"):
+        value = parse_value(value)
+    if isinstance(value, list | tuple | dict):
+        for entry in value.values() if isinstance(value, dict) else value:
             yield from _words(entry)
     elif isinstance(value, str):
         yield value
@@ -109,10 +112,6 @@ def _brief(declared: Option | None, value: Any) -> Any:
         defaults = {key: option.default for key, option in kind.options.items()}
         return format_call(name, {key: as_text(held) for key, held in options.items() if held != defaults.get(key)})
     return parse_value(value) if value.startswith(("[", "{")) else value
-
-
-def _is_text(expression: str) -> bool:
-    return expression.startswith(("'", '"'))
 
 
 def _flag(key: str, value: Any) -> list[str]:

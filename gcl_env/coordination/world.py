@@ -135,7 +135,8 @@ class Coordination(CoordinationOptions, World):
     @property
     def batch_size(self) -> int:
         by_records = 50_000_000 // self.bytes_per_run
-        return max(1, min(BATCH_CELLS * 50 // (self._cells * max(50, self.n_actions)), by_records, 1024))
+        by_cells = min(BATCH_CELLS * 50 // (self._cells * max(50, self.n_actions)), 1024)
+        return max(1, min(by_cells * (2 if self.stops_runs_early else 1), by_records))  # Such a batch soon thins out.
 
     @property
     def bytes_per_run(self) -> int:

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from gcl_env.config.errors import IdleOption, InputError, unknown
-from gcl_env.config.expressions import part_expression
+from gcl_env.config.expressions import option_expression
 from gcl_env.config.notation import parse_value
 from gcl_env.config.options import Catalog, Configured, as_text, option
 from gcl_env.config.paths import user_path
@@ -170,9 +170,10 @@ class World(Configured, ABC):
 
     def origin(self, label: str, expression: str) -> Origin:
         """For runs of the learner with this label and Python expression."""
-        parts = {key: (getattr(self, key), each.read) for key, each in self.options.items()}
-        own = {key: part_expression(part, read) for key, (part, read) in parts.items() if isinstance(read, Catalog)}
-        texts = [parse_value(expression), *(parse_value(own[key]) if own[key] else repr(parts[key][0]) for key in own)]
+        played = {key: value for key, value in self.settings().items() if key not in self.measuring_options}
+        own = {key: option_expression(key, value, self.options) for key, value in played.items()}
+        parts = [repr(played[key]) for key in played if not own[key] and isinstance(self.options[key].read, Catalog)]
+        texts = [*(parse_value(text) for text in (expression, *own.values()) if text), *parts]
         return Origin(
             learner=expression or f"<{label}>",
             parts={key: text for key, text in own.items() if text},

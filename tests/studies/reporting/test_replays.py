@@ -91,6 +91,15 @@ def last_line(shown):
         ("random", QUICK | {"game": [[4, 0], [3, 2]], "initial_behavior": {0: 0.25, 1: 0.75}}),
         ("follower", {"network": "star(n=4)", "game": "stag_hunt(R=5)", "initial_behavior": [0, 1, 1, 0]}),
         ("mixed(learners=[random, zealot(action=1)])", QUICK | {"reproduction": False}),
+        (
+            "follower",
+            QUICK | {"events": {2: {"game": "coordination(match=2)", "zealots": {"share": 0.5, "action": 1}}}},
+        ),
+        ("follower", QUICK | {"game": "stag_hunt", "events": {2: {"game": [[1, 0], [0, 2]], "imitation": "off"}}}),
+        ("independent_q", QUICK | {"game": ([[1, 0], [0, 2]], [[2, 0], [0, 1]]), "encounters": "pairs"}),
+        ("naming_game", {"network": "well_mixed(n=8)", "encounters": "pairs", "game": "crossing", "max_cycles": 4}),
+        ("follower", QUICK | {"death_rate": 0.2, "successor": "child", "rewiring": "leave_worst", "tremble": 0.1}),
+        ("follower", QUICK | {"imitation": "death_birth(w=0.1, payoffs=mean)", "until": "absorbed"}),
         ("random", {"env": "minefield", "n_agents": 2, "agent_sonar": False, "trials": 3}),
     ],
 )
@@ -99,6 +108,14 @@ def test_a_results_command_replays_its_run(learner, options, paste):
     assert last_line(result) == result.replay() and result.replay().startswith("gcl-env watch ")
     assert html.escape(result.replay()) in result._repr_html_()
     assert_same_run(*paste(result.replay(1)), result, 1)
+
+
+def test_a_rule_of_ones_own_within_an_event_is_replayed(project, paste, monkeypatch):
+    monkeypatch.chdir(project)
+    result = gcl_env.run("follower", runs=1, events={2: {"imitation": "mine.py:copies"}}, **QUICK)
+    assert_same_run(*paste(result.replay()), result)
+    unnamed = gcl_env.run("follower", runs=1, events={2: {"imitation": lambda society, rng: society.behavior}}, **QUICK)
+    assert unnamed.replay().startswith("gcl_env.watch(") and "events={2: {'imitation': <lambda>}}" in unnamed.replay()
 
 
 def test_only_what_differs_from_the_defaults_is_named(capsys):

@@ -7,9 +7,8 @@ from tabulate import tabulate
 
 from gcl_env.kernels.arrays import Floats
 from gcl_env.stats.differences import difference_table
-from gcl_env.stats.intervals import mean_interval
+from gcl_env.stats.intervals import estimate
 from gcl_env.stats.measures import SHARE, Measure
-from gcl_env.stats.trainings import observations
 
 RUNS, SCORE = 100, Measure(better=1, within=SHARE)
 Qualities = Callable[[np.random.Generator, int], Floats]
@@ -34,7 +33,7 @@ def rates(method: str, trainings: int, repeats: int) -> Floats:
     (draw, truth), rng, found = METHODS[method], np.random.default_rng(trainings), []
     for _ in range(repeats):
         mine = scores(rng, draw(rng, trainings))
-        intervals = mean_interval(observations(mine, trainings, SCORE), SCORE), mean_interval(mine, SCORE)
+        intervals = estimate(mine, SCORE, trainings), estimate(mine, SCORE)
         others = {"fixed": scores(rng, np.array([truth])), "twin": scores(rng, draw(rng, trainings))}
         tables = [
             difference_table(

@@ -14,7 +14,7 @@ from gcl_env.config.seeds import SEED_LIMIT
 from gcl_env.core.records import Records as Records
 from gcl_env.core.records import is_ragged, long_columns
 from gcl_env.stats.measures import Measure
-from gcl_env.stats.trainings import observations, training_of
+from gcl_env.stats.trainings import training_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,8 +131,7 @@ class Result(ABC):
         found = {}
         for name, values in self.headline_measures().items():
             meaning = self.meaning_of(name)
-            independent = observations(values, self.trainings, meaning)
-            found[name] = {key: float(value) for key, value in estimate(independent, meaning)._asdict().items()}
+            found[name] = {key: float(end) for key, end in estimate(values, meaning, self.trainings)._asdict().items()}
             if meaning.is_time:
                 found[name]["reached"] = float(np.isfinite(values).mean())
         return found
@@ -148,14 +147,13 @@ class Result(ABC):
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""
         from gcl_env.plotting.curves import plot_panels
-        from gcl_env.stats.intervals import mean_interval
+        from gcl_env.stats.intervals import estimate
 
-        def band(name: str) -> Any:
-            meaning = self.meaning_of(name)
-            return mean_interval(observations(curves[name], self.trainings, meaning), meaning)
-
-        curves = self.curves()
-        panels = {label: {self.curve_label(n): band(n) for n in names} for label, names in self.panels().items()}
+        curves, panels = self.curves(), {}
+        for label, names in self.panels().items():
+            panels[label] = {
+                self.curve_label(name): estimate(curves[name], self.meaning_of(name), self.trainings) for name in names
+            }
         return plot_panels(self.learner, self.time_unit, self.times, panels)
 
     def __repr__(self) -> str:

@@ -35,7 +35,7 @@ def findings(*comparisons: Comparison) -> Findings:
     ]
     numbers = [str(number) for number in range(1, len(statements) + 1)]
     tables = [
-        ("The paper's claims", ["", "claim"], list(zip(numbers, statements, strict=True))),
+        ("The paper's claims", ["", "claim"], [[*row] for row in zip(numbers, statements, strict=True)]),
         ("Each claim's verdict under each reading", ["reading", "option", *numbers], rows),
     ]
     method = f"{METHOD} That holds for each reading alone. Readings change one option each, and are not combined."

@@ -8,6 +8,7 @@ from scipy import special
 from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.stats.measures import Measure
 from gcl_env.stats.samples import Sample
+from gcl_env.stats.trainings import observations
 
 CONFIDENCE = 0.95
 
@@ -18,16 +19,22 @@ class Estimate(NamedTuple):
     high: Any
 
 
-def estimate(values: Floats | Ints, meaning: Measure) -> Estimate:
-    """The mean, or for a time that may be censored the median."""
-    return median_interval(values) if meaning.is_time else mean_interval(values, meaning)
+def estimate(values: Floats | Ints, meaning: Measure, trainings: int = 1) -> Estimate:
+    """The mean, or for a time that may be censored the median, of runs that so many trainings shared."""
+    values = observations(values, trainings, meaning)
+    return median_interval(values) if meaning.is_time else mean_interval(values, meaning, wary=trainings > 1)
 
 
-def mean_interval(values: Floats | Ints | Sample, meaning: Measure, confidence: float = CONFIDENCE) -> Estimate:
-    """The mean over the first axis. The ends are NaN for one run, and for equal runs with nothing to give a scale."""
+def mean_interval(
+    values: Floats | Ints | Sample, meaning: Measure, confidence: float = CONFIDENCE, wary: bool = False
+) -> Estimate:
+    """The mean over the first axis. The ends are NaN for one run, and for equal runs with nothing to give a scale.
+
+    A `wary` interval always allows for an unseen outlier, such as a training that fails.
+    """
     sample, tail = values if isinstance(values, Sample) else Sample.of(values), (1 - confidence) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        below, above = _sides(sample, meaning)
+        below, above = _sides(sample, meaning, wary)
         low, high = -below.end(tail), above.end(tail)
     missing = np.where(np.isnan(low + high), np.nan, 0)
     return Estimate(sample.mean, low + missing, high + missing)
@@ -50,8 +57,8 @@ def student_interval(values: Floats | Ints, confidence: float = CONFIDENCE) -> E
 class _UpperSide:
     """How high the true mean may be: Student's bound, or a further one that suits the sample's shape."""
 
-    def __init__(self, sample: Sample, limit: float, reach: Any) -> None:
-        n, self.piled = sample.n, sample.is_piled
+    def __init__(self, sample: Sample, limit: float, reach: Any, wary: bool) -> None:
+        n, self.piled = sample.n, sample.is_piled | wary
         self.sample, self.limit, self.error = sample, np.maximum(limit, sample.most), _standard_error(sample)
 
         # Hall's correction: a cubic in the t statistic removes the effect of skewness. `bend` is skewness / (3 √n).
@@ -85,11 +92,11 @@ class _UpperSide:
         return np.maximum(special.stdtr(sample.n - 1, t), np.where(self.piled, gaffke, hall))
 
 
-def _sides(sample: Sample, meaning: Measure) -> tuple[_UpperSide, _UpperSide]:
+def _sides(sample: Sample, meaning: Measure, wary: bool = False) -> tuple[_UpperSide, _UpperSide]:
     least, most = meaning.within
     # How far beyond the others an unseen run is put. A count's lower limit is no guide: no population falls to 0.
     reach = np.inf if np.isfinite(most - least) else np.maximum(sample.most - sample.least, meaning.unit)
-    return _UpperSide(sample.mirrored(), -least, reach), _UpperSide(sample, most, reach)
+    return _UpperSide(sample.mirrored(), -least, reach, wary), _UpperSide(sample, most, reach, wary)
 
 
 def _standard_error(sample: Sample) -> Any:

@@ -16,7 +16,7 @@ from gcl_env.core.world import MOST_LEARNERS_WATCHED, world_class
 from gcl_env.kernels.arrays import Floats
 from gcl_env.stats.intervals import estimate
 from gcl_env.stats.measures import Measure
-from gcl_env.stats.trainings import observations, training_of
+from gcl_env.stats.trainings import training_of
 from gcl_env.studies.plan import OVERALL
 from gcl_env.studies.storage.format_1 import inferred_origin
 from gcl_env.studies.storage.manifest import meanings_in, read_manifest
@@ -131,8 +131,7 @@ class StudyResults:
             meaning = self.meaning_in(scenario, measure)
             for learner, values in by_learner.items():
                 reached = np.isfinite(values).mean() if meaning.is_time else np.nan
-                independent = observations(values, self.trainings[learner], meaning)
-                rows.append((scenario, learner, measure, *estimate(independent, meaning), reached))
+                rows.append((scenario, learner, measure, *estimate(values, meaning, self.trainings[learner]), reached))
         return pd.DataFrame(rows, columns=["scenario", "learner", "measure", "value", "low", "high", "reached"])
 
     @cached_property

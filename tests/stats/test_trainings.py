@@ -17,6 +17,10 @@ def test_intervals_and_tests_cover_training():
     assert covered >= 0.9 and over_runs < 0.7 and max(false) <= 0.1
 
 
+def test_five_trainings_allow_for_a_failure_that_none_of_them_shows():
+    assert rates("one in five fails", 5, 40)[0] >= 0.95
+
+
 def test_for_symmetric_samples_of_one_size_the_test_is_students_with_the_freedom_of_one():
     one, other = np.arange(8.0) + 6, 2 * np.arange(8.0) - 4
     difference, low, high, p_value, sign, _ = unpaired_difference(one, other, Measure(), tests=1)

@@ -51,8 +51,8 @@ def test_the_verdict_says_how_many_runs_would_tell_and_so_many_do():
     def verdict(runs):
         return repr(gcl_env.compare(["random"], runs=runs, max_cycles=30, workers=1))
 
-    assert "about 8 runs would tell" in verdict(5)
-    assert "cannot separate" in verdict(7) and "It is better than random" in verdict(8)
+    assert "about 7 runs would tell" in verdict(5)
+    assert "cannot separate" in verdict(6) and "It is better than random" in verdict(7)
 
 
 def test_stopped_runs_are_stored_as_they_are_played():
@@ -72,11 +72,11 @@ def test_trainings_share_the_runs_and_each_counts_once(tmp_path, monkeypatch):
     each = [gcl_env.run(name, seeds=seeds, **options) for name, seeds in zip(trainings, blocks, strict=True)]
     assert np.array_equal(found["mine"].consensus, np.concatenate([result.consensus for result in each]))
     meaning = found.meaning("mean_consensus")
-    expected = mean_interval(np.array([result.consensus.mean() for result in each]), meaning)
+    expected = mean_interval(np.array([result.consensus.mean() for result in each]), meaning, wary=True)
     row = found.summary.query("learner == 'mine' and measure == 'mean_consensus'").iloc[0]
     assert (row["value"], row["low"], row["high"]) == pytest.approx(expected)
     assert tuple(found["mine"].estimates()["mean_consensus"].values()) == pytest.approx(expected)
-    band = mean_interval(np.array([result.consensus.mean(axis=0) for result in each]), meaning)
+    band = mean_interval(np.array([result.consensus.mean(axis=0) for result in each]), meaning, wary=True)
     assert found.curves.query("learner == 'mine' and curve == 'consensus'")["low"].tolist() == pytest.approx(band.low)
     assert found.replay("mine", run=5) == found["mine"].replay(5) == each[1].replay(1)
     assert "These trainings cannot separate" in repr(found)

@@ -42,7 +42,7 @@ def _over_actions(combine: np.ufunc, counts: Ints) -> Ints:
     """NumPy reduces along a short last axis several times more slowly than it joins whole slices."""
     if counts.shape[2] > 4:
         return combine.reduce(counts, axis=2, dtype=np.int64)
-    return reduce(combine, np.moveaxis(counts, 2, 0), np.int64(0))
+    return reduce(combine, np.moveaxis(counts, 2, 0), np.zeros((), np.int64))
 
 
 @lru_cache

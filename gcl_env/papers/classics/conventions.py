@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Findings
 from gcl_env.papers.classics.showing import findings_of
 from gcl_env.papers.judging import agrees, claim, exceeds, falls_below
@@ -15,7 +16,8 @@ NORM = 0.9
 
 
 def tipping_point(comparison: Comparison) -> Findings:
-    meaning, samples, claims = Measure("share of runs that tipped", within=SHARE), {}, []
+    meaning, claims = Measure("share of runs that tipped", within=SHARE), []
+    samples: dict[str, Floats] = {}
     for learner, point in TIPPING_POINTS.items():
         scenarios = [each["scenario"] for each in comparison.conditions if each["learner"] == learner]
         too_few, enough = (comparison.values("tipped", learner, scenario) for scenario in scenarios)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,9 @@ def findings_of(
     names = list(samples)
     means, low, high = np.transpose([mean_interval(samples[name], meaning) for name in names])
     with panels(1) as (figure, [axes]):
-        marks = {"measured": axes.errorbar(means, names, xerr=[means - low, high - means], fmt="o", color=color(0))}
+        marks: dict[str, Any] = {
+            "measured": axes.errorbar(means, names, xerr=[means - low, high - means], fmt="o", color=color(0))
+        }
         if expected:
             [marks["expected"]] = axes.plot([*expected.values()], [*expected], "|", color="black", ms=16, zorder=3)
         axes.set(xlabel=meaning.label, ylim=(len(names) - 0.5, -0.5))

@@ -37,7 +37,7 @@ def pools() -> Iterator[tuple[str, Floats, Measure]]:
     results = {name: gcl_env.run(runs=POOL, **options) for name, (options, _) in SETTINGS.items()}
     for name, result in results.items():
         for measure in SETTINGS[name][1]:
-            meaning = result.meaning_under(result.options, measure)
+            meaning = result.meaning_of(measure)
             yield f"{name}: {meaning.label}", result.measures()[measure], meaning
     default = results["default"]
     for other in "no imitation", "follower":

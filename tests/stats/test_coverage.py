@@ -20,7 +20,7 @@ def pool(setting):
 
 def found(setting, measure, runs):
     result = pool(setting)
-    return coverage(result.measures()[measure], result.meaning_under(result.options, measure), runs, 2000)
+    return coverage(result.measures()[measure], result.meaning_of(measure), runs, 2000)
 
 
 @pytest.mark.parametrize("runs", WANTED)

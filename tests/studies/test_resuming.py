@@ -308,8 +308,8 @@ def test_someone_elses_files_are_left_alone(name):
 
 def test_a_newer_format_is_refused():
     manifest = study().manifest
-    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
-    with pytest.raises(ValueError, match="format 2"):
+    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 3}))
+    with pytest.raises(ValueError, match="format 3"):
         gcl_env.load("out")
 
 

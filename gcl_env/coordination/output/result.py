@@ -105,21 +105,26 @@ class CoordinationResult(Result):
         """For each run, the births that `max_agents` or `max_edges` stopped."""
         return self.records["births_refused"]
 
+    @property
+    def nodes(self) -> Any:
+        """The labels of the network's nodes, or None if they were not recorded."""
+        return self.labels.get("node")
+
     @cached_property
     def final_actions(self) -> "pd.DataFrame":
         """What each node of the network played in the last generation: a row per run, a column per node label."""
         import pandas as pd
 
-        if "node" not in self.labels:
+        if self.nodes is None:
             raise InputError("these runs did not keep their nodes' actions: run them with record_nodes=True")
-        labels = pd.Index(self.labels["node"].tolist(), name="node", tupleize_cols=False)
+        labels = pd.Index(self.nodes.tolist(), name="node", tupleize_cols=False)
         return pd.DataFrame(self.records["final_actions"], columns=labels).rename_axis("run")
 
     @cached_property
     def agents(self) -> "pd.DataFrame":
         """A row for each run, generation and living agent. If the nodes were recorded, `label` names its node."""
         frame = self._recorded("agents")
-        if (labels := self.labels.get("node")) is not None:  # Nodes that births added have none.
+        if (labels := self.nodes) is not None:  # Nodes that births added have none.
             frame["label"] = np.append(labels, [None])[np.minimum(frame["node"], len(labels))]
         return frame
 

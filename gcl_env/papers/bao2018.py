@@ -66,19 +66,21 @@ def findings(comparison: Comparison, local: Comparison) -> Findings:
 def claims(comparison: Comparison, local: Comparison) -> list[Claim]:
     """`local` has more runs of the condition LOCAL."""
     higher = partial(exceeds, Measure(within=SHARE))
+    # A reading may set an option of the learners, which then shows in their labels.
+    named = {(each["family"], each["scenario"]): (each["learner"], each["scenario"]) for each in comparison.conditions}
 
     def mean(condition: tuple[str, str]) -> Floats:
-        return comparison.values("mean_consensus", *condition)
+        return comparison.values("mean_consensus", *named[condition])
 
     def final(condition: tuple[str, str]) -> Floats:
-        return comparison.values("final_consensus", *condition)
+        return comparison.values("final_consensus", *named[condition])
 
     def median_time(condition: tuple[str, str]) -> str:
-        return number(median_interval(comparison.values("time_to_90", *condition)).value, is_time=True)
+        return number(median_interval(comparison.values("time_to_90", *named[condition])).value, is_time=True)
 
     @cache
     def early(condition: tuple[str, str]) -> Floats:
-        return comparison.result(*condition).consensus[:, 9]
+        return comparison.result(*named[condition]).consensus[:, 9]
 
     return [
         claim(

@@ -9,7 +9,6 @@ from gcl_env.cli import main
 from gcl_env.papers import bao2018_readings, classics
 from gcl_env.papers.judging import FAILS, HOLDS, UNDECIDED, agrees, falls_below
 from gcl_env.stats.measures import SHARE, Measure
-from gcl_env.studies.execution import execute
 from gcl_env.studies.study_file import read_study
 
 STUDIES = {name: study.file for each in classics.EXPERIMENTS for name, study in each.studies.items()}
@@ -40,13 +39,17 @@ def test_a_mean_below_a_bar():
     assert [falls_below(Measure(), "", values, bar).verdict for bar in (0.6, 0.51, 0.4)] == [HOLDS, UNDECIDED, FAILS]
 
 
-def test_a_reading_reaches_every_scenario_that_leaves_its_rule_on(monkeypatch):
-    studies = bao2018_readings.EXPERIMENTS[0].studies
-    assert len(studies) == 2 * len(bao2018_readings.READINGS)
-    plans = [read_study(studies[name].file, **studies[name].changes, runs=2) for name in ("in_turn", "in_turn-local")]
-    rules = {condition.scenario: condition.world.imitation.name for condition in plans[0].conditions}
-    assert (rules["full"], rules["no imitation"]) == ("sequential", "off")
-    assert not plans[0].conditions[0].world.private_labels
-    monkeypatch.setattr(bao2018_readings, "READINGS", {"default": {"imitation": "sequential"}})
-    [row] = bao2018_readings.findings(*(execute(plan, workers=1) for plan in plans)).tables[1][2]
-    assert row[:2] == ["default", "imitation=sequential"] and len(row) == 10
+def test_a_reading_reaches_every_scenario_that_leaves_its_rule_on():
+    study = bao2018_readings.EXPERIMENTS[0].studies["in_turn"]
+    conditions = read_study(study.file, **study.changes).conditions
+    rules = {condition.scenario: condition.world.imitation.name for condition in conditions}
+    assert (rules["full"], rules["no imitation"]) == ("sequential", "off") and not conditions[0].world.private_labels
+
+
+def test_every_reading_gets_a_row_of_verdicts(tmp_path, capsys):
+    assert main(["reproduce", "bao2018_readings", "--runs", "2", "--workers", "1", "--out", str(tmp_path)]) == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if line]
+    for name in bao2018_readings.READINGS:
+        [row] = (row for row in rows if row[0] == name)
+        assert set(row[-8:]) <= {"holds", "fails", "undecided"}
+    assert pd.read_csv(tmp_path / "claims.csv")["verdict"].tolist() == [UNDECIDED]

@@ -82,6 +82,7 @@ def test_names_that_only_look_alike_or_like_numbers(read):
 
 PATH = [(1, 2), (2, 3)]
 RING = [(1, 2), (2, 3), (3, 4), (4, 1)]
+STAR = [(1, 2), (1, 3), (1, 4)]
 NOMINATED = [(1, 2), (1, 3), (2, 3), (3, 4)]
 
 
@@ -94,6 +95,17 @@ NOMINATED = [(1, 2), (1, 3), (2, 3), (3, 4)]
         ("0,1\n1,2\n2,3\n", "pandas' header", "header=true", PATH),
         ("0\t1\n1\t2\n2\t3\n", "pandas' header", "header=true", PATH),
         ("0 1\n3 2\n2 1\n", "pandas' header", "header=true", PATH),
+        ("0 1\n1 2\n2 3\n", "pandas' header", "header=true", PATH),
+        ("0 1 2\n1 2 0.5\n2 3 1.5\n", "pandas' header", "header=true", PATH),
+        ("20 1 11\n20 2 12\n40 1 12\n", "times", "columns=[2, 3]", [(1, 11), (2, 12), (1, 12)]),
+        ("100 120 1 2\n120 140 1 3\n140 160 1 4\n", "times", "columns=[3, 4]", STAR),
+        ("0.5,1.5,1,2\n2.5,3.5,1,3\n1.5,2.5,1,4\n", "times", "columns=[3, 4]", STAR),
+        ("start,end,caller,callee\n0,1,1,2\n1,2,1,3\n2,3,1,4\n", "same kind", "columns=[3, 4]", STAR),
+        ("1 1 2 1 1\n2 1 3 1 1\n1 2 2 2 1\n", "more than two", "columns=[1, 3]", PATH),
+        ("from,to,tie\n1,2,1\n1,3,\n2,3,1\n3,1,NA\n", "line 3 .* no weight", "weight=3", PATH),
+        ("ego,alter,sex,close\n1,2,f,3\n1,3,f,0\n2,3,m,5\n3,1,f,0\n2,1,m,0\n", "column 4", "weight=4", PATH),
+        ("# a\nb 2\nc 0.5\n", "LGL", "format=lgl", ["ab", "ac"]),
+        ("# 1\n2 7\n3 1\n", "LGL", "format=lgl", ["12", "13"]),
         ("0,1\n1,2\n", "pandas' header", "header=false", [(0, 1), (1, 2)]),
         ("0,2,1\n1,2,3\n", "row numbers", "columns=[2, 3]", PATH),
         ("0,2,1\n1,3,1\n", "row numbers", "columns=[2, 3]", [(2, 1), (3, 1)]),
@@ -153,6 +165,17 @@ def test_the_first_advice_is_the_likeliest(saved, text, edges):
     assert contents(advice(saved(text))[0]) == expected(edges)
 
 
+def test_two_kinds_of_node_that_are_numbered_apart_are_not_merged(saved):
+    apart, together = advice(saved("user,film\n1,1\n1,2\n2,1\n2,3\n"), "numbering of its own")
+    assert contents(apart) == expected([(f"left {a}", f"right {b}") for a, b in [(1, 1), (1, 2), (2, 1), (2, 3)]])
+    assert contents(together) == expected(PATH)
+
+
+def test_a_stacked_matrix_has_its_ends_in_the_unnamed_columns(saved):
+    matrix = nx.to_pandas_adjacency(nx.Graph([("a", "b"), ("b", "c")]), dtype=int)
+    assert contents(advice(saved(matrix.stack().to_csv()), "column 3")[0]) == expected(["ab", "bc"])
+
+
 def test_questions_may_follow_each_other(saved):
     path = saved("name,pal1,pal2\na,b,c\nb,c,\nc,,a\n")
     assert contents(advice(advice(path, "may be a header")[0])[0]) == expected(["ab", "ac", "bc"])
@@ -176,6 +199,7 @@ def test_a_question_shows_the_first_rows_and_keeps_earlier_options(saved):
         '"ego","alter","tie"\n1,2,1\n1,3,0\n2,3,1\n4,1,0\n',
         "Source;Target;Id;Weight\n1;2;0;0,5\n1;3;1;0,0\n2;3;2;-2\n4;1;3;0\n",
         "from,to,tie\n1,2,TRUE\n1,3,FALSE\n2,3,TRUE\n4,1,FALSE\n",
+        "from,to,tie\n1,2,yes\n1,3,no\n2,3,yes\n4,1,no\n",
         "1 2 1\n1 3 0\n2 3 1\n4 1 0\n",
         "1 2 {'weight': 0.5}\n1 3 {'weight': 0}\n2 3 {'t': 0}\n4 1 {'t': 1, 'weight': 0.0}\n",
         "% sym weighted\n1 2 5\n1 3 0\n2 3 -1\n4 1 0\n",
@@ -203,7 +227,7 @@ def test_other_zeros_and_times_change_nothing(read, text):
     assert read(text) == expected(PATH)
 
 
-@pytest.mark.parametrize("text", ["0 1\n1 2\n", "# SNAP\n0\t1\n1\t2\n", "0,1\n1,2\n1,0\n"])
+@pytest.mark.parametrize("text", ["0 1 {}\n1 2 {}\n", "# SNAP\n0\t1\n1\t2\n", "0,1\n1,2\n1,0\n"])
 def test_a_list_may_start_with_the_edge_0_1(read, text):
     assert read(text) == expected([(0, 1), (1, 2)])
 
@@ -270,6 +294,6 @@ def test_whatever_pandas_writes_comes_back(tmp_path_factory, pairs, separator, i
 
 @pytest.mark.parametrize("write", [nx.write_edgelist, nx.write_weighted_edgelist])
 def test_whatever_networkx_writes_comes_back(tmp_path, write):
-    for graph in nx.karate_club_graph(), nx.les_miserables_graph(), nx.path_graph(5), nx.star_graph(5):
+    for graph in nx.karate_club_graph(), nx.les_miserables_graph(), nx.cycle_graph(5), nx.star_graph(5):
         write(graph, tmp_path / "edges")
         assert contents(tmp_path / "edges") == expected(graph.edges)

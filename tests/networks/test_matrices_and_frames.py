@@ -143,3 +143,17 @@ def test_advice_on_a_frame_leads_to_its_graph(tmp_path, monkeypatch):
     frame.to_csv("network.csv", index=False)
     renamed = frame.rename(columns={"a": "source", "b": "target"})
     assert contents(offered) == contents(renamed) == expected([(1, 2), (2, 3)])
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("rows", [[0, 1, 2, 3, 4], [2, 0, 4, 1, 3]], ids=["rows in order", "rows moved too"])
+def test_numbered_columns_find_their_rows_in_any_order(saved, rows, index):
+    graph = nx.Graph([(1, 2), (2, 3), (3, 4), (4, 5), (2, 4)])
+    table = nx.to_pandas_adjacency(graph, dtype=int).add_prefix("V").iloc[rows, [2, 0, 4, 1, 3]]
+    edges = graph.edges if index else [(f"V{a}", f"V{b}") for a, b in graph.edges]
+    assert contents(saved(table.to_csv(index=index)))[1] == expected(edges)[1]
+
+
+def test_a_matrix_is_refused_if_either_order_of_its_columns_may_be_meant(saved):
+    with pytest.raises(InputError, match="another order than its rows"):
+        contents(saved("V2,V1,V3,V4\n0,0,1,0\n0,0,0,1\n1,0,0,0\n0,0,1,0\n"))

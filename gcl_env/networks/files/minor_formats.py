@@ -43,11 +43,11 @@ def read_gdf(text: str, settings: Settings) -> Listing:
 
 
 def may_be_lgl(top: str) -> bool:
-    """`# name` lines, at least one of them below a row, with rows of a name and perhaps a weight."""
+    """`# name` lines, with rows of a name and perhaps a weight. One heading alone is more often a comment."""
     is_shaped = re.fullmatch(r"(?=#)(?:(?:# \S+|[^\s#,;]+(?: [-+.\deE]+)?|) *\n)*+.*", top)
-    return bool(
-        is_shaped and (re.search(r"(?m)^[^#\s].*\n# ", top) or not re.search(r"(?m)^[^#\s]\S*[ \t,;|]+\S", top))
-    )
+    is_star = re.match(r"# \d+ *\n\d|# \S+ *\n[^\d\s#]\S* [-+.\d]", top)  # The heading is a name like those below.
+    has_pairs = re.search(r"(?m)^[^#\s]\S*[ \t,;|]+\S", top)
+    return bool(is_shaped and (is_star or not has_pairs or re.search(r"(?m)^[^#\s].*\n# ", top)))
 
 
 def read_lgl(text: str, settings: Settings) -> Listing:

@@ -18,7 +18,7 @@ KONECT = re.compile(r"\s*% *(?P<kind>sym|asym|bip)\b(?P<weights>.*)(\n% *\d+ +(?
 
 
 def read_konect(rows: Rows, head: re.Match[str], settings: Settings) -> Listing:
-    listing = read_edge_list(Layout(rows, [], [0, 1]), settings._replace(weight=False, missing=None))
+    listing = read_edge_list(Layout(rows, [], [0, 1]), settings._replace(weight=False, missing=None, columns=[1, 2]))
     if all(isinstance(label, int) and label >= 1 for label in listing.labels):
         listing = _renumbered(listing, head)
     elif head["kind"] == "bip":

@@ -59,9 +59,10 @@ def _starts_with_header(rows: Rows) -> bool:
         return False
     is_numeric = [matching(rest[:SAMPLE_ROWS].column(column), NUMBER).all() for column in range(len(first))[:20]]
     if first == [str(column) for column in range(len(first))] and any(is_numeric[:2]):
-        # Published lists with spaces or tabs often count up from the edge `0 1`. A repeated edge does no harm.
-        is_published = rows.numbers[0] > 1 or re.match(r"0 1.*\n[012] |0\t1.*\n0\t", f"{rows.line(0)}\n{rows.line(1)}")
-        if is_published or matching(rows.lines[1:], r"^(0\W1|1\W0)$").any():
+        # Published lists often count up from the edge `0 1`, and name node 0 again. A repeated edge does no harm.
+        counts_up = re.match(r"0 1.*\n[012] |0\t1.*\n0\t", f"{rows.line(0)}\n{rows.line(1)}")
+        is_published = counts_up and any(rest.column(end).index("0").as_py() >= 0 for end in (0, 1))
+        if is_published or rows.numbers[0] > 1 or matching(rows.lines, r"^(0\W1|1\W0)$|\}$")[1:].any():
             return False
         raise Question(f"{place} may be pandas' header, or an edge", HEADER_OR_NOT)
     if first[0] == "" or named_ends(first) or (are_default(first) and first[0] != "1"):
@@ -81,7 +82,7 @@ def _occur(names: list[str], rows: Rows) -> bool:
 
 def _ends(header: list[str], edges: Rows) -> list[int]:
     """The columns that are named as ends, or else the first two after any row numbers, if nothing casts doubt."""
-    pairs, first = named_ends(header), int(header[:1] == [""])
+    pairs, first = named_ends(header), int(header[:1] == [""] != header[1:2])
     if edges.width < first + 2:
         raise InputError(f"{edges.place(0)} does not name two nodes, parted by a tab, comma, semicolon, bar or space")
     is_odd = edges.widths > len(header) if header else (edges.widths != edges.width) & (edges.widths > 1)
@@ -92,8 +93,8 @@ def _ends(header: list[str], edges: Rows) -> list[int]:
         doubt = f"the header {shown(header)} offers several pairs of columns" if pairs[1:] else ""
     else:
         names = [] if are_default(header[first:]) else list(map(key, header[first:]))
-        is_plain = edges.width == first + 2 and not names
-        doubt = "" if is_plain else _doubt(names, [edges.column(i) for i in range(first, edges.width)[:5]])
+        columns = [edges.column(i) for i in range(first, edges.width)[:5]]
+        doubt = _doubt(names, columns) if names or columns[2:] else ""
     if doubt:
         raise Question(doubt, _readings(header, edges, first, pairs))
     return list(pairs[0]) if pairs else [first, first + 1]
@@ -107,9 +108,11 @@ def _doubt(names: list[str], columns: list[pa.Array]) -> str:
     are_numbers = [matching(each, rf"{NUMBER}|^(?i:|na|nan|-?inf)$").all() for each in values]
     if len(more) > 2 or not (all(are_numbers[2:]) or (all(are_numbers[:2]) and shared(one, other))):
         return "it has more than two columns that may hold names"
-    if more and all(matching(each, r"^\d{1,18}$").all() for each in (one, more[0])):
-        steps = np.diff(columns[0].cast(pa.int64()))
-        if np.all(steps == 1 if more[0][:2].to_pylist() == ["1"] else steps > 0):
+    if more and matching(more[0], r"^\d+$").all() and matching(one, r"^\d+(\.\d+)?$").all():
+        times = np.asarray(columns[0].cast(pa.float64()))
+        steps, has_unit_weights = np.diff(times), len(more) == 1 and more[0][:2].to_pylist() == ["1"]
+        is_apart = not shared(one, other) and matching(more[0], r"^\d\d").any()  # Ratings have one digit.
+        if np.all(steps >= 0 if is_apart else steps == 1 if has_unit_weights else steps > 0) or np.any(times % 1):
             return "its first column may hold nodes, or row numbers or times"
     merits = _merits(names, columns)
     is_third_alike = more and names[2:] and (len(one) == len(columns[0]) or names[1][:-1] == names[2][:-1])
@@ -144,7 +147,8 @@ def _readings(header: list[str], edges: Rows, first: int, pairs: list[tuple[int,
     likely = sorted(range(first, len(merits)), key=lambda a: -merits[a] / (3 if a == first else 1))  # It is in doubt.
     if later[1:] and not any(merits) and shared(ego, columns[first + 2]):
         pairs = [*pairs, (first, first + 2)]  # As in `Ann likes Bob`.
-    ends = [(a + 1, b + 1) for a, b in pairs] + [(a + 1, a + 2) for a in likely if merits[a] or a < first + 2][:3]
+    ends = [(a + 1, b + 1) for a, b in pairs] + [(a + 1, a + 2) for a in likely if merits[a] or a < first + 3][:3]
+    ends += [(1, 3)] * (not header and edges.width in (4, 5) and shared(ego, columns[2]) > 0)  # Each with its layer.
     answers: Answers = {f"each row is an edge from column {a} to {b}": {"columns": [a, b]} for a, b in ends}
     if not header and edges.widths[0] not in edges.widths[1:] and len(set(edges.widths[1:SAMPLE_ROWS])) == 1:
         answers = {"the first row is a title": {"skip": edges.numbers[0]}, **answers}

@@ -70,6 +70,8 @@ def _read_square(rows: Rows, above: list[str], beside: list[str], settings: Sett
     if is_matched:
         place = {name: column for column, name in enumerate(tops)}
         kinds = kinds[:, [place[name] for name in sides]]
+    elif (order := _order_by_number(above, beside)) and _is_reordered(kinds, order):
+        kinds, above = kinds[:, order], [above[column] for column in order]
     if settings.format != "matrix":
         if not is_matched or re.match(NUMBER, above[0]):
             # Edge lists and adjacency lists can be square by chance.
@@ -84,12 +86,40 @@ def _read_square(rows: Rows, above: list[str], beside: list[str], settings: Sett
     return list_matrix(kinds * (kinds != MISSING), "adjacency matrix", _labels(names, n, settings))
 
 
+def _order_by_number(above: list[str], beside: list[str]) -> list[int]:
+    """For each row, the column with its number, if labels such as V2, V1, V3 are in another order than the rows."""
+    stem = "".join(above[:1]).rstrip("0123456789")
+    columns = [name.removeprefix(stem) for name in above]
+    rows = beside or _by_number(columns)
+    if not (stem and are_default(_by_number(columns)) and set(rows) == set(columns)) or rows == columns:
+        return []
+    place = {number: column for column, number in enumerate(columns)}
+    return [place[number] for number in rows]
+
+
+def _by_number(names: list[str]) -> list[str]:
+    return sorted(names, key=lambda name: (len(name), name))
+
+
+def _is_reordered(kinds: Ints, order: list[int]) -> bool:
+    """Whether the columns were moved without their rows. Only the right order is symmetric, or free of loops."""
+    as_given, by_number = (
+        (np.array_equal(tied, tied.T), not tied.diagonal().any()) for tied in (kinds > 0, kinds[:, order] > 0)
+    )
+    if as_given == by_number and not np.array_equal(kinds, kinds[:, order]):
+        raise InputError(
+            "it is square, and its columns are numbered in another order than its rows. "
+            "If it is an adjacency matrix, give each row the label of its column"
+        )
+    return by_number >= as_given
+
+
 def _is_adjacency(kinds: Ints, body: Rows, above: list[str], beside: list[str], is_matched: bool) -> bool:
     """Whether a square of numbers is an adjacency matrix, when its labels do not prove it."""
     n, is_zero = len(kinds), kinds == NO_EDGE
     is_typical = is_zero.diagonal().all() or (np.array_equal(is_zero, is_zero.T) and is_zero.mean() >= 1 / 4)
     is_typical |= WEIGHT not in kinds and (is_matched or not (above or beside))
-    has_two_kinds = above and beside and not (is_matched or are_default(above) or are_default(beside))
+    has_two_kinds = above and beside and not (is_matched or are_default(above) or are_default(_by_number(beside)))
     if (is_typical or (is_matched and n > 4)) and not has_two_kinds:
         return True
     is_mirrored = n == 4 and body.row(0) == body.column(0).to_pylist()

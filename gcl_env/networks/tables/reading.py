@@ -37,7 +37,7 @@ def _read(text: str, settings: Settings) -> Listing:
     rows = cut_into_rows(text, settings)
     if form in (None, "edge_list") and not settings.columns and (head := KONECT.match(text)):
         return read_konect(rows, head, settings)
-    if form == "two_mode":
+    if form == "two_mode" and not settings.columns:
         return read_two_mode(rows, settings)
     if form in (None, "matrix") and (matrix := find_matrix(rows, settings)):
         return matrix
@@ -66,6 +66,7 @@ def read_frame(frame: "pd.DataFrame") -> Listing:
         answers = {case: {"path": "network.csv"} | known | answer for case, answer in question.answers.items()}
         if not answers:
             raise
-        tip = "Name the ends source and target" if "columns" in next(iter(answers.values())) else "Change the frame"
+        first = next(iter(answers.values()))
+        tip = "Name the ends source and target" if "columns" in first and "format" not in first else "Change the frame"
         raise Question(f"{question}. {tip}, or save it with to_csv('network.csv', index={index})", answers) from None
     return replace(listing, form=f"data frame ({listing.form})")

@@ -18,8 +18,8 @@ from gcl_env.networks.settings import Question, Settings
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 SAMPLE_ROWS = 100
 NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
-ZERO = r"^([+-]?(0+[.,]?0*|\.0+)([eE][+-]?\d+)?|(?i:false))$"
-ONE = r"^(1([.,]0*)?([eE]\+?0+)?|(?i:true))$"
+ZERO = r"^([+-]?(0+[.,]?0*|\.0+)([eE][+-]?\d+)?|(?i:false)|[Nn]o)$"
+ONE = r"^(1([.,]0*)?([eE]\+?0+)?|(?i:true)|[Yy]es)$"
 GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
 
 

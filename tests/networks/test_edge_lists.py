@@ -171,6 +171,12 @@ def test_two_kinds_of_node_that_are_numbered_apart_are_not_merged(saved):
     assert contents(together) == expected(PATH)
 
 
+@pytest.mark.parametrize("third", [4, 1700000000])
+def test_ratings_and_unix_times_after_two_kinds_of_node_raise_no_question(read, third):
+    edges = [(1, 11), (1, 12), (2, 11)]
+    assert read(rows(f"{{}} {{}} {third}", edges)) == expected(edges)
+
+
 def test_a_stacked_matrix_has_its_ends_in_the_unnamed_columns(saved):
     matrix = nx.to_pandas_adjacency(nx.Graph([("a", "b"), ("b", "c")]), dtype=int)
     assert contents(advice(saved(matrix.stack().to_csv()), "column 3")[0]) == expected(["ab", "bc"])

@@ -111,7 +111,7 @@ def _doubt(names: list[str], columns: list[pa.Array]) -> str:
     if more and matching(more[0], r"^\d+$").all() and matching(one, r"^\d+(\.\d+)?$").all():
         times = np.asarray(columns[0].cast(pa.float64()))
         steps, has_unit_weights = np.diff(times), len(more) == 1 and more[0][:2].to_pylist() == ["1"]
-        is_apart = not shared(one, other) and matching(more[0], r"^\d\d").any()  # Ratings have one digit.
+        is_apart = not shared(one, other) and matching(more[0], r"^\d{2,8}$").any()  # Neither ratings nor Unix times.
         if np.all(steps >= 0 if is_apart else steps == 1 if has_unit_weights else steps > 0) or np.any(times % 1):
             return "its first column may hold nodes, or row numbers or times"
     merits = _merits(names, columns)

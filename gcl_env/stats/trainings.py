@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.stats.measures import Measure
 
 
@@ -18,7 +18,7 @@ def training_of(run: int, runs: int, trainings: int) -> int:
     return next(training for training, block in enumerate(blocks(runs, trainings)) if range(runs)[run] in block)
 
 
-def observations(values: Floats | Ints, trainings: int, meaning: Measure) -> Any:
+def observations(values: NDArray[Any], trainings: int, meaning: Measure) -> Any:
     """The independent values behind these runs: the runs themselves, or each training's mean, or median time."""
     if trainings == 1:
         return values

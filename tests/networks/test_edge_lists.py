@@ -92,28 +92,28 @@ NOMINATED = [(1, 2), (1, 3), (2, 3), (3, 4)]
         ("person,friend\nAnn,Bob\n", "may be a header", "header=false", [("person", "friend"), ("Ann", "Bob")]),
         ("person,friend\na,b\nb,c\n", "may be a header", "header=true", ["ab", "bc"]),
         ("id1,a\nid1,id2\na,b\n", "occur again", "header=false", [("id1", "a"), ("id1", "id2"), "ab"]),
-        ("0,1\n1,2\n2,3\n", "pandas' header", "header=true", PATH),
-        ("0\t1\n1\t2\n2\t3\n", "pandas' header", "header=true", PATH),
-        ("0 1\n3 2\n2 1\n", "pandas' header", "header=true", PATH),
-        ("0 1\n1 2\n2 3\n", "pandas' header", "header=true", PATH),
-        ("0 1 2\n1 2 0.5\n2 3 1.5\n", "pandas' header", "header=true", PATH),
-        ("20 1 11\n20 2 12\n40 1 12\n", "times", "columns=[2, 3]", [(1, 11), (2, 12), (1, 12)]),
-        ("100 120 1 2\n120 140 1 3\n140 160 1 4\n", "times", "columns=[3, 4]", STAR),
-        ("0.5,1.5,1,2\n2.5,3.5,1,3\n1.5,2.5,1,4\n", "times", "columns=[3, 4]", STAR),
-        ("start,end,caller,callee\n0,1,1,2\n1,2,1,3\n2,3,1,4\n", "same kind", "columns=[3, 4]", STAR),
-        ("1 1 2 1 1\n2 1 3 1 1\n1 2 2 2 1\n", "more than two", "columns=[1, 3]", PATH),
-        ("from,to,tie\n1,2,1\n1,3,\n2,3,1\n3,1,NA\n", "line 3 .* no weight", "weight=3", PATH),
+        ("0,1\n1,2\n2,3\n", "may be a header", "header=true", PATH),
+        ("0\t1\n1\t2\n2\t3\n", "may be a header", "header=true", PATH),
+        ("0 1\n3 2\n2 1\n", "may be a header", "header=true", PATH),
+        ("0 1\n1 2\n2 3\n", "may be a header", "header=true", PATH),
+        ("0 1 2\n1 2 0.5\n2 3 1.5\n", "may be a header", "header=true", PATH),
+        ("20 1 11\n20 2 12\n40 1 12\n", "which columns", "columns=[2, 3]", [(1, 11), (2, 12), (1, 12)]),
+        ("100 120 1 2\n120 140 1 3\n140 160 1 4\n", "which columns", "columns=[3, 4]", STAR),
+        ("0.5,1.5,1,2\n2.5,3.5,1,3\n1.5,2.5,1,4\n", "which columns", "columns=[3, 4]", STAR),
+        ("start,end,caller,callee\n0,1,1,2\n1,2,1,3\n2,3,1,4\n", "which columns", "columns=[3, 4]", STAR),
+        ("1 1 2 1 1\n2 1 3 1 1\n1 2 2 2 1\n", "which columns", "columns=[1, 3]", PATH),
+        ("from,to,tie\n1,2,1\n1,3,\n2,3,1\n3,1,NA\n", "line 3 .* a gap", "weight=3", PATH),
         ("ego,alter,sex,close\n1,2,f,3\n1,3,f,0\n2,3,m,5\n3,1,f,0\n2,1,m,0\n", "column 4", "weight=4", PATH),
         ("# a\nb 2\nc 0.5\n", "LGL", "format=lgl", ["ab", "ac"]),
         ("# 1\n2 7\n3 1\n", "LGL", "format=lgl", ["12", "13"]),
-        ("0,1\n1,2\n", "pandas' header", "header=false", [(0, 1), (1, 2)]),
-        ("0,2,1\n1,2,3\n", "row numbers", "columns=[2, 3]", PATH),
-        ("0,2,1\n1,3,1\n", "row numbers", "columns=[2, 3]", [(2, 1), (3, 1)]),
-        ("1,2,1\n2,3,1\n", "row numbers", "columns=[1, 2]", PATH),
-        ("0,a,b\n1,b,c\n", "more than two columns", "columns=[2, 3]", ["ab", "bc"]),
-        ("id,a,b\n7,1,2\n9,2,3\n", "same kind of thing", "columns=[2, 3]", PATH),
+        ("0,1\n1,2\n", "may be a header", "header=false", [(0, 1), (1, 2)]),
+        ("0,2,1\n1,2,3\n", "which columns", "columns=[2, 3]", PATH),
+        ("0,2,1\n1,3,1\n", "which columns", "columns=[2, 3]", [(2, 1), (3, 1)]),
+        ("1,2,1\n2,3,1\n", "which columns", "columns=[1, 2]", PATH),
+        ("0,a,b\n1,b,c\n", "which columns", "columns=[2, 3]", ["ab", "bc"]),
+        ("id,a,b\n7,1,2\n9,2,3\n", "which columns", "columns=[2, 3]", PATH),
         ("from to\n1 1 2\n2 2 3\n", "more cells than the header", "columns=[2, 3]", PATH),
-        ("source,target,from,to\n1,2,7,8\n2,3,7,8\n", "several pairs", "columns=[1, 2]", PATH),
+        ("source,target,from,to\n1,2,7,8\n2,3,7,8\n", "which columns", "columns=[1, 2]", PATH),
         ("1 2 3\n2 3\n", "line 1 .* more cells than line 2", "columns=[1, 2]", PATH),
         ("1 2 3\n2 3\n", "line 1 .* more cells than line 2", "format=adjacency_list", [*PATH, (1, 3)]),
         ("Class 7 b\n1 2\n2 3\n", "more cells", "skip=1", PATH),
@@ -133,8 +133,8 @@ NOMINATED = [(1, 2), (1, 3), (2, 3), (3, 4)]
         ("1,2\n2,x\n", "'x' in line 2", "verbatim=true", ["12", "2x"]),
         ("1;2\n2;1.000\n", "'1.000' in line 2", "verbatim=true", ["12", ("2", "1.000")]),
         ("1 2 0,5\n2 3 0,5\n", "another separator", "separator=space", PATH),
-        ("1 2 0\n2 3 5\n1 3 0\n2 1 7\n", "weight or a time", "weight=3", PATH),
-        ("2 3 0\n1 2 1\n", "weight or a time", "weight=false", PATH),
+        ("1 2 0\n2 3 5\n1 3 0\n2 1 7\n", "perhaps a weight", "weight=3", PATH),
+        ("2 3 0\n1 2 1\n", "perhaps a weight", "weight=false", PATH),
         ("ego,alter,likes\n1,2,1\n1,3,0\n2,3,1\n", "line 3 .* column 3", "weight=3", PATH),
         ("ego,alter,tie\n1,2,1\n1,3,0\n2,3,1\n3,1,NA\n", "column 3", "weight=3", PATH),
         ("source,target,weight\n1,2,0\n2,3,0\n", "column 3", "weight=false", PATH),
@@ -156,6 +156,9 @@ def test_an_ambiguous_file_offers_the_option_that_settles_it(saved, text, cause,
         ("0,1,1,2\n1,2,2,3\n1,2,3,4\n2,3,4,1\n0,1,2,1\n", RING),
         ("start,end,caller,callee\n1,2,1,2\n2,3,2,3\n2,3,3,4\n3,4,4,1\n1,4,2,1\n", RING),
         ("a pp b\nb pp c\n", ["ab", "bc"]),
+        ("1 0.5 2\n2 0.25 3\n3 1.5 4\n4 0.5 1\n", RING),
+        ("1 9 2\n2 7 3\n3 9 4\n4 8 1\n1 7 4\n", RING),
+        ("a,weight,b\n1,9,2\n2,7,3\n3,9,4\n4,8,1\n", RING),
         ("respondent,best,second\n3,4,1\n1,2,3\n2,3,1\n", NOMINATED),
         ("id,friend1,friend2\n1,2,3\n2,3,\n3,4,1\n4,,\n", NOMINATED),
         ("id,age,friend1,friend2\n1,12,2,3\n2,13,3,\n3,12,4,1\n4,12,,\n", NOMINATED),
@@ -197,6 +200,18 @@ def test_a_question_shows_the_first_rows_and_keeps_earlier_options(saved):
     path = saved("title\n20 1 2\n20 2 3\n40 3 2\n")
     with pytest.raises(InputError, match=r"It starts:\n    '20 1 2'\n(?s:.*)skip=1, columns=\[2, 3\]\)"):
         contents(path, skip=1)
+
+
+def test_each_reading_comes_with_the_size_of_its_graph(saved):
+    with pytest.raises(InputError, match=r"2 to 3 \(3 nodes, 2 edges\).*\n.*1 to 2 \(5 nodes, 3 edges\)"):
+        contents(saved("20 1 2\n20 2 3\n40 3 2\n"))
+    with pytest.raises(InputError, match=r"it is a header \(another question follows\)"):
+        contents(saved("name,pal1,pal2\na,b,c\nb,c,\nc,,a\n"))
+
+
+def test_a_zero_weight_between_the_ends_is_asked_about(saved):
+    path = saved("1 9 2\n2 7 3\n3 0 1\n3 8 2\n")
+    assert contents(advice(advice(path)[0], "column 2")[0]) == expected(PATH)
 
 
 @pytest.mark.parametrize(
@@ -243,8 +258,9 @@ def test_a_list_may_start_with_the_edge_0_1(read, text):
     [
         ("", "no edges"),
         ("source,target\n", "no edges"),
-        ("Id,Label\n1,Ann\n2,Bob\n", "same kind of thing"),
-        ("Ann Lee Bob {}\nAnn Lee Cy {}\n", "more than two columns"),
+        ("Id,Label\n1,Ann\n2,Bob\n", "which columns"),
+        ("id,age\n11,12\n12,13\n13,12\n", "which columns, if any"),
+        ("Ann Lee Bob {}\nAnn Lee Cy {}\n", "which columns"),
         ("source,target\nLee, Ann,Bob\nBob,Cy\n", "line 2 .* more cells"),
         ('source,target\n"Ann,Bob\nBob,Cy\n', "quote"),
         ("source,target,n\na,b,1\nTotal,,1\n", "line 3 .* two nodes"),
@@ -270,6 +286,7 @@ def test_konect_s_mark_sets_two_kinds_of_node_apart_in_any_table(read):
 
 def test_the_sides_of_a_bipartite_konect_file_are_numbered_apart(read):
     assert read("% bip unweighted\n1 1\n2 1\n") == expected([("left 1", "right 1"), ("left 2", "right 1")])
+    assert read("% bip\n% 1 1 2\n1 1\n") == expected([("left 1", "right 1")], lone=["right 2"])
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -10,7 +10,7 @@ from gcl_env.config.errors import InputError
 from gcl_env.kernels.arrays import Ints
 from gcl_env.networks.listing import Listing, list_matrix, list_two_mode, two_sides
 from gcl_env.networks.settings import TWO_MODE, Answers, Question, Settings
-from gcl_env.networks.tables.column_names import are_default, key, named_ends
+from gcl_env.networks.tables.layout import are_default, key, named_ends
 from gcl_env.networks.tables.node_names import number_nodes
 from gcl_env.networks.tables.rows import GAP, NUMBER, ONE, SAMPLE_ROWS, ZERO, Rows, matching
 

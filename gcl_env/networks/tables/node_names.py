@@ -12,50 +12,46 @@ import pyarrow.compute as pc
 
 from gcl_env.config.errors import shown
 from gcl_env.kernels.arrays import Bools, Ints
+from gcl_env.networks.graph import check_node_count
 from gcl_env.networks.settings import Answers, Question, Settings
 from gcl_env.networks.tables.rows import GAP, NUMBER, matching
 
 _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
 # As pandas, R and NumPy write whole numbers: 7.0, 1e+05, 7.000000000000000000e+00. Not 7.000, which may be 7000,
 # nor 1.23E+17, which a spreadsheet has rounded.
-_WHOLE_FLOAT = r"^-?(\d{1,15}\.(0{1,2}|0{4,})|\d(\.\d+)?[eE][+-]?0?\d)$"
+_WHOLE = rf"{_INTEGER}|^-?(\d{{1,15}}\.(0{{1,2}}|0{{4,}})|\d(\.\d+)?[eE][+-]?0?\d)$"
 
 
-def number_nodes(cells: pa.Array, settings: Settings, place: Callable[[int], str]) -> tuple[Ints, list[Any]]:
-    """Each cell's node, or -1 if it is empty, and the nodes' labels. They are sorted, so rows may be in any order."""
-    are_integers = not (settings.verbatim or settings.missing) and _are_plain_integers(cells)  # Faster to hash.
-    encoded = (cells.cast(pa.int64()) if are_integers else cells).dictionary_encode()
-    names, name_of_cell = encoded.dictionary, encoded.indices.to_numpy()
+def number_nodes(cells: pa.Array, options: Settings, place: Callable[[int], str], n: int = 0) -> tuple[Ints, list[Any]]:
+    """Each cell's node, or -1 if it is empty, and the sorted labels. If nodes count from 1, those up to `n` exist."""
+    encoded = cells.dictionary_encode()
+    is_name = pc.invert(pc.is_in(encoded.dictionary, pa.array(["", options.missing or ""], cells.type)))
+    names = encoded.dictionary.filter(is_name)
 
     def refuse(odd: Bools, reason: str) -> None:
         if odd.any():
-            cell = int(np.argmax(name_of_cell == np.flatnonzero(is_name)[odd.argmax()]))
-            name = cells[cell].as_py()
+            name = names[odd.argmax()].as_py()
             answers: Answers = {"it is no node": {"missing": name}} if re.match(GAP, name) else {}
             answers |= {"spaces part them": {"separator": "space"}} if re.fullmatch(r"[\d.]+\s[\d.\s]+", name) else {}
             answers["the file is correct, and each name is meant as it stands"] = {"verbatim": True}
-            raise Question(f"{shown(name)} in {place(cell)} {reason}", answers)
+            raise Question(f"{shown(name)} in {place(cells.index(name).as_py())} {reason}", answers)
 
-    gaps = pa.array([] if are_integers else ["", settings.missing or ""], names.type)
-    is_name, nodes = ~np.asarray(pc.is_in(names, gaps)), np.full(len(names), -1, np.int32)
-    labels = names.filter(is_name) if settings.verbatim or are_integers else _labels(names.filter(is_name), refuse)
-    nodes[is_name] = pc.index_in(labels, distinct := labels.unique().sort())
-    return nodes[name_of_cell], distinct.to_pylist()
-
-
-def _are_plain_integers(cells: pa.Array) -> bool:
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py() or pc.max(pc.binary_length(cells)).as_py() > 18:
-        return False
-    return matching(cells.filter(pc.starts_with(cells, "0")), _INTEGER).all().item()  # 007 is a name.
+    labels = names if options.verbatim else _labels(names, refuse)
+    distinct, nodes = labels.unique().sort(), np.full(len(is_name), -1, np.int32)
+    if n and distinct.type == pa.int64() and np.all(np.asarray(distinct) >= 1):
+        check_node_count(n)
+        distinct = pa.array(np.union1d(distinct, np.arange(1, n + 1)))
+    nodes[np.asarray(is_name)] = pc.index_in(labels, distinct)
+    return nodes[encoded.indices], distinct.to_pylist()
 
 
 def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
-    is_whole = matching(names, _INTEGER) | matching(names, _WHOLE_FLOAT)
-    if is_whole.all():
+    if matching(names, _INTEGER).all():
+        return names.cast(pa.int64())
+    if (is_whole := matching(names, _WHOLE)).all():
         numbers = [Decimal(name) for name in names.to_pylist()]
         refuse(np.array([number % 1 != 0 for number in numbers]), "is not a whole number")
         return pa.array(map(int, numbers), pa.int64())
-
     refuse(matching(names, GAP), "looks like a missing value")
     refuse(matching(names, r"\n"), "spans lines, as after a stray quote")
     refuse(matching(names, r"^[\d.]+([\s,;]+[\d.]+)+$"), "looks like several numbers, as with another separator")

@@ -1,24 +1,27 @@
 """Which reader gets a table, be it a file's text or a data frame."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from gcl_env.config.errors import InputError, counted
 from gcl_env.networks.listing import Listing, list_matrix
-from gcl_env.networks.settings import Question, Settings
+from gcl_env.networks.settings import Answers, Question, Settings
 from gcl_env.networks.tables.adjacency_list import (
     is_adjacency_list,
     read_adjacency_list,
     with_one_separator,
 )
-from gcl_env.networks.tables.edge_list import read_edge_list
-from gcl_env.networks.tables.konect import KONECT, read_konect
-from gcl_env.networks.tables.layout import find_layout
+from gcl_env.networks.tables.edge_list import KONECT, read_edge_list, read_konect
 from gcl_env.networks.tables.matrix import find_matrix, read_two_mode
 from gcl_env.networks.tables.rows import cut_into_rows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_TRIED_CHARACTERS = 2_000_000
+"""In a longer table the answers to a question are not tried, so that the refusal stays quick."""
 
 
 def read_table(text: str, settings: Settings) -> Listing:
@@ -27,7 +30,21 @@ def read_table(text: str, settings: Settings) -> Listing:
     except Question as question:
         lines = text[:100_000].split("\n")[settings.skip :]
         question.first_rows = [line[:100] for line in lines if re.match(r"\s*[^\s#%]", line)][:4]
+        if len(text) <= MAX_TRIED_CHARACTERS:
+            question.answers = dict(_tried(question.answers, text, settings))
         raise
+
+
+def _tried(answers: Answers, text: str, settings: Settings) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each answer that the table allows, with the size of the graph that it gives."""
+    for case, answer in answers.items():
+        try:
+            graph = _read(text, settings._replace(**answer)).simple_graph()
+            yield f"{case} ({counted(graph.n_agents, 'node')}, {counted(graph.n_edges, 'edge')})", answer
+        except Question:
+            yield f"{case} (another question follows)", answer
+        except InputError:
+            continue
 
 
 def _read(text: str, settings: Settings) -> Listing:
@@ -43,7 +60,7 @@ def _read(text: str, settings: Settings) -> Listing:
         return matrix
     if form == "adjacency_list" or (form is None and is_adjacency_list(rows)):
         return read_adjacency_list(rows, settings)
-    return read_edge_list(find_layout(rows, settings), settings)
+    return read_edge_list(rows, settings)
 
 
 def read_frame(frame: "pd.DataFrame") -> Listing:

@@ -3,8 +3,6 @@
 import csv
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,7 +40,7 @@ class Rows:
         per_row = self.numbers, self.starts, self.ends, self.widths
         return Rows(self.lines, self.cells, *(values[chosen] for values in per_row))
 
-    @cached_property
+    @property
     def width(self) -> int:
         return int(self.widths.max(initial=0))
 
@@ -64,11 +62,6 @@ def matching(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
-def shared(one: pa.Array, other: pa.Array) -> int:
-    """How many of the first are among the second."""
-    return pc.sum(pc.is_in(one, other), min_count=0).as_py()
-
-
 def cut_into_rows(text: str, settings: Settings) -> Rows:
     """All rows but empty ones and comments."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
@@ -78,8 +71,7 @@ def cut_into_rows(text: str, settings: Settings) -> Rows:
     numbers: Ints = np.flatnonzero(is_filled & ~is_comment) + 1
     if len(numbers) == 0:
         raise InputError("it holds no edges")
-    is_unbroken = numbers[-1] - numbers[0] == len(numbers) - 1
-    kept = lines[numbers[0] - 1 : numbers[-1]] if is_unbroken else lines.take(numbers - 1)
+    kept = lines.take(numbers - 1)
     if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
     separator = SEPARATORS[settings.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
@@ -118,25 +110,17 @@ def _likeliest_separator(sample: list[str]) -> str:
 
 def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
     """The cells of each row, and its line number. A quoted cell may span lines, and its row then has the last."""
-    if matching(lines, '"').any():
-        cell = f'("[^"{separator}]*"|[^"{separator}]*)'
-        if separator == " " or not matching(lines, f"^{cell}([{separator}]{cell})*$").all():
-            return _split_quoted(lines, numbers, separator)
-        lines = pc.replace_substring(lines, '"', "")  # Most quotes, such as R's around every name, protect nothing.
     if separator == " ":
-        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), numbers
-    return pc.split_pattern(lines, separator), numbers
-
-
-def _split_quoted(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, Ints]:
-    lines = pc.utf8_rtrim(pc.replace_substring(lines, "\t", " ") if separator == " " else lines, " ")
-    texts = (f"{line}\n" for first in range(0, len(lines), 10_000) for line in lines.slice(first, 10_000).to_pylist())
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
-    numbered, chunks, last_lines = ((row, reader.line_num - 1) for row in reader), [], []
+        lines = pc.ascii_trim_whitespace(lines)
+    if not matching(lines, '"').any():
+        return (pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator)), numbers
+    cell = f'("[^"{separator}]*"|[^"{separator}]*)'
+    if separator != " " and matching(lines, f"^{cell}([{separator}]{cell})*$").all():
+        return _split(pc.replace_substring(lines, '"', ""), numbers, separator)  # Quotes like R's protect nothing.
+    texts = pc.utf8_rtrim(pc.replace_substring(lines, "\t", " ") if separator == " " else lines, " ").to_pylist()
+    reader = csv.reader((f"{text}\n" for text in texts), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        while chunk := list(islice(numbered, 500)):
-            chunks.append(pa.array([row for row, _ in chunk], pa.list_(pa.large_string())))
-            last_lines.append(numbers[[line for _, line in chunk]])
+        rows = {reader.line_num - 1: "\0".join(row) for row in reader}  # noqa: B035 (the line number moves on)
     except csv.Error as error:
         raise InputError(f"a quote on or above line {numbers[reader.line_num - 1]} is out of place: {error}") from None
-    return pa.concat_arrays(chunks), np.concatenate(last_lines)
+    return pc.split_pattern(pa.array(rows.values(), pa.large_string()), "\0"), numbers[list(rows)]

@@ -18,6 +18,8 @@ class Measure(NamedTuple):
     """The values that it can take."""
     unit: float = 0
     """1 for a count: a run that differs from the others does so by at least that much."""
+    definition: str = ""
+    """A sentence that tells a newcomer what it is. Reports show it beside the numbers."""
 
     @property
     def of_difference(self) -> "Measure":

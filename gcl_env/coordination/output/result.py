@@ -16,19 +16,56 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MEASURES = {
-    "mean_consensus": Measure("mean consensus", better=1, within=SHARE),
-    "final_consensus": Measure("final consensus", better=1, within=SHARE),
-    "time_to_90": Measure("generations to 90%", better=-1, is_time=True),
-    "time_to_100": Measure("generations to 100%", better=-1, is_time=True),
-    "regions": Measure("final regions", better=-1, within=COUNT, unit=1),
-    "payoff": Measure("mean payoff", better=1),
-    "population": Measure("final population", within=COUNT, unit=1),
-    "births_refused": Measure("births refused", within=COUNT, unit=1),
+    "mean_consensus": Measure(
+        "mean consensus",
+        better=1,
+        within=SHARE,
+        definition="The share of agents who play the most played action, averaged over all generations.",
+    ),
+    "final_consensus": Measure(
+        "final consensus",
+        better=1,
+        within=SHARE,
+        definition="The share of agents who play the most played action in the last generation.",
+    ),
+    "time_to_90": Measure(
+        "generations to 90%",
+        better=-1,
+        is_time=True,
+        definition="The first generation in which at least 90% of the agents play the same action.",
+    ),
+    "time_to_100": Measure(
+        "generations to 100%",
+        better=-1,
+        is_time=True,
+        definition="The first generation in which all agents play the same action.",
+    ),
+    "regions": Measure(
+        "final regions",
+        better=-1,
+        within=COUNT,
+        unit=1,
+        definition="The number of connected groups of agents who play one action, in the last generation.",
+    ),
+    "payoff": Measure("mean payoff", better=1, definition="What one game pays one player, on average."),
+    "population": Measure("final population", within=COUNT, unit=1, definition="The number of living agents."),
+    "births_refused": Measure(
+        "births refused",
+        within=COUNT,
+        unit=1,
+        definition="The births that the limits max_agents and max_edges stopped.",
+    ),
 }
 _GROUP_MEASURES = {
-    "agents": Measure("final agents", within=COUNT, unit=1),
-    "payoff": Measure("mean payoff"),
-    "agreement": Measure("final agreement", within=SHARE),
+    "agents": Measure(
+        "final agents", within=COUNT, unit=1, definition="The number of the group's agents in the last generation."
+    ),
+    "payoff": Measure("mean payoff", definition="What one game pays a member of the group, on average."),
+    "agreement": Measure(
+        "final agreement",
+        within=SHARE,
+        definition="The share of the group who play the society's most played action in the last generation.",
+    ),
 }
 
 
@@ -54,7 +91,9 @@ class CoordinationResult(Result):
     env = "coordination"
     time_unit = "generation"
     meanings = _MEASURES
-    curve_meanings: ClassVar = {"consensus": Measure(within=SHARE)}
+    curve_meanings: ClassVar = {
+        "consensus": Measure(within=SHARE, definition="The share of agents who play the most played action.")
+    }
     consensus_measures: ClassVar = [
         "mean_consensus",
         "final_consensus",
@@ -122,7 +161,9 @@ class CoordinationResult(Result):
     @classmethod
     def meaning(cls, measure: str) -> Measure:
         if measure.startswith("share_"):
-            return Measure(f"final share of action {measure.removeprefix('share_')}", within=SHARE)
+            action = measure.removeprefix("share_")
+            definition = f"The share of agents who play action {action}."
+            return Measure(f"final share of action {action}", within=SHARE, definition=definition)
         kind, _, group = measure.partition(" of ")
         if group:
             return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}")

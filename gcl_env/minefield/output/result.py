@@ -14,17 +14,67 @@ LAST_TRIALS = 100
 """The trials that final measures are taken over."""
 
 _MEASURES = {
-    "final_success": Measure("final success", better=1, within=SHARE),
-    "mean_success": Measure("mean success", better=1, within=SHARE),
-    "solo_success": Measure("solo success", better=1, within=SHARE),
-    "final_mine_hits": Measure("final mine hits", better=-1, within=SHARE),
-    "final_collisions": Measure("final collisions", better=-1, within=SHARE),
-    "final_timeouts": Measure("final time-outs", better=-1, within=SHARE),
-    "memotypes": Measure("memotypes", within=COUNT, unit=1),
-    "imitations": Measure("imitations", within=COUNT, unit=1),
-    "attention_mine": Measure("final attention to mines", within=SHARE),
-    "attention_target": Measure("final attention to the target", within=SHARE),
-    "attention_agent": Measure("final attention to agents", within=SHARE),
+    "final_success": Measure(
+        "final success",
+        better=1,
+        within=SHARE,
+        definition="The share of agents who reach the target, in the last 100 learning trials.",
+    ),
+    "mean_success": Measure(
+        "mean success",
+        better=1,
+        within=SHARE,
+        definition="The share of agents who reach the target, over all learning trials.",
+    ),
+    "solo_success": Measure(
+        "solo success",
+        better=1,
+        within=SHARE,
+        definition="The share of agents who reach the target in further trials without learning or advice.",
+    ),
+    "final_mine_hits": Measure(
+        "final mine hits",
+        better=-1,
+        within=SHARE,
+        definition="The share of agents who step on a mine, in the last 100 learning trials.",
+    ),
+    "final_collisions": Measure(
+        "final collisions",
+        better=-1,
+        within=SHARE,
+        definition="The share of agents who run into another agent, in the last 100 learning trials.",
+    ),
+    "final_timeouts": Measure(
+        "final time-outs",
+        better=-1,
+        within=SHARE,
+        definition="The share of agents who run out of steps, in the last 100 learning trials.",
+    ),
+    "memotypes": Measure(
+        "memotypes",
+        within=COUNT,
+        unit=1,
+        definition="The rules that an agent has stored by the end. It is 0 for learners that keep no count.",
+    ),
+    "imitations": Measure(
+        "imitations",
+        within=COUNT,
+        unit=1,
+        definition="The steps on which an agent took advice. It is 0 for learners that keep no count.",
+    ),
+    "attention_mine": Measure(
+        "final attention to mines", within=SHARE, definition="How much an agent heeds its sonar for mines, at the end."
+    ),
+    "attention_target": Measure(
+        "final attention to the target",
+        within=SHARE,
+        definition="How much an agent heeds the target's bearing, at the end.",
+    ),
+    "attention_agent": Measure(
+        "final attention to agents",
+        within=SHARE,
+        definition="How much an agent heeds its sonar for other agents, at the end.",
+    ),
 }
 
 
@@ -40,7 +90,14 @@ class MinefieldResult(Result):
     env = "minefield"
     time_unit = "trial"
     meanings = _MEASURES
-    curve_meanings: ClassVar = {"success_rate": Measure(within=SHARE), "moves_per_trial": Measure(within=COUNT, unit=1)}
+    curve_meanings: ClassVar = {
+        "success_rate": Measure(
+            within=SHARE, definition="The share of agents who reach the target, in blocks of trials."
+        ),
+        "moves_per_trial": Measure(
+            within=COUNT, unit=1, definition="The moves that an agent makes before its trial ends, in blocks of trials."
+        ),
+    }
 
     @cached_property
     def shares(self) -> Floats:

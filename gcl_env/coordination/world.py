@@ -5,11 +5,13 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gcl_env.config.options import option
+from gcl_env.config.options import Option, option
 from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.model.params import CHANGEABLE
 from gcl_env.coordination.options import CoordinationOptions
 from gcl_env.coordination.output.recording import SocietyRecorder, action_type
 from gcl_env.coordination.output.result import CoordinationResult
+from gcl_env.coordination.rules.events import ZEALOTS
 from gcl_env.core.result import NODE_LABELS, Records, Result
 from gcl_env.core.world import Film, World
 from gcl_env.networks import Given
@@ -37,6 +39,12 @@ class Coordination(CoordinationOptions, World):
     small: ClassVar = {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40}
     run_options = ("until",)
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
+    shocks: ClassVar = {name: CoordinationOptions.options[name] for name in CHANGEABLE} | {
+        ZEALOTS: {
+            "share": Option(0.2, "share of the agents who play one action from now on", {"ge": 0, "le": 1}, type=float),
+            "action": Option(0, "the action that they play", {"ge": 0}, type=int),
+        }
+    }
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
     until: Literal["end", "absorbed"] = option("end", "absorbed stops a run once all agents have one behavior")

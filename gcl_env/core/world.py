@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 from gcl_env.config.errors import IdleOption, InputError, unknown
 from gcl_env.config.expressions import part_expression
 from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Catalog, Configured, as_text
+from gcl_env.config.options import Catalog, Configured, Option, as_text
 from gcl_env.config.paths import user_path
 from gcl_env.config.recipes import Origin, Recipe, changed_options, names_files
 from gcl_env.core.engine import Engine
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
+MAX_SCENES, MAX_THINGS_IN_SCENES = 5_000, 3_000_000
+"""For a film with a `Stage`: its frames, and the agents and other things that they hold, summed over the frames."""
 MOST_LEARNERS_WATCHED = 4
 PICTURE_SIDE = 420
 
@@ -43,6 +46,21 @@ class Frame(NamedTuple):
     caption: str
     draw: Callable[[], "Image"]
     """Makes a square picture, PICTURE_SIDE wide."""
+    scene: dict[str, Any] | None = None
+    """What the script of the film's `Stage` draws: plain data and arrays."""
+    tick: int | None = None
+    """Rises from frame to frame, from 0 up. Learners' frames of one tick are shown together. By default, its index."""
+    lingers: bool = False
+    """Whether a viewer needs a moment for it, as for the end of a trial."""
+
+
+class Stage(NamedTuple):
+    """How a page draws scenes. A film that has one as its `stage` needs no pictures there, and can be watched live."""
+
+    script: Path
+    """JavaScript that defines `painter(facts)`, as plotting/templates/pictures.js explains."""
+    facts: dict[str, Any]
+    explanation: str
 
 
 class Film(Protocol):
@@ -51,7 +69,7 @@ class Film(Protocol):
     def __call__(self, engine: Any) -> None: ...
 
     def frames(self) -> list[Frame]:
-        """About MAX_FRAMES at most."""
+        """Those so far: about MAX_FRAMES at most, or MAX_SCENES if it has a `stage`."""
 
 
 class World(Configured, ABC):
@@ -67,6 +85,8 @@ class World(Configured, ABC):
     """The options that concern only results, and which envs therefore refuse."""
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
+    shocks: ClassVar[dict[str, Option | dict[str, Option]]] = {}
+    """What its option `events`, a dict by time, can change in the middle of a run."""
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)

@@ -68,7 +68,7 @@ class Coordination(CoordinationOptions, World):
         return SocietyRecorder(engine, self.nodes if self.record_nodes else None, self.stops_runs_early)
 
     def film(self, engine: CoordinationEngine) -> Film:
-        from gcl_env.coordination.output.drawing import SocietyFilm
+        from gcl_env.coordination.output.film import SocietyFilm
 
         return SocietyFilm(engine)
 

@@ -15,9 +15,17 @@ PALETTE = [
 ]
 DASHES = ["-", "--", "-.", ":"]
 
+# A replay draws learners' curves in black and gray, and keeps all hues for what happens in the world.
+INKS = [("#111111", "-"), ("#8b95a1", "-"), ("#111111", ":"), ("#8b95a1", "--")]
+HUES = [{"#222222": "#332288", "#999999": "#99CC66"}.get(each, each) for each in PALETTE]
 
-def color(index: int) -> str:
+
+def hue(index: int) -> str:
+    return color(index, HUES)
+
+
+def color(index: int, palette: list[str] = PALETTE) -> str:
     """Past the palette, its colors return darker, so that neighboring actions still differ."""
-    lap, place = divmod(index, len(PALETTE))
+    lap, place = divmod(index, len(palette))
     shade = 1 - (lap * 0.38) % 0.7
-    return "#" + "".join(f"{round(channel * shade):02x}" for channel in bytes.fromhex(PALETTE[place][1:]))
+    return "#" + "".join(f"{round(channel * shade):02x}" for channel in bytes.fromhex(palette[place][1:]))

@@ -23,16 +23,30 @@ _STYLE: Any = {
     "legend.frameon": False,
     "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
     "text.parse_math": False,  # A "$" in a user's name is text.
+    "axes.titley": 1.0,  # This spares the search for a free place.
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
 }
+_SAVING: Any = {"pdf": {"metadata": {"CreationDate": None}}, "png": {"pil_kwargs": {"compress_level": 2}}}
 
 
 class Plot(Figure):
     """A figure that a notebook shows without pyplot."""
 
+    chart: dict[str, Any] | None = None
+    """The same numbers as a chart of charts.py. A report shows that if there is one, and otherwise the picture."""
+
+    def lay_out(self) -> None:
+        """Once and for all. Otherwise each saving draws the figure twice, and lays it out anew."""
+        with matplotlib.rc_context(_STYLE):
+            if engine := self.get_layout_engine():
+                engine.execute(self)
+            self.set_layout_engine(None)
+
     def to_bytes(self, format: str, dpi: int = 200) -> bytes:
         content = io.BytesIO()
         with matplotlib.rc_context(_STYLE):
-            self.savefig(content, format=format, dpi=dpi, metadata={"CreationDate": None} if format == "pdf" else None)
+            self.savefig(content, format=format, dpi=dpi, **_SAVING.get(format, {}))
         return content.getvalue()
 
     def _repr_png_(self) -> bytes:

@@ -1,26 +1,26 @@
 """Where agents stand in pictures. Founders never move, and a child appears beside its parent."""
 
+from functools import lru_cache
+
 import networkx as nx
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.kernels.arrays import NONE, Floats
+from gcl_env.kernels.arrays import NONE, Floats, Ints
 
 FEW_ENOUGH_FOR_SPRINGS = 600
 LANDMARKS = 20
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
-def place_founders(adjacency: csr_array) -> Floats:
-    """Positions in [-1, 1]²."""
-    positions = _by_landmarks(adjacency)
-    if len(positions) <= FEW_ENOUGH_FOR_SPRINGS:
-        graph = nx.from_scipy_sparse_array(adjacency)
-        # From the landmarks' start, springs spread the nodes without tangling rings and trees.
-        relaxed = nx.spring_layout(graph, pos=dict(enumerate(nx.rescale_layout(positions))), iterations=80, seed=0)
-        positions = np.array([relaxed[node] for node in range(len(positions))])
-    positions -= (positions.max(axis=0) + positions.min(axis=0)) / 2
+def place_founders(n: int, ends: Ints) -> Floats:
+    """Positions in [-1, 1]² for n nodes. `ends` has a column for each link."""
+    if n <= FEW_ENOUGH_FOR_SPRINGS:
+        positions = _by_springs(n, ends.astype(np.int32).tobytes())
+    else:
+        positions = _by_landmarks(_adjacency(n, ends))
+    positions = positions - (positions.max(axis=0) + positions.min(axis=0)) / 2
     return positions / np.maximum(np.abs(positions).max(axis=0), 1e-9)
 
 
@@ -37,6 +37,19 @@ def place_children(placed: Floats, state: SocietyState, n_founders: int) -> Floa
         spot = beside + positions[node]
         positions[node] = spot if np.abs(spot).max() <= 1 + reach else beside - positions[node]
     return positions
+
+
+def _adjacency(n: int, ends: Ints) -> csr_array:
+    return csr_array((np.ones(ends.shape[1]), tuple(ends)), (n, n))
+
+
+@lru_cache(maxsize=1)  # Learners who play side by side share their graph.
+def _by_springs(n: int, ends: bytes) -> Floats:
+    """From the landmarks' start, springs spread the nodes without tangling rings and trees."""
+    adjacency = _adjacency(n, np.frombuffer(ends, np.int32).reshape(2, -1))
+    start = dict(enumerate(nx.rescale_layout(_by_landmarks(adjacency))))
+    relaxed = nx.spring_layout(nx.from_scipy_sparse_array(adjacency), pos=start, iterations=80, seed=0)
+    return np.array([relaxed[node] for node in range(n)])
 
 
 def _by_landmarks(adjacency: csr_array) -> Floats:

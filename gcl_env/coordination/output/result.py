@@ -92,7 +92,10 @@ class CoordinationResult(Result):
     time_unit = "generation"
     meanings = _MEASURES
     curve_meanings: ClassVar = {
-        "consensus": Measure(within=SHARE, definition="The share of agents who play the most played action.")
+        "consensus": Measure(
+            within=SHARE,
+            definition="The share of agents who play the most played action, within their role if they have one.",
+        )
     }
     consensus_measures: ClassVar = [
         "mean_consensus",

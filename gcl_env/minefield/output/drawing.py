@@ -2,23 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from gcl_env.core.trial_view import Table
-from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
+from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, PICTURE_SIDE, Frame, Stage
 from gcl_env.kernels.arrays import Ints
 from gcl_env.minefield.engine import MinefieldEngine
-from gcl_env.minefield.output.result import block_ends
-from gcl_env.minefield.state import DX, DY, SUCCEEDED, UNDER_WAY, FieldState
-from gcl_env.plotting.colors import color
+from gcl_env.minefield.state import COLLIDED, DX, DY, HIT_MINE, SUCCEEDED, TIMED_OUT, UNDER_WAY, FieldState
+from gcl_env.plotting.colors import HUES, hue
 
 SIDE, MARGIN = 2 * PICTURE_SIDE, 20  # Drawn large and then shrunk, which smooths the lines.
 MOST_GRID_LINES = 64
-MOST_FRAMES_PER_TRIAL = 30
+MOST_TRIALS_FILMED = 50
+FATES = {
+    SUCCEEDED: "reached the target",
+    HIT_MINE: "hit a mine",
+    COLLIDED: "collided",
+    TIMED_OUT: "ran out of time",
+    UNDER_WAY: "under way",
+}
 
 
 class Scene(NamedTuple):
@@ -61,12 +67,12 @@ def paint(scenes: Sequence[Scene]) -> Image.Image:
 
     for number, agent in enumerate(now.agents):
         trail = [center(scene.agents[number].x, scene.agents[number].y) for scene in scenes]
-        pen.line(np.ravel(trail).tolist(), color(number), 4, joint="curve")
+        pen.line(np.ravel(trail).tolist(), hue(number), 4, joint="curve")
         if agent.outcome in (UNDER_WAY, SUCCEEDED):
-            _arrow(pen, trail[-1], radius, agent.heading, color(number))
+            _arrow(pen, trail[-1], radius, agent.heading, hue(number))
         else:
             for corner in np.array([[1, 1], [1, -1]]) * 0.9 * radius:
-                pen.line([*(trail[-1] - corner), *(trail[-1] + corner)], color(number), 7)
+                pen.line([*(trail[-1] - corner), *(trail[-1] + corner)], hue(number), 7)
     return image.reduce(2)
 
 
@@ -78,33 +84,41 @@ def _arrow(pen: ImageDraw.ImageDraw, middle: Any, radius: float, heading: int, f
 
 
 class FieldFilm:
-    """An observer that keeps a few learning trials, evenly spread from the first to the last.
-
-    Each gets the same number of frames however soon it ends, which keeps several learners in step.
-    """
+    """An observer that keeps some learning trials, evenly spread from the first to the last."""
 
     def __init__(self, engine: MinefieldEngine) -> None:
-        self.trials = trials = engine.world.trials
-        self.stride = math.ceil(engine.max_cycles / MOST_FRAMES_PER_TRIAL)
-        self.length = math.ceil(engine.max_cycles / self.stride) + 1
-        chosen = np.linspace(0, trials - 1, min(MAX_FRAMES // self.length, trials)).round().astype(int)
-        self.scenes: dict[int, list[Scene]] = {trial: [] for trial in chosen.tolist()}
+        world = engine.world
+        room = max(2, min(MAX_SCENES, MAX_THINGS_IN_SCENES // (world.n_agents + world.mines)))
+        self._stride = math.ceil(world.max_cycles / (room - 1))
+        count = min(room // (math.ceil(world.max_cycles / self._stride) + 1), world.trials, MOST_TRIALS_FILMED)
+        chosen = np.linspace(world.trials - 1, 0, count).round().astype(int)
+        self._scenes: dict[int, list[Scene]] = {trial: [] for trial in chosen.tolist()}
+        self._frames: list[Frame] = []
+        explanation = (
+            "An agent looks for the target among mines, on a new field in each trial. "
+            f"The replay holds {count:,} of the {world.trials:,} learning trials, evenly spread."
+        )
+        facts = {"size": world.size, "hues": HUES, "fates": FATES, "underWay": UNDER_WAY, "succeeded": SUCCEEDED}
+        self.stage = Stage(Path(__file__).with_name("field.js"), facts, explanation)
         self(engine)
 
     def __call__(self, engine: MinefieldEngine) -> None:
         trial = engine.state.trials[0]
-        if trial.number in self.scenes and (trial.step % self.stride == 0 or not trial.under_way):
-            self.scenes[trial.number].append(Scene.of(engine.state))
+        if trial.number not in self._scenes or (trial.step % self._stride and trial.under_way):
+            return
+        number, now, scenes = int(trial.number), Scene.of(engine.state), self._scenes[trial.number]
+        scenes.append(now)
+        data: dict[str, Any] = {name: now.agents[name] for name in ("x", "y", "heading", "outcome")}
+        if (length := len(scenes)) == 1:
+            data["field"] = {"target": now.target, "mines": now.mines}
+        tick, caption = number * (engine.max_cycles + 1) + now.step, _caption(number, now)
+        self._frames.append(Frame(number + 1, caption, lambda: paint(scenes[:length]), data, tick, not trial.under_way))
 
     def frames(self) -> list[Frame]:
-        curve_start = int(block_ends(self.trials)[0])
-        return [
-            Frame(max(trial + 1, curve_start), _caption(trial, scenes[:shown][-1]), partial(paint, scenes[:shown]))
-            for trial, scenes in self.scenes.items()
-            for shown in range(1, self.length + 1)
-        ]
+        return self._frames
 
 
 def _caption(trial: int, scene: Scene) -> str:
-    arrived = np.count_nonzero(scene.agents["outcome"] == SUCCEEDED)
-    return f"trial {trial + 1:,}, step {scene.step}: {arrived} of {len(scene.agents)} at the target"
+    counts = {fate: np.count_nonzero(scene.agents["outcome"] == outcome) for outcome, fate in FATES.items()}
+    fates = [f"{count:,} {fate}" if len(scene.agents) > 1 else fate for fate, count in counts.items() if count]
+    return f"trial {trial + 1:,}, step {scene.step}: {', '.join(fates)}"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.config.errors import unknown
+from gcl_env.plotting.charts import Series, line_chart
 from gcl_env.plotting.style import Plot, add_legend, draw_band, panels
 from gcl_env.stats.intervals import CONFIDENCE, Estimate
 from gcl_env.studies.results import StudyResults
@@ -50,30 +51,36 @@ def plot_conditions(comparison: StudyResults, curve: str, title: str, chosen: Ma
         comparison.curves.groupby(["curve", "learner", "scenario"]),
     )
     with panels(1) as (figure, [axes]):
-        lines = {}
-        for series, (label, condition) in enumerate(chosen.items()):
+        series, ylabel = [], comparison.result_class.curve_label(curve)
+        for style, (label, condition) in enumerate(chosen.items()):
             rows = grouped.get_group((curve, *condition))
-            lines[label] = draw_band(axes, rows[unit], _band(comparison, rows), series)
-        axes.set(title=title, xlabel=unit, ylabel=comparison.result_class.curve_label(curve))
-        add_legend(figure, lines)
+            series.append(Series(label, rows[unit], _band(comparison, rows), style))
+        add_legend(figure, {each.name: draw_band(axes, each.x, each.band, each.style) for each in series})
+        axes.set(title=title, xlabel=unit, ylabel=ylabel)
+    figure.chart = line_chart(unit, ylabel, {"": series})
     return figure
 
 
-def _by_scenario(comparison: StudyResults, series: dict[Any, Any], ylabel: str, **line: Any) -> Plot:
-    drawn, lines = {scenario for scenario, _ in series}, {}
-    scenarios = [scenario for scenario in comparison.scenarios if scenario in drawn][:MOST_PANELS]
-    with panels(len(scenarios), sharey=True) as (figure, grid):
-        for axes, scenario in zip(grid, scenarios, strict=True):
-            for index, learner in enumerate(comparison.learners):
-                if (scenario, learner) in series:
-                    times, band = series[scenario, learner]
-                    lines[learner] = draw_band(axes, times, band, index, **line)
-            if len(comparison.scenarios) > 1:
-                axes.set_title(textwrap.fill(scenario, 32, max_lines=4))
-            axes.set(xlabel=comparison.result_class.time_unit)
+def _by_scenario(comparison: StudyResults, curves: dict[Any, Any], ylabel: str, **line: Any) -> Plot:
+    drawn, lines, unit = {scenario for scenario, _ in curves}, {}, comparison.result_class.time_unit
+    by_title = {
+        scenario if len(comparison.scenarios) > 1 else "": [
+            Series(learner, *curves[scenario, learner], style)  # type: ignore[call-arg]
+            for style, learner in enumerate(comparison.learners)
+            if (scenario, learner) in curves
+        ]
+        for scenario in [scenario for scenario in comparison.scenarios if scenario in drawn][:MOST_PANELS]
+    }
+    with panels(len(by_title), sharey=True) as (figure, grid):
+        for axes, (title, series) in zip(grid, by_title.items(), strict=True):
+            lines |= {each.name: draw_band(axes, each.x, each.band, each.style, **line) for each in series}
+            axes.set(title=textwrap.fill(title, 32, max_lines=4), xlabel=unit)
+            if len(grid) > 1:  # Ticks are most of the cost of drawing.
+                axes.locator_params(nbins=4)
             if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set(ylabel=ylabel)
         add_legend(figure, lines)
+    figure.chart = line_chart(unit, ylabel, by_title, steps=bool(line))
     return figure
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gcl_env.plotting.charts import heat_map_chart
 from gcl_env.plotting.style import Plot, panels
 from gcl_env.stats.text import number
 from gcl_env.studies.results import StudyResults
@@ -27,10 +28,11 @@ def plot_sweep(comparison: StudyResults, measure: str) -> Plot:
     maps = dict(list(cells.groupby("family", sort=False))) if len(keys) > 1 else {"": cells}
     finite = cells["value"][np.isfinite(cells["value"])]
     least, most = (finite.min(), finite.max()) if len(finite) else (0, 1)
+    for learner, rows in maps.items():
+        means = rows.groupby([down, across])["value"].mean().unstack()
+        maps[learner] = means.reindex(index=rows[down].unique(), columns=rows[across].unique())
     with panels(len(maps), most_columns=3) as (figure, grid):
-        for axes, (learner, rows) in zip(grid, maps.items(), strict=True):
-            means = rows.groupby([down, across])["value"].mean().unstack()
-            means = means.reindex(index=rows[down].unique(), columns=rows[across].unique())
+        for axes, (learner, means) in zip(grid, maps.items(), strict=True):
             image = axes.imshow(means, cmap="viridis", vmin=least, vmax=most, aspect="auto", origin="lower")
             for axis, labels in (axes.xaxis, means.columns), (axes.yaxis, means.index):
                 every = -(-len(labels) // MOST_TICKS)
@@ -52,4 +54,5 @@ def plot_sweep(comparison: StudyResults, measure: str) -> Plot:
                         size=8,
                     )
         figure.colorbar(image, ax=grid, label=meaning.label)
+    figure.chart = heat_map_chart(across, down if len(keys) > 1 else "learner", meaning.label, maps)
     return figure

@@ -5,38 +5,49 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gcl_env.config.atomic_files import write_file
-from gcl_env.plotting.pages import fill
+from gcl_env.plotting.charts import Chart
+from gcl_env.plotting.pages import TEMPLATES, fill
 from gcl_env.plotting.style import Plot
 from gcl_env.stats.text import sections
+from gcl_env.studies.reporting import glossary
 from gcl_env.studies.reporting.curves import MOST_PANELS, plot_comparison, plot_times
 from gcl_env.studies.reporting.heat_maps import plot_sweep
 from gcl_env.studies.reporting.replays import replay_sections, replay_table
+from gcl_env.studies.reporting.sweep_chart import sweep_chart
 from gcl_env.studies.reporting.verdicts import METHOD, Verdicts
 from gcl_env.studies.results import StudyResults
 from gcl_env.studies.storage.folder import REPORT
 
 MOST_CURVES = 8
-Figures = Mapping[str, tuple[str, Plot]]
-"""By file name: the caption and the figure."""
+MOST_TESTS = 200_000
+"""Rows of a table of tests that a page holds."""
+Figures = Mapping[str, tuple[str, Plot | Chart]]
+"""By file name: the caption and the figure. A Plot is also saved as PDF and PNG, and a Chart is only for the page."""
 
 
 def write_comparison_report(comparison: StudyResults) -> None:
     verdicts = Verdicts(comparison)
     scope = f" First {MOST_PANELS} scenarios." if len(comparison.scenarios) > MOST_PANELS else ""
     figures = {}
-    for curve in comparison.curves["curve"].unique()[:MOST_CURVES]:
-        label = comparison.result_class.curve_label(curve)
-        caption = f"{label.capitalize()}: mean over runs, with its 95% band.{scope}"
+    for curve, rows in list(comparison.curves.groupby("curve", sort=False, observed=True))[:MOST_CURVES]:
+        label, meaning = (
+            comparison.result_class.curve_label(curve),
+            comparison.meaning_in(rows["scenario"].iloc[0], curve),
+        )
+        caption = f"{label.capitalize()}. {meaning.definition} Lines are means over runs, with their 95% bands.{scope}"
         figures[curve] = caption, plot_comparison(comparison, curve)
     for measure in comparison.headline:
         if (meaning := comparison.meaning(measure)).is_time:
-            caption = f"{meaning.label.capitalize()}. Runs that never get there keep a curve below 1.{scope}"
+            reading = "Lines give the share of runs that have got there, so those that never do keep a line below 1."
+            caption = f"{meaning.label.capitalize()}. {meaning.definition} {reading}{scope}"
             figures[measure] = caption, plot_times(comparison, measure)
-    if comparison.manifest["sweep"]:
-        caption = f"{verdicts.meaning.label.capitalize()} over the sweep, averaged over whatever else varies."
-        figures["sweep"] = caption, plot_sweep(comparison, verdicts.measure)
-    write_report(comparison, verdicts.sentences(), verdicts.tables(html=True), figures, METHOD)
+    first = next(iter(figures))
+    leading = _sweep_figures(comparison, verdicts.measure) or {first: figures.pop(first)}
+    tables = verdicts.tables(html=True)
+    write_report(comparison, verdicts.sentences(), tables, figures, METHOD, leading, with_tests=True)
 
 
 def write_report(
@@ -45,21 +56,73 @@ def write_report(
     tables: Sequence[tuple[str, str]],
     figures: Figures,
     method: str,
+    leading: Figures | None = None,
+    with_tests: bool = False,
 ) -> None:
-    """Save the figures as PDF and PNG, and the page that holds them. `tables` are headings with escaped HTML."""
-    shown = [
-        (caption, _save(figure, comparison.folder / "figures", name)) for name, (caption, figure) in figures.items()
-    ]
-    facts: dict[str, Any] = {"manifest": comparison.manifest, "notes": comparison.notes(), "method": method}
-    facts |= {"replay": sections(replay_sections(comparison, html=True), html=True), "runs": replay_table(comparison)}
-    page = fill("report.html", verdict=verdict, tables=tables, figures=shown, **facts)
+    """Save the figures, and the page that holds them. `tables` are headings with escaped HTML.
+
+    The `leading` figures come before the tables. `with_tests` lets the reader look up every estimate and test.
+    """
+    everything, folder = {**(leading or {}), **figures}, comparison.folder / "figures"
+    shown = {name: _saved(name, caption, figure, folder) for name, (caption, figure) in everything.items()}
+    data = {
+        "charts": {name: each["chart"] for name, each in shown.items()},
+        "scenarios": glossary.scenarios_in_words(comparison),
+        "measures": glossary.measures_in_words(comparison),
+        "lookUp": _look_up(comparison) if with_tests else None,
+    }
+    page = fill(
+        TEMPLATES / "report.html",
+        data,
+        [TEMPLATES / "report.js"],
+        manifest=comparison.manifest,
+        world=glossary.world_in_words(comparison),
+        learners=glossary.learners_in_words(comparison),
+        verdict=[*verdict, *comparison.notes()],
+        leading=[shown[name] for name in leading or {}],
+        tables=tables,
+        method=method,
+        with_tests=with_tests,
+        figures=[shown[name] for name in figures],
+        options=glossary.options_table(comparison),
+        replay=sections(replay_sections(comparison, html=True), html=True),
+        runs=replay_table(comparison),
+    )
     write_file(comparison.folder / REPORT, page.encode())
 
 
-def _save(figure: Plot, folder: Path, name: str) -> str:
+def _sweep_figures(comparison: StudyResults, measure: str) -> Figures:
+    keys, meaning = comparison.manifest["sweep"], comparison.meaning(measure)
+    if not keys:
+        return {}
+    key = max(keys, key=lambda key: len({condition["swept"][key] for condition in comparison.conditions}))
+    label = meaning.label.capitalize()
+    caption = f"{label} by {key}. {meaning.definition} Bars are 95% intervals."
+    return {
+        "sweep_lines": (caption, sweep_chart(comparison, measure, key)),
+        "sweep": (f"{label} over the sweep, averaged over whatever else varies.", plot_sweep(comparison, measure)),
+    }
+
+
+def _look_up(comparison: StudyResults) -> dict[str, Any]:
+    tests = {"differences": comparison.differences}
+    return {
+        "scenario": comparison.main_scenarios[0],
+        "summary": _columns(comparison.summary),
+        **{name: _columns(table) if len(table) <= MOST_TESTS else None for name, table in tests.items()},
+    }
+
+
+def _columns(table: pd.DataFrame) -> dict[str, Any]:
+    is_number = pd.api.types.is_numeric_dtype
+    return {name: held.to_numpy(float) if is_number(held) else held.tolist() for name, held in table.items()}
+
+
+def _saved(name: str, caption: str, figure: Plot | Chart, folder: Path) -> dict[str, Any]:
+    if not isinstance(figure, Plot):
+        return {"name": name, "caption": caption, "chart": figure}
     folder.mkdir(exist_ok=True)
-    png = figure.to_bytes("png")
-    figure.set_layout_engine("none")  # It is laid out now, which is half the cost of drawing it.
-    write_file(folder / f"{name}.png", png)
+    figure.lay_out()
+    write_file(folder / f"{name}.png", png := figure.to_bytes("png"))
     write_file(folder / f"{name}.pdf", figure.to_bytes("pdf"))
-    return b64encode(png).decode()
+    return {"name": name, "caption": caption, "chart": figure.chart, "png": b64encode(png).decode()}

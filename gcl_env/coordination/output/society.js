@@ -1,0 +1,129 @@
+// Draws the scenes of film.py.
+function painter(facts) {
+  const MOST_PAIRS_DRAWN = 500, INK = "#1c2430";
+  const scenes = [], agents = new Map(), places = new Map();
+  const edges = [], present = new Map();  // An edge lasts from the scene `first` until just before the scene `end`.
+  const marks = new Map();  // Those that the key must explain.
+  const backdrop = document.createElement("canvas");
+  let backdropOf = -1;
+
+  const hue = action => facts.hues[action % facts.hues.length];
+  const placeOf = number => places.get(agents.get(number)?.node);
+  const actionName = (scene, action) => scene.shares.names[action] ?? `action ${action}`;
+
+  function add(scene) {
+    const index = scenes.length, dead = new Set(scene.died), before = scenes.at(-1)?.living ?? new Int32Array();
+    const opened = new Set(), living = dead.size ? before.filter(number => !dead.has(number)) : before;
+    const vacated = new Set([...dead].map(number => agents.get(number).node));
+    scene.born.forEach((number, i) => {
+      const node = scene.nodes[i];
+      agents.set(number, {node, parent: scene.parents[i]});
+      if (!vacated.delete(node)) opened.add(node);
+      places.set(node, [scene.points[2 * i], scene.points[2 * i + 1]]);
+    });
+    const now = {...scene, living, joined: [], cut: [], losesEdges: false};
+    if (scene.born.length) {
+      now.living = new Int32Array(living.length + scene.born.length);
+      now.living.set(living);
+      now.living.set(scene.born, living.length);
+    }
+    for (let i = 0; i < scene.toggled.length; i += 2) {
+      const nodes = [scene.toggled[i], scene.toggled[i + 1]], name = nodes.join();
+      const hasMoved = !nodes.some(node => opened.has(node) || vacated.has(node));
+      let edge = present.get(name);
+      if (edge) {
+        present.delete(name);
+        [edge.end, now.losesEdges] = [index, true];
+      } else {
+        edge = {ends: nodes.map(node => places.get(node)), first: index, end: Infinity};
+        present.set(name, edge);
+        edges.push(edge);
+      }
+      if (hasMoved) (edge.end === index ? now.cut : now.joined).push(edge.ends);
+    }
+    if (dead.size) marks.set("✕", "an agent has just died here");
+    if (now.cut.length || now.joined.length) marks.set("┄", "a link just cut").set("─", "a link just made");
+    if (scene.partner && now.living.length <= 2 * MOST_PAIRS_DRAWN) marks.set("━", "a pair that met");
+    if (scene.role) marks.set("●", "row player").set("■", "column player");
+    if (scene.zealot) marks.set("◎", "zealot, who never changes");
+    scenes.push(now);
+  }
+
+  function stroke(pen, lines, color, width, dashes = []) {
+    const side = pen.canvas.width;
+    Object.assign(pen, {strokeStyle: color, lineWidth: width * side / 420});
+    pen.setLineDash(dashes.map(length => length * side / 420));
+    for (const [one, other] of lines) {  // One by one is far quicker than one path that crosses itself.
+      pen.beginPath();
+      pen.moveTo(one[0] * side, one[1] * side);
+      pen.lineTo(other[0] * side, other[1] * side);
+      pen.stroke();
+    }
+    pen.setLineDash([]);
+  }
+
+  // Edges are the bulk of the work, so those of the last picture are kept unless one has gone.
+  function drawEdges(index, side) {
+    if (backdrop.width !== side || index < backdropOf || scenes.slice(backdropOf + 1, index + 1).some(s => s.losesEdges)) {
+      [backdrop.width, backdrop.height, backdropOf] = [side, side, -1];
+    }
+    const missing = edges.filter(edge => edge.first > backdropOf && edge.first <= index && index < edge.end);
+    stroke(backdrop.getContext("2d"), missing.map(edge => edge.ends), "#d9dde2", Math.min(0.6, 420 / side));
+    backdropOf = index;
+  }
+
+  function draw(pen, index) {
+    const scene = scenes[index], side = pen.canvas.width, radius = facts.radius * side;
+    drawEdges(index, side);
+    pen.drawImage(backdrop, 0, 0);
+    if (scene.partner && scene.living.length <= 2 * MOST_PAIRS_DRAWN) {
+      const pairs = [...scene.living].map((number, row) => [number, scene.partner[row]]);
+      const drawn = pairs.filter(([one, other]) => one < other && agents.has(other));
+      stroke(pen, drawn.map(pair => pair.map(placeOf)), "#9aa4b0", 1.8);
+    }
+    stroke(pen, scene.cut, INK, 0.8, [3, 3]);
+    stroke(pen, scene.joined, INK, 0.8);
+    Object.assign(pen, {strokeStyle: INK, lineWidth: radius / 2.5});
+    scene.living.forEach((number, row) => {
+      const [x, y] = placeOf(number);
+      pen.fillStyle = hue(scene.played[row]);
+      pen.beginPath();
+      if (scene.role?.[row] === 1) pen.rect(x * side - radius, y * side - radius, 2 * radius, 2 * radius);
+      else pen.arc(x * side, y * side, radius, 0, 2 * Math.PI);
+      pen.fill();
+      if (scene.zealot?.[row]) pen.stroke();
+    });
+    const arm = Math.max(facts.radius, 0.005);
+    const cross = ([x, y]) => [-arm, arm].map(tilt => [[x - arm, y - tilt], [x + arm, y + tilt]]);
+    stroke(pen, [...scene.died].flatMap(number => cross(placeOf(number))), INK, 1.3);
+  }
+
+  function key(index) {
+    const scene = scenes[index], {actions, values} = scene.shares;
+    const entries = actions.map((action, i) => ({color: hue(action), text: actionName(scene, action), share: values[i]}));
+    const rest = 1 - values.reduce((sum, share) => sum + share);
+    if (rest > 1e-9) entries.push({mark: "…", text: "others", share: rest});
+    return [...entries, ...[...marks].map(([mark, text]) => ({mark, text}))];
+  }
+
+  function things(index) {
+    const scene = scenes[index];
+    const living = Array.from(scene.living, (number, row) => ({at: placeOf(number), tell: () => story(scene, number, row)}));
+    return [...living, ...Array.from(scene.died, number => ({at: placeOf(number), tell: () => `agent_${number} has just died.`}))];
+  }
+
+  function story(scene, number, row) {
+    const {node, parent} = agents.get(number), label = facts.labels[node / facts.nodeStride], partner = scene.partner?.[row];
+    const traits = [
+      label !== undefined && `at node ${label}`, parent >= 0 && `child of agent_${parent}`,
+      scene.group && `in group ${scene.group[row] + 1}`, scene.zealot?.[row] && "a zealot",
+    ].filter(Boolean);
+    const who = `agent_${number}${traits.length ? ` (${traits.join(", ")})` : ""}`, action = actionName(scene, scene.played[row]);
+    if (partner < 0) return `${who} met nobody, and would have played ${action}.`;
+    const role = scene.role ? ` as the ${["row", "column"][scene.role[row]]} player` : "";
+    const against = scene.partner ? ` against agent_${partner}` : "";
+    return `${who} played ${action}${role}${against}, and earned ${Number(scene.reward[row].toPrecision(5))}.`;
+  }
+
+  return {add, draw, key, things};
+}

@@ -1,0 +1,1 @@
+"""Replays of single runs, as pages and as GIFs."""

@@ -92,7 +92,6 @@ class Player {
         element("span", {style: `color: ${color}`}, mark), ` ${text} `, share === undefined ? "" : element("b", {}, percent(share)))));
       this.paint(panel);
     }
-    dispatchEvent(new Event("shown"));
   }
 
   paint({canvas, painter, index, pointer, story}) {

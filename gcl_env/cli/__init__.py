@@ -19,6 +19,7 @@ COMMANDS = {
     "study": "run the study in a TOML file",
     "reproduce": "rerun a paper's experiments and judge its claims",
     "watch": "replay a run as a GIF or a page",
+    "explore": "open a live view with sliders and shocks",
     "list": "list the learners, worlds and options",
 }
 

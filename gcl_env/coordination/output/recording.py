@@ -10,7 +10,8 @@ from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import Unit, as_payoff
-from gcl_env.core.result import FINAL_ACTIONS, Records
+from gcl_env.coordination.output.history import HistoryRecorder
+from gcl_env.core.records import Records
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, totals_by_run
 from gcl_env.kernels.compiling import kernel
 
@@ -27,7 +28,9 @@ class SocietyRecorder:
     of such a run is recorded as if they all played that behavior.
     """
 
-    def __init__(self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool) -> None:
+    def __init__(
+        self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool, tables: Sequence[str]
+    ) -> None:
         n_runs, spec = len(engine.seeds), engine.spec
         self.progress = 0.0
         self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
@@ -38,17 +41,20 @@ class SocietyRecorder:
         self._last_generation = np.full(n_runs, engine.max_cycles)
         self._places = None if nodes is None else np.stack([_places(nodes, labels) for labels in engine.node_labels])
         self._by_node = np.full((n_runs, 0 if nodes is None else len(nodes)), NONE, action_type(spec.n_actions))
+        self._history = HistoryRecorder(engine, tables, self._places) if tables else None
 
     def __call__(self, engine: CoordinationEngine) -> None:
         played, state = engine.played, engine.state
         now, n_games = played.generation - 1, 2 * played.n_edges
         if played.in_pairs:
             n_games = np.bincount(played.run[played.games_played > 0], minlength=len(n_games))
-        _count(self._counts, now, played.run, played.played)
-        _pay_per_game(self._payoff, now, played.run, played.in_units(played.reward), played.params.unit, n_games)
+        reward, unit = played.in_units(played.reward), played.params.payoffs.unit
+        _tally(self._counts, self._payoff, now, played.run, (played.played, reward), unit, n_games)
         if self._column_counts is not None:
             is_column = played.played_role == 1
             _count(self._column_counts, now, played.run[is_column], played.played[is_column])
+        if self._history:  # Before runs are stopped, whose agents would seem to have died.
+            self._history(engine)
 
         if state.done:
             self._close(state, state.played, state.population > 0)
@@ -69,24 +75,24 @@ class SocietyRecorder:
         if self._first_stop < np.inf:
             records["generations_played"] = self._last_generation
         if self._places is not None:
-            records[FINAL_ACTIONS] = np.take_along_axis(self._by_node, self._places, axis=1)
-        return records
+            records["final_actions"] = np.take_along_axis(self._by_node, self._places, axis=1)
+        return records | (self._history.records() if self._history else {})
 
     def _stop_absorbed(self, engine: CoordinationEngine) -> None:
         state = engine.state
         common = _common_behavior(state.run, state.behavior, len(state.population))
         is_absorbed = common != NONE
-        runs, rest = np.flatnonzero(is_absorbed), slice(state.generation - 1, None)
+        runs, now = np.flatnonzero(is_absorbed), state.generation - 1
         if len(runs) == 0:
             return
         action, population = common[runs], state.population[runs]
-        self._counts[runs, rest, action] = population[:, None]
+        _count_from_now_on(self._counts, now, runs, action, population)
         if self._column_counts is not None:
-            self._column_counts[runs, rest, action] = population[:, None] // 2
+            _count_from_now_on(self._column_counts, now, runs, action, population // 2)
         payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
         has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
-        self._payoff[runs, rest] = (payoff * has_games)[:, None]
-        self._last_generation[runs] = state.generation - 1
+        self._payoff[runs, now:] = (payoff * has_games)[:, None]
+        self._last_generation[runs] = now
         self._close(state, state.behavior, is_absorbed)
         engine.retire(is_absorbed)
 
@@ -119,8 +125,17 @@ def _count(counts: Ints, now: int, run: Ints, played: Ints) -> None:
 
 
 @kernel
-def _pay_per_game(payoff: Floats, now: int, run: Ints, reward: Floats, unit: Unit, n_games: Ints) -> None:
-    total = totals_by_run(reward, run, len(n_games))
+def _count_from_now_on(counts: Ints, now: int, runs: Ints, action: Ints, count: Ints) -> None:
+    for place, run in enumerate(runs):
+        counts[run, now:, action[place]] = count[place]
+
+
+@kernel
+def _tally(
+    counts: Ints, payoff: Floats, now: int, run: Ints, outcome: tuple[Ints, Floats], unit: Unit | None, n_games: Ints
+) -> None:
+    _count(counts, now, run, outcome[0])
+    total = totals_by_run(outcome[1], run, len(n_games))
     for society in range(len(n_games)):
         if n_games[society]:
             payoff[society, now] = as_payoff(total[society], unit) / n_games[society]

@@ -35,6 +35,7 @@ class Declaration(Configured):
     is_time: bool = option(False, "whether it is the time until something happens, and infinite if that never did")
     within: tuple[float, float] = option((-math.inf, math.inf), "the values that it can take", read=_limits)
     unit: float = option(0, "1 for a count", ge=0)
+    definition: str = option("", "a sentence that reports show beside it")
 
 
 def declared_meaning(name: Any, facts: Mapping[str, Any]) -> Measure:

@@ -35,13 +35,31 @@ class Plot(Figure):
 
     chart: dict[str, Any] | None = None
     """The same numbers as a chart of charts.py. A report shows that if there is one, and otherwise the picture."""
+    has_like_panels = False
+    """Whether they share their y axis, and differ only in their titles and curves."""
 
     def lay_out(self) -> None:
         """Once and for all. Otherwise each saving draws the figure twice, and lays it out anew."""
         with matplotlib.rc_context(_STYLE):
-            if engine := self.get_layout_engine():
+            if self.has_like_panels and len(self.axes) > 1:
+                self._lay_out_by_first_panel()
+            elif engine := self.get_layout_engine():
                 engine.execute(self)
             self.set_layout_engine(None)
+
+    def _lay_out_by_first_panel(self) -> None:
+        """Matplotlib's own layout would measure every label of every panel twice."""
+        self.set_layout_engine(None)
+        first, (width, height), pad = self.axes[0], self.bbox.size, 0.08 * self.dpi
+        inner, outer = first.bbox, first.get_tightbbox() or first.bbox
+        above = max(axes.title.get_window_extent().height for axes in self.axes) + 2 * pad
+        left, below, between = inner.x0 - outer.x0 + pad, inner.y0 - outer.y0 + pad, 4 * pad
+        bottom = below + max((legend.get_window_extent().y1 for legend in self.legends), default=0)
+        rows, columns = first.get_gridspec().get_geometry()  # type: ignore[union-attr]
+        panel_width = (width - left - columns * between) / columns
+        panel_height = max(pad, (height - bottom - above - (rows - 1) * (above + below)) / rows)
+        spaces = between / panel_width, (above + below) / panel_height
+        self.subplots_adjust(left / width, min(bottom / height, 0.7), 1 - between / width, 1 - above / height, *spaces)
 
     def to_bytes(self, format: str, dpi: int = 200) -> bytes:
         content = io.BytesIO()
@@ -54,14 +72,15 @@ class Plot(Figure):
 
 
 @contextmanager
-def panels(count: int, most_columns: int = 4, **sharing: Any) -> Iterator[tuple[Plot, list[Axes]]]:
+def panels(count: int, most_columns: int = 4, sharey: bool = False) -> Iterator[tuple[Plot, list[Axes]]]:
     """A figure with a grid of so many panels, to be drawn on inside the `with` block."""
     rows = math.ceil(count / most_columns)
     columns = math.ceil(count / rows)
     size = (6.0, 3.8) if count == 1 else (max(2.9 * columns, 8), 2.5 * rows + 0.9)
     with matplotlib.rc_context(_STYLE):
         figure = Plot(figsize=size, layout="constrained")
-        grid = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+        figure.has_like_panels = sharey
+        grid = list(figure.subplots(rows, columns, squeeze=False, sharey=sharey).flat)
         for spare in grid[count:]:
             spare.remove()
         yield figure, grid[:count]

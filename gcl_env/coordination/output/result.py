@@ -45,7 +45,7 @@ _MEASURES = {
         "generations to the target",
         better=-1,
         is_time=True,
-        definition="The first generation in which the state that the option target names is reached.",
+        definition="The first generation in which an action has the share that the option target names.",
     ),
     "regions": Measure(
         "final regions",

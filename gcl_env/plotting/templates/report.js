@@ -9,7 +9,7 @@ function main({charts, scenarios, measures, lookUp}) {
   if (lookUp) {
     const about = {measures, notes, first: {scenario: lookUp.scenario, measure: Object.keys(measures)[0]}};
     showTests("differences", lookUp.differences, "learner", "scenario", about);
-    if ("contrasts" in lookUp) showTests("contrasts", lookUp.contrasts, "scenario", "learner", about);
+    showTests("contrasts", lookUp.contrasts, "scenario", "learner", about);
     showSummary(lookUp.summary, about);
   }
   layouts.unshift(fitTables);
@@ -73,7 +73,7 @@ function showTests(name, columns, subject, fixed, about) {
   if (!columns) return byId(name).append(element("p", {}, `There are too many tests for a page. All are in ${name}.csv.`));
   chooser(name, columns, [fixed, "measure", subject], about, rows => {
     const [row] = rows, {label, definition, isTime} = about.measures[row.measure];
-    const level = each => each.confidence ? `${Number((100 - Number((100 - 100 * each.confidence).toPrecision(2))).toFixed(12))}% interval` : "corrected interval";
+    const level = each => `${Number((100 - (100 - 100 * each.confidence).toPrecision(2)).toFixed(12))}% interval`;
     const difference = each => Number.isNaN(each.low) ? `${inWords(each.difference)}, with no interval` : `${withInterval(each.difference, each.low, each.high)} (${level(each)})`;
     const advice = each => each.needed ? `; about ${inWords(each.needed)} ${each.unit}s would tell` : "";
     const table = tableOf(["against", `${row[subject]} is`, `${isTime ? "median " : ""}difference in ${label}`, "corrected p-value", "probability of improvement"],

@@ -44,7 +44,7 @@ def setting_of(takes: Sequence[Take]) -> dict[str, Any]:
         "unit": result.time_unit,
         "end": result.times[-1],
         "measure": result.curve_label(name),
-        "definition": result.meaning_under(result.options, name).definition,
+        "definition": result.meaning_of(name).definition,
         "explanation": stage.explanation if stage else "",
         "isPictures": stage is None,
         "panels": [

@@ -105,7 +105,7 @@ def _sweep_figures(comparison: StudyResults, measure: str) -> Figures:
 
 
 def _look_up(comparison: StudyResults) -> dict[str, Any]:
-    tests = {"differences": comparison.differences}
+    tests = {"differences": comparison.differences, "contrasts": comparison.contrasts}
     return {
         "scenario": comparison.main_scenarios[0],
         "summary": _columns(comparison.summary),

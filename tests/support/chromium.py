@@ -1,0 +1,55 @@
+"""Fixtures that open pages in Chromium, which can reach nothing but 127.0.0.1."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+AWKWARD = "_<script>document.title='run'</script> <b>%{x}</b> $x^ & y$"
+FLAGS = ["--disable-quic", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (path := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file or an address, and fails if the page has a script error or asks for anything from elsewhere."""
+    context, problems = browser.new_context(), []
+
+    def open_page(where, width=1280, wait=True):
+        page, url = context.new_page(), where.as_uri() if isinstance(where, Path) else where
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda request: request.url.startswith(url) or problems.append(request.url))
+        page.on("console", lambda message: "Content Security" in message.text and problems.append(message.text))
+        page.set_viewport_size({"width": width, "height": 900})
+        page.goto(url)
+        if wait:
+            page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield open_page
+    context.close()
+    assert problems == []
+
+
+def downloaded(page, within):
+    with page.expect_download() as download:
+        page.locator(f"{within} .download").first.click()
+    with open(download.value.path(), encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def awkward_policy():
+    def policy(observations):
+        return [0] * len(observations)
+
+    policy.__name__ = AWKWARD
+    return policy

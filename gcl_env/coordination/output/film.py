@@ -29,7 +29,9 @@ class SocietyFilm:
 
     def __init__(self, engine: CoordinationEngine) -> None:
         self._painter, self._frames = SocietyPainter(engine), list[Frame]()
-        self._stride, self._living, self._edges = 1, np.zeros(0, np.int32), np.zeros(0, np.int64)
+        self._stride = 1
+        self._living: Ints = np.zeros(0, np.int32)
+        self._edges: Ints = np.zeros(0, np.int64)
         self._toggled: list[Ints] = []
         labels, painter = engine.node_labels[0], self._painter
         facts = {
@@ -51,8 +53,8 @@ class SocietyFilm:
             return
         rows, sketch = self._painter.rows(state), self._painter.sketch(state, state.played)
         actions = sketch.actions.astype(action_type(state.params.n_actions))
-        scene = {"played": actions, "reward": state.reward[rows].astype(np.float32), "shares": _shares(state)}
-        scene |= self._changes(state, rows, sketch.edges) | _circumstances(engine, rows)
+        scene = self._changes(state, rows, sketch.edges) | _circumstances(engine, rows)
+        scene |= {"played": actions, "reward": state.reward[rows].astype(np.float32), "shares": _shares(state)}
 
         caption = f"generation {state.generation:,}, {state.n_agents:,} agent{'s' * (state.n_agents != 1)}"
         caption += ", who then all died" * (engine.state.n_agents == 0)

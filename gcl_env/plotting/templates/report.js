@@ -1,17 +1,17 @@
 // The report's charts, its definitions, and the places where a reader looks up estimates and tests.
-function main({charts, scenarios, measures, lookUp}) {
+function main({charts, scenarios, measures, scenario, summary, tests}) {
   const notes = new Map(Object.entries(scenarios));
   for (const figure of document.querySelectorAll("figure")) {
     if (charts[figure.dataset.name]) showChart(figure, charts[figure.dataset.name], notes);
   }
   const terms = [...Object.values(measures).map(({label, definition}) => [label, definition]), ...notes];
   for (const section of document.querySelectorAll(".results")) define(section, terms);
-  if (lookUp) {
-    const about = {measures, notes, first: {scenario: lookUp.scenario, measure: Object.keys(measures)[0]}};
-    showTests("differences", lookUp.differences, "learner", "scenario", about);
-    showTests("contrasts", lookUp.contrasts, "scenario", "learner", about);
-    showSummary(lookUp.summary, about);
+  const about = {measures, notes, first: {scenario, measure: Object.keys(measures)[0]}};
+  if (tests) {
+    showTests("differences", tests.differences, "learner", "scenario", about);
+    showTests("contrasts", tests.contrasts, "scenario", "learner", about);
   }
+  showSummary(summary, about);
   layouts.unshift(fitTables);
   fitTables();
   for (const details of document.querySelectorAll("details")) details.ontoggle = fitTables;

@@ -62,7 +62,8 @@ def plot_conditions(comparison: StudyResults, curve: str, title: str, chosen: Ma
 
 
 def _by_scenario(comparison: StudyResults, curves: dict[Any, Any], ylabel: str, **line: Any) -> Plot:
-    drawn, lines, unit = {scenario for scenario, _ in curves}, {}, comparison.result_class.time_unit
+    drawn, unit = {scenario for scenario, _ in curves}, comparison.result_class.time_unit
+    lines: dict[str, Any] = {}
     by_title = {
         scenario if len(comparison.scenarios) > 1 else "": [
             Series(learner, *curves[scenario, learner], style)  # type: ignore[call-arg]
@@ -76,7 +77,7 @@ def _by_scenario(comparison: StudyResults, curves: dict[Any, Any], ylabel: str, 
             lines |= {each.name: draw_band(axes, each.x, each.band, each.style, **line) for each in series}
             axes.set(title=textwrap.fill(title, 32, max_lines=4), xlabel=unit)
             if len(grid) > 1:  # Ticks are most of the cost of drawing.
-                axes.locator_params(nbins=4)
+                axes.locator_params(nbins=4, min_n_ticks=3)
             if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
                 axes.set(ylabel=ylabel)
         add_legend(figure, lines)

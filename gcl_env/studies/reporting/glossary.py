@@ -13,8 +13,8 @@ from gcl_env.studies.results import StudyResults
 
 
 def world_in_words(comparison: StudyResults) -> str:
-    env = comparison.manifest["env"]
-    return f"The world is {env}. {_summary(world_class(env))}"
+    about = _summary(world_class(env := comparison.manifest["env"]))
+    return f"The world is {env}: {about[:1].lower()}{about[1:]}" if about else f"The world is {env}."
 
 
 def learners_in_words(comparison: StudyResults) -> dict[str, str]:

@@ -61,7 +61,7 @@ def write_report(
 ) -> None:
     """Save the figures, and the page that holds them. `tables` are headings with escaped HTML.
 
-    The `leading` figures come before the tables. `with_tests` lets the reader look up every estimate and test.
+    The `leading` figures come before the tables. `with_tests` lets the reader look up the test of any pair.
     """
     everything, folder = {**(leading or {}), **figures}, comparison.folder / "figures"
     shown = {name: _saved(name, caption, figure, folder) for name, (caption, figure) in everything.items()}
@@ -69,7 +69,9 @@ def write_report(
         "charts": {name: each["chart"] for name, each in shown.items()},
         "scenarios": glossary.scenarios_in_words(comparison),
         "measures": glossary.measures_in_words(comparison),
-        "lookUp": _look_up(comparison) if with_tests else None,
+        "scenario": comparison.main_scenarios[0],
+        "summary": _columns(comparison.summary),
+        "tests": _tests(comparison) if with_tests else None,
     }
     page = fill(
         TEMPLATES / "report.html",
@@ -82,7 +84,7 @@ def write_report(
         leading=[shown[name] for name in leading or {}],
         tables=tables,
         method=method,
-        with_tests=with_tests,
+        with_tests=with_tests and len(comparison.differences) + len(comparison.contrasts) > 0,
         figures=[shown[name] for name in figures],
         options=glossary.options_table(comparison),
         replay=sections(replay_sections(comparison, html=True), html=True),
@@ -104,13 +106,9 @@ def _sweep_figures(comparison: StudyResults, measure: str) -> Figures:
     }
 
 
-def _look_up(comparison: StudyResults) -> dict[str, Any]:
+def _tests(comparison: StudyResults) -> dict[str, Any]:
     tests = {"differences": comparison.differences, "contrasts": comparison.contrasts}
-    return {
-        "scenario": comparison.main_scenarios[0],
-        "summary": _columns(comparison.summary),
-        **{name: _columns(table) if len(table) <= MOST_TESTS else None for name, table in tests.items()},
-    }
+    return {name: _columns(table) if len(table) <= MOST_TESTS else None for name, table in tests.items()}
 
 
 def _columns(table: pd.DataFrame) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def _target(given: Any) -> dict[str, Any]:
 
 
 class Coordination(CoordinationOptions, World):
-    """A game on a growing network, with reproduction and imitation."""
+    """Agents play a game with their neighbors, and may imitate them, reproduce, die and move links."""
 
     result_class = CoordinationResult
     default_learner = "collective_q"

@@ -40,6 +40,13 @@ def heat_map_chart(x_label: str, y_label: str, label: str, maps: Mapping[str, pd
     return {"kind": "maps", "x_label": x_label, "y_label": y_label, "label": label, "panels": shown, "note": ""}
 
 
+def interval_chart(label: str, names: Sequence[str], found: Estimate, expected: Mapping[str, float]) -> Chart:
+    """A row for each name, with a mark at its `expected` value if it has one."""
+    columns = found._asdict() | {"expected": [expected.get(name, np.nan) for name in names]}
+    panel = {"title": "", "names": list(names), **{key: np.asarray(held, float) for key, held in columns.items()}}
+    return {"kind": "intervals", "label": label, "color": color(0), "panels": [panel], "note": ""}
+
+
 def _plain(series: Series) -> dict[str, Any]:
     points = spread(len(series.x), MOST_POINTS)
     numbers = {

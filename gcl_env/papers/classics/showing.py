@@ -9,9 +9,10 @@ import numpy as np
 from gcl_env.kernels.arrays import Floats
 from gcl_env.papers import Claim, Findings
 from gcl_env.papers.judging import METHOD
+from gcl_env.plotting.charts import interval_chart
 from gcl_env.plotting.colors import color
 from gcl_env.plotting.style import add_legend, panels
-from gcl_env.stats.intervals import mean_interval
+from gcl_env.stats.intervals import Estimate, mean_interval
 from gcl_env.stats.measures import Measure
 
 
@@ -33,5 +34,6 @@ def findings_of(
             [marks["expected"]] = axes.plot([*expected.values()], [*expected], "|", color="black", ms=16, zorder=3)
         axes.set(xlabel=meaning.label, ylim=(len(names) - 0.5, -0.5))
         add_legend(figure, marks)
+    figure.chart = interval_chart(meaning.label, names, Estimate(means, low, high), expected)
     caption = f"{meaning.label.capitalize()}: the mean over runs, with its 95% interval."
     return Findings(claims, {"measured": (caption, figure)}, f"{source} {METHOD}")

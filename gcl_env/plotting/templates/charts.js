@@ -65,6 +65,24 @@ const CHART_KINDS = {
         ({name, x, value, low, high}) => Array.from(x, (at, i) => [panel.title, name, chart.ticks?.[at] ?? at, value[i], low[i], high[i]])))],
     };
   },
+  intervals({label, color, panels: [{names, value, low, high, expected}]}) {
+    const y = [...names.keys()], reach = ends => Array.from(ends, (end, i) => Math.abs(end - value[i]));
+    const text = y.map(i => withInterval(value[i], low[i], high[i]) + (Number.isNaN(expected[i]) ? "" : `, expected ${inWords(expected[i])}`));
+    return {
+      legend: expected.every(Number.isNaN) ? "" : element("div", {className: "legend"}, "A black bar marks the expected value."),
+      draw(box) {
+        box.style.height = `${50 + 44 * names.length}px`;
+        plot(box, [
+          {x: value, y, text, mode: "markers", marker: {color, size: 8}, hovertemplate: "%{text}<extra></extra>", error_x: {array: reach(high), arrayminus: reach(low), color}},
+          {x: expected, y, mode: "markers", marker: {symbol: "line-ns-open", color: "black", size: 14}, hoverinfo: "skip"},
+        ], {  // Names stand above their rows, where a narrow page has room for them.
+          xaxis: {title: label}, yaxis: {showticklabels: false, tickvals: y, range: [names.length - 0.7, -0.8]}, margin: {l: 8, r: 12, t: 0, b: 38}, hovermode: "y",
+          annotations: y.map(i => ({text: literal(names[i]), xref: "paper", x: 0, y: i - 0.45, showarrow: false})),
+        });
+      },
+      rows: () => [["name", label, "low", "high", "expected"], ...y.map(i => [names[i], value[i], low[i], high[i], expected[i]])],
+    };
+  },
   maps(chart) {
     const [zmin, zmax] = extent(chart.panels.map(panel => panel.values));
     const cells = ({rows, columns, values}, each) => rows.map((row, i) => columns.map((column, j) => each(row, column, values[i * columns.length + j])));

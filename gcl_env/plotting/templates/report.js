@@ -29,7 +29,9 @@ function define(section, terms) {
 function fitTables() {
   const tables = [...document.querySelectorAll("table")];
   for (const table of tables) table.classList.remove("stacked");
-  for (const table of tables.filter(table => table.offsetWidth > document.body.querySelector("h1").offsetWidth)) {
+  const room = document.querySelector("h1").offsetWidth;
+  const isCramped = table => room < 600 && [...table.rows].some(row => row.offsetHeight > 140);
+  for (const table of tables.filter(table => table.offsetWidth > room || isCramped(table))) {
     const headings = Array.from(table.querySelectorAll("th"), cell => cell.textContent.trim());
     for (const cell of table.querySelectorAll("td")) {
       cell.dataset.heading = headings[cell.cellIndex];

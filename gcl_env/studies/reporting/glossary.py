@@ -7,14 +7,17 @@ from gcl_env.config.notation import name_in
 from gcl_env.config.options import Catalog, Option, as_text
 from gcl_env.core.world import world_class
 from gcl_env.learning.loading import load_registered, registered
-from gcl_env.stats.text import LONGEST_VALUE, options_in_words, table
+from gcl_env.stats.text import LONGEST_VALUE, options_in_words, options_sentence, table
 from gcl_env.studies.plan import OVERALL
 from gcl_env.studies.results import StudyResults
 
 
 def world_in_words(comparison: StudyResults) -> str:
-    about = _summary(world_class(env := comparison.manifest["env"]))
-    return f"The world is {env}: {about[:1].lower()}{about[1:]}" if about else f"The world is {env}."
+    env, options = comparison.manifest["env"], _options_by_scenario(comparison)
+    changed = next(iter(comparison.changed_options.values()))
+    shared = {key: value for key, value in changed.items() if not _varies(options, key)}
+    settings = options_sentence(shared, " in every scenario" * (len(options) > 1)) if shared else ""
+    return f"The world is {env}. {_summary(world_class(env))} {settings}"
 
 
 def learners_in_words(comparison: StudyResults) -> dict[str, str]:

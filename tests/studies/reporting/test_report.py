@@ -9,7 +9,10 @@ import pytest
 from chromium import AWKWARD, downloaded
 
 import gcl_env
+from gcl_env.papers.classics.showing import findings_of
+from gcl_env.papers.publishing import publish_findings
 from gcl_env.plotting.style import panels
+from gcl_env.stats.measures import Measure
 from gcl_env.studies.api import publish
 from gcl_env.studies.reporting.report import write_report
 from gcl_env.studies.reporting.sweep_chart import sweep_chart
@@ -111,6 +114,16 @@ def test_the_minefields_report_gives_mine_hits_and_time_outs(tmp_path, visit):
     table = visit(tmp_path / "report.html").inner_text("#summary")
     for measure in "final_mine_hits", "final_timeouts":
         assert f"{found.meaning(measure).label}\t{found.values(measure).mean():.3f}" in table
+
+
+def test_findings_show_measured_beside_expected_values(found, tmp_path, visit):
+    comparison = gcl_env.load(shutil.copytree(found.folder, tmp_path / "copy"))
+    samples = {AWKWARD: np.array([0.2, 0.4, 0.9]), "other": np.array([0.1, 0.2, 0.3])}
+    publish_findings(comparison, findings_of([], Measure("share"), samples, "", {AWKWARD: 0.25}))
+    page = visit(comparison.folder / "report.html")
+    rows = [(row["name"], round(float(row["share"]), 9), row["expected"]) for row in downloaded(page, "figure")]
+    assert rows == [(AWKWARD, 0.5, "0.25"), ("other", 0.2, "")]
+    assert page.locator(".annotation-text").first.text_content() == AWKWARD
 
 
 def test_a_folder_of_format_1_gets_a_report_and_a_report_takes_any_figure(tmp_path, visit):

@@ -8,12 +8,14 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, shown, unknown
 from gcl_env.config.notation import parse_value
-from gcl_env.config.options import option
+from gcl_env.config.options import Option, option
 from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.model.params import CHANGEABLE
 from gcl_env.coordination.options import CoordinationOptions
 from gcl_env.coordination.output.history import ROWS, bytes_per_generation
 from gcl_env.coordination.output.recording import SocietyRecorder, action_type
 from gcl_env.coordination.output.result import CoordinationResult
+from gcl_env.coordination.rules.events import ZEALOTS
 from gcl_env.coordination.rules.founders import checked_action_name
 from gcl_env.core.records import Records
 from gcl_env.core.world import Film, World
@@ -51,7 +53,7 @@ def _target(given: Any) -> dict[str, Any]:
 
 
 class Coordination(CoordinationOptions, World):
-    """A game on a growing network, with reproduction and imitation."""
+    """Agents play a game with their neighbors, and may imitate them, reproduce, die and move links."""
 
     result_class = CoordinationResult
     default_learner = "collective_q"
@@ -60,6 +62,12 @@ class Coordination(CoordinationOptions, World):
     measuring_options = (*World.measuring_options, "record", "target", "burn_in")
     run_options = (*measuring_options, "until")
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
+    shocks: ClassVar = {name: CoordinationOptions.options[name] for name in CHANGEABLE} | {
+        ZEALOTS: {
+            "share": Option(0.2, "share of the agents who play one action from now on", {"ge": 0, "le": 1}, type=float),
+            "action": Option(0, "the action that they play", {"ge": 0}, type=int),
+        }
+    }
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
     until: Literal["end", "absorbed"] = option("end", "absorbed stops a run once all agents have one behavior")
@@ -101,7 +109,7 @@ class Coordination(CoordinationOptions, World):
         return SocietyRecorder(engine, nodes, self.stops_runs_early, self.record or ())
 
     def film(self, engine: CoordinationEngine) -> Film:
-        from gcl_env.coordination.output.drawing import SocietyFilm
+        from gcl_env.coordination.output.film import SocietyFilm
 
         return SocietyFilm(engine)
 

@@ -43,6 +43,14 @@ class TrialSpec:
         self.n_actions = int(self.action_space.n)
 
 
+class Seen(NamedTuple):
+    """The arrays of a view, as kernels take them."""
+
+    situation: Table
+    observations: Floats
+    action_mask: Bools
+
+
 class TrialAgentView(NamedTuple):
     """One agent's own part of the view, in plain Python values. `played` is None if it did not just move."""
 
@@ -74,6 +82,10 @@ class TrialView:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TrialView, (self.spec, self.situation, self.observations, self.action_mask, self.done)
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.situation, self.observations, self.action_mask)
 
     @read_only
     def run(self) -> Ints:

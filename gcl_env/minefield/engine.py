@@ -10,15 +10,15 @@ from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import count_seeds
 from gcl_env.core.engine import Engine
-from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
+from gcl_env.core.trial_view import SITUATION, Seen, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.kernels.arrays import NONE, Ints
 from gcl_env.kernels.compiling import inlined, kernel
 from gcl_env.minefield.options import MinefieldOptions
 from gcl_env.minefield.rules.moves import move_all, reward_of
 from gcl_env.minefield.rules.placement import Layout, begin_trial
 from gcl_env.minefield.rules.senses import CHANNELS, sense
-from gcl_env.minefield.state import N_ACTIONS, TIMED_OUT, UNDER_WAY, FieldState
+from gcl_env.minefield.state import MOVES, N_ACTIONS, TIMED_OUT, UNDER_WAY, FieldState
 
 _NO_ACTIONS = np.empty(0, np.int32)
 
@@ -31,14 +31,6 @@ class Terms(NamedTuple):
     paid_timeout: bool
     first_solo: int
     n_trials: int
-
-
-class Seen(NamedTuple):
-    """The arrays of a view."""
-
-    situation: Table
-    observations: Floats
-    action_mask: Bools
 
 
 class MinefieldEngine(Engine):
@@ -65,6 +57,10 @@ class MinefieldEngine(Engine):
         if name in ("view", "state"):
             raise InputError("the run has not begun: call reset() first")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.max_cycles, *self._rules)
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
         world = self.world
@@ -94,7 +90,7 @@ class MinefieldEngine(Engine):
     def _next_view(self, actions: Ints) -> TrialView:
         n = self.state.agents.size
         seen = np.zeros(n, SITUATION), np.zeros((n, self._width), np.float32), np.zeros((n, N_ACTIONS), np.bool_)
-        done = _step(self.state, actions, Terms(self.max_cycles, *self._rules), Seen(*seen))
+        done = _step(self.state, actions, self.terms, Seen(*seen))
         self.view = TrialView(self.spec, *seen, done)
         return self.view
 
@@ -110,20 +106,26 @@ def _step(state: FieldState, actions: Ints, terms: Terms, seen: Seen) -> bool:
     """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
     done = True
     for run in range(len(state.trials)):
-        trial = state.trials[run]
         if len(actions):
-            _step_run(state, run, actions, terms.max_cycles, terms.n_trials)
-        _report(state, run, actions, terms, seen)
-        done &= trial.under_way == 0 and trial.number + 1 >= terms.n_trials
+            step_run(state, run, actions, terms)
+        report(state, run, actions, terms, seen)
+        done &= is_done(state, run, terms)
     return done
 
 
 @inlined
-def _step_run(state: FieldState, run: int, actions: Ints, max_cycles: int, n_trials: int) -> None:
+def is_done(state: FieldState, run: int, terms: Terms) -> bool:
+    return state.trials[run].under_way == 0 and state.trials[run].number + 1 >= terms.n_trials
+
+
+@inlined
+def step_run(state: FieldState, run: int, actions: Ints, terms: Terms) -> None:
     trial, n_agents = state.trials[run], state.agents.shape[1]
     if trial.under_way:
-        move_all(state, run, actions[run * n_agents :], max_cycles)
-    elif trial.number + 1 < n_trials:
+        move_all(state, run, actions[run * n_agents :], terms.max_cycles)
+        if trial.number < state.counts.shape[1]:
+            _count(state.agents[run], state.counts[run, trial.number])
+    elif trial.number + 1 < terms.n_trials:
         begin_trial(state, run)
     else:
         for number in range(n_agents):
@@ -131,7 +133,17 @@ def _step_run(state: FieldState, run: int, actions: Ints, max_cycles: int, n_tri
 
 
 @inlined
-def _report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen) -> None:
+def _count(agents: Any, counts: Ints) -> None:
+    for number in range(len(agents)):
+        if agents[number].moved:
+            counts[MOVES] += 1
+            if agents[number].outcome != UNDER_WAY:
+                counts[agents[number].outcome] += 1
+
+
+@inlined
+def report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen) -> None:
+    """Fill in the run's rows of a view, whose observations must be zero."""
     trial, n_agents = state.trials[run], state.agents.shape[1]
     solo = terms.first_solo <= trial.number < terms.n_trials
     for number in range(n_agents):
@@ -139,6 +151,7 @@ def _report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen
         agent, me = state.agents[run, number], seen.situation[row]
         me.run, me.number, me.trial, me.step, me.solo = run, number, trial.number, trial.step, solo
         me.acts, me.played = agent.outcome == UNDER_WAY, NONE
+        me.reward, me.terminated, me.truncated = 0.0, False, False
         if agent.moved:
             me.played, me.reward = actions[row], reward_of(trial, agent, terms.immediate, terms.paid_timeout)
             me.truncated = agent.outcome == TIMED_OUT

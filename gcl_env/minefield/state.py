@@ -19,6 +19,8 @@ EMPTY, MINE, TARGET = -1, -2, -3
 
 N_OUTCOMES = 4
 UNDER_WAY, SUCCEEDED, HIT_MINE, COLLIDED, TIMED_OUT = range(-1, N_OUTCOMES)
+MOVES = N_OUTCOMES
+"""The column of `counts` after those of the outcomes."""
 
 AGENT = row_type(
     x=np.int32, y=np.int32, heading=np.int32, outcome=np.int32, from_x=np.int32, from_y=np.int32, moved=np.bool_
@@ -37,6 +39,8 @@ class FieldState(NamedTuple):
     """By run and mine: x and y."""
     cells: Ints
     """By run, x and y."""
+    counts: Ints
+    """By run and trial: the agents with each outcome, and their moves. It has no trials until a recorder adds them."""
 
     @classmethod
     def empty(cls, keys: Keys, size: int, mines: int, n_agents: int) -> "FieldState":
@@ -44,7 +48,8 @@ class FieldState(NamedTuple):
         trials, agents = np.zeros(runs, TRIAL), np.zeros((runs, n_agents), AGENT)
         trials["number"] = -1
         cells = np.full((runs, size, size), EMPTY, np.int32)
-        return cls(keys, trials, agents, np.zeros((runs, mines, 2), np.int32), cells)
+        counts = np.zeros((runs, 0, MOVES + 1), np.int64)
+        return cls(keys, trials, agents, np.zeros((runs, mines, 2), np.int32), cells, counts)
 
 
 @inlined

@@ -1,6 +1,7 @@
 """Attention: the intensity δ with which each channel of the state counts in the choice function."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,22 @@ from gcl_env.core.trial_view import Channel, Table, TrialView, row_type
 from gcl_env.kernels.arrays import NONE, Floats, Ints
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.network import Networks
-from learners.falcon.team import Team, learns
+from learners.falcon.team import Team, Thoughts, learns
 
-STORE = row_type(kept=np.int64, filled=np.int64, trial=np.int64, closed=np.int64)
+STORE = row_type(kept=np.int64, filled=np.int64, trial=np.int64, closed=np.int64, due=np.bool_)
 """An agent's first `kept` entries are from successful trials, and those up to `filled` from the trial under way."""
+
+
+class Stores(NamedTuple):
+    """The memory intensities that agents have met since δ last changed."""
+
+    table: Table
+    intensities: Floats
+    """By entry, agent and channel."""
+    period: int
+
+
+NO_STORES = Stores(np.zeros(0, STORE), np.zeros((1, 0, 0)), 0)
 
 
 class Attention(Configured):
@@ -59,28 +72,31 @@ class Adaptive(Attention):
     period: int = option(100, "trials between updates of δ", ge=1, le=10**9)
 
     def start(self, channels: Sequence[Channel], delta: Floats) -> Floats:
-        self._intensities = np.zeros((1, 0, len(channels)))  # By entry, agent and channel.
-        self._stores = np.zeros(0, STORE)
+        self.stores = Stores(np.zeros(0, STORE), np.zeros((1, 0, len(channels))), self.period)
         return delta / delta.sum()
 
+    def make_room(self, agents: int, entries: int) -> None:
+        """Room for one more entry than so many. Growth by half keeps the cost linear."""
+        table, intensities, period = self.stores
+        new, more = agents - len(table), (entries // 2 + 1) * (entries == len(intensities))
+        if new or more:
+            self.stores = Stores(np.pad(table, (0, new)), np.pad(intensities, [(0, more), (0, new), (0, 0)]), period)
+
     def notice(self, team: Team, view: TrialView) -> None:
-        if new := view.n_agents - len(self._stores):
-            self._stores = np.pad(self._stores, (0, new))
-            self._intensities = np.pad(self._intensities, [(0, 0), (0, new), (0, 0)])
-        thoughts = team.members, team.states, team.winner
-        fullest = _notice(team.nets, view.situation, *thoughts, self._stores, self._intensities)
-        if fullest == len(self._intensities):  # Growth by half keeps the cost linear.
-            self._intensities = np.pad(self._intensities, [(0, fullest // 2 + 1), (0, 0), (0, 0)])
+        self.make_room(view.n_agents, 0)
+        self.make_room(view.n_agents, _notice_all(team.nets, team.thoughts, view.situation, self.stores))
 
     def keep(self, rows: Ints) -> None:
-        rows = rows[rows < len(self._stores)]
-        self._stores, self._intensities = self._stores[rows], self._intensities.take(rows, axis=1)
+        table, intensities, period = self.stores
+        rows = rows[rows < len(table)]
+        self.stores = Stores(table[rows], intensities.take(rows, axis=1), period)
 
     def adapt(self, team: Team, view: TrialView) -> None:
-        for agent in _close_trials(team.members, self._stores, self.period):
-            store, delta = self._stores[agent], team.nets.delta[agent]
-            delta[:] = adapted(delta, self._intensities[: store["kept"], agent], team.members[agent]["fitness"])
-            store["kept"] = store["filled"] = 0
+        table, intensities, period = self.stores
+        for agent in _close_trials(team.members, table, period):
+            store, delta = table[agent], team.nets.delta[agent]
+            delta[:] = adapted(delta, intensities[: store["kept"], agent], team.members[agent]["fitness"])
+            store["kept"], store["filled"], store["due"] = 0, 0, False
 
 
 ATTENTIONS = Catalog("attention", Attention, Attention, Fixed, Adaptive)
@@ -101,35 +117,46 @@ def memory_intensity(nets: Networks, agent: int, node: int, state: Floats, chann
     return 1 / (1 + distance)
 
 
+@inlined
+def notice(nets: Networks, thoughts: Thoughts, me: Any, agent: int, stores: Stores) -> None:
+    """Store the intensities of the node that predicted the action played."""
+    store = stores.table[agent]
+    if store.trial != me.trial:  # This drops the entries of a trial that failed or was abandoned.
+        store.trial, store.filled = me.trial, store.kept
+    node = thoughts.winner[agent, me.played] if learns(thoughts.members[agent], me) else NONE
+    if node != NONE and node != nets.committed[agent]:
+        entry = stores.intensities[store.filled, agent]
+        for channel in range(len(entry)):
+            entry[channel] = memory_intensity(nets, agent, node, thoughts.states[agent], channel)
+        store.filled += 1
+
+
+@inlined
+def close_trial(member: Any, store: Any, period: int) -> None:
+    """Keep the entries of a trial that has just succeeded, and note whether δ is due to change."""
+    if store.closed < member.trials:
+        store.closed = member.trials
+        if member.succeeded:
+            store.kept = store.filled
+        store.due = member.trials % period == 0 and store.kept > 0
+
+
 @kernel
-def _notice(
-    nets: Networks, situation: Table, members: Table, states: Floats, winner: Ints, stores: Table, intensities: Floats
-) -> int:
-    """Store the intensities of the node that predicted each action played. Returns the fullest store's length."""
+def _notice_all(nets: Networks, thoughts: Thoughts, situation: Table, stores: Stores) -> int:
+    """Returns the fullest store's length."""
     fullest = 0
     for agent in range(len(situation)):
-        me, store = situation[agent], stores[agent]
-        if store.trial != me.trial:  # This drops the entries of a trial that failed or was abandoned.
-            store.trial, store.filled = me.trial, store.kept
-        node = winner[agent, me.played] if learns(members[agent], me) else NONE
-        if node != NONE and node != nets.committed[agent]:
-            for channel in range(intensities.shape[2]):
-                intensities[store.filled, agent, channel] = memory_intensity(nets, agent, node, states[agent], channel)
-            store.filled += 1
-        fullest = max(fullest, store.filled)
+        notice(nets, thoughts, situation[agent], agent, stores)
+        fullest = max(fullest, stores.table[agent].filled)
     return fullest
 
 
 @kernel
 def _close_trials(members: Table, stores: Table, period: int) -> list[int]:
-    """Keep the entries of trials that have just succeeded. Returns the agents whose δ is due and has entries."""
+    """Returns the agents whose δ is due."""
     due = []
     for agent in range(len(stores)):
-        member, store = members[agent], stores[agent]
-        if store.closed < member.trials:
-            store.closed = member.trials
-            if member.succeeded:
-                store.kept = store.filled
-            if member.trials % period == 0 and store.kept:
-                due.append(agent)
+        close_trial(members[agent], stores[agent], period)
+        if stores[agent].due:
+            due.append(agent)
     return due

@@ -18,8 +18,14 @@ class GenerationsAsTrials:
             society.env, space, Discrete(society.n_actions), (Channel("observation", space.shape[0]),)
         )
         self.reward_range = society.payoff_range
+        self._last: tuple[Any, Any] = None, None
 
     def __call__(self, view: Any) -> TrialView:
+        if view is not self._last[0]:  # A view is learned from, and then acted on.
+            self._last = view, self._translated(view)
+        return self._last[1]
+
+    def _translated(self, view: Any) -> TrialView:
         situation = np.zeros(view.n_agents, SITUATION)
         situation["run"], situation["number"], situation["trial"] = view.run, view.number, view.generation - 1
         situation["played"], situation["reward"] = view.played, view.reward / np.maximum(view.games_played, 1)

@@ -3,20 +3,41 @@
 The paper's formulas were not available, so these rules are reconstructions.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.chance import uniform
-from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, option
-from gcl_env.core.trial_view import Table, TrialView
+from gcl_env.core.trial_view import Seen, Table, TrialView
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.base import Rule
-from learners.falcon.network import Networks, action_match, predict, state_match, working_room
-from learners.falcon.team import Team
+from learners.falcon.choice import evaluate
+from learners.falcon.network import Networks, Room, action_match, state_match, working_room
+from learners.falcon.team import Team, Thoughts
 from learners.minefield.choosing import ADVICE, TEACHERS_TIE, best, highest, key_of
+
+NOBODY, ELITIST, LIKE_ATTRACTS_LIKE, BIDIRECTIONAL = range(4)
+
+
+class Strategy(NamedTuple):
+    """A built-in imitation, as kernels take it."""
+
+    kind: int
+    p: float = 1.0
+    likeness: float = 0.0
+    ask_above: float = 0.0
+    offer_above: float = 0.0
+
+
+class Lesson(NamedTuple):
+    """Who listens in one step, what each would play, and where the advice goes."""
+
+    students: Bools
+    actions: Ints
+    advice: Ints
+    run_keys: Keys
 
 
 class Imitation(Rule):
@@ -25,9 +46,16 @@ class Imitation(Rule):
     name = "none"
     batched = True
 
+    def strategy(self) -> Strategy:
+        return Strategy(NOBODY)
+
     def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints | None:
         """For each agent an action to play instead of its own, or -1. Only `students`, who do not explore, listen."""
-        return None
+        if (strategy := self.strategy()).kind == NOBODY:
+            return None
+        lesson = Lesson(students, actions, np.full(view.n_agents, NONE, np.int32), self.chance.run_keys)
+        _advise_all(team.nets, team.thoughts, view.seen, strategy, lesson)
+        return lesson.advice
 
 
 class Elitist(Imitation):
@@ -37,13 +65,8 @@ class Elitist(Imitation):
 
     p: float = option(0.35, "chance of following a teacher in a step", ge=0, le=1)
 
-    def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints:
-        asking = _by_chance(view.situation, students, self.chance.run_keys, self.p)
-        teachers = self.teachers(team, view, asking)
-        return _advice(team.nets, teachers, team.states, view.situation, view.action_mask, self.chance.run_keys)
-
-    def teachers(self, team: Team, view: TrialView, asking: Bools) -> Ints:
-        return _fitter_elites(team.members, asking)
+    def strategy(self) -> Strategy:
+        return Strategy(ELITIST, self.p)
 
 
 class LikeAttractsLike(Elitist):
@@ -53,8 +76,8 @@ class LikeAttractsLike(Elitist):
 
     likeness: float = option(0.5, "K in K · similarity + (1 - K) · F / F_max", ge=0, le=1)
 
-    def teachers(self, team: Team, view: TrialView, asking: Bools) -> Ints:
-        return _most_alike(team.nets, team.members, team.states, team.q, view.action_mask, asking, self.likeness)
+    def strategy(self) -> Strategy:
+        return Strategy(LIKE_ATTRACTS_LIKE, self.p, self.likeness)
 
 
 class Bidirectional(Imitation):
@@ -65,11 +88,8 @@ class Bidirectional(Imitation):
     ask_above: float = option(0.4, "uncertainty above which a student asks", ge=0, le=1)
     offer_above: float = option(0.2, "importance above which the elite offers", ge=0, le=1)
 
-    def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints:
-        return _exchange(
-            team.nets, _fitter_elites(team.members, students), team.states, team.winner, actions,
-            view.situation, view.action_mask, self.chance.run_keys, self.ask_above, self.offer_above,
-        )  # fmt: skip
+    def strategy(self) -> Strategy:
+        return Strategy(BIDIRECTIONAL, ask_above=self.ask_above, offer_above=self.offer_above)
 
 
 IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLike, Bidirectional)
@@ -102,89 +122,76 @@ def similarity(q: Floats, other_q: Floats, legal: Bools) -> float:
     return 1 - gap / count
 
 
-@kernel
-def _by_chance(situation: Table, students: Bools, run_keys: Keys, p: float) -> Bools:
-    asking = students.copy()
-    for agent in range(len(asking)):
-        asking[agent] &= uniform(key_of(run_keys, situation[agent], ADVICE), 0) < p
-    return asking
+@inlined
+def advise(
+    nets: Networks, thoughts: Thoughts, seen: Seen, peers: Ints, strategy: Strategy, lesson: Lesson, room: Room
+) -> None:
+    """Write the advice for the students among `peers`, who are the agents of one run."""
+    members, elite = thoughts.members, _elite(thoughts.members, peers)
+    for place in range(len(peers)):
+        student = peers[place]
+        if not (lesson.students[student] and members[elite].fitness > members[student].fitness):
+            continue
+        me, state, legal = seen.situation[student], thoughts.states[student], seen.action_mask[student]
+        if uniform(key_of(lesson.run_keys, me, ADVICE), 0) >= strategy.p:
+            continue
+        teacher = elite
+        if strategy.kind == LIKE_ATTRACTS_LIKE:
+            teacher = _most_alike(nets, thoughts, student, legal, peers, strategy.likeness, room)
+        evaluate(nets, teacher, state, legal, room)
+        own, advised = lesson.actions[student], best(room.q, legal, key_of(lesson.run_keys, me, TEACHERS_TIE))
+        if strategy.kind == BIDIRECTIONAL:
+            unsure = uncertainty(nets, student, thoughts.winner[student, own], state, own)
+            asks = (
+                unsure > strategy.ask_above and uncertainty(nets, elite, room.winner[advised], state, advised) < unsure
+            )
+            offers = importance(room.q, legal) > strategy.offer_above and advised != own
+            if not (asks or offers):
+                continue
+        lesson.advice[student] = advised
 
 
-@kernel
-def _none_per_run(members: Table) -> Ints:
-    runs = 0
-    for agent in range(len(members)):
-        runs = max(runs, members[agent].run + 1)
-    return np.full(runs, NONE)
+@inlined
+def _elite(members: Table, peers: Ints) -> int:
+    """The first of the fittest."""
+    elite = peers[0]
+    for place in range(len(peers)):
+        elite = peers[place] if members[peers[place]].fitness > members[elite].fitness else elite
+    return elite
 
 
-@kernel
-def _fitter_elites(members: Table, asking: Bools) -> Ints:
-    """For each agent that asks, the first of the fittest of its run, if that one is strictly fitter. Else -1."""
-    elite, teachers = _none_per_run(members), np.full(len(members), NONE)
-    for agent in range(len(members)):
-        run = members[agent].run
-        if elite[run] == NONE or members[agent].fitness > members[elite[run]].fitness:
-            elite[run] = agent
-    for agent in range(len(members)):
-        teacher = elite[members[agent].run]
-        if asking[agent] and members[teacher].fitness > members[agent].fitness:
-            teachers[agent] = teacher
-    return teachers
-
-
-@kernel
+@inlined
 def _most_alike(
-    nets: Networks, members: Table, states: Floats, q: Floats, action_mask: Bools, asking: Bools, likeness: float
-) -> Ints:
-    teachers, room = _fitter_elites(members, asking), working_room(nets)
-    their_q, winner = np.empty(q.shape[1]), np.empty(q.shape[1], np.int64)
-    first, following = _none_per_run(members), np.empty(len(members), np.int64)  # Each run's agents as a chain.
-    for agent in range(len(members) - 1, -1, -1):
-        following[agent], first[members[agent].run] = first[members[agent].run], agent
-
-    for student in np.flatnonzero(teachers != NONE):
-        top_fitness, top_score, other = members[teachers[student]].fitness, -1.0, first[members[student].run]
-        while other != NONE:
-            if members[other].fitness > members[student].fitness:
-                predict(nets, other, states[student], action_mask[student], their_q, winner, room)
-                alike = similarity(q[student], their_q, action_mask[student])
-                score = likeness * alike + (1 - likeness) * members[other].fitness / top_fitness
-                if score > top_score:
-                    teachers[student], top_score = other, score
-            other = following[other]
-    return teachers
+    nets: Networks, thoughts: Thoughts, student: int, legal: Bools, peers: Ints, likeness: float, room: Room
+) -> int:
+    """The fitter agent with the highest K · similarity + (1 - K) · F / F_max."""
+    members, teacher = thoughts.members, _elite(thoughts.members, peers)
+    top_fitness, top_score = members[teacher].fitness, -1.0
+    for place in range(len(peers)):
+        other = peers[place]
+        if members[other].fitness > members[student].fitness:
+            evaluate(nets, other, thoughts.states[student], legal, room)
+            alike = similarity(thoughts.q[student], room.q, legal)
+            score = likeness * alike + (1 - likeness) * members[other].fitness / top_fitness
+            if score > top_score:
+                teacher, top_score = other, score
+    return teacher
 
 
 @kernel
-def _advice(
-    nets: Networks, teachers: Ints, states: Floats, situation: Table, action_mask: Bools, run_keys: Keys
-) -> Ints:
-    """The greedy legal action that each teacher finds for its student's state."""
-    advice, room = np.full(len(situation), NONE, np.int32), working_room(nets)
-    q, winner = np.empty(action_mask.shape[1]), np.empty(action_mask.shape[1], np.int64)
-    if len(teachers) != len(situation) or teachers.min() < NONE or teachers.max() >= len(situation):
-        raise InputError("teachers() must give each agent the row of another, or -1")
-    for student in np.flatnonzero(teachers != NONE):
-        predict(nets, teachers[student], states[student], action_mask[student], q, winner, room)
-        advice[student] = best(q, action_mask[student], key_of(run_keys, situation[student], TEACHERS_TIE))
-    return advice
-
-
-@kernel
-def _exchange(
-    nets: Networks, elites: Ints, states: Floats, own_winner: Ints, actions: Ints,
-    situation: Table, action_mask: Bools, run_keys: Keys, ask_above: float, offer_above: float,
-) -> Ints:  # fmt: skip
-    advice, room = np.full(len(situation), NONE, np.int32), working_room(nets)
-    q, winner = np.empty(action_mask.shape[1]), np.empty(action_mask.shape[1], np.int64)
-    for student in np.flatnonzero(elites != NONE):
-        elite, state, legal, own = elites[student], states[student], action_mask[student], actions[student]
-        predict(nets, elite, state, legal, q, winner, room)
-        advised = best(q, legal, key_of(run_keys, situation[student], TEACHERS_TIE))
-        unsure = uncertainty(nets, student, own_winner[student, own], state, own)
-        asks = unsure > ask_above and uncertainty(nets, elite, winner[advised], state, advised) < unsure
-        offers = importance(q, legal) > offer_above and advised != own
-        if asks or offers:
-            advice[student] = advised
-    return advice
+def _advise_all(nets: Networks, thoughts: Thoughts, seen: Seen, strategy: Strategy, lesson: Lesson) -> None:
+    members, room = thoughts.members, working_room(nets)
+    # A counting sort by run, since newborns come after the founders of all runs.
+    starts, by_run = np.zeros(len(lesson.run_keys) + 2, np.int64), np.empty(len(members), np.int64)
+    for agent in range(len(members)):
+        if members[agent].run >= len(lesson.run_keys):
+            raise ValueError("the view holds more runs than reset() was given seeds")
+        starts[members[agent].run + 2] += 1
+    for run in range(2, len(starts)):
+        starts[run] += starts[run - 1]
+    for agent in range(len(members)):
+        by_run[starts[members[agent].run + 1]] = agent
+        starts[members[agent].run + 1] += 1
+    for run in range(len(lesson.run_keys)):
+        if starts[run] < starts[run + 1]:
+            advise(nets, thoughts, seen, by_run[starts[run] : starts[run + 1]], strategy, lesson, room)

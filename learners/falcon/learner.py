@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -19,9 +19,10 @@ from learners.falcon.generations import GenerationsAsTrials
 from learners.falcon.imitation import IMITATIONS, Imitation
 from learners.falcon.network import FIELD
 from learners.falcon.saving import SavedAgent
-from learners.falcon.team import Team
-from learners.falcon.updating import RULES, update
-from learners.minefield.choosing import ValueLearner, greedy
+from learners.falcon.team import Team, decide
+from learners.falcon.updating import RULES, Td, update_all
+from learners.falcon.whole_runs import can_play_whole_runs, play_whole_runs
+from learners.minefield.choosing import NEVER_EXPLORING, Schedule, ValueLearner
 
 _PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
 _NOT_SAVED = "attention", "imitation", "start", "frozen"
@@ -31,6 +32,8 @@ class Falcon(ValueLearner):
     """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
 
     envs = ("minefield", "coordination", "outside")
+    runs_per_batch: ClassVar = {"coordination": 4}
+    """A society has hundreds of networks, so more runs at once would only cost memory."""
 
     attention: Attention = part("none", "how much each channel of the state counts", ATTENTIONS)
     imitation: Imitation = part("none", "when an agent plays a fitter one's action", IMITATIONS)
@@ -39,6 +42,9 @@ class Falcon(ValueLearner):
     learning_rate: list[float] = option([1.0, 1.0, 1.0], "β of the same")
     contribution: list[float] = option([0.5, 0.5, 0.0], "γ of the same")
     vigilance: list[float] = option([0.2, 0.2, 0.5], "ρ of the same")
+    overwrite: Literal["any_action", "same_action"] = option(
+        None, "whose node a state that recurs may overwrite: any_action in the minefield and the coordination game"
+    )
     rule: Literal["bounded", "plain", "direct"] = option("bounded", "how the value to learn is computed")
     td_rate: float = option(0.5, "learning rate of the TD rule", gt=0, le=1)
     discount: float = option(0.1, "weight of the next state's value", ge=0, le=1)
@@ -68,26 +74,29 @@ class Falcon(ValueLearner):
     def batched(self) -> bool:
         return is_batched(self.attention) and is_batched(self.imitation)
 
+    @property
+    def schedule(self) -> Schedule:
+        return NEVER_EXPLORING if self.frozen else super().schedule
+
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         translate = GenerationsAsTrials(spec) if spec.env == "coordination" else None
         task = translate.spec if translate else spec
         if self.start:
             self.start.check_fits(task)
         fields = np.array(list(zip(*(getattr(self, name) for name in _PER_FIELD), strict=True)), FIELD)
-        self.team, self._translate = Team(task, fields, self._first_delta(task.channels), self.start), translate
+        overwrite = self.overwrite or ("any_action" if spec.env in ("minefield", "coordination") else "same_action")
+        self.team = Team(task, fields, overwrite == "any_action", self._first_delta(task.channels), self.start)
+        self._translate = translate
         low, high = self.reward_range or (translate.reward_range if translate else (0, 1))
-        self._td = RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1)
+        self._td = Td(RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1))
         self._roll = RollCall()
         super().reset(spec, seeds)
         self.imitation.reset(spec, seeds)
 
     def act(self, view: Any) -> Ints:
         view, team = self._entered(view), self.team
-        team.think(view)
-        if self.frozen:
-            return greedy(team.q, view, self.chance)
-        actions, students = self.choose(team.q, view)
-        advice = self.imitation.advise(team, view, actions, students)
+        actions, students = decide(team.nets, team.thoughts, view.seen, self.chance.run_keys, self.schedule)
+        advice = None if self.frozen else self.imitation.advise(team, view, actions, students)
         if advice is None:
             return actions
         followed = students & np.not_equal(advice, NONE)
@@ -101,13 +110,16 @@ class Falcon(ValueLearner):
         if view.spec.env == "outside" and self.reward_range is None:
             _check_rewards(view)
         self.attention.notice(team, view)
-        most_nodes = update(
-            team.nets, team.inputs, view.situation, view.observations, view.action_mask,
-            team.members, team.recent, team.states, team.q, *self._td,
-        )  # fmt: skip
+        most_nodes = update_all(team.nets, team.thoughts, view.seen, self._td)
         if most_nodes + 2 > team.nets.weights.shape[2]:
             team.make_room(view.n_agents, most_nodes)
         self.attention.adapt(team, view)
+
+    def play_unwatched(self, engine: Any) -> None:
+        """Play the runs to their end in one compiled loop, where there is one. Else leave them to `act` and `learn`."""
+        if can_play_whole_runs(engine, self.attention, self.imitation):
+            self._entered(engine.view)
+            play_whole_runs(engine, self, self._td)
 
     def records(self) -> Records:
         """For each run, means over its agents."""

@@ -1,15 +1,19 @@
 """The agents of a batch of runs: their networks, and what each is thinking."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.config.errors import InputError, shown
-from gcl_env.core.trial_view import Table, TrialSpec, TrialView, row_type
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.core.trial_view import Seen, Table, TrialSpec, TrialView, row_type
+from gcl_env.kernels import shortcuts
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.kernels.compiling import inlined, kernel
+from learners.falcon.choice import evaluate, predict, recall
 from learners.falcon.coding import bounds_of, encode, inputs_of, widths
-from learners.falcon.network import STRIDE, Networks, measure_all, predict, working_room
+from learners.falcon.network import NOW, STRIDE, Networks, Room, measure_all, working_room
+from learners.minefield.choosing import Schedule, choose
 
 if TYPE_CHECKING:
     from learners.falcon.saving import SavedAgent
@@ -19,29 +23,63 @@ FITNESS_TRIALS = 100
 MEMBER = row_type(
     fitness=np.float64, imitations=np.int64, trials=np.int64, run=np.int64, waiting=np.bool_, succeeded=np.bool_
 )
-_PER_AGENT = "members", "recent", "states", "q", "winner"
+_BY_NODE = "weights", "sizes", "action_gain", "known_terms"
+"""The arrays of `Networks` that have spare room for agents and nodes."""
+_BY_AGENT = "committed", "delta", "known_for"
+
+
+class Thoughts(NamedTuple):
+    """What agents keep beside their networks. Each array but `inputs` has a row for each."""
+
+    members: Table
+    """`fitness` is the share of successes in the last 100 `trials`. `waiting` is set from acting to learning."""
+    recent: Bools
+    states: Floats
+    """The state in which each agent last acted."""
+    q: Floats
+    """Its Q-values there, for the legal actions."""
+    winner: Ints
+    """The nodes that predicted them."""
+    inputs: Table
+    """How observations become states."""
+
+
+_THOUGHTS_BY_AGENT = Thoughts._fields[:-1]
 
 
 class Team:
-    """Arrays have a row for each agent of the view. Attention and imitation read them."""
+    """Arrays have a row for each agent of the view. Attention and imitation read them.
 
-    def __init__(self, spec: TrialSpec, fields: Table, delta: Floats, start: "SavedAgent | None") -> None:
+    Those of `thoughts` are attributes of the team too, as in `team.q`.
+    """
+
+    def __init__(
+        self, spec: TrialSpec, fields: Table, overwrites_any_action: bool, delta: Floats, start: "SavedAgent | None"
+    ) -> None:
         self.spec, self._first_delta = spec, delta
-        self.inputs = inputs_of(spec.channels, *bounds_of(spec.observation_space))
+        inputs = inputs_of(spec.channels, *bounds_of(spec.observation_space))
         edges = np.cumsum([0, *widths(spec.channels), spec.n_actions, 2])
         self._first_nodes = np.zeros((0, edges[-1])) if start is None else start.weights
-        weights, sizes = np.ones((0, edges[-1], STRIDE)), np.ones((0, len(edges) - 1, STRIDE))
-        self.nets = Networks(weights, sizes, np.zeros(0, np.int64), np.zeros((0, len(delta))), edges, fields)
+        self.nets = Networks(
+            weights=np.ones((0, edges[-1], STRIDE)),
+            sizes=np.ones((0, len(edges) - 1, STRIDE)),
+            committed=np.zeros(0, np.int64),
+            delta=np.zeros((0, len(delta))),
+            edges=edges,
+            fields=fields,
+            overwrites_any_action=overwrites_any_action,
+            action_gain=np.ones((0, STRIDE)),
+            known_terms=np.ones((0, 2, STRIDE)),
+            known_for=np.ones((0, 2, len(inputs) + len(delta))),
+            takes_shortcuts=shortcuts.ENABLED,
+        )
+        recent, states = np.zeros((0, FITNESS_TRIALS), np.bool_), np.zeros((0, len(inputs)))
+        q, winner = np.zeros((0, spec.n_actions)), np.zeros((0, spec.n_actions), np.int64)
+        self._hold(Thoughts(np.zeros(0, MEMBER), recent, states, q, winner, inputs))
 
-        self.members = np.zeros(0, MEMBER)
-        """`fitness` is the share of successes in the last 100 `trials`. `waiting` is set from acting to learning."""
-        self.recent = np.zeros((0, FITNESS_TRIALS), np.bool_)
-        self.states = np.zeros((0, len(self.inputs)))
-        """The state in which each agent last acted."""
-        self.q = np.zeros((0, spec.n_actions))
-        """Its Q-values there, for the legal actions."""
-        self.winner = np.zeros((0, spec.n_actions), np.int64)
-        """The nodes that predicted them."""
+    def _hold(self, thoughts: Thoughts) -> None:
+        self.thoughts = thoughts
+        self.members, self.recent, self.states, self.q, self.winner, self.inputs = thoughts
 
     def enroll(self, view: TrialView) -> None:
         """Give a network to each agent that is new in this view."""
@@ -49,26 +87,22 @@ class Team:
         if new < 0:
             raise InputError(f"falcon has {known} agents, but the view has {view.n_agents}: call reset() first")
         self.make_room(view.n_agents, len(self._first_nodes))
-        nets = self.nets
-        nets.weights[known:, :, : len(self._first_nodes)] = self._first_nodes.T
-        self.nets = nets._replace(
-            committed=_extended(nets.committed, new, len(self._first_nodes)),
-            delta=_extended(nets.delta, new, self._first_delta),
-        )
+        for name in _BY_NODE:
+            getattr(self.nets, name)[known : view.n_agents] = 1
+        self.nets = _changed(self.nets, _BY_AGENT, lambda array: _extended(array, new))
+        self.nets.weights[known : view.n_agents, :, : len(self._first_nodes)] = self._first_nodes.T
+        self.nets.committed[known:], self.nets.delta[known:] = len(self._first_nodes), self._first_delta
         measure_all(self.nets, known)
-        for name in _PER_AGENT:
-            setattr(self, name, _extended(getattr(self, name), new, 0))
+        self._hold(_changed(self.thoughts, _THOUGHTS_BY_AGENT, lambda array: _extended(array, new)))
         self.members["run"] = view.run
 
     def keep(self, rows: Ints) -> None:
         """Forget all agents but those in these rows, who move up."""
-        nets = self.nets
-        for table in nets.weights, nets.sizes:
+        for name in _BY_NODE:
+            table = getattr(self.nets, name)
             table[: len(rows)] = table[rows]
-            table[len(rows) : len(self.members)] = 1
-        self.nets = nets._replace(committed=nets.committed[rows], delta=nets.delta[rows])
-        for name in _PER_AGENT:
-            setattr(self, name, getattr(self, name)[rows])
+        self.nets = _changed(self.nets, _BY_AGENT, lambda array: array[rows])
+        self._hold(_changed(self.thoughts, _THOUGHTS_BY_AGENT, lambda array: array[rows]))
 
     def make_room(self, agents: int, nodes: int) -> None:
         """Room for so many committed nodes, one more, and the uncommitted one. Growth by half keeps the cost linear."""
@@ -82,13 +116,8 @@ class Team:
                 f"{MAX_WEIGHTS:,} weights: use fewer agents, smaller observations or a lower vigilance"
             )
         if (room, rows, capacity) != self.nets.weights.shape:
-            weights, sizes = (_enlarged(array, room, capacity) for array in (self.nets.weights, self.nets.sizes))
-            self.nets = self.nets._replace(weights=weights, sizes=sizes)
-
-    def think(self, view: TrialView) -> None:
-        """Fill in `states`, `q` and `winner` for the agents that act."""
-        seen = view.situation, view.observations, view.action_mask
-        _think(self.nets, self.inputs, *seen, self.members, self.states, self.q, self.winner)
+            living = len(self.members)
+            self.nets = _changed(self.nets, _BY_NODE, lambda array: _enlarged(array[:living], room, capacity))
 
     def opinions(self, teachers: Any) -> Floats:
         """Row i holds the Q-values that agent `teachers[i]` gives to the state of agent i."""
@@ -98,12 +127,19 @@ class Team:
         return _opinions(self.nets, rows.astype(np.int64), self.states, self.spec.n_actions)
 
 
-def _extended(array: Any, rows: int, fill: Any) -> Any:
-    return np.concatenate([array, np.full((rows, *array.shape[1:]), fill, array.dtype)], dtype=array.dtype)
+def _changed(arrays: Any, names: Sequence[str], change: Callable[[Any], Any]) -> Any:
+    return arrays._replace(**{name: change(getattr(arrays, name)) for name in names})
+
+
+def _extended(array: Any, rows: int) -> Any:
+    return np.concatenate([array, np.zeros((rows, *array.shape[1:]), array.dtype)], dtype=array.dtype)
 
 
 def _enlarged(array: Floats, agents: int, nodes: int) -> Floats:
-    return np.pad(array, [(0, agents - len(array)), (0, 0), (0, nodes - array.shape[2])], constant_values=1)
+    larger = np.empty((agents, *array.shape[1:-1], nodes))  # Rows take no memory until an agent is enrolled in them.
+    larger[: len(array), ..., : array.shape[-1]] = array
+    larger[: len(array), ..., array.shape[-1] :] = 1
+    return larger
 
 
 @inlined
@@ -122,23 +158,34 @@ def learns(member: Any, me: Any) -> bool:
     return member.waiting and me.played != NONE and not me.solo
 
 
+@inlined
+def think(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, room: Room) -> None:
+    """Fill in the agent's `states`, `q` and `winner`."""
+    encode(thoughts.inputs, seen.observations[agent], thoughts.states[agent])
+    recall(nets, agent, NOW, thoughts.states[agent], room)
+    terms = nets.known_terms[agent, NOW]
+    predict(nets, agent, terms, seen.action_mask[agent], thoughts.q[agent], thoughts.winner[agent], room)
+    thoughts.members[agent].waiting = True
+
+
 @kernel
-def _think(
-    nets: Networks, inputs: Table, situation: Table, observations: Floats, action_mask: Bools,
-    members: Table, states: Floats, q: Floats, winner: Ints,
-) -> None:  # fmt: skip
-    room = working_room(nets)
-    for agent in range(len(situation)):
-        if situation[agent].acts:
-            encode(inputs, observations[agent], states[agent])
-            predict(nets, agent, states[agent], action_mask[agent], q[agent], winner[agent], room)
-            members[agent].waiting = True
+def decide(nets: Networks, thoughts: Thoughts, seen: Seen, run_keys: Keys, schedule: Schedule) -> tuple[Ints, Bools]:
+    """Each agent's own action, and whether it is a greedy one in a learning trial."""
+    n, room = len(seen.situation), working_room(nets)
+    actions, exploits = np.zeros(n, np.int32), np.zeros(n, np.bool_)
+    for agent in range(n):
+        me = seen.situation[agent]
+        if me.acts:
+            think(nets, thoughts, seen, agent, room)
+            actions[agent], exploits[agent] = choose(thoughts.q[agent], seen.action_mask[agent], me, run_keys, schedule)
+    return actions, exploits
 
 
 @kernel
 def _opinions(nets: Networks, teachers: Ints, states: Floats, n_actions: int) -> Floats:
-    q, winner, room = np.empty((len(teachers), n_actions)), np.empty(n_actions, np.int64), working_room(nets)
-    every_action = np.ones(n_actions, np.bool_)
+    q, every_action, room = np.empty((len(teachers), n_actions)), np.ones(n_actions, np.bool_), working_room(nets)
     for student in range(len(teachers)):
-        predict(nets, teachers[student], states[student], every_action, q[student], winner, room)
+        evaluate(nets, teachers[student], states[student], every_action, room)
+        for action in range(n_actions):
+            q[student, action] = room.q[action]
     return q

@@ -1,19 +1,44 @@
-"""Temporal-difference learning: the value that a step teaches."""
+"""Temporal-difference learning: the value that a step teaches, and the node that takes it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from gcl_env.core.trial_view import Table
-from gcl_env.kernels.arrays import NONE, Bools, Floats
+from gcl_env.core.trial_view import Seen
+from gcl_env.kernels.arrays import NONE, Floats
 from gcl_env.kernels.compiling import inlined, kernel
+from learners.falcon.choice import fill_choice, predict, recall, revise, strongest
 from learners.falcon.coding import encode, unit
-from learners.falcon.network import Networks, learn, predict, working_room
-from learners.falcon.team import end_trial, learns
+from learners.falcon.network import (
+    ACTION,
+    NEXT,
+    NOW,
+    REWARD,
+    STATE,
+    Networks,
+    Room,
+    action_match,
+    measure,
+    reward_match,
+    state_match,
+    store,
+    working_room,
+)
+from learners.falcon.team import Thoughts, end_trial, learns
 from learners.minefield.choosing import highest
 
 RULES = "bounded", "plain", "direct"
 BOUNDED, PLAIN, DIRECT = range(3)
+PERFECT = 1 - 1e-9
+TRACKING_STEP = 0.001
+
+
+class Td(NamedTuple):
+    """The TD rule, and the range of rewards."""
+
+    rule: int
+    rate: float
+    discount: float
+    low: float
+    span: float
 
 
 @inlined
@@ -25,30 +50,65 @@ def value_to_learn(rule: int, rate: float, discount: float, q: float, reward: fl
     return min(max(q + (change * (1 - q) if rule == BOUNDED else change), 0.0), 1.0)
 
 
+@inlined
+def learn(nets: Networks, agent: int, state: Floats, action: int, value: float, room: Room) -> None:
+    node, replace = _search(nets, agent, state, action, value, room)
+    store(nets, agent, node, state, action, value, replace)
+    is_new = node == nets.committed[agent]
+    if is_new:
+        nets.committed[agent] += 1
+        measure(nets, agent, node + 1)
+    revise(nets, agent, node, node + 1 + is_new, room)
+
+
+@inlined
+def _search(nets: Networks, agent: int, state: Floats, action: int, value: float, room: Room) -> tuple[int, bool]:
+    """Visit the nodes in order of falling T. Returns the one that takes the input, and whether it is overwritten."""
+    recall(nets, agent, NOW, state, room)
+    fill_choice(nets, agent, nets.known_terms[agent, NOW], action, value, 1 - value, room.choice)
+    vigilance = nets.fields[STATE].rho
+    while True:
+        node = strongest(room.choice, nets.committed[agent])
+        if node == nets.committed[agent]:
+            return node, True
+        match = state_match(nets, agent, node, state)
+        action_fits = action_match(nets, agent, node, action) >= nets.fields[ACTION].rho
+        if match >= vigilance and action_fits and reward_match(nets, agent, node, value) >= nets.fields[REWARD].rho:
+            return node, False
+        if match >= PERFECT and (action_fits or nets.overwrites_any_action):
+            return node, True
+        if match > vigilance:  # Match tracking.
+            vigilance = min(match + TRACKING_STEP, 1.0)
+        room.choice[node] = -1.0
+
+
+@inlined
+def update(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, td: Td, room: Room) -> None:
+    """Let an agent learn from its move, if it has just made one."""
+    me: Any = seen.situation[agent]
+    member, legal = thoughts.members[agent], seen.action_mask[agent]
+    if learns(member, me):
+        reward = unit(me.reward, td.low, td.span)
+        if me.terminated:
+            # An ending is worth its own reward: V' is 1 at the target. With the textbook 0 nothing is learned.
+            future = reward
+        else:
+            encode(thoughts.inputs, seen.observations[agent], room.state)
+            recall(nets, agent, NEXT, room.state, room)
+            predict(nets, agent, nets.known_terms[agent, NEXT], legal, room.q, room.winner, room)
+            future = highest(room.q, legal)
+        value = value_to_learn(td.rule, td.rate, td.discount, thoughts.q[agent, me.played], reward, future)
+        learn(nets, agent, thoughts.states[agent], me.played, value, room)
+        if me.terminated or me.truncated:
+            end_trial(member, thoughts.recent[agent], reward == 1)
+    member.waiting &= me.played == NONE
+
+
 @kernel
-def update(
-    nets: Networks, inputs: Table, situation: Table, observations: Floats, action_mask: Bools,
-    members: Table, recent: Bools, states: Floats, q: Floats,
-    rule: int, rate: float, discount: float, low: float, span: float,
-) -> int:  # fmt: skip
-    """Let each agent that has just moved learn from it. Returns the most nodes that any agent has."""
+def update_all(nets: Networks, thoughts: Thoughts, seen: Seen, td: Td) -> int:
+    """Returns the most nodes that any agent has."""
     room, most = working_room(nets), 0
-    after, next_q, winner = np.empty(states.shape[1]), np.empty(q.shape[1]), np.empty(q.shape[1], np.int64)
-    for agent in range(len(situation)):
-        me: Any = situation[agent]
-        if learns(members[agent], me):
-            reward = unit(me.reward, low, span)
-            if me.terminated:
-                # An ending is worth its own reward: V' is 1 at the target. With the textbook 0 nothing is learned.
-                future = reward
-            else:
-                encode(inputs, observations[agent], after)
-                predict(nets, agent, after, action_mask[agent], next_q, winner, room)
-                future = highest(next_q, action_mask[agent])
-            value = value_to_learn(rule, rate, discount, q[agent, me.played], reward, future)
-            learn(nets, agent, states[agent], me.played, value, room)
-            if me.terminated or me.truncated:
-                end_trial(members[agent], recent[agent], reward == 1)
-        members[agent].waiting &= me.played == NONE
+    for agent in range(len(seen.situation)):
+        update(nets, thoughts, seen, agent, td, room)
         most = max(most, nets.committed[agent])
     return most

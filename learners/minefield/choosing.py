@@ -14,6 +14,9 @@ from learners.base import Rule
 
 EXPLORING, TIE, ADVICE, TEACHERS_TIE = range(4)
 """The draws that an agent may make in one step."""
+Schedule = tuple[float, float, float]
+"""ε in the first trial, what it loses after each, and where it stops."""
+NEVER_EXPLORING = 0.0, 0.0, 0.0
 
 
 class ValueLearner(Rule):
@@ -26,10 +29,13 @@ class ValueLearner(Rule):
     epsilon_decay: float = option(0.0005, "what that chance loses after each trial", ge=0, le=1)
     min_epsilon: float = option(0.005, "where it stops falling", ge=0, le=1)
 
+    @property
+    def schedule(self) -> Schedule:
+        return self.epsilon, self.epsilon_decay, min(self.min_epsilon, self.epsilon)
+
     def choose(self, values: Floats, view: TrialView) -> tuple[Ints, Bools]:
         """Each agent's action, and whether it is a greedy one in a learning trial."""
-        schedule = self.epsilon, self.epsilon_decay, min(self.min_epsilon, self.epsilon)
-        return _choose(values, view.situation, view.action_mask, self.chance.run_keys, *schedule)
+        return _choose_all(values, view.situation, view.action_mask, self.chance.run_keys, self.schedule)
 
     def check_view(self, view: Any) -> None:
         """Make sure that tables sized at `reset` fit this view."""
@@ -45,7 +51,7 @@ def greedy(values: Floats, view: TrialView, chance: Chance) -> Ints:
     """For each agent, the legal action with the highest of `values[agent, action]`. Ties are broken at random."""
     if values.shape != view.action_mask.shape:
         raise InputError(f"expected values of shape {view.action_mask.shape}, not {values.shape}")
-    return _choose(values, view.situation, view.action_mask, chance.run_keys, 0.0, 0.0, 0.0)[0]
+    return _choose_all(values, view.situation, view.action_mask, chance.run_keys, NEVER_EXPLORING)[0]
 
 
 @inlined
@@ -85,25 +91,23 @@ def _uniform_among(values: Floats, legal: Bools, least: float, key: Any) -> int:
     return 0
 
 
+@inlined
+def choose(values: Floats, legal: Bools, me: Any, run_keys: Keys, schedule: Schedule) -> tuple[int, bool]:
+    """One agent's action, and whether it is a greedy one in a learning trial."""
+    first, decay, last = schedule
+    epsilon = 0.0 if me.solo else max(first - decay * me.trial, last)
+    explores = uniform(key_of(run_keys, me, EXPLORING), 0) < epsilon
+    least = -np.inf if explores else highest(values, legal)
+    return _uniform_among(values, legal, least, key_of(run_keys, me, TIE)), not (explores or me.solo)
+
+
 @kernel
-def _choose(
-    values: Floats, situation: Table, action_mask: Bools, run_keys: Keys, first: float, decay: float, last: float
+def _choose_all(
+    values: Floats, situation: Table, action_mask: Bools, run_keys: Keys, schedule: Schedule
 ) -> tuple[Ints, Bools]:
     actions, exploits = np.zeros(len(situation), np.int32), np.zeros(len(situation), np.bool_)
-    _choose_into(actions, exploits, values, situation, action_mask, run_keys, first, decay, last)
-    return actions, exploits
-
-
-@inlined
-def _choose_into(
-    actions: Ints, exploits: Bools, values: Floats, situation: Table, action_mask: Bools, run_keys: Keys,
-    first: float, decay: float, last: float,
-) -> None:  # fmt: skip
     for agent in range(len(situation)):
         me = situation[agent]
         if me.acts:
-            epsilon = 0.0 if me.solo else max(first - decay * me.trial, last)
-            explores = uniform(key_of(run_keys, me, EXPLORING), 0) < epsilon
-            least = -np.inf if explores else highest(values[agent], action_mask[agent])
-            actions[agent] = _uniform_among(values[agent], action_mask[agent], least, key_of(run_keys, me, TIE))
-            exploits[agent] = not (explores or me.solo)
+            actions[agent], exploits[agent] = choose(values[agent], action_mask[agent], me, run_keys, schedule)
+    return actions, exploits

@@ -1,28 +1,28 @@
 """What a run keeps of each trial."""
 
+import math
+
 import numpy as np
 
 from gcl_env.core.result import Records
 from gcl_env.core.trial_view import Table
-from gcl_env.kernels.arrays import Ints
 from gcl_env.kernels.compiling import kernel
 from gcl_env.minefield.engine import MinefieldEngine
-from gcl_env.minefield.state import N_OUTCOMES, SUCCEEDED, UNDER_WAY
-
-MOVES = N_OUTCOMES
-"""The column after those of the outcomes."""
+from gcl_env.minefield.state import MOVES, SUCCEEDED
 
 
 class FieldRecorder:
-    """An observer that counts how the agents' trials ended, and how many moves they took."""
+    """An observer that has the engine count how the agents' trials ended, and how many moves they took."""
 
     def __init__(self, engine: MinefieldEngine) -> None:
         world = self.world = engine.world
         self._counts = np.zeros((len(engine.state.trials), world.trials + world.solo_trials, MOVES + 1), np.int64)
+        engine.state = engine.state._replace(counts=self._counts)
+        self._trials_in_all = math.prod(self._counts.shape[:2])
         self.progress = 0.0
 
     def __call__(self, engine: MinefieldEngine) -> None:
-        self.progress = _tally(self._counts, engine.state.trials, engine.state.agents)
+        self.progress = _trials_ended(engine.state.trials) / self._trials_in_all
 
     def records(self) -> Records:
         learning, solo = np.split(self._counts, [self.world.trials], axis=1)
@@ -33,16 +33,8 @@ class FieldRecorder:
 
 
 @kernel
-def _tally(counts: Ints, trials: Table, agents: Table) -> float:
-    """Count the last step, and return the share of all trials that have ended."""
+def _trials_ended(trials: Table) -> int:
     ended = 0
     for run in range(len(trials)):
-        trial = trials[run]
-        ended += trial.number + (trial.under_way == 0)
-        for number in range(agents.shape[1]):
-            agent = agents[run, number]
-            if agent.moved and trial.number < counts.shape[1]:
-                counts[run, trial.number, MOVES] += 1
-                if agent.outcome != UNDER_WAY:
-                    counts[run, trial.number, agent.outcome] += 1
-    return ended / (counts.shape[0] * counts.shape[1])
+        ended += trials[run].number + (trials[run].under_way == 0)
+    return ended

@@ -12,9 +12,8 @@ from gcl_env import minefield_v0
 from gcl_env.config.errors import InputError
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 from gcl_env.running.training import train
-from learners.falcon import Attention, Falcon, Imitation, network
+from learners.falcon import Attention, Falcon, Imitation, choice, network
 from learners.falcon.attention import adapted, memory_intensity
-from learners.falcon.imitation import Elitist
 from learners.falcon.updating import BOUNDED, DIRECT, PLAIN, value_to_learn
 
 TABLE = [[0.5, 0.25, 1, 0, 0.8, 0.1], [0.25, 0.75, 0, 1, 0.3, 0.7]]
@@ -52,10 +51,9 @@ class Bench:
         return self.falcon.agent().weights
 
     def choice(self, state, action):
-        room = network.working_room(self.team.nets)
-        network._choice_without_action(self.team.nets, 0, np.array(state, float), 1.0, 1.0, room)
-        network._add_action_term(self.team.nets, 0, action, room)
-        return room[2, : self.team.nets.committed[0] + 1]
+        nets, room = self.team.nets, network.working_room(self.team.nets)
+        choice.evaluate(nets, 0, np.array(state, float), np.arange(2) == action, room)
+        return room.choice[: nets.committed[0] + 1]
 
 
 def test_choice_and_prediction():
@@ -94,6 +92,13 @@ def test_the_value_to_learn():
 )
 def test_learning(options, step, expected):
     assert Bench(TABLE, **options).step(*step) == pytest.approx(np.array(expected))
+
+
+def test_only_under_the_platforms_rule_does_one_action_overwrite_anothers_node():
+    new = [0.25, 0.75, 1, 0, 0.9, 0.1]
+    options = {"rule": "direct", "contribution": [0.9, 0.1, 0]}
+    assert Bench(TABLE[1:], overwrite="any_action", **options).step(0.25, 0, 0.9) == pytest.approx(np.array([new]))
+    assert Bench(TABLE[1:], **options).step(0.25, 0, 0.9) == pytest.approx(np.array([TABLE[1], new]))
 
 
 def test_match_tracking_bars_a_looser_node_that_would_otherwise_learn():
@@ -140,7 +145,7 @@ def test_fitness_is_the_share_of_the_last_100_trials():
 def test_the_network_grows_as_the_numpy_version_does_on_the_same_inputs():
     peer = runpy.run_path(str(Path(__file__).parents[3] / "scripts/benchmarks/peers/falcon_numpy.py"))["Network"](6)
     spec = TrialSpec("outside", Box(0, 1, (3,)), Discrete(5), (Channel("x", 3),))
-    falcon, rng = Falcon(rule="direct"), np.random.default_rng(0)
+    falcon, rng = Falcon(rule="direct", overwrite="any_action"), np.random.default_rng(0)
     falcon.reset(spec, [0])
     for _ in range(600):
         seen, situation = rng.random((1, 3), np.float32), np.zeros(1, SITUATION)
@@ -248,12 +253,6 @@ def test_own_parts_plug_in():
 
 
 def test_a_teacher_who_does_not_exist_is_refused():
-    class Stranger(Elitist):
-        def teachers(self, team, view, asking):
-            return np.full(view.n_agents, 7)
-
-    with pytest.raises(InputError, match="teachers"):
-        Bench(TABLE, imitation=Stranger).act(0.4)
     with pytest.raises(InputError, match="teachers"):
         Bench(TABLE).team.opinions([1])
 

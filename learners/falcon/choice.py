@@ -49,11 +49,9 @@ def fill_choice(nets: Networks, agent: int, terms: Floats, action: int, v: float
 
 @inlined
 def strongest(choice: Floats, last: int) -> int:
-    """The first of the nodes up to `last` with the highest T."""
+    """The first of the nodes up to `last` with the highest T. Those past it must not be higher."""
     # The bits of numbers ≥ 0 sort as the numbers do, and a maximum of integers is taken several at a time.
     bits, top, first = choice.view(np.int64), NONE, last
-    for node in range(last + 1, _padded(last)):
-        bits[node] = NONE
     for node in range(_padded(last)):
         top = max(top, bits[node])
     for node in range(_padded(last)):
@@ -100,11 +98,12 @@ def recall(nets: Networks, agent: int, when: int, state: Floats, room: Room) -> 
 
 
 @inlined
-def revise(nets: Networks, agent: int, first: int, end: int, room: Room) -> None:
-    """Bring what `recall` knows up to date, after these nodes have changed."""
+def revise(nets: Networks, agent: int, node: int, is_new: bool, room: Room) -> None:
+    """Bring what `recall` knows up to date, after this node has changed."""
+    end = _padded(node + 1) if is_new else node + 1
     state = nets.known_for[agent, NEXT, : nets.edges[-3]]
     if _is_known(nets, agent, NEXT, state):
-        state_terms(nets, agent, state, range(at(first), at(end)), nets.known_terms[agent, NEXT], room)
+        state_terms(nets, agent, state, range(at(node), at(end)), nets.known_terms[agent, NEXT], room)
     else:
         nets.known_for[agent, NEXT, 0] = np.nan
     nets.known_for[agent, NOW, 0] = np.nan

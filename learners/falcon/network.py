@@ -21,7 +21,7 @@ STRIDE = 16
 
 
 class Networks(NamedTuple):
-    """One network for each agent. The uncommitted node follows the committed ones. It and all spare room are ones."""
+    """One network for each agent. The uncommitted node follows the committed ones, and spare room holds its copies."""
 
     weights: Floats
     """By agent, input and node. The inputs are the state's channels, the action (one-hot), then v and 1 - v."""
@@ -93,7 +93,7 @@ def measure_all(nets: Networks, first_agent: int) -> None:
     """Call this after writing into `weights`."""
     for agent in range(first_agent, len(nets.committed)):
         nets.known_for[agent, NOW, 0] = nets.known_for[agent, NEXT, 0] = np.nan
-        for node in range(nets.committed[agent] + 1):
+        for node in range(nets.committed[agent]):
             measure(nets, agent, node)
 
 

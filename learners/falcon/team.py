@@ -12,7 +12,7 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.choice import evaluate, predict, recall
 from learners.falcon.coding import bounds_of, encode, inputs_of, widths
-from learners.falcon.network import NOW, STRIDE, Networks, Room, measure_all, working_room
+from learners.falcon.network import ACTION, NOW, STRIDE, Networks, Room, measure_all, working_room
 from learners.minefield.choosing import Schedule, choose
 
 if TYPE_CHECKING:
@@ -23,8 +23,6 @@ FITNESS_TRIALS = 100
 MEMBER = row_type(
     fitness=np.float64, imitations=np.int64, trials=np.int64, run=np.int64, waiting=np.bool_, succeeded=np.bool_
 )
-_BY_NODE = "weights", "sizes", "action_gain", "known_terms"
-"""The arrays of `Networks` that have spare room for agents and nodes."""
 _BY_AGENT = "committed", "delta", "known_for"
 
 
@@ -73,6 +71,14 @@ class Team:
             known_for=np.ones((0, 2, len(inputs) + len(delta))),
             takes_shortcuts=shortcuts.ENABLED,
         )
+        action = fields[ACTION]
+        self._uncommitted = {
+            "weights": 1.0,
+            "sizes": np.diff(edges)[:, None],
+            "action_gain": action["gamma"] / (action["alpha"] + spec.n_actions),
+            "known_terms": 0.0,
+        }
+        """The arrays that have spare room for agents and nodes, with what a node holds there until it is committed."""
         recent, states = np.zeros((0, FITNESS_TRIALS), np.bool_), np.zeros((0, len(inputs)))
         q, winner = np.zeros((0, spec.n_actions)), np.zeros((0, spec.n_actions), np.int64)
         self._hold(Thoughts(np.zeros(0, MEMBER), recent, states, q, winner, inputs))
@@ -87,8 +93,8 @@ class Team:
         if new < 0:
             raise InputError(f"falcon has {known} agents, but the view has {view.n_agents}: call reset() first")
         self.make_room(view.n_agents, len(self._first_nodes))
-        for name in _BY_NODE:
-            getattr(self.nets, name)[known : view.n_agents] = 1
+        for name, fill in self._uncommitted.items():
+            getattr(self.nets, name)[known : view.n_agents] = fill
         self.nets = _changed(self.nets, _BY_AGENT, lambda array: _extended(array, new))
         self.nets.weights[known : view.n_agents, :, : len(self._first_nodes)] = self._first_nodes.T
         self.nets.committed[known:], self.nets.delta[known:] = len(self._first_nodes), self._first_delta
@@ -98,7 +104,7 @@ class Team:
 
     def keep(self, rows: Ints) -> None:
         """Forget all agents but those in these rows, who move up."""
-        for name in _BY_NODE:
+        for name in self._uncommitted:
             table = getattr(self.nets, name)
             table[: len(rows)] = table[rows]
         self.nets = _changed(self.nets, _BY_AGENT, lambda array: array[rows])
@@ -116,8 +122,9 @@ class Team:
                 f"{MAX_WEIGHTS:,} weights: use fewer agents, smaller observations or a lower vigilance"
             )
         if (room, rows, capacity) != self.nets.weights.shape:
-            living = len(self.members)
-            self.nets = _changed(self.nets, _BY_NODE, lambda array: _enlarged(array[:living], room, capacity))
+            for name, fill in self._uncommitted.items():
+                larger = _enlarged(getattr(self.nets, name)[: len(self.members)], room, capacity, fill)
+                self.nets = self.nets._replace(**{name: larger})
 
     def opinions(self, teachers: Any) -> Floats:
         """Row i holds the Q-values that agent `teachers[i]` gives to the state of agent i."""
@@ -135,10 +142,10 @@ def _extended(array: Any, rows: int) -> Any:
     return np.concatenate([array, np.zeros((rows, *array.shape[1:]), array.dtype)], dtype=array.dtype)
 
 
-def _enlarged(array: Floats, agents: int, nodes: int) -> Floats:
+def _enlarged(array: Floats, agents: int, nodes: int, fill: Any) -> Floats:
     larger = np.empty((agents, *array.shape[1:-1], nodes))  # Rows take no memory until an agent is enrolled in them.
     larger[: len(array), ..., : array.shape[-1]] = array
-    larger[: len(array), ..., array.shape[-1] :] = 1
+    larger[: len(array), ..., array.shape[-1] :] = fill
     return larger
 
 

@@ -16,7 +16,6 @@ from learners.falcon.network import (
     Networks,
     Room,
     action_match,
-    measure,
     reward_match,
     state_match,
     store,
@@ -55,10 +54,8 @@ def learn(nets: Networks, agent: int, state: Floats, action: int, value: float, 
     node, replace = _search(nets, agent, state, action, value, room)
     store(nets, agent, node, state, action, value, replace)
     is_new = node == nets.committed[agent]
-    if is_new:
-        nets.committed[agent] += 1
-        measure(nets, agent, node + 1)
-    revise(nets, agent, node, node + 1 + is_new, room)
+    nets.committed[agent] += is_new
+    revise(nets, agent, node, is_new, room)
 
 
 @inlined

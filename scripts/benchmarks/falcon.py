@@ -92,7 +92,7 @@ def against_falcon_peers():
     if abs(ours["final_success"] - theirs["final_success"]) > 0.04:
         raise SystemExit(f"the two FALCONs learn differently: {runs}")
     times = f"{figure(ours['seconds'])} s", f"{figure(theirs['seconds'])} s", f"**{figure(runs['speedup'])}×**"
-    rows = [["30 runs of one agent", "the same learner in NumPy", *times, "20×"]]
+    rows = [["30 runs of one agent", "the same learner in NumPy", *times, "50×"]]
     if find_spec("artlib"):
         steps = against_artlib()
         peer = steps.pop("artlib")

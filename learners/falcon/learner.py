@@ -31,7 +31,7 @@ _NOT_SAVED = "attention", "imitation", "start", "frozen"
 class Falcon(ValueLearner):
     """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
 
-    envs = ("minefield", "coordination", "outside")
+    envs = ("minefield", "coordination", "shooter", "outside")
     runs_per_batch: ClassVar = {"coordination": 4}
     """A society has hundreds of networks, so more runs at once would only cost memory."""
 

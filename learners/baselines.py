@@ -22,7 +22,7 @@ class Follower(Rule):
 class Random(Rule):
     """Plays uniformly at random, among the legal actions."""
 
-    envs = ("coordination", "minefield", "outside")
+    envs = ("coordination", "minefield", "shooter", "outside")
     batched = True
 
     def act(self, view: Any) -> Ints:

@@ -172,6 +172,7 @@ def test_every_built_in_learner_and_part_has_a_case():
 
     defaults = {"all_neighbors", "summary", "neighbor_q", "majority", "none", "file"}
     kinds = {name for kinds in catalogs().values() for name in kinds} | set(dict(built_in_learners()))
+    kinds.remove("aim_and_fire")  # Its trajectories depend on the version of ViZDoom.
     assert [kind for kind in kinds - defaults if not any(kind in name for name in CASES)] == []
 
 

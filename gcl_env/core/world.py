@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
     from gcl_env.core.result import Records, Result
 
-WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
+WORLDS = {
+    "coordination": "gcl_env.coordination.world:Coordination",
+    "minefield": "gcl_env.minefield.world:Minefield",
+    "shooter": "gcl_env.shooter.world:Shooter",
+}
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
 MOST_LEARNERS_WATCHED = 4

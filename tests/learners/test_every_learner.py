@@ -22,6 +22,8 @@ NATIVE = [name for name in IN_SOCIETIES if getattr(REGISTERED[name], "envs", Non
 
 @pytest.mark.parametrize("name", [*REGISTERED, *VARIANTS, "mixed(learners=[collective_q, wolf_phc, zealot])"])
 def test_passes_check_learner(name):
+    if name == "aim_and_fire":
+        pytest.importorskip("vizdoom")
     assert gcl_env.check_learner(name) is None
 
 

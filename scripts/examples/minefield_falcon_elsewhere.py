@@ -1,14 +1,16 @@
-"""FALCON away from the minefield: on Gymnasium's CartPole, and in the coordination game."""
+"""FALCON away from the minefield: on Gymnasium's CartPole and FrozenLake, and in the coordination game."""
 
 import gymnasium
 import numpy as np
-from gymnasium.wrappers import RecordEpisodeStatistics, TransformObservation
+from gymnasium.wrappers import FlattenObservation, RecordEpisodeStatistics, TransformObservation
 
 import gcl_env
 from gcl_env.running.training import train
 
 # The rewards 0 for a step and -1 for a fall become 0.1 and 0, so balancing forever is worth 1 at this discount.
 BALANCER = "falcon(reward_range=[-1, 9], discount=0.9, rule=plain, vigilance=[0.8, 0.2, 0.8], epsilon_decay=0.005)"
+# At vigilance 1 each state and action has a node of its own, whose value can rise as well as fall.
+SKATER = "falcon(discount=0.9, rule=plain, vigilance=[1, 1, 1], epsilon_decay=0.002)"
 
 
 def steps_balanced(learner, seed, episodes=200):
@@ -21,6 +23,12 @@ def steps_balanced(learner, seed, episodes=200):
     return np.mean(env.length_queue)
 
 
+def lake_crossings(learner, seed, episodes=400):
+    """The share of the last 100 episodes that reach the goal, on firm ice and with one-hot observations."""
+    env = FlattenObservation(gymnasium.make("FrozenLake-v1", is_slippery=False))
+    return train(learner, env, episodes, seed).returns[-100:].mean()
+
+
 def final_consensus(learner, runs=10):
     """With private labels and no imitation or births, only learning can bring agreement."""
     society = {"n_actions": 4, "private_labels": True, "imitation": "off", "reproduction": False}
@@ -31,5 +39,7 @@ if __name__ == "__main__":
     for learner in "random", BALANCER:
         lengths = [steps_balanced(learner, seed) for seed in range(10)]
         print(f"CartPole, {learner}: {np.mean(lengths):.0f} steps, from {min(lengths):.0f} to {max(lengths):.0f}")
+    for learner in "random", SKATER:
+        print(f"FrozenLake, {learner}: {np.mean([lake_crossings(learner, seed) for seed in range(10)]):.2f} crossed")
     for learner in "random", "falcon(epsilon_decay=0.01)":
         print(f"coordination, {learner}: final consensus {final_consensus(learner):.2f}")

@@ -74,6 +74,19 @@ def test_falcon_learns_to_balance_a_pole():
     assert mean(EXAMPLE["BALANCER"]) > 1.5 * mean("random")
 
 
+def test_falcon_crosses_the_lake_unless_actions_overwrite_one_another():
+    def mean(learner):
+        return np.mean([EXAMPLE["lake_crossings"](learner, seed, episodes=300) for seed in range(2)])
+
+    assert mean(EXAMPLE["SKATER"]) > 0.8 > 0.3 > mean(EXAMPLE["SKATER"].replace("(", "(overwrite=any_action, "))
+
+
+def test_a_view_is_translated_once():
+    view = coordination_v0.array_env(network="complete(n=4)").reset([0])
+    translate = GenerationsAsTrials(view.spec)
+    assert translate(view) is translate(view)
+
+
 def test_falcon_learns_a_convention():
     assert EXAMPLE["final_consensus"]("falcon(epsilon_decay=0.01)", runs=4) > 0.9
 

@@ -10,6 +10,8 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 
 Table = Any
 """A structured array. Kernels read its fields by name, as in `table[row].reward`."""
+Plain = tuple[Any, ...]
+"""A named tuple's fields. A kernel that Python calls at each step takes these and names them, which is quicker."""
 
 
 def row_type(**fields: Any) -> np.dtype[Any]:
@@ -84,8 +86,9 @@ class TrialView:
         return TrialView, (self.spec, self.situation, self.observations, self.action_mask, self.done)
 
     @property
-    def seen(self) -> Seen:
-        return Seen(self.situation, self.observations, self.action_mask)
+    def seen(self) -> Plain:
+        """The fields of `Seen`."""
+        return self.situation, self.observations, self.action_mask
 
     @read_only
     def run(self) -> Ints:

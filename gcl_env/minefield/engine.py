@@ -10,7 +10,7 @@ from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import count_seeds
 from gcl_env.core.engine import Engine
-from gcl_env.core.trial_view import SITUATION, Seen, TrialSpec, TrialView
+from gcl_env.core.trial_view import SITUATION, Plain, Seen, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE, Ints
 from gcl_env.kernels.compiling import inlined, kernel
@@ -90,7 +90,7 @@ class MinefieldEngine(Engine):
     def _next_view(self, actions: Ints) -> TrialView:
         n = self.state.agents.size
         seen = np.zeros(n, SITUATION), np.zeros((n, self._width), np.float32), np.zeros((n, N_ACTIONS), np.bool_)
-        done = _step(self.state, actions, self.terms, Seen(*seen))
+        done = _step(tuple(self.state), actions, (self.max_cycles, *self._rules), seen)
         self.view = TrialView(self.spec, *seen, done)
         return self.view
 
@@ -102,9 +102,9 @@ def _begin_trials(state: FieldState) -> None:
 
 
 @kernel
-def _step(state: FieldState, actions: Ints, terms: Terms, seen: Seen) -> bool:
+def _step(of_state: Plain, actions: Ints, of_terms: Plain, of_seen: Plain) -> bool:
     """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
-    done = True
+    state, terms, seen, done = FieldState(*of_state), Terms(*of_terms), Seen(*of_seen), True
     for run in range(len(state.trials)):
         if len(actions):
             step_run(state, run, actions, terms)

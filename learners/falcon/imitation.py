@@ -31,6 +31,9 @@ class Strategy(NamedTuple):
     offer_above: float = 0.0
 
 
+NO_STRATEGY = Strategy(NOBODY)
+
+
 class Lesson(NamedTuple):
     """Who listens in one step, what each would play, and where the advice goes."""
 
@@ -47,14 +50,14 @@ class Imitation(Rule):
     batched = True
 
     def strategy(self) -> Strategy:
-        return Strategy(NOBODY)
+        return NO_STRATEGY
 
     def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints | None:
         """For each agent an action to play instead of its own, or -1. Only `students`, who do not explore, listen."""
-        if (strategy := self.strategy()).kind == NOBODY:
+        if (strategy := self.strategy()) is NO_STRATEGY:
             return None
         lesson = Lesson(students, actions, np.full(view.n_agents, NONE, np.int32), self.chance.run_keys)
-        _advise_all(team.nets, team.thoughts, view.seen, strategy, lesson)
+        _advise_all(team.nets, team.thoughts, Seen(*view.seen), strategy, lesson)
         return lesson.advice
 
 

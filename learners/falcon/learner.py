@@ -95,7 +95,8 @@ class Falcon(ValueLearner):
 
     def act(self, view: Any) -> Ints:
         view, team = self._entered(view), self.team
-        actions, students = decide(team.nets, team.thoughts, view.seen, self.chance.run_keys, self.schedule)
+        arrays = tuple(team.nets), tuple(team.thoughts), view.seen
+        actions, students = decide(*arrays, self.chance.run_keys, self.schedule)
         advice = None if self.frozen else self.imitation.advise(team, view, actions, students)
         if advice is None:
             return actions
@@ -110,7 +111,7 @@ class Falcon(ValueLearner):
         if view.spec.env == "outside" and self.reward_range is None:
             _check_rewards(view)
         self.attention.notice(team, view)
-        most_nodes = update_all(team.nets, team.thoughts, view.seen, self._td)
+        most_nodes = update_all(tuple(team.nets), tuple(team.thoughts), view.seen, tuple(self._td))
         if most_nodes + 2 > team.nets.weights.shape[2]:
             team.make_room(view.n_agents, most_nodes)
         self.attention.adapt(team, view)

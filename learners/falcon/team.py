@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gcl_env.config.errors import InputError, shown
-from gcl_env.core.trial_view import Seen, Table, TrialSpec, TrialView, row_type
+from gcl_env.core.trial_view import Plain, Seen, Table, TrialSpec, TrialView, row_type
 from gcl_env.kernels import shortcuts
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.kernels.compiling import inlined, kernel
@@ -176,8 +176,11 @@ def think(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, room: Room
 
 
 @kernel
-def decide(nets: Networks, thoughts: Thoughts, seen: Seen, run_keys: Keys, schedule: Schedule) -> tuple[Ints, Bools]:
+def decide(
+    of_nets: Plain, of_thoughts: Plain, of_seen: Plain, run_keys: Keys, schedule: Schedule
+) -> tuple[Ints, Bools]:
     """Each agent's own action, and whether it is a greedy one in a learning trial."""
+    nets, thoughts, seen = Networks(*of_nets), Thoughts(*of_thoughts), Seen(*of_seen)
     n, room = len(seen.situation), working_room(nets)
     actions, exploits = np.zeros(n, np.int32), np.zeros(n, np.bool_)
     for agent in range(n):

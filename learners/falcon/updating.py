@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from gcl_env.core.trial_view import Seen
+from gcl_env.core.trial_view import Plain, Seen
 from gcl_env.kernels.arrays import NONE, Floats
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.choice import fill_choice, predict, recall, revise, strongest
@@ -102,8 +102,9 @@ def update(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, td: Td, r
 
 
 @kernel
-def update_all(nets: Networks, thoughts: Thoughts, seen: Seen, td: Td) -> int:
+def update_all(of_nets: Plain, of_thoughts: Plain, of_seen: Plain, of_td: Plain) -> int:
     """Returns the most nodes that any agent has."""
+    nets, thoughts, seen, td = Networks(*of_nets), Thoughts(*of_thoughts), Seen(*of_seen), Td(*of_td)
     room, most = working_room(nets), 0
     for agent in range(len(seen.situation)):
         update(nets, thoughts, seen, agent, td, room)

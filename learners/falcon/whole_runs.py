@@ -16,6 +16,7 @@ from gcl_env.minefield.engine import MinefieldEngine, Terms, is_done, report, st
 from gcl_env.minefield.state import FieldState
 from learners.falcon.attention import NO_STORES, Adaptive, Attention, Fixed, Stores, close_trial, notice
 from learners.falcon.imitation import (
+    NO_STRATEGY,
     NOBODY,
     Bidirectional,
     Elitist,
@@ -58,7 +59,7 @@ def play_whole_runs(engine: MinefieldEngine, falcon: Any, td: Td) -> None:
     """The engine's observers are called after each stretch of steps, and its view is renewed only at the end."""
     team, attention, n = falcon.team, falcon.attention, engine.view.n_agents
     field = Field(engine.state, engine.terms, Seen(*map(np.copy, engine.view.seen)))
-    strategy = Strategy(NOBODY) if falcon.frozen else falcon.imitation.strategy()
+    strategy = NO_STRATEGY if falcon.frozen else falcon.imitation.strategy()
     lesson = Lesson(np.zeros(n, np.bool_), np.zeros(n, np.int32), np.zeros(n, np.int32), falcon.chance.run_keys)
     run, stores = 0, NO_STORES
     while run < len(engine.state.trials):

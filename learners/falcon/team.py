@@ -123,7 +123,7 @@ class Team:
             )
         if (room, rows, capacity) != self.nets.weights.shape:
             for name, fill in self._uncommitted.items():
-                larger = _enlarged(getattr(self.nets, name)[: len(self.members)], room, capacity, fill)
+                larger: Any = _enlarged(getattr(self.nets, name)[: len(self.members)], room, capacity, fill)
                 self.nets = self.nets._replace(**{name: larger})
 
     def opinions(self, teachers: Any) -> Floats:

@@ -3,11 +3,12 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from gcl_env.config.errors import InputError
+from gcl_env.config.expressions import is_text
 from gcl_env.config.notation import format_call, parse_call, parse_value
 from gcl_env.config.options import Catalog, Configured, Option, as_text
 from gcl_env.config.user_code.loading import is_reference
@@ -24,6 +25,8 @@ class Origin(TypedDict):
     """The options that hold something of the user's own."""
     folder: str
     """Where relative paths start, or nothing if there are none."""
+    trainings: NotRequired[list[str]]
+    """For a method that was trained several times, each of its learners."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,13 @@ class Recipe:
     options: dict[str, Any]
     """Those that differ from the defaults."""
     origin: Origin
+    unplayed: Sequence[str] = ()
+    """The options that only measure runs, and which a replay therefore leaves out."""
+
+    def of_training(self, training: int) -> "Recipe":
+        origin = self.origin.copy()
+        origin["learner"] = origin.pop("trainings", [origin["learner"]])[training]
+        return replace(self, origin=origin)
 
     def replay(self, seed: int, beside: Sequence["Recipe"] = ()) -> str:
         """A shell command or, where something has no text, a Python call. `beside` adds learners of the same world."""
@@ -40,11 +50,12 @@ class Recipe:
         folder = max(origin["folder"] for origin in origins)
         learners = [origin["learner"] for origin in origins]
         keywords = {"env": repr(self.env)} if self.env else {}
-        keywords |= {key: repr(value) for key, value in self.options.items()} | self.origin["parts"]
+        keywords |= {key: repr(value) for key, value in self.options.items() if key not in self.unplayed}
+        keywords |= self.origin["parts"]
         keywords |= {"paths_from": repr(folder)} if folder else {}
         keywords["seed"] = str(seed)
         given = [*learners, *self.origin["parts"].values()]
-        if all(map(_is_text, given)) and max(map(len, keywords.values())) < LONGEST_COMMAND:
+        if all(map(is_text, given)) and max(map(len, keywords.values())) < LONGEST_COMMAND:
             flags = [word for key, value in keywords.items() for word in _flag(key, parse_value(value))]
             return shlex.join(["gcl-env", "watch", *map(parse_value, learners), *flags])
         first = f"[{', '.join(learners)}]" if beside else learners[0]
@@ -73,8 +84,10 @@ def names_files(values: Sequence[Any], folder: str) -> bool:
 
 
 def _words(value: Any) -> Iterator[str]:
-    if isinstance(value, list | tuple):
-        for entry in value:
+    if isinstance(value, str) and value.startswith("{"):
+        value = parse_value(value)
+    if isinstance(value, list | tuple | dict):
+        for entry in value.values() if isinstance(value, dict) else value:
             yield from _words(entry)
     elif isinstance(value, str):
         yield value
@@ -99,10 +112,6 @@ def _brief(declared: Option | None, value: Any) -> Any:
         defaults = {key: option.default for key, option in kind.options.items()}
         return format_call(name, {key: as_text(held) for key, held in options.items() if held != defaults.get(key)})
     return parse_value(value) if value.startswith(("[", "{")) else value
-
-
-def _is_text(expression: str) -> bool:
-    return expression.startswith(("'", '"'))
 
 
 def _flag(key: str, value: Any) -> list[str]:

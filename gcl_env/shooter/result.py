@@ -62,7 +62,7 @@ class ShooterResult(Result):
         """The share of agents who reached the goal."""
         return self.records["success"]
 
-    def measures(self) -> Records:
+    def world_measures(self) -> Records:
         return {
             "final_kills": self.kills[:, -LAST_TRIALS:].mean(axis=1),
             "mean_kills": self.kills.mean(axis=1),

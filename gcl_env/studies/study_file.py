@@ -15,8 +15,15 @@ from gcl_env.studies.plan import Design, Plan, Scenario, blaming, make_plan
 MAX_FILE_BYTES = 10_000_000
 MAX_DEPTH = 32
 _TOO_DEEP = f"its lists and tables are nested too deeply; the limit is {MAX_DEPTH} levels"
-_SHAPES = {"title": str, "env": str, "learners": list, "options": dict, "sweep": dict, "scenarios": list}
-_SHAPE_WORDS = {str: "text", list: "a list", dict: "a table"}
+_SHAPES: dict[str, Any] = {
+    "title": str,
+    "env": str,
+    "learners": list | dict,
+    "options": dict,
+    "sweep": dict,
+    "scenarios": list,
+}
+_SHAPE_WORDS: dict[Any, str] = {str: "text", list: "a list", dict: "a table", list | dict: "a list or a table"}
 
 
 def read_study(path: str | Path, **overrides: Any) -> Plan:
@@ -25,10 +32,14 @@ def read_study(path: str | Path, **overrides: Any) -> Plan:
     with blaming(str(path)):
         text, entries = _parse(path)
         with paths_from(path.resolve().parent):
-            plan = _plan(entries | overrides)
+            plan = _plan(entries | overrides | _joined_options(entries, overrides))
     plan.title, plan.file_text = entries.get("title", path.stem), text
     plan.command = shlex.join(["gcl-env", "study", str(path)])
     return plan
+
+
+def _joined_options(entries: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    return {"options": entries.get("options", {}) | overrides["options"]} if "options" in overrides else {}
 
 
 def _parse(path: Path) -> tuple[str, dict[str, Any]]:

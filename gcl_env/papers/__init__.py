@@ -20,6 +20,7 @@ PAPERS = {
     "bao2018_readings": "the same claims under other readings of that paper",
     "classics": "seven well-known results on cooperation and conventions",
     "hou2021": "attention and imitation in the minefield",
+    "shooter": "the same in a first-person shooter, with the extra shooter",
 }
 """What each is about, by the name of its module."""
 DEFAULT_PAPER = "bao2018"

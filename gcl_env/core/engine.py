@@ -30,6 +30,9 @@ class Engine(ABC):
             observer(self)
         return self.view
 
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever the runs hold outside this process."""
+
     @abstractmethod
     def advance(self, actions: Any) -> None:
         """Play the actions, and replace `view`."""

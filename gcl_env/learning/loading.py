@@ -40,6 +40,8 @@ class LearnerSource:
     unprepared: str | None = None
     """The user's class, if any, that keeps it out of worlds with turnover."""
     has_records: bool = False
+    runs_per_batch: int | None = None
+    """The most that it wants in this world, if it says."""
 
     def __repr__(self) -> str:
         return self.label
@@ -71,7 +73,8 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     if env is not None and env not in (envs := getattr(sample, "envs", [env])):
         raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
     unprepared, has_records = unprepared_for_turnover(sample), hasattr(sample, "records")
-    return LearnerSource(label, build, is_batched(sample), isolation, expression, unprepared, has_records)
+    most = getattr(sample, "runs_per_batch", {}).get(env) if isinstance(sample, Configured) else None
+    return LearnerSource(label, build, is_batched(sample), isolation, expression, unprepared, has_records, most)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:

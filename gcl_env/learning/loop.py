@@ -1,7 +1,7 @@
 """The loop that joins any learner to any world."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from typing import Any
 
 import numpy as np
@@ -21,20 +21,24 @@ def prepare(engine: Engine, learner: Any, seeds: Sequence[int]) -> Any:
     return engine.view
 
 
-def play(engine: Engine, learner: Any, seeds: Sequence[int]) -> Records:
-    """Play the runs to their end, and return the learner's own records."""
+def play(engine: Engine, learner: Any, seeds: Sequence[int], watched: bool = True) -> Records:
+    """Play the runs to their end, and return the learner's own records. Unless `watched`, observers may miss steps."""
     view = prepare(engine, learner, seeds)
-    with learner.playing() if isinstance(learner, Isolated) else nullcontext():
+    with closing(engine), learner.playing() if isinstance(learner, Isolated) else nullcontext():
+        if not watched and "play_unwatched" in vars(type(learner)):  # A subclass may act or learn in its own way.
+            learner.play_unwatched(engine)
         while not engine.done:
             view = engine.step(learner.act(view))
             learner.learn(view)
         return learner.records() if callable(getattr(learner, "records", None)) else {}
 
 
-def play_recorded(engine: Engine, recorder: Recorder, learner: Any, seeds: Sequence[int]) -> Records:
+def play_recorded(
+    engine: Engine, recorder: Recorder, learner: Any, seeds: Sequence[int], watched: bool = True
+) -> Records:
     """The same, with the world's records too."""
     engine.observers.insert(0, recorder)  # First, since it may end runs.
-    own = play(engine, learner, seeds)
+    own = play(engine, learner, seeds, watched)
     return _with_own_records(recorder.records(), own, engine.n_steps)
 
 

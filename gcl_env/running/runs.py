@@ -113,7 +113,8 @@ class Runs:
         return is_played_in_batches(self.world, self.source) and self.source.isolation is None
 
     def __call__(self, advance: Advance) -> Records:
-        size = even_size(self.runs, self.world.batch_size if is_played_in_batches(self.world, self.source) else 1)
+        most = min(self.world.batch_size, self.source.runs_per_batch or self.runs)
+        size = even_size(self.runs, most if is_played_in_batches(self.world, self.source) else 1)
         parts: list[Records] = []
         done = 0
         with self.source.isolation.watched() if self.source.isolation else nullcontext():
@@ -143,7 +144,7 @@ class Runs:
 
         engine.observers.append(report)
         try:
-            return play_recorded(engine, recorder, learner, seeds)
+            return play_recorded(engine, recorder, learner, seeds, watched=False)
         except Exception as error:
             which = f"the run with seed {seeds[0]}" if len(seeds) == 1 else f"the runs with seeds {list(seeds)}"
             error.add_note(f"This happened to {self.source.label} in {which}.")

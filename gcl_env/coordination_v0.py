@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
-from gcl_env.adapters.pettingzoo import TurnByTurn
+from gcl_env.adapters.turns import TurnByTurn
+from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.envs.batch import CoordinationBatch
 from gcl_env.coordination.envs.parallel import CoordinationEnv
 from gcl_env.coordination.envs.single_agent import SingleAgentEnv
-from gcl_env.coordination.envs.vector import CoordinationVectorEnv
 from gcl_env.coordination.world import Coordination
 
 if TYPE_CHECKING:
     from gcl_env.adapters.rllib import GrowingMultiAgentEnv
     from gcl_env.adapters.sb3 import SlotVecEnv
+    from gcl_env.adapters.torchrl import BatchEnv
 
 
 def parallel_env(**options: Any) -> CoordinationEnv:
@@ -37,16 +39,23 @@ single_agent_env = SingleAgentEnv
 """The Gymnasium env in which you play one agent. `gymnasium.make` finds the render modes only on a class."""
 
 
-def vector_env(**options: Any) -> CoordinationVectorEnv:
-    """The Gymnasium VectorEnv, with one slot for each agent."""
-    return CoordinationVectorEnv(**options)
+def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Any) -> SlotVectorEnv:
+    """The Gymnasium VectorEnv, with one slot for each agent of each society."""
+    return SlotVectorEnv(CoordinationBatch, autoreset_mode, **options)
 
 
 def sb3_env(**options: Any) -> "SlotVecEnv":
-    """The VecEnv for Stable-Baselines3, with one slot for each agent. It needs the `sb3` extra."""
+    """The VecEnv for Stable-Baselines3, with one slot for each agent of each society. It needs the `sb3` extra."""
     from gcl_env.adapters.sb3 import SlotVecEnv
 
-    return SlotVecEnv(vector_env(autoreset_mode=AutoresetMode.SAME_STEP, **options))
+    return SlotVecEnv(CoordinationBatch, **options)
+
+
+def torchrl_env(with_state: bool = False, **options: Any) -> "BatchEnv":
+    """The TorchRL env, whose batch is the societies. `with_state` adds their `state`. It needs the `torchrl` extra."""
+    from gcl_env.adapters.torchrl import BatchEnv
+
+    return BatchEnv(CoordinationBatch(False, **options), with_state)
 
 
 def rllib_env(config: Mapping[str, Any] | None = None, **options: Any) -> "GrowingMultiAgentEnv":

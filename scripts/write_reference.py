@@ -6,7 +6,7 @@ from typing import Any
 
 from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
 from gcl_env.config.options import Option
-from gcl_env.coordination.envs.parallel import CoordinationEnvOptions
+from gcl_env.coordination.envs.cast import CoordinationEnvOptions
 from gcl_env.coordination.envs.single_agent import SingleAgentOptions
 from gcl_env.coordination.view.observations import MAX_WIDTH
 from gcl_env.core.memory import MAX_TABLE_CELLS

@@ -37,5 +37,5 @@ class GrowingMultiAgentEnv(MultiAgentEnv):
         self.society.close()
 
     def _declare_spaces(self) -> None:
-        self.observation_spaces = {agent: self.society.observation_space(agent) for agent in self.possible_agents}
-        self.action_spaces = {agent: self.society.action_space(agent) for agent in self.possible_agents}
+        self.observation_spaces = self.society.observation_spaces
+        self.action_spaces = self.society.action_spaces

@@ -4,17 +4,21 @@ SB3 has no mask: it learns from every slot at every step, and samples slots when
 wait for a birth is made an episode of its own, from which nothing can be learned and which is never reported.
 """
 
+import math
 import time
+from collections import deque
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor, ResultsWriter
 from stable_baselines3.common.vec_env import VecEnv
 
-from gcl_env.adapters.slots import check_one_per_slot
-from gcl_env.config.errors import InputError
+from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.slots import Batch, one_per_slot
+from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.config.seeds import checked_seed, stream_key
-from gcl_env.kernels.arrays import Bools, Floats
+from gcl_env.kernels.arrays import Bools, Floats, Ints
 
 
 class WaitEnded(dict[str, Any]):
@@ -43,23 +47,28 @@ ResultsWriter.write_row = _write_unless_declined  # type: ignore[method-assign, 
 
 
 class SlotVecEnv(VecEnv):
-    """`agent_i` sits in slot `slots[i]`. Each life ends in a truncation, with its return in `info["episode"]`.
+    """Slot i of the vector env is `slots[i]` here. Each life is an episode, with its return in `info["episode"]`.
 
     Seats are shuffled for each episode, because SB3's logger and `evaluate_policy` look at the last slots
     only. In order of birth those would hold the youngest agents, or nobody.
     """
 
-    def __init__(self, vector_env: Any) -> None:
-        """`vector_env` resets in the same step, and marks the slots that act in `info["active"]`."""
-        self.vector_env, self.society = vector_env, vector_env.society
+    def __init__(self, batch_class: type[Batch], **options: Any) -> None:
+        vector_env = SlotVectorEnv(batch_class, AutoresetMode.SAME_STEP, **options)
+        self.vector_env: Any = vector_env
+        self.society = vector_env.society
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.metadata["render_fps"] = vector_env.metadata["render_fps"]
         self._next_seed: int | None = None
         self._active: Bools | None = None
         self._started = time.time()
+        self._no_measures = dict.fromkeys(self.society.measure_names, math.nan)
+        self.observation_parts = vector_env.observation_parts
+        self.finished: deque[dict[str, float]] = deque(maxlen=max(100, self.society.n_societies))
+        """The measures of the latest episodes, one entry for each society."""
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        """All slots are one society, so they have one seed. It takes effect at the next reset."""
+        """The first society's seed, from which the others follow. It takes effect at the next reset."""
         self._next_seed = None if seed is None else checked_seed(seed)
         return [self._next_seed] * self.num_envs
 
@@ -71,8 +80,9 @@ class SlotVecEnv(VecEnv):
     def reset(self) -> Floats:
         observations, info = self.vector_env.reset(seed=self._next_seed)
         self._next_seed = None
-        self._begin_episode()
-        self._active = info["active"][self._seated]
+        self._shuffle()
+        self._active = info["active"]
+        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         return observations[self._seated]
 
     def step_async(self, actions: Any) -> None:
@@ -80,28 +90,33 @@ class SlotVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[Floats, Floats, Bools, list[dict[str, Any]]]:
         if self._active is None:
-            raise InputError("the episode has not begun: call reset() first")
-        check_one_per_slot(self._actions, self.num_envs)
-        # Converting a list as a whole could hide which of its entries is bad.
-        actions = np.fromiter(self._actions, object) if isinstance(self._actions, list | tuple) else self._actions
-        observations, rewards, _, truncations, info = self.vector_env.step(actions[self.slots])
-        rewards, dones = rewards[self._seated], truncations[self._seated]
+            raise not_running(False)
+        actions = one_per_slot(self._actions, self.num_envs).take(self.slots, axis=0)
+        observations, rewards, terminations, truncations, info = self.vector_env.step(actions)
         self._returns += rewards
         self._lengths += self._active
+        rewards, dones = rewards.astype(np.float32)[self._seated], (terminations | truncations)[self._seated]
+        was_active = self._active[self._seated]
 
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if "final_obs" in info:
-            for slot in np.flatnonzero(dones).tolist():
-                infos[slot] = self._life_ended(slot, info["final_obs"][self._seated[slot]])
-            self._begin_episode()
+            self._end_lives(infos, truncations, info)
+        self._active = info["active"]
 
         # Ending the wait keeps what a newborn earns from being credited to the empty steps before it.
-        active = info["active"][self._seated]
-        for slot in np.flatnonzero(active & ~self._active).tolist():
-            dones[slot] = True
-            infos[slot] = WaitEnded(terminal_observation=np.zeros_like(observations[0]))
-        self._active = active
-        return observations[self._seated], rewards.astype(np.float32), dones, infos
+        filled = np.flatnonzero(self._active[self._seated] & ~was_active)
+        dones[filled] = True
+        for slot, nothing in zip(filled.tolist(), np.zeros_like(observations[: len(filled)]), strict=True):
+            infos[slot] = WaitEnded(self._no_measures, terminal_observation=nothing)
+        return observations.take(self._seated, axis=0), rewards, dones, infos
+
+    def state(self) -> Floats:
+        """A row of global knowledge for each society."""
+        return self.vector_env.state()
+
+    def edge_index(self) -> Ints:
+        """The links between the slots, as graph networks take them. It needs `edge_index=True`."""
+        return self.slots[self.vector_env.edge_index()]
 
     def render(self, mode: str | None = None) -> Any:
         return self.society.render()
@@ -123,14 +138,29 @@ class SlotVecEnv(VecEnv):
         # It reports returns as Monitor does. SB3 then trusts those, and not every end flag.
         return [wrapper_class is Monitor] * self._count(indices)
 
-    def _begin_episode(self) -> None:
+    def _shuffle(self) -> None:
         self.slots = np.random.default_rng(stream_key(self.society.episode_seed, "slots")).permutation(self.num_envs)
         self._seated = self.slots.argsort()
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
 
-    def _life_ended(self, slot: int, last_observation: Floats) -> dict[str, Any]:
-        life = {"r": float(self._returns[slot]), "l": int(self._lengths[slot]), "t": time.time() - self._started}
-        return {"terminal_observation": last_observation, "TimeLimit.truncated": True, "episode": life}
+    def _end_lives(self, infos: list[dict[str, Any]], truncations: Bools, info: dict[str, Any]) -> None:
+        """Write the infos of the lives that have ended. Arrays are in the vector env's order."""
+        ended, final, n_slots = np.flatnonzero(info["_final_obs"]), info["final_info"], self.society.n_slots
+        measures, names = {}, self.society.measure_names
+        if names[0] in final:
+            for society in np.flatnonzero(final[f"_{names[0]}"][::n_slots]).tolist():
+                measures[society] = {name: float(final[name][society * n_slots]) for name in names}
+        self.finished += measures.values()
+
+        seconds = time.time() - self._started
+        columns = ended // n_slots, self.slots[ended], truncations[ended], self._returns[ended], self._lengths[ended]
+        lives = zip(info["final_obs"][ended], *(column.tolist() for column in columns), strict=True)
+        for last, society, slot, is_truncated, earned, length in lives:
+            life = {"r": earned, "l": length, "t": seconds}
+            infos[slot] = {"terminal_observation": last, "TimeLimit.truncated": is_truncated, "episode": life}
+            infos[slot] |= measures.get(society, self._no_measures)
+        self._returns[ended] = self._lengths[ended] = 0
+        if len(measures) == self.society.n_societies:
+            self._shuffle()
 
     def _count(self, indices: Any) -> int:
         return len(list(self._get_indices(indices)))

@@ -7,7 +7,7 @@ class SmallWorld(Configured):
 import inspect
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,8 @@ from gcl_env.config.user_code.loading import is_reference, load_reference
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}
+HOME_FINDERS: list[Callable[[str], str | None]] = []
+"""Each says, of an option that it knows, where that is given. The layers above fill this in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,14 @@ def part(default: Any, help: str, catalog: "Catalog") -> Any:
     return Option(default, help, read=catalog, lends_options=True)
 
 
+def unknown_option(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for an option that is not among `known`. It says where the option belongs, or else what is near."""
+    for find_home in HOME_FINDERS:
+        if home := find_home(name):
+            return UnknownOption(f"unknown {what} {shown(name)}: {home}")
+    return unknown(what, name, known, UnknownOption)
+
+
 class Configured:
     """Something built from declared options. Its repr is the text that builds it again."""
 
@@ -128,7 +138,7 @@ class Configured:
                     setattr(self, key, type(held)(**held.settings() | lent))
         for key in spare:
             if key not in known:
-                raise unknown(f"{self.name} option", key, known, UnknownOption)
+                raise unknown_option(f"{self.name} option", key, known)
 
     def __repr__(self) -> str:
         given = {key: as_text(value) for key, value in self.settings().items()}

@@ -10,23 +10,34 @@ from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.kernels.arrays import Ints
 from gcl_env.kernels.compiling import kernel
 
+_KERNEL_TYPES = {np.dtype(np.int32), np.dtype(np.int64)}
+
 
 def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int], str]) -> Ints:
     """`given` as a new int32 array of `count` valid actions. `owner(i)` names who chose the i-th."""
     try:
-        actions = np.asarray(given)
+        actions = _as_array(given)
     except ValueError:  # Ragged: the loop below finds the culprit.
         actions = np.fromiter(given, object)
     if actions.ndim == 0 or len(actions) != count:
         got = f"{len(actions):,}" if actions.ndim else shown(given)
         raise InputError(f"expected {count:,} actions, one for each living agent, but got {got}")
     if actions.ndim == 1 and actions.dtype.kind in "iubf":
-        with_kernel = actions.dtype in (np.int32, np.int64)
+        with_kernel = actions.dtype in _KERNEL_TYPES
         valid, all_valid = _as_actions(actions if with_kernel else actions.astype(np.float64), n_actions)
         if all_valid:
             return valid
     values = given if isinstance(given, list | tuple) else actions
     return np.array([checked_action(a, n_actions, owner(i)) for i, a in enumerate(values)], np.int32)
+
+
+def _as_array(given: Any) -> Any:
+    if type(given) is list:
+        try:  # For small whole numbers this is several times as quick as NumPy's conversion.
+            return np.frombuffer(bytes(given), np.uint8).astype(np.int32)
+        except (TypeError, ValueError):
+            pass
+    return np.asarray(given)
 
 
 def are_actions(given: Any, count: int, n_actions: int) -> bool:
@@ -41,12 +52,11 @@ def is_action_array(given: Any, count: int) -> bool:
 
 def checked_action(given: Any, n_actions: int, owner: str) -> int:
     action = given.item() if getattr(given, "ndim", None) == 0 else given
+    is_number = isinstance(action, int | Real)
+    if is_number and 0 <= action < n_actions and action % 1 == 0:
+        return int(action)
     rule = f"the action of {owner} must be a whole number from 0 to {n_actions - 1}, not {shown(action)}"
-    if not isinstance(action, Real):
-        raise InputTypeError(rule)
-    if not (0 <= action < n_actions and action % 1 == 0):  # type: ignore[operator]
-        raise InputError(rule)
-    return int(action)  # type: ignore[call-overload]
+    raise (InputError if is_number else InputTypeError)(rule)
 
 
 @kernel

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drivers import DRIVERS, SMALL, Growing, SingleAgent, episode, is_installed, play, policy
+from drivers import DRIVERS, MORTAL, SMALL, Growing, SingleAgent, episode, is_installed, play, policy
 from numpy.testing import assert_array_equal, assert_equal
 
 import gcl_env
 from gcl_env import coordination_v0
 
 FOUNDERS, CYCLES, SEED = 8, SMALL["max_cycles"], 3
+WORLDS = {"immortal": SMALL, "mortal": MORTAL}
 COPIERS = {"pickle": lambda env: pickle.loads(pickle.dumps(env)), "deepcopy": copy.deepcopy}
 
 
@@ -25,11 +26,18 @@ def kind(request):
     return request.param
 
 
+@pytest.fixture(params=WORLDS)
+def world(request, kind):
+    if kind is SingleAgent and request.param != "immortal":
+        pytest.skip("its episode ends with its agent, which has a test of its own")
+    return WORLDS[request.param]
+
+
 def assert_same_steps(kind, steps, expected):
     shown = slice(1) if kind is SingleAgent else slice(None)
     assert len(steps) == len(expected)
     for step, reference in zip(steps, expected, strict=True):
-        assert_equal(tuple(step), tuple(column[shown] for column in reference))
+        assert_equal(tuple(step), (*(column[shown] for column in reference[:4]), reference[4]))
 
 
 def after_a_birth(driver):
@@ -41,41 +49,45 @@ def after_a_birth(driver):
     return observations
 
 
-def test_a_newborn_appears_without_reward_or_end_flag_and_acts_next(kind):
+def test_a_newborn_appears_without_reward_or_end_flag_and_acts_next(kind, world):
     if kind is SingleAgent:
         pytest.skip("shows one founder only")
-    driver = kind(**SMALL)
+    driver = kind(**world)
     observations = driver.reset(SEED)
-    while len(observations) == FOUNDERS:
-        observations, rewards, terminated, truncated = driver.step(policy(observations))
+    while driver.numbers[-1] < FOUNDERS:
+        observations, rewards, terminated, truncated, _ = driver.step(policy(observations))
     assert len(observations) == driver.society.view().n_agents
-    assert not (rewards[FOUNDERS:].any() or terminated.any() or truncated.any())
+    assert not (rewards[driver.numbers >= FOUNDERS].any() or terminated.any() or truncated.any())
     actions = np.arange(len(observations)) % 3
-    driver.step(actions)
-    assert_array_equal(driver.society.view().played[: len(actions)], actions)
+    acting, dead = driver.numbers, driver.step(actions).last_rewards
+    survivors = np.flatnonzero(~np.isin(acting, list(dead)))
+    assert_array_equal(driver.society.view().played[: len(survivors)], actions[survivors])
 
 
-def test_twice_max_cycles_steps_end_two_episodes_as_truncations(kind):
-    driver, reference = kind(**SMALL), Growing(**SMALL)
+def test_twice_max_cycles_steps_end_two_episodes_as_truncations(kind, world):
+    driver, reference = kind(**world), Growing(**world)
     steps = episode(driver, SEED)
     steps += play(driver, driver.next_episode(), CYCLES)
     assert [number for number, step in enumerate(steps, 1) if step.truncated.any()] == [CYCLES, 2 * CYCLES]
     assert steps[CYCLES - 1].truncated.all() and steps[-1].truncated.all()
     assert not any(step.terminated.any() for step in steps)
+    assert any(step.last_rewards for step in steps) == (world is MORTAL)
     assert not np.array_equal(steps[CYCLES - 1].observations, steps[-1].observations)
     assert_same_steps(kind, steps, episode(reference, SEED) + episode(reference, None))
 
 
 @pytest.mark.parametrize("options", [{}, {"observation": "neighbors(max_degree=19)"}, {"max_agents": 9}], ids=str)
-def test_living_agents_see_and_earn_what_the_array_api_gives(kind, options):
-    societies = coordination_v0.array_env(**SMALL | options)
+def test_living_agents_see_and_earn_what_the_array_api_gives(kind, world, options):
+    societies = coordination_v0.array_env(**world | options)
     view, expected = societies.reset([SEED]), []
     while not view.done:
         view = societies.step(policy(view.observations))
         flags = np.zeros(view.n_agents, bool)
-        expected.append((view.observations, view.reward, flags, flags | view.done))
-    assert view.n_agents > FOUNDERS
-    assert_same_steps(kind, episode(kind(**SMALL | options), SEED), expected)
+        acted = zip(societies.played.number.tolist(), societies.played.reward, strict=True)
+        dead = {number: reward for number, reward in acted if number not in view.number}
+        expected.append((view.observations, view.reward, flags, flags | view.done, dead))
+    assert view.number[-1] >= FOUNDERS
+    assert_same_steps(kind, episode(kind(**world | options), SEED), expected)
 
 
 def test_a_seed_of_a_result_replays_that_run():
@@ -102,20 +114,21 @@ def episodes_of_another_process(tmp_path_factory):
     file = tmp_path_factory.mktemp("replay") / "episodes.pickle"
     script = (
         "import pathlib, pickle, sys; from drivers import *\n"
-        f"found = {{kind.__name__: episode(kind(**SMALL), {SEED}) for kind in DRIVERS if is_installed(kind)}}\n"
+        "cases = [(k, w) for k in filter(is_installed, DRIVERS) for w in [SMALL, MORTAL][: 2 - (k is SingleAgent)]]\n"
+        f"found = {{(k.__name__, w is MORTAL): episode(k(**w), {SEED}) for k, w in cases}}\n"
         "pathlib.Path(sys.argv[1]).write_bytes(pickle.dumps(found))"
     )
     subprocess.run([sys.executable, "-c", script, file], cwd=Path(__file__).parents[1] / "support", check=True)
     return pickle.loads(file.read_bytes())
 
 
-def test_an_episode_replays_in_another_process(kind, episodes_of_another_process):
-    assert_same_steps(kind, episode(kind(**SMALL), SEED), episodes_of_another_process[kind.__name__])
+def test_an_episode_replays_in_another_process(kind, world, episodes_of_another_process):
+    assert_same_steps(kind, episode(kind(**world), SEED), episodes_of_another_process[kind.__name__, world is MORTAL])
 
 
 @pytest.mark.parametrize("copier", COPIERS)
-def test_a_copy_has_the_same_future_and_leaves_the_original_alone(kind, copier):
-    driver = kind(**SMALL)
+def test_a_copy_has_the_same_future_and_leaves_the_original_alone(kind, world, copier):
+    driver = kind(**world)
     observations = after_a_birth(driver)
     state, left = driver.society.state(), CYCLES + 1 - driver.society.view().generation
 
@@ -127,8 +140,8 @@ def test_a_copy_has_the_same_future_and_leaves_the_original_alone(kind, copier):
     assert_same_steps(kind, future(driver), future_of_copy)
 
 
-def test_returned_arrays_never_change_later(kind):
-    driver = kind(render_mode="rgb_array", **SMALL)
+def test_returned_arrays_never_change_later(kind, world):
+    driver = kind(render_mode="rgb_array", **world)
     observations = driver.reset(SEED)
     kept = [*driver.handed_out, driver.society.state(), driver.render()]
     copies = copy.deepcopy(kept)
@@ -140,8 +153,8 @@ def test_returned_arrays_never_change_later(kind):
     assert_equal(kept, copies)
 
 
-def test_overwriting_returned_arrays_does_not_change_the_run(kind):
-    driver, reference = kind(render_mode="rgb_array", **SMALL), kind(render_mode="rgb_array", **SMALL)
+def test_overwriting_returned_arrays_does_not_change_the_run(kind, world):
+    driver, reference = kind(render_mode="rgb_array", **world), kind(render_mode="rgb_array", **world)
     observations, steps = driver.reset(SEED), []
     driver.render().fill(1)
     for _ in range(CYCLES):
@@ -153,20 +166,20 @@ def test_overwriting_returned_arrays_does_not_change_the_run(kind):
     assert_array_equal(driver.render(), reference.render())
 
 
-def test_state_lies_in_its_space_at_reset_after_a_birth_and_at_the_cap(kind):
-    driver = kind(**SMALL | {"max_agents": 12, "max_cycles": 30, "game": [[5, -7, 0], [0, 5, -7], [-7, 0, 5]]})
+def test_state_lies_in_its_space_at_reset_after_a_birth_and_at_the_cap(kind, world):
+    driver = kind(**world | {"max_agents": 12, "max_cycles": 30, "game": [[5, -7, 0], [0, 5, -7], [-7, 0, 5]]})
     observations, populations = driver.reset(SEED), set()
     for _ in range(29):
         assert driver.society.state() in driver.society.state_space
-        assert all(row in driver.society.observation_space("agent_0") for row in observations)
+        assert all(row in driver.society.view().spec.observation_space for row in observations)
         populations.add(driver.society.view().n_agents)
         observations = driver.step(policy(observations)).observations
     assert {FOUNDERS, 12} < populations
 
 
-def test_rendering_needs_no_display(kind, monkeypatch):
+def test_rendering_needs_no_display(kind, world, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
-    driver = kind(render_mode="rgb_array", **SMALL)
+    driver = kind(render_mode="rgb_array", **world)
     driver.reset(SEED)
     before = driver.render()
     after_a_birth(driver)

@@ -13,6 +13,7 @@ from gcl_env import coordination_v0
 from gcl_env.coordination.view.observations import ALIVE
 
 SMALL = {"network": "small_world(n=8, k=4)", "n_actions": 3, "max_cycles": 8, "max_agents": 20, "private_labels": True}
+MORTAL = SMALL | {"death_rate": 0.15, "successor": "child"}
 
 
 def policy(observations):
@@ -26,22 +27,15 @@ class Step(NamedTuple):
     rewards: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray
-
-
-def living(observations, *columns):
-    observations = np.array(observations)
-    alive = observations[:, ALIVE] == 1
-    return (
-        Step(observations[alive], *(np.array(column)[alive] for column in columns)) if columns else observations[alive]
-    )
-
-
-def padded(actions, n_slots):
-    return np.pad(actions, (0, n_slots - len(actions)))
+    last_rewards: dict
+    """Of those who died, by number."""
 
 
 class Driver:
+    """A kind of driver gives `seen` and `moved` a row for each agent or slot, with the number of its agent or -1."""
+
     needs = ()
+    terminates_the_dead = True
 
     @property
     def society(self):
@@ -53,6 +47,37 @@ class Driver:
     def render(self):
         return self.env.render()
 
+    def seen(self, numbers, observations):
+        """Notes who acts next, and where. Returns their observations."""
+        numbers, observations = np.array(numbers), np.array(observations)
+        alive = np.flatnonzero(observations[:, ALIVE] == 1)
+        self.places = alive[numbers[alive].argsort()]
+        self.numbers, self.n_places = numbers[self.places], len(numbers)
+        return observations[self.places]
+
+    def placed(self, actions):
+        every = np.zeros(self.n_places, int)
+        every[self.places] = actions
+        return every
+
+    def moved(self, numbers, observations, rewards, terminated, truncated):
+        """The outcome is filed under those who acted, whose places newborns may have taken."""
+        acted = dict(zip(self.numbers.tolist(), self.places_now(numbers), strict=True))
+        observations = self.seen(numbers, observations)
+        columns = [np.array(column) for column in (rewards, terminated, truncated)]
+        dead = {number: place for number, place in acted.items() if number not in self.numbers}
+        assert all(columns[1][place] == self.terminates_the_dead for place in dead.values())
+        is_heir = np.isin(self.places, list(dead.values()))
+        living = (column[self.places] * ~is_heir for column in columns)
+        return Step(observations, *living, {number: columns[0][place] for number, place in dead.items()})
+
+    def places_now(self, numbers):
+        return self.places
+
+
+def numbers_of(agents):
+    return [int(agent.removeprefix("agent_")) for agent in agents]
+
 
 class Growing(Driver):
     def __init__(self, **options):
@@ -63,17 +88,26 @@ class Growing(Driver):
         return self.env.unwrapped
 
     def reset(self, seed):
-        self.handed_out = list(self.env.reset(seed=seed)[0].values())
-        return living(self.handed_out)
+        observations = self.env.reset(seed=seed)[0]
+        self.handed_out = list(observations.values())
+        return self.seen(numbers_of(observations), self.handed_out)
+
+    def by_name(self, actions):
+        return dict.fromkeys(self.env.agents, 0) | {f"agent_{n}": a for n, a in zip(self.numbers, actions, strict=True)}
 
     def step(self, actions):
-        agents = self.env.agents
-        returned = self.env.step(dict(zip(agents, padded(actions, len(agents)), strict=True)))
+        returned = self.env.step(self.by_name(actions))
         self.handed_out = list(returned[0].values())
-        return living(*([by_agent[agent] for agent in returned[0]] for by_agent in returned[:4]))
+        columns = ([by_agent[agent] for agent in returned[0]] for by_agent in returned[:4])
+        return self.moved(numbers_of(returned[0]), *columns)
+
+    def places_now(self, numbers):
+        return [numbers.index(number) for number in self.numbers]
 
 
 class Fixed(Growing):
+    terminates_the_dead = False
+
     def __init__(self, **options):
         super().__init__(roster="fixed", **options)
 
@@ -85,21 +119,20 @@ class Aec(Growing):
     def reset(self, seed):
         self.env.reset(seed=seed)
         self.handed_out = [self.env.observe(agent) for agent in self.env.agents]
-        return living(self.handed_out)
+        return self.seen(numbers_of(self.env.agents), self.handed_out)
 
     def step(self, actions):
-        env = self.env
-        for action in padded(actions, len(env.agents)):
-            env.step(action)
-        agents = env.possible_agents[: len(env.agents)]
-        self.handed_out = [env.observe(agent) for agent in agents]
-        columns = (
-            [by_agent[agent] for agent in agents] for by_agent in (env.rewards, env.terminations, env.truncations)
-        )
-        return living(self.handed_out, *columns)
+        env, by_name = self.env, self.by_name(actions)
+        for agent in env.agent_iter(len(env.agents)):
+            env.step(None if env.terminations[agent] else by_name[agent])
+        self.handed_out = [env.observe(agent) for agent in env.agents]
+        tables = env.rewards, env.terminations, env.truncations
+        return self.moved(numbers_of(env.agents), self.handed_out, *([each[a] for a in env.agents] for each in tables))
 
 
 class AecFixed(Aec):
+    terminates_the_dead = False
+
     def __init__(self, **options):
         super().__init__(roster="fixed", **options)
 
@@ -119,15 +152,19 @@ class Vector(Driver):
     def reset(self, seed):
         observations, info = self.env.reset(seed=seed)
         self.handed_out = [observations, info["active"]]
-        return living(observations)
+        return self.seen(self.society.numbers(), observations)
 
     def step(self, actions):
-        observations, *columns, info = self.env.step(padded(actions, self.env.num_envs))
-        self.handed_out, self.newest = [observations, *columns, info["active"]], living(observations)
-        return living(info.get("final_obs", observations), *columns)
+        before = self.society.numbers()
+        observations, *columns, info = self.env.step(self.placed(actions))
+        self.handed_out, self.newest = [observations, *columns, info["active"]], observations.copy()
+        if "final_obs" in info and columns[2].any():
+            return self.moved(before, info["final_obs"], *columns)
+        return self.moved(self.society.numbers(), observations, *columns)
 
     def next_episode(self):
-        return self.step([0]).observations
+        observations = self.env.step(self.placed(0))[0]
+        return self.seen(self.society.numbers(), observations)
 
     def render(self):
         frames = self.env.render()
@@ -139,7 +176,7 @@ class VectorSameStep(Vector):
         super().__init__(autoreset_mode="SameStep", **options)
 
     def next_episode(self):
-        return self.newest
+        return self.seen(self.society.numbers(), self.newest)
 
 
 class Sb3(Driver):
@@ -152,29 +189,33 @@ class Sb3(Driver):
     def slots(self):
         return self.env.slots
 
+    def numbers_now(self):
+        return self.society.numbers()[self.slots.argsort()]
+
     def reset(self, seed):
         self.env.seed(seed)
         self.handed_out = [self.env.reset()]
-        return living(self.handed_out[0][self.slots])
+        return self.seen(self.numbers_now(), self.handed_out[0])
 
     def step(self, actions):
-        slots, seated = self.slots, np.zeros(self.env.num_envs, int)
-        seated[slots[: len(actions)]] = actions
-        observations, rewards, dones, infos = self.env.step(seated)
-        self.handed_out, self.newest = [observations, rewards, dones], living(observations[self.slots])
+        before, has_acted = self.numbers_now(), self.placed(1) == 1
+        observations, rewards, dones, infos = self.env.step(self.placed(actions))
+        self.handed_out, self.newest = [observations, rewards, dones], observations.copy()
         truncated = np.array([info.get("TimeLimit.truncated", False) for info in infos])
+        terminated = dones & ~truncated & has_acted  # The others end a wait, and no agent's life.
         if truncated.any():
-            observations = np.array([info.get("terminal_observation", 0 * observations[0]) for info in infos])
-        terminated = dones & ~truncated
-        terminated[slots[len(actions) :]] = False  # These end a wait, and no agent's life.
-        return living(observations[slots], rewards[slots], terminated[slots], truncated[slots])
+            observations = [info.get("terminal_observation", 0 * observations[0]) for info in infos]
+        return self.moved(
+            before if truncated.any() else self.numbers_now(), observations, rewards, terminated, truncated
+        )
 
     def next_episode(self):
-        return self.newest
+        return self.seen(self.numbers_now(), self.newest)
 
 
 class SuperSuit(Sb3):
     needs = ("supersuit", "stable_baselines3")
+    terminates_the_dead = False
 
     def __init__(self, **options):
         import supersuit
@@ -186,13 +227,12 @@ class SuperSuit(Sb3):
     def society(self):
         return self.env.venv.vec_envs[0].par_env
 
-    @property
-    def slots(self):
+    def numbers_now(self):
         return np.arange(self.env.num_envs)
 
     def reset(self, seed):
         self.handed_out = [self.env.venv.reset(seed=seed)[0]]
-        return living(self.handed_out[0])
+        return self.seen(self.numbers_now(), self.handed_out[0])
 
     def render(self):
         return self.env.venv.render()
@@ -200,6 +240,36 @@ class SuperSuit(Sb3):
 
 class TorchRl(Driver):
     needs = ("torchrl",)
+    group, flags = "agents", ("life_terminated", "life_done")
+
+    def __init__(self, **options):
+        self.env = coordination_v0.torchrl_env(**options)
+
+    def numbers_now(self):
+        return self.society.numbers()
+
+    def column(self, table, key):
+        values = table[self.group, key].numpy()
+        return values.reshape(-1, values.shape[-1])
+
+    def reset(self, seed):
+        self.last = self.env.reset(seed=seed)
+        self.handed_out = [self.column(self.last, "observation")]
+        return self.seen(self.numbers_now(), self.handed_out[0])
+
+    def step(self, actions):
+        import torch
+
+        placed = torch.tensor(self.placed(actions)).reshape(self.last[self.group].shape)
+        after = self.env.step(self.last.clone().set((self.group, "action"), placed))["next"]
+        self.handed_out = [self.column(after, "observation")]
+        rewards, terminated, ended = (self.column(after, key)[:, 0] for key in ("reward", *self.flags))
+        return self.moved(self.numbers_now(), *self.handed_out, rewards, terminated, ended & ~terminated)
+
+
+class TorchRlWrapper(TorchRl):
+    group, flags = "agent", ("terminated", "done")
+    terminates_the_dead = False
 
     def __init__(self, **options):
         from torchrl.envs import PettingZooWrapper
@@ -212,18 +282,8 @@ class TorchRl(Driver):
     def society(self):
         return self.env._env
 
-    def reset(self, seed):
-        self.last = self.env.reset(seed=seed)
-        self.handed_out = [self.last["agent", "observation"].numpy()]
-        return living(self.handed_out[0])
-
-    def step(self, actions):
-        import torch
-
-        given = self.last.clone().set(("agent", "action"), torch.tensor(padded(actions, len(self.society.agents))))
-        after = self.env.step(given)["next", "agent"]
-        self.handed_out = [after["observation"].numpy()]
-        return living(*self.handed_out, *(after[key].numpy()[:, 0] for key in ("reward", "terminated", "truncated")))
+    def numbers_now(self):
+        return np.arange(len(self.society.possible_agents))
 
 
 class SingleAgent(Driver):
@@ -234,15 +294,16 @@ class SingleAgent(Driver):
 
     def reset(self, seed):
         self.handed_out = [self.env.reset(seed=seed)[0]]
-        return living(self.handed_out)
+        return self.seen([0], self.handed_out)
 
     def step(self, actions):
         observation, *outcome, _ = self.env.step(actions[0])
         self.handed_out = [observation]
-        return living([observation], *([value] for value in outcome))
+        return self.moved([0], [observation], *([value] for value in outcome))
 
 
-DRIVERS = [Growing, Fixed, Aec, AecFixed, Vector, VectorSameStep, SingleAgent, Sb3, SuperSuit, TorchRl, Rllib]
+DRIVERS = [Growing, Fixed, Aec, AecFixed, Vector, VectorSameStep, SingleAgent]
+DRIVERS += [Sb3, SuperSuit, TorchRl, TorchRlWrapper, Rllib]
 
 
 def is_installed(kind):

@@ -1,134 +1,173 @@
 """The coordination world as a PettingZoo ParallelEnv."""
 
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.adapters.pettingzoo import RENDER_MODES, EnvOptions, WorldEnv
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
+from gcl_env.adapters.episodes import RENDER_MODES
+from gcl_env.adapters.pettingzoo import WorldEnv
+from gcl_env.config.errors import InputError, shown
 from gcl_env.coordination.engine import CoordinationEngine
-from gcl_env.coordination.view.observations import unit_box
-from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.envs import overview
+from gcl_env.coordination.envs.cast import Cast, CoordinationEnvOptions
+from gcl_env.coordination.view.choices import MOST_WISHES
 from gcl_env.coordination.world import Coordination
-from gcl_env.kernels.arrays import NONE, Floats
+from gcl_env.kernels.actions import checked_action
+from gcl_env.kernels.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     import networkx as nx
     from PIL.Image import Image
 
-    from gcl_env.coordination.output.drawing import SocietyPainter
-
-
-class CoordinationEnvOptions(EnvOptions):
-    reward: Literal["sum", "mean"] = option("sum", "the round's payoff summed or averaged over the neighbors")
+METADATA = {"name": "coordination_v0", "render_modes": RENDER_MODES, "render_fps": 10}
 
 
 class CoordinationEnv(WorldEnv):
-    """Agents `agent_0`, `agent_1`, ... play one generation in each step, until truncation at `max_cycles`."""
+    """Agents `agent_0`, `agent_1`, ... play one generation in each step, until `max_cycles` or until none is left."""
 
-    metadata: ClassVar = {"name": "coordination_v0", "render_modes": RENDER_MODES, "render_fps": 10}
+    metadata = METADATA
     world_class = Coordination
     options_class = CoordinationEnvOptions
+    cast_class: ClassVar[type[Cast]] = Cast
     core: CoordinationEngine
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.core = CoordinationEngine(self.world)
-        cap = self.world.agent_cap(self.world.network.expected_size[0])
-        self.possible_agents = [f"agent_{number}" for number in range(cap)]
+        self.cast = self.cast_class(self.world, self.env_options)
+        self.core = self.cast.core
+        self.possible_agents: list[str] = []
+        self._add_names(self.world.name_count(self.world.network.expected_size[0]))
         self._fixed_roster = self.world.roster == "fixed"
-        self._painter: SocietyPainter | None = None
+        self._living: list[str] = []
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self.check_reset_options(options)
-        observations = self._observations(self.begin(seed))
-        self.agents = list(observations)
-        return observations, {agent: {} for agent in observations}
+        self.begin(seed)
+        self._living = self._names(0)
+        listed = self.possible_agents if self._fixed_roster else self._living
+        self._flags = dict.fromkeys(listed, False)
+        observations = self._by_agent(listed, self._observations(len(listed)))
+        self.agents = listed.copy()
+        return observations, {agent: {} for agent in listed}
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
-        checked = self._actions_of(self.possible_agents[: self.core.view.n_agents], actions)
-        self.agents = []  # If no observation can be made of what follows, the episode is over.
-        view, rewards = self.advance(checked)
-        observations = self._observations(view)
-        terminations = dict.fromkeys(observations, False)
-        truncations = dict.fromkeys(observations, True) if view.done else terminations.copy()
-        infos: dict[str, Any] = {agent: {} for agent in observations}
-        if not view.done:
-            self.agents = self.possible_agents[: len(observations)]
-        elif self._fixed_roster:
-            # SuperSuit passes this key on, and SB3 bootstraps its values only where it finds it.
-            infos = {agent: {"TimeLimit.truncated": True} for agent in observations}
-        return observations, dict(zip(observations, rewards.tolist(), strict=True)), terminations, truncations, infos
+        cast, acted = self.cast, self._living
+        chosen, before = self._actions_of(acted, actions), cast.yours
+        cast.play(chosen)
+        self.agents = []  # If no reward or observation can be made of what follows, the episode is over.
+        paid, survivors = cast.settle()
+        living = acted if survivors is None else list(map(acted.__getitem__, survivors.tolist()))
+        newborns = self._names(len(living)) if cast.yours.n_agents > len(living) else []
+        self._living = living = living + newborns
 
-    # The same without dicts, on which the Gymnasium views are built. Arrays have a row for each listed agent.
+        rewards: Floats
+        if self._fixed_roster:
+            listed, rewards = self.possible_agents, np.zeros(len(self.possible_agents))
+            rewards[before.number] = paid
+            flags, rows, dead = self._flags, self._observations(len(listed)), []
+        else:
+            listed, rewards = acted + newborns, np.concatenate([paid, np.zeros(len(newborns))]) if newborns else paid
+            flags = self._flags
+            flags.update(dict.fromkeys(newborns, False))
+            places = None if survivors is None else np.append(survivors, np.arange(len(acted), len(listed)))
+            rows = self._observations(len(listed), places)
+            dead = [] if survivors is None else np.delete(np.arange(len(acted)), survivors).tolist()
 
-    def begin(self, seed: int | None) -> SocietyView:
-        view = self._begin(seed)
-        self.agents, self._painter = [], None
-        self._make_room(int(self.core.growth.max_agents[0]))
-        self._refresh_window()
-        return view
+        observations, by_agent = self._by_agent(listed, rows), self._by_agent(listed, rewards.tolist())
+        terminations, truncations = flags.copy(), flags.copy()
+        for place in dead:
+            terminations[acted[place]] = True
+            del flags[acted[place]]
+        self.refresh_window()
+        if living and not self.core.done:
+            self.agents = (listed if self._fixed_roster else living).copy()
+            return observations, by_agent, terminations, truncations, {agent: {} for agent in listed}
+        (truncations if living else terminations).update(dict.fromkeys(listed, True))
+        # SuperSuit passes this key on, and SB3 bootstraps its values only where it finds it.
+        info = self.last_info() | ({"TimeLimit.truncated": True} if living and self._fixed_roster else {})
+        return observations, by_agent, terminations, truncations, {agent: info.copy() for agent in listed}
 
-    def advance(self, actions: Any) -> tuple[SocietyView, Floats]:
-        """Play one action for each living agent. Returns the next view and the rewards."""
-        before = self.core.view
-        view = self.core.step(actions)
-        rewards = np.zeros(self._n_listed(view))
-        rewards[: view.n_agents] = view.reward
-        if self.env_options.reward == "mean":
-            # Links to this step's newborns have paid nothing yet, so the degrees are those from before.
-            rewards[: before.n_agents] /= np.maximum(before.degree, 1)
-        self._refresh_window()
-        return view, rewards
+    def begin(self, seed: int | None) -> None:
+        episode_seed = self._seeds.next(seed)
+        self.agents = []
+        self.cast.begin([episode_seed])
+        self.episode_seed = episode_seed
+        self._make_room(self.world.name_count(self.core.view.n_agents))
+        self.refresh_window()
 
-    def observation_rows(self, view: SocietyView) -> Floats:
-        return self.world.observation.observe(view, self._n_listed(view))
+    def set_max_cycles(self, value: int) -> None:
+        """A longer episode has more deaths, and so needs more names."""
+        super().set_max_cycles(value)
+        if not (self._fixed_roster and self.agents):
+            longer = copy(self.world)
+            n_founders = longer.network.expected_size[0]
+            longer.max_agents, longer.max_cycles = longer.agent_cap(n_founders), value
+            self._add_names(longer.name_count(n_founders))
+
+    def last_info(self) -> dict[str, Any]:
+        """The run's measures, unless it goes on without the user's agents."""
+        return {name: values.item() for name, values in self.cast.measures().items()} if self.core.done else {}
+
+    def checked_action(self, action: Any, agent: str) -> Any:
+        if not self.core.spec.chooses_links or (not isinstance(action, list | tuple) and np.ndim(action) == 0):
+            return super().checked_action(action, agent)
+        if len(action) != 2:
+            raise InputError(f"{agent} must give an action, or that and a link to move, not {shown(action)}")
+        return super().checked_action(action[0], agent), checked_action(action[1], MOST_WISHES, f"{agent}'s links")
+
+    @property
+    def observation_parts(self) -> dict[str, Any]:
+        return self.core.spec.observation_parts
 
     @cached_property
     def state_space(self) -> Box:
-        return unit_box(self.core.spec, 3 + 2 * self.world.n_actions, payoffs=[2])
+        return overview.state_space(self.core.spec)
 
     def state(self) -> Floats:
-        """1 / generation, population / cap, payoff per link end, then true shares per behavior and last action."""
-        state, n_actions = self.core.state, self.world.n_actions
-        n, has_played = len(state.run), state.played != NONE
-        paid_ends = np.count_nonzero(has_played[state.neighbor] & has_played.repeat(np.diff(state.offsets)))
-        behaviors = np.bincount(state.behavior, minlength=n_actions) / n
-        played = np.bincount(state.played[has_played], minlength=n_actions) / n
-        scalars = [1 / state.generation, n / self.core.growth.max_agents[0], state.reward.sum() / max(paid_ends, 1)]
-        return np.concatenate([scalars, behaviors, played], dtype=np.float32)
+        """1 / generation, population / cap, payoff per game, then true shares per behavior and last action."""
+        return overview.states(self.core)[0]
+
+    def edge_index(self) -> Ints:
+        """The links between the places of `agents`, as graph networks take them. It needs `edge_index=True`."""
+        yours = self.cast.yours if self.episode_seed is not None else self.core.view
+        return yours.number.astype(np.int64)[yours.edge_index] if self._fixed_roster else yours.edge_index.copy()
 
     def graph(self) -> "nx.Graph":
         """A snapshot of the society. Nodes carry `agent`, `behavior`, `played` and `cumulative_payoff`."""
         return self.core.graph()
 
     def picture(self) -> "Image":
-        from gcl_env.coordination.output.drawing import SocietyPainter
-
-        self._painter = self._painter or SocietyPainter(self.core)
-        return self._painter.paint(self._painter.sketch(self.core.state, self.core.state.behavior))
+        return self.cast.picture()
 
     def text(self) -> str:
-        state = self.core.state
-        counts = np.bincount(state.behavior)
-        lines = [f"generation {state.generation}: {len(state.run)} agents, {state.n_edges[0]} edges"]
-        for action in np.flatnonzero(counts):
-            share = counts[action] / len(state.run)
-            lines.append(f"behavior {action:>3} {share:>4.0%} {'#' * round(40 * share)}")
-        return "\n".join(lines)
+        return overview.as_text(self.core.state)
 
-    def _n_listed(self, view: SocietyView) -> int:
-        return len(self.possible_agents) if self._fixed_roster else view.n_agents
+    def _names(self, first_row: int) -> list[str]:
+        numbers = self.cast.yours.number[first_row:].tolist()
+        if numbers:
+            self._make_room(numbers[-1] + 1)
+        return list(map(self.possible_agents.__getitem__, numbers))
 
-    def _observations(self, view: SocietyView) -> dict[str, Floats]:
-        return dict(zip(self.possible_agents, self.observation_rows(view), strict=False))
+    def _observations(self, n_rows: int, places: Ints | None = None) -> Floats:
+        space: Any = self.core.spec.observation_space
+        rows = np.zeros((n_rows, *space.shape), space.dtype)
+        self.cast.observe(rows, self.cast.yours.number.astype(np.int64) if self._fixed_roster else places)
+        return rows
 
-    def _make_room(self, cap: int) -> None:
-        """A user's network function may give graphs of varying size, and with them varying default caps."""
+    def _by_agent(self, listed: list[str], values: Any) -> dict[str, Any]:
+        table: dict[str, Any] = self._flags.copy()  # It has these keys in this order, and so need not grow.
+        table.update(zip(listed, values, strict=False))
+        return table
+
+    def _make_room(self, n_names: int) -> None:
+        """A user's network function may give graphs of varying size, and a rate may be raised in mid-episode."""
         known = len(self.possible_agents)
-        if cap > known and self._fixed_roster:
-            raise InputError(f"this graph needs {cap} slots, but the fixed roster has {known}: set max_agents")
-        self.possible_agents += [f"agent_{number}" for number in range(known, cap)]
+        if n_names > known and self._fixed_roster:
+            raise InputError(f"this run needs {n_names} slots, but the fixed roster has {known}: set max_agents")
+        self._add_names(n_names)
+
+    def _add_names(self, n_names: int) -> None:
+        self.possible_agents += [f"agent_{number}" for number in range(len(self.possible_agents), n_names)]

@@ -43,6 +43,11 @@ class GroupView(SocietyView):
     def for_role(self, role: int) -> SocietyView:
         return GroupView(self._whole.for_role(role), self._is_member)
 
+    def _edges(self) -> Ints:
+        """Only those between members."""
+        edges = self._whole.edge_index
+        return (self._is_member.cumsum() - 1)[edges[:, self._is_member[edges].all(axis=0)]]
+
 
 def _selection(name: str, chosen: str) -> read_only[Any]:
     def select(view: GroupView) -> Any:

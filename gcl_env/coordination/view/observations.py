@@ -30,18 +30,28 @@ class Observation(Configured, ABC):
     def space(self, spec: SocietySpec) -> Box: ...
 
     @abstractmethod
-    def fill(self, rows: Floats, view: SocietyView) -> None:
-        """Write each agent's observation into its row, which holds zeros."""
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
+        """Write the observation of agent i into `rows[places[i]]`, which holds zeros."""
 
-    def observe(self, view: SocietyView, n_rows: int | None = None) -> Floats:
-        """A new matrix with one row for each agent, and then rows of zeros up to `n_rows`."""
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        """The columns of each part, by name."""
+        scalars = {"alive": ALIVE, "recency": RECENCY, "solitude": SOLITUDE, "reward": REWARD, "payoff": PAYOFF}
+        return scalars | _blocks(N_SCALARS, spec.n_actions, "behavior", "played")
+
+    def observe(self, view: SocietyView) -> Floats:
+        """A new matrix with one row for each agent."""
         space: Any = view.spec.observation_space
-        rows: Any = np.zeros((n_rows or view.n_agents, *space.shape), space.dtype)
-        if view.n_agents:
-            self.fill(rows[: view.n_agents], view)
-        if view.spec.n_roles > 1:
-            rows[: view.n_agents, -1] = view.role
+        rows: Any = np.zeros((view.n_agents, *space.shape), space.dtype)
+        self.write(rows, view)
         return rows
+
+    def write(self, rows: Floats, view: SocietyView, places: Ints | None = None) -> None:
+        """Into these places of a matrix of zeros, or into its first rows."""
+        if view.n_agents:
+            places = np.arange(view.n_agents) if places is None else places
+            self.fill(rows, places, view)
+            if view.spec.n_roles > 1:
+                rows[places, -1] = view.role
 
 
 class Summary(Observation):
@@ -55,9 +65,13 @@ class Summary(Observation):
     def space(self, spec: SocietySpec) -> Box:
         return unit_box(spec, N_SCALARS + 4 * spec.n_actions + (spec.n_roles > 1), payoffs=[REWARD, PAYOFF])
 
-    def fill(self, rows: Floats, view: SocietyView) -> None:
-        scales = _fill_own(rows, view)
-        _write_shares(rows, view.offsets, view._neighbors_actions(), scales)
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        first = N_SCALARS + 2 * spec.n_actions
+        return super().parts(spec) | _blocks(first, spec.n_actions, "neighbor_behavior", "neighbor_played")
+
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
+        scales = _fill_own(rows, places, view)
+        _write_shares(rows, places, view.offsets, view._neighbors_actions(), scales)
 
 
 class Neighbors(Observation):
@@ -85,7 +99,16 @@ class Neighbors(Observation):
         payoffs = np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF])
         return unit_box(spec, width + (spec.n_roles > 1), payoffs)
 
-    def fill(self, rows: Floats, view: SocietyView) -> None:
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        """A part of the links is an array of columns, with a row for each link."""
+        own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
+        columns = np.arange(own, own + self.max_degree * per_link).reshape(self.max_degree, per_link)
+        link = {"linked": LINKED, "neighbor_solitude": LINK_SOLITUDE, "link_reward": LINK_REWARD}
+        link |= {"neighbor_payoff": LINK_PAYOFF}
+        link |= _blocks(N_LINK_SCALARS, spec.n_actions, "neighbor_behavior", "neighbor_played")
+        return super().parts(spec) | {name: columns[:, within] for name, within in link.items()}
+
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
         hub = int(view.degree.argmax())
         if view.degree[hub] > self.max_degree:
             raise InputError(
@@ -94,7 +117,7 @@ class Neighbors(Observation):
                 f'observation="neighbors(max_degree={2 * view.degree[hub]})"'
             )
         facts = Facts(view.neighbor_behavior, view.neighbor_played, view.link_reward, view.neighbor_cumulative_payoff)
-        _write_links(rows, view.offsets, view.neighbor_degree, facts, _fill_own(rows, view))
+        _write_links(rows, places, view.offsets, view.neighbor_degree, facts, _fill_own(rows, places, view))
 
 
 OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
@@ -125,59 +148,69 @@ def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
     return Box(low, high)
 
 
+def _blocks(first: int, width: int, *names: str) -> dict[str, Any]:
+    return {name: slice(first + place * width, first + (place + 1) * width) for place, name in enumerate(names)}
+
+
 def _payoff_bounds(spec: SocietySpec) -> tuple[float, float]:
     """They hold 0, which newborns and isolated agents have."""
     return min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
 
 
-def _fill_own(rows: Floats, view: SocietyView) -> Scales:
+def _fill_own(rows: Floats, places: Ints, view: SocietyView) -> Scales:
     spec = view.spec
     scales = Scales(spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *_payoff_bounds(spec))
     facts = Facts(view.behavior, view.played, view.reward, view.cumulative_payoff)
-    _write_own(rows, view.offsets, facts, view.games_played if spec.has_turnover else None, scales)
+    _write_own(rows, places, view.offsets, facts, view.games_played if spec.has_turnover else None, scales)
     return scales
 
 
 @kernel
-def _write_own(rows: Floats, offsets: Ints, own: Facts, games_played: Ints | None, scales: Scales) -> None:
-    for agent in range(len(rows)):
+def _write_own(
+    rows: Floats, places: Ints, offsets: Ints, own: Facts, games_played: Ints | None, scales: Scales
+) -> None:
+    for agent, row in enumerate(places):
         degree = offsets[agent + 1] - offsets[agent]
         n_games = 1 if scales.in_pairs else degree
         n_paying = n_games if games_played is None else max(n_games, games_played[agent])
-        rows[agent, ALIVE], rows[agent, RECENCY], rows[agent, SOLITUDE] = 1, 1 / scales.generation, 1 / (1 + degree)
-        rows[agent, REWARD] = _mean(own.reward[agent], n_paying, scales)
-        rows[agent, PAYOFF] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
-        _count(rows, agent, N_SCALARS, own.behavior[agent])
-        _count(rows, agent, N_SCALARS + scales.n_actions, own.played[agent])
+        rows[at(row), ALIVE], rows[at(row), RECENCY], rows[at(row), SOLITUDE] = (
+            1,
+            1 / scales.generation,
+            1 / (1 + degree),
+        )
+        rows[at(row), REWARD] = _mean(own.reward[agent], n_paying, scales)
+        rows[at(row), PAYOFF] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
+        _count(rows, row, N_SCALARS, own.behavior[agent])
+        _count(rows, row, N_SCALARS + scales.n_actions, own.played[agent])
 
 
 @kernel
-def _write_shares(rows: Floats, offsets: Ints, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
+def _write_shares(rows: Floats, places: Ints, offsets: Ints, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
     (behavior, played, entry), n_actions = actions, scales.n_actions
     first = N_SCALARS + 2 * n_actions
-    for agent in range(len(rows)):
+    for agent, row in enumerate(places):
         for link in links_of(offsets, agent):
-            _count(rows, agent, first, behavior[entry[link]])
-            _count(rows, agent, first + n_actions, played[entry[link]])
+            _count(rows, row, first, behavior[entry[link]])
+            _count(rows, row, first + n_actions, played[entry[link]])
     if scales.in_pairs:  # Only the partner was counted.
         return
-    for agent in range(len(rows)):  # Apart from the counting, whose single writes would stall these wide reads.
+    for agent, row in enumerate(places):  # Apart from the counting, whose single writes would stall these wide reads.
         degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))
         for column in range(at(first), at(rows.shape[1])):
-            rows[agent, column] /= degree
+            rows[at(row), column] /= degree
 
 
 @kernel
-def _write_links(rows: Floats, offsets: Ints, degree: Ints, theirs: Facts, scales: Scales) -> None:
-    for agent in range(len(rows)):
+def _write_links(rows: Floats, places: Ints, offsets: Ints, degree: Ints, theirs: Facts, scales: Scales) -> None:
+    for agent, row in enumerate(places):
         first = N_SCALARS + 2 * scales.n_actions
         for link in links_of(offsets, agent):
-            rows[agent, first + LINKED], rows[agent, first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
-            rows[agent, first + LINK_REWARD] = _mean(theirs.reward[link], 1, scales)
+            rows[at(row), first + LINKED], rows[at(row), first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
+            rows[at(row), first + LINK_REWARD] = _mean(theirs.reward[link], 1, scales)
             n_games = degree[link] * scales.rounds_counted
-            rows[agent, first + LINK_PAYOFF] = _mean(theirs.cumulative_payoff[link], n_games, scales)
-            _count(rows, agent, first + N_LINK_SCALARS, theirs.behavior[link])
-            _count(rows, agent, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
+            rows[at(row), first + LINK_PAYOFF] = _mean(theirs.cumulative_payoff[link], n_games, scales)
+            _count(rows, row, first + N_LINK_SCALARS, theirs.behavior[link])
+            _count(rows, row, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
             first += N_LINK_SCALARS + 2 * scales.n_actions
 
 
@@ -188,6 +221,6 @@ def _mean(payoff: float, n_games: int, scales: Scales) -> float:
 
 
 @inlined
-def _count(rows: Floats, agent: int, block: int, action: int) -> None:
+def _count(rows: Floats, row: int, block: int, action: int) -> None:
     if action != NONE:
-        rows[agent, at(block + action)] += np.float32(1)
+        rows[at(row), at(block + action)] += np.float32(1)

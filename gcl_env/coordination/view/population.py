@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gcl_env.config.errors import InputError
 from gcl_env.coordination.model.labels import translate, translate_neighbors
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.view.agent import AgentView, split_by_agent
@@ -181,6 +182,15 @@ class SocietyView:
         """What it paid this agent in that round, or 0 if it was not played."""
         return self._state.link_reward
 
+    # What is not local.
+
+    @read_only
+    def edge_index(self) -> Ints:
+        """For graph networks: two rows with the neighbor and the agent of each link. It needs `edge_index=True`."""
+        if not self.spec.shows_edges:
+            raise InputError("edge_index shows more than an agent may know, so it needs the option edge_index=True")
+        return self._edges()
+
     # The same in other forms.
 
     @read_only
@@ -205,6 +215,9 @@ class SocietyView:
     def name_of(self, row: int) -> str:
         """How messages call an agent."""
         return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
+
+    def _edges(self) -> Ints:
+        return np.stack([self._state.neighbor, self.owner], dtype=np.int64)
 
     def _neighbors_actions(self) -> tuple[Ints, Ints, Ints]:
         """Behaviors, actions played, and each link's entry in both. Where it can, this spares two arrays per link."""

@@ -30,6 +30,8 @@ class SocietySpec:
     _game: Game
     _private_labels: bool
     _observation: Any
+    shows_edges: bool = False
+    """Whether views have `edge_index`, with which a learner is no longer local."""
     env = "coordination"
 
     @cached_property
@@ -69,3 +71,8 @@ class SocietySpec:
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:
         return self._observation.space(self)
+
+    @cached_property
+    def observation_parts(self) -> dict[str, Any]:
+        """The columns that each part of an observation has, by name."""
+        return self._observation.parts(self) | ({"role": -1} if self.n_roles > 1 else {})

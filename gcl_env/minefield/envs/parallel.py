@@ -1,24 +1,26 @@
 """The minefield as a PettingZoo ParallelEnv."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.adapters.pettingzoo import RENDER_MODES, WorldEnv
+from gcl_env.adapters.episodes import RENDER_MODES
+from gcl_env.adapters.pettingzoo import WorldEnv
 from gcl_env.core.trial_view import TrialView
+from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import Floats
 from gcl_env.minefield.engine import MinefieldEngine
+from gcl_env.minefield.envs import overview
 from gcl_env.minefield.rules.placement import Layout
-from gcl_env.minefield.state import EMPTY, MINE, N_HEADINGS, TARGET, UNDER_WAY
+from gcl_env.minefield.state import N_ACTIONS
 from gcl_env.minefield.world import Minefield
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_ARROWS = "↑↗→↘↓↙←↖"
-_SIGNS = {EMPTY: ".", MINE: "*", TARGET: "T"}
+METADATA = {"name": "minefield_v0", "render_modes": RENDER_MODES, "render_fps": 10}
 
 
 class MinefieldEnv(WorldEnv):
@@ -27,7 +29,7 @@ class MinefieldEnv(WorldEnv):
     Each agent's info holds its `action_mask`. `reset(options={"layout": ...})` sets up a start by hand.
     """
 
-    metadata: ClassVar = {"name": "minefield_v0", "render_modes": RENDER_MODES, "render_fps": 10}
+    metadata = METADATA
     world_class = Minefield
     core: MinefieldEngine
 
@@ -43,17 +45,19 @@ class MinefieldEnv(WorldEnv):
         if seed is None and self.episode_seed is not None:
             self.core.next_trial()
         else:
-            self._begin(seed)
+            episode_seed = self._seeds.next(seed)
+            self.core.reset([episode_seed])
+            self.episode_seed = episode_seed
         view = self.core.view if layout is None else self.core.arrange(layout)
         self.agents = self.possible_agents.copy()
-        self._refresh_window()
+        self.refresh_window()
         return self._seen(view, np.arange(view.n_agents))
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, Any, Any, Any, Any]:
         movers, chosen = self.agents, self._actions_of(self.agents, actions)
         rows = np.flatnonzero(self.core.view.acts)
         played = np.zeros(len(self.possible_agents), np.int32)
-        played[rows] = chosen
+        played[rows] = checked_actions(chosen, len(movers), N_ACTIONS, movers.__getitem__)
         view = self.core.step(played)
         observations, infos = self._seen(view, rows)
         rewards, terminations, truncations = (
@@ -61,34 +65,29 @@ class MinefieldEnv(WorldEnv):
             for column in (view.reward, view.terminated, view.truncated)
         )
         self.agents = [agent for agent in movers if not (terminations[agent] or truncations[agent])]
-        self._refresh_window()
+        self.refresh_window()
         return observations, rewards, terminations, truncations, infos
+
+    @property
+    def observation_parts(self) -> dict[str, Any]:
+        return overview.observation_parts(self.core.spec)
 
     @cached_property
     def state_space(self) -> Box:
-        return Box(0, 1, (3 + 4 * self.world.n_agents + 2 * self.world.mines,))
+        return overview.state_space(self.world)
 
     def state(self) -> Floats:
         """The time used, the target's x and y, each agent's x, y, heading and 1 if under way, then each mine's x and y.
 
         All are scaled to [0, 1].
         """
-        state, edge = self.core.state, self.world.size - 1
-        trial, agents = state.trials[0], state.agents[0]
-        first = [min(trial.step / self.max_cycles, 1), trial.target_x / edge, trial.target_y / edge]
-        columns = agents["x"] / edge, agents["y"] / edge, agents["heading"] / N_HEADINGS, agents["outcome"] == UNDER_WAY
-        return np.concatenate([first, np.column_stack(columns).ravel(), state.mines.ravel() / edge], dtype=np.float32)
+        return overview.states(self.core)[0]
 
     def picture(self) -> "Image":
-        from gcl_env.minefield.output.drawing import Scene, paint
-
-        return paint([Scene.of(self.core.state)])
+        return overview.picture(self.core.state)
 
     def text(self) -> str:
-        state = self.core.state
-        signs = _SIGNS | {number: _ARROWS[heading] for number, heading in enumerate(state.agents[0]["heading"])}
-        rows = [" ".join(signs[cell] for cell in row) for row in state.cells[0].T.tolist()]
-        return "\n".join([f"trial {state.trials[0].number + 1}, step {state.trials[0].step}", *rows])
+        return overview.as_text(self.core.state)
 
     def _seen(self, view: TrialView, rows: Any) -> tuple[dict[str, Floats], dict[str, Any]]:
         """The observations and infos of `self.agents`, who have these rows."""

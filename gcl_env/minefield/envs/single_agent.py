@@ -22,6 +22,7 @@ class SingleAgentMinefield(gymnasium.Env[Any, Any]):
         if self.parallel.world.n_agents != 1:
             raise InputError(f"the Gymnasium env has 1 agent, not {self.parallel.world.n_agents}: use parallel_env()")
         self.core, self.render_mode = self.parallel.core, self.parallel.render_mode
+        self.observation_parts = self.parallel.observation_parts
         self.observation_space, self.action_space = self.core.spec.observation_space, self.core.spec.action_space
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, Any]:

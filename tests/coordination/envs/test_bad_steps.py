@@ -150,7 +150,7 @@ def test_bad_seed(kind, seed):
     ("make", "options", "message"),
     [
         (coordination_v0.parallel_env, {"rooster": "fixed"}, "did you mean 'roster'"),
-        (coordination_v0.parallel_env, {"reward": "average"}, "Accepted: mean, sum"),
+        (coordination_v0.parallel_env, {"reward": "average"}, "Accepted: consensus, mean, sum"),
         (coordination_v0.vector_env, {"roster": "growing"}, "always 'fixed'"),
         (coordination_v0.vector_env, {"autoreset_mode": "same_step"}, "did you mean 'SameStep'"),
         (coordination_v0.single_agent_env, {"others": "folower"}, "did you mean 'follower'"),

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pettingzoo
 import pytest
-from drivers import SMALL
+from drivers import MORTAL, SMALL
 from pettingzoo import test as official
 from pettingzoo.test.state_test import state_test
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
@@ -17,15 +17,25 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from gcl_env import coordination_v0, minefield_v0
 from gcl_env.config.errors import InputError
 
-# The two exceptions follow from the cap: some agents are never born, and until then a slot shows zeros.
+# Chosen links need an action of two parts, some agents are never born, and an empty slot shows zeros.
 pytestmark = pytest.mark.filterwarnings(
-    "error", "ignore:No agents present but not all possible_agents", "ignore:Observation numpy array is all zeros"
+    "error",
+    "ignore:Action space for each agent probably should be",
+    "ignore:No agents present but not all possible_agents",
+    "ignore:Observation numpy array is all zeros",
 )
 
 VARIANTS = {
     "growing": SMALL,
     "fixed": SMALL | {"roster": "fixed"},
     "neighbors": SMALL | {"observation": "neighbors", "reward": "mean", "private_labels": False},
+    "deaths": MORTAL,
+    "deaths, fixed": MORTAL | {"roster": "fixed"},
+    "extinction": SMALL | {"death_rate": 0.5},
+    "extinction, fixed": SMALL | {"death_rate": 0.5, "roster": "fixed"},
+    "roles": MORTAL | {"encounters": "pairs", "game": "crossing", "n_actions": 2},
+    "chosen links": MORTAL | {"rewiring": "chosen", "observation": "neighbors(max_degree=19)"},
+    "one group": MORTAL | {"others": "mixed(learners=[random, collective_q])", "reward": "consensus"},
     "no births": SMALL | {"reproduction": False, "max_agents": None},
 }
 
@@ -144,17 +154,21 @@ def test_gymnasium_registry():
 
 @pytest.mark.parametrize(
     ("world", "options"),
-    [(coordination_v0, {"max_cycles": 3}), (minefield_v0, {"n_agents": 12, "size": 6, "mines": 8})],
+    [(coordination_v0, {"max_cycles": 3, "death_rate": 0.1}), (minefield_v0, {"n_agents": 12, "size": 6, "mines": 8})],
 )
 def test_agents_leave_the_aec_env_as_they_leave_pettingzoos_own(world, options):
     def turns(env):
-        rng, seen = np.random.default_rng(0), []
+        """Those who are done may leave in any order, so what they see is filed under their names."""
+        rng, seen, last = np.random.default_rng(0), [], {}
         for seed in range(3):
             env.reset(seed=seed)
             for agent in env.agent_iter():
                 _, reward, terminated, truncated, _ = env.last()
-                seen.append((agent, reward, terminated, truncated, list(env.agents), dict(env.rewards)))
+                if terminated or truncated:
+                    last[seed, agent] = reward, terminated, truncated, len(seen)
+                else:
+                    seen.append((agent, reward, list(env.agents), dict(env.rewards)))
                 env.step(None if terminated or truncated else int(rng.integers(5)))
-        return seen
+        return seen, last
 
     assert turns(world.env(**options)) == turns(parallel_to_aec_wrapper(world.parallel_env(**options)))

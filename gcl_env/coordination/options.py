@@ -77,6 +77,7 @@ class CoordinationOptions(Configured):
 
     private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
+    edge_index: bool = option(False, "whether views and envs show who is linked to whom, which is not local knowledge")
     roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
 
     def check(self) -> None:
@@ -151,6 +152,7 @@ class CoordinationOptions(Configured):
             _game=self.game,
             _private_labels=self.private_labels,
             _observation=self.observation,
+            shows_edges=self.edge_index,
         )
 
     @property

@@ -22,6 +22,8 @@ MAX_CELLS = 2_000_000_000
 def _checked_worlds(given: Any) -> list[Mapping[str, Any]]:
     if not (isinstance(given, list | tuple) and given and all(isinstance(each, Mapping) for each in given)):
         raise InputTypeError(f"worlds must be a list with a dict of options for each world, not {shown(given)}")
+    for key in {"render_mode", *BatchOptions.options} & {key for each in given for key in each}:
+        raise InputError(f"{key} holds for all of worlds, so give it beside that list")
     return list(given)
 
 

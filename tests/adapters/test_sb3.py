@@ -1,17 +1,21 @@
 """Empty slots must not change what stock SB3 learns from, or the returns that it reports."""
 
+import json
+
 import numpy as np
 import pytest
-from drivers import SMALL, Growing, episode, policy
+from drivers import MORTAL, SMALL, Growing, episode, policy
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
-from gcl_env import coordination_v0
+from gcl_env import coordination_v0, minefield_v0
 from gcl_env.coordination.view.observations import ALIVE
 
 sb3 = pytest.importorskip("stable_baselines3")
 torch = pytest.importorskip("torch")
-from stable_baselines3.common import evaluation, monitor, vec_env  # noqa: E402
+from stable_baselines3.common import evaluation, logger, monitor, vec_env  # noqa: E402
+
+from gcl_env.adapters.sb3_training import LivingRolloutBuffer, LogMeasures  # noqa: E402
 
 CYCLES = SMALL["max_cycles"]
 
@@ -158,3 +162,56 @@ def test_an_off_policy_algorithm_sees_no_end_but_that_of_a_wait():
     alive = buffer.observations[..., ALIVE] == 1
     assert terminal.any() and not (terminal & alive).any()
     assert_array_equal(buffer.next_observations[..., ALIVE] == 1, alive)
+
+
+def test_with_the_living_buffer_empty_slots_change_nothing_in_a_minibatch():
+    def minibatches(max_agents):
+        env = coordination_v0.sb3_env(societies=3, **SMALL | {"max_agents": max_agents})
+        model = sb3.PPO(
+            "MlpPolicy", env, n_steps=CYCLES, batch_size=32, seed=3, rollout_buffer_class=LivingRolloutBuffer
+        )
+        model.policy.action_net.bias.data[0] = 100  # Sampling would draw differently for more slots.
+        batches = list(rollout(model, CYCLES)[0].get(32))
+        rows = torch.cat([torch.column_stack([each.observations, each.advantages, each.returns]) for each in batches])
+        return [len(each.actions) for each in batches], rows.numpy()[np.lexsort(rows.numpy().T[::-1])]
+
+    (sizes, rows), (roomy_sizes, roomy_rows) = minibatches(40), minibatches(160)
+    assert sizes == roomy_sizes and 32 >= max(sizes) >= min(sizes) > 16 and rows[:, ALIVE].all()
+    assert_allclose(rows, roomy_rows, atol=1e-4)
+
+
+@pytest.mark.parametrize("algorithm", ["PPO", "A2C"])
+@pytest.mark.parametrize(
+    ("world", "options", "measure"),
+    [
+        (coordination_v0, MORTAL | {"rewiring": "chosen"}, "final_consensus"),
+        (minefield_v0, {"n_agents": 2, "max_cycles": 5}, "success"),
+    ],
+)
+def test_training_logs_the_measures(algorithm, world, options, measure, tmp_path):
+    env = world.sb3_env(societies=8, **options)
+    model = getattr(sb3, algorithm)("MlpPolicy", env, n_steps=CYCLES, seed=0, rollout_buffer_class=LivingRolloutBuffer)
+    model.set_logger(logger.configure(str(tmp_path), ["json"]))
+    model.learn(CYCLES * env.num_envs, LogMeasures(), log_interval=1)
+    logged = json.loads((tmp_path / "progress.json").read_text().splitlines()[0])
+    assert len(env.finished) >= 8
+    assert logged[f"rollout/{measure}"] == pytest.approx(np.mean([each[measure] for each in env.finished]))
+
+
+def test_with_deaths_each_life_is_one_episode_with_its_own_return():
+    reference, expected = coordination_v0.parallel_env(**MORTAL), []
+    for seed in 3, None:
+        seen, paid = reference.reset(seed=seed)[0], {}
+        while acting := reference.agents:
+            seen, rewards, *_ = reference.step({agent: policy(seen[agent][None])[0] for agent in acting})
+            for agent in acting:
+                paid.setdefault(agent, []).append(rewards[agent])
+        expected += [(sum(rewards), len(rewards)) for rewards in paid.values()]
+
+    env, reported = coordination_v0.sb3_env(societies=2, **MORTAL), []
+    env.seed(3)
+    observations = env.reset()
+    for _ in range(CYCLES):
+        observations, _, _, infos = env.step(policy(observations))
+        reported += [(info["episode"]["r"], info["episode"]["l"]) for info in infos if "episode" in info]
+    assert sorted(reported) == sorted(expected) and len(expected) > env.num_envs

@@ -9,7 +9,7 @@ from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.coordination.model.society import Society
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.kernels.arrays import Floats, Ints, at
+from gcl_env.kernels.arrays import Floats, Ints, at, totals_by_run
 from gcl_env.kernels.compiling import kernel
 
 REWARDS = ("sum", "mean", "consensus")
@@ -87,15 +87,13 @@ def _add_round(
 ) -> None:
     run, action, reward = agents
     counts = np.zeros((len(n_edges), 2, n_actions), np.int32)
-    paid, n_games = np.zeros(len(n_edges)), 2 * n_edges
+    paid, n_games = totals_by_run(reward, run, len(n_edges)), 2 * n_edges
     if games is not None:
         n_games[:] = 0
     for agent in range(len(run)):
-        society = at(run[agent])
-        counts[society, 0 if role is None else int(role[agent] == 1), at(action[agent])] += 1
-        paid[society] += reward[agent]
+        counts[at(run[agent]), 0 if role is None else int(role[agent] == 1), at(action[agent])] += 1
         if games is not None:
-            n_games[society] += games[agent]
+            n_games[at(run[agent])] += games[agent]
     for society in range(len(n_edges)):
         agreeing = population = 0
         for side in range(2):

@@ -1,7 +1,7 @@
 """Observations: the view as one fixed-size float32 row for each agent."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -9,16 +9,31 @@ from gymnasium.spaces import Box
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, Configured, option
 from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.view.rows import (
+    ALIVE,
+    LINK_PAYOFF,
+    LINK_REWARD,
+    LINK_SOLITUDE,
+    LINKED,
+    N_LINK_SCALARS,
+    N_SCALARS,
+    PAYOFF,
+    RECENCY,
+    REWARD,
+    SOLITUDE,
+    Own,
+    Scales,
+    Theirs,
+    write_links,
+    write_summaries,
+)
 from gcl_env.coordination.view.spec import SocietySpec
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.networks.limits import MAX_AGENTS
 
-ALIVE, RECENCY, SOLITUDE, REWARD, PAYOFF, N_SCALARS = range(6)
-"""The columns that come before the blocks with one column for each action."""
-LINKED, LINK_SOLITUDE, LINK_REWARD, LINK_PAYOFF, N_LINK_SCALARS = range(5)
-"""The same for the part of a row that describes one link."""
 MAX_WIDTH = 10_000_000
+_NOT_NEEDED = np.zeros(0, np.int32)
+_NOT_NEEDED.setflags(write=False)  # As a view's arrays are, so that kernels are compiled once.
 
 
 class Observation(Configured, ABC):
@@ -70,8 +85,7 @@ class Summary(Observation):
         return super().parts(spec) | _blocks(first, spec.n_actions, "neighbor_behavior", "neighbor_played")
 
     def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
-        scales = _fill_own(rows, places, view)
-        _write_shares(rows, places, view.offsets, view._neighbors_actions(), scales)
+        write_summaries(rows, places, _own(view), view._neighbors_actions(), _scales(view))
 
 
 class Neighbors(Observation):
@@ -116,29 +130,12 @@ class Neighbors(Observation):
                 f"observation has room for {self.max_degree}: raise max_degree, as in "
                 f'observation="neighbors(max_degree={2 * view.degree[hub]})"'
             )
-        facts = Facts(view.neighbor_behavior, view.neighbor_played, view.link_reward, view.neighbor_cumulative_payoff)
-        _write_links(rows, places, view.offsets, view.neighbor_degree, facts, _fill_own(rows, places, view))
+        actions = view.neighbor_behavior, view.neighbor_played
+        theirs = Theirs(view.neighbor_degree, *actions, view.link_reward, view.neighbor_cumulative_payoff)
+        write_links(rows, places, _own(view), theirs, _scales(view))
 
 
 OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
-
-
-class Facts(NamedTuple):
-    """What is known of each agent, or of the neighbor on each link."""
-
-    behavior: Ints
-    played: Ints
-    reward: Floats
-    cumulative_payoff: Floats
-
-
-class Scales(NamedTuple):
-    n_actions: int
-    generation: int
-    rounds_counted: int
-    in_pairs: bool
-    least: float
-    most: float
 
 
 def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
@@ -157,70 +154,11 @@ def _payoff_bounds(spec: SocietySpec) -> tuple[float, float]:
     return min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
 
 
-def _fill_own(rows: Floats, places: Ints, view: SocietyView) -> Scales:
+def _own(view: SocietyView) -> Own:
+    games_played = view.games_played if view.spec.has_turnover else _NOT_NEEDED
+    return Own(view.offsets, view.behavior, view.played, view.reward, view.cumulative_payoff, games_played)
+
+
+def _scales(view: SocietyView) -> Scales:
     spec = view.spec
-    scales = Scales(spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *_payoff_bounds(spec))
-    facts = Facts(view.behavior, view.played, view.reward, view.cumulative_payoff)
-    _write_own(rows, places, view.offsets, facts, view.games_played if spec.has_turnover else None, scales)
-    return scales
-
-
-@kernel
-def _write_own(
-    rows: Floats, places: Ints, offsets: Ints, own: Facts, games_played: Ints | None, scales: Scales
-) -> None:
-    for agent, row in enumerate(places):
-        degree = offsets[agent + 1] - offsets[agent]
-        n_games = 1 if scales.in_pairs else degree
-        n_paying = n_games if games_played is None else max(n_games, games_played[agent])
-        rows[at(row), ALIVE], rows[at(row), RECENCY], rows[at(row), SOLITUDE] = (
-            1,
-            1 / scales.generation,
-            1 / (1 + degree),
-        )
-        rows[at(row), REWARD] = _mean(own.reward[agent], n_paying, scales)
-        rows[at(row), PAYOFF] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
-        _count(rows, row, N_SCALARS, own.behavior[agent])
-        _count(rows, row, N_SCALARS + scales.n_actions, own.played[agent])
-
-
-@kernel
-def _write_shares(rows: Floats, places: Ints, offsets: Ints, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
-    (behavior, played, entry), n_actions = actions, scales.n_actions
-    first = N_SCALARS + 2 * n_actions
-    for agent, row in enumerate(places):
-        for link in links_of(offsets, agent):
-            _count(rows, row, first, behavior[entry[link]])
-            _count(rows, row, first + n_actions, played[entry[link]])
-    if scales.in_pairs:  # Only the partner was counted.
-        return
-    for agent, row in enumerate(places):  # Apart from the counting, whose single writes would stall these wide reads.
-        degree = np.float32(max(offsets[agent + 1] - offsets[agent], 1))
-        for column in range(at(first), at(rows.shape[1])):
-            rows[at(row), column] /= degree
-
-
-@kernel
-def _write_links(rows: Floats, places: Ints, offsets: Ints, degree: Ints, theirs: Facts, scales: Scales) -> None:
-    for agent, row in enumerate(places):
-        first = N_SCALARS + 2 * scales.n_actions
-        for link in links_of(offsets, agent):
-            rows[at(row), first + LINKED], rows[at(row), first + LINK_SOLITUDE] = 1, 1 / (1 + degree[link])
-            rows[at(row), first + LINK_REWARD] = _mean(theirs.reward[link], 1, scales)
-            n_games = degree[link] * scales.rounds_counted
-            rows[at(row), first + LINK_PAYOFF] = _mean(theirs.cumulative_payoff[link], n_games, scales)
-            _count(rows, row, first + N_LINK_SCALARS, theirs.behavior[link])
-            _count(rows, row, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
-            first += N_LINK_SCALARS + 2 * scales.n_actions
-
-
-@inlined
-def _mean(payoff: float, n_games: int, scales: Scales) -> float:
-    """Cut to the bounds, which a lifetime's payoff can pass once some of the links that earned it are gone."""
-    return min(max(payoff / max(n_games, 1), scales.least), scales.most)
-
-
-@inlined
-def _count(rows: Floats, row: int, block: int, action: int) -> None:
-    if action != NONE:
-        rows[at(row), at(block + action)] += np.float32(1)
+    return Scales(spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *_payoff_bounds(spec))

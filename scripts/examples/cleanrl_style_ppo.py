@@ -30,14 +30,14 @@ def collect(env: Any, actor: nn.Module, critic: nn.Module, seed: int | None) -> 
         policy = Categorical(logits=actor(step["observation"]))
         step["action"] = policy.sample()
         step["log_prob"] = policy.log_prob(step["action"])
-        observations, rewards, _, _, info = env.step(step["action"].numpy())
-        steps.append(step | {"reward": torch.from_numpy(rewards).float()})
+        observations, rewards, died, _, info = env.step(step["action"].numpy())
+        steps.append(step | {"reward": torch.from_numpy(rewards).float(), "lives_on": torch.from_numpy(~died)})
 
     # The episode is truncated, not terminated, so the value of its last observation counts.
     next_value, advantage = critic(torch.from_numpy(observations)).squeeze(1), torch.zeros(env.num_envs)
     for step in reversed(steps):
         value = critic(step["observation"]).squeeze(1)
-        advantage = step["reward"] + DISCOUNT * (next_value + GAE_LAMBDA * advantage) - value
+        advantage = step["reward"] + DISCOUNT * step["lives_on"] * (next_value + GAE_LAMBDA * advantage) - value
         step["advantage"], step["target"], next_value = advantage, advantage + value, value
     return {name: torch.cat([step[name][step["active"]] for step in steps]) for name in steps[0]}
 

@@ -15,14 +15,17 @@ from stable_baselines3 import PPO
 
 import gcl_env
 from gcl_env import coordination_v0
+from gcl_env.adapters.sb3_training import LivingRolloutBuffer
+
+BASELINES = ["local_majority", "cascade", "collective_q", "follower"]
 
 
 def make_model(seed: int, **options: Any) -> PPO:
     env = coordination_v0.sb3_env(private_labels=True, reward="mean", **options)
     # SB3's defaults suit a handful of slots. With hundreds, one episode is plenty for an update.
     return PPO(
-        "MlpPolicy", env, n_steps=env.society.max_cycles, batch_size=env.num_envs * 4, n_epochs=4,
-        learning_rate=3e-3, gamma=0.5, seed=seed,
+        "MlpPolicy", env, n_steps=env.society.max_cycles, batch_size=env.num_envs * 2, n_epochs=4,
+        learning_rate=3e-3, gamma=0.5, seed=seed, rollout_buffer_class=LivingRolloutBuffer,
     )  # fmt: skip
 
 
@@ -47,7 +50,7 @@ def main(episodes: int, runs: int, seed: int, **options: Any) -> pd.DataFrame:
     start = time.process_time()
     model.learn(episodes * model.n_steps * model.n_envs)
     print(f"trained for {episodes} episodes in {time.process_time() - start:.0f} s of CPU time")
-    learners = {"ppo": frozen(model), "untrained": untrained, "collective_q": "collective_q", "follower": "follower"}
+    learners = {"ppo": frozen(model), "untrained": untrained} | {name: name for name in BASELINES}
     return evaluate(learners, runs, **options)
 
 

@@ -1,6 +1,6 @@
-"""TorchRL's PPO with one shared policy, on the fixed roster. Needs the `torchrl` extra.
+"""TorchRL's PPO with one shared policy, on four societies at once. Needs the `torchrl` extra.
 
-TorchRL's own mask takes every slot for an agent, so the `alive` column picks the steps to learn from.
+The `mask` of the agents picks the steps to learn from, so empty slots never enter a loss.
 """
 
 import argparse
@@ -8,21 +8,21 @@ import argparse
 import torch
 from tensordict import TensorDict
 from tensordict.nn import TensorDictModule, WrapModule
-from torchrl.envs import PettingZooWrapper
+from torchrl.envs import EnvBase
 from torchrl.modules import MLP, ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from gcl_env import coordination_v0
-from gcl_env.coordination.view.observations import ALIVE
 
 
-def make_env(seed: int) -> PettingZooWrapper:
-    society = coordination_v0.parallel_env(
-        network="small_world(n=20, k=6)", n_actions=3, max_agents=40, max_cycles=20,
-        private_labels=True, roster="fixed", reward="mean",
+def make_env(seed: int) -> EnvBase:
+    env = coordination_v0.torchrl_env(
+        societies=4, network="small_world(n=20, k=6)", n_actions=3, max_agents=40, max_cycles=20,
+        private_labels=True, reward="mean",
     )  # fmt: skip
-    return PettingZooWrapper(society, categorical_actions=True, seed=seed)
+    env.set_seed(seed)
+    return env
 
 
 def main(episodes: int, seed: int) -> list[float]:
@@ -30,8 +30,8 @@ def main(episodes: int, seed: int) -> list[float]:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     env = make_env(seed)
-    n_inputs = env.observation_spec["agent", "observation"].shape[-1]
-    n_actions = env.full_action_spec["agent", "action"].space.n
+    n_inputs = env.observation_spec["agents", "observation"].shape[-1]
+    n_actions = env.full_action_spec["agents", "action"].space.n
     actor = ProbabilisticActor(
         TensorDictModule(MLP(n_inputs, n_actions, num_cells=[64]), ["observation"], ["logits"]),
         in_keys=["logits"], distribution_class=torch.distributions.Categorical, return_log_prob=True,
@@ -42,17 +42,19 @@ def main(episodes: int, seed: int) -> list[float]:
     optimizer = torch.optim.Adam(ppo_loss.parameters(), lr=1e-2)
 
     def act(step: TensorDict) -> TensorDict:
-        actor(step["agent"])
+        actor(step["agents"])
         return step
 
     mean_rewards = []
     for _ in range(episodes):
         with torch.no_grad():
-            episode = env.rollout(env.max_cycles, WrapModule(act))
+            episode = env.rollout(env.society.max_cycles, WrapModule(act))
             # One trajectory for each slot, with time last.
-            slots = episode["agent"].set("next", episode["next", "agent"]).permute(1, 0)
+            slots = episode["agents"].set("next", episode["next", "agents"]).permute(0, 2, 1)
+            slots.rename_key_(("next", "life_done"), ("next", "done"))
+            slots.rename_key_(("next", "life_terminated"), ("next", "terminated"))
             estimate_advantage(slots)
-        living = slots[slots["observation"][..., ALIVE] == 1]
+        living = slots[slots["mask"]]
         for _ in range(8):
             losses = ppo_loss(living)
             optimizer.zero_grad()

@@ -1,14 +1,20 @@
 """The coordination game on a growing network. A change in its dynamics gets a new version suffix."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gymnasium.vector import AutoresetMode
 
+from gcl_env.adapters.arrays import ArrayEnv
+from gcl_env.adapters.options import takes_options
+from gcl_env.adapters.slots import BatchOptions
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.envs import overview
 from gcl_env.coordination.envs.batch import CoordinationBatch
+from gcl_env.coordination.envs.cast import CoordinationEnvOptions
+from gcl_env.coordination.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
 from gcl_env.coordination.envs.parallel import CoordinationEnv
 from gcl_env.coordination.envs.single_agent import SingleAgentEnv
 from gcl_env.coordination.world import Coordination
@@ -19,47 +25,54 @@ if TYPE_CHECKING:
     from gcl_env.adapters.torchrl import BatchEnv
 
 
-def parallel_env(**options: Any) -> CoordinationEnv:
+@takes_options(Coordination, CoordinationEnvOptions)
+def parallel_env(**options: Unpack[EnvKeywords]) -> CoordinationEnv:
     """The PettingZoo ParallelEnv."""
     return CoordinationEnv(**options)
 
 
-def env(**options: Any) -> TurnByTurn:
+@takes_options(Coordination, CoordinationEnvOptions)
+def env(**options: Unpack[EnvKeywords]) -> TurnByTurn:
     """The PettingZoo AEC env."""
     return TurnByTurn(parallel_env(**options))
 
 
-def array_env(**options: Any) -> CoordinationEngine:
+@takes_options(Coordination)
+def array_env(**options: Unpack[WorldKeywords]) -> ArrayEnv:
     """The array API, which steps many societies at once."""
-    Coordination.refuse_run_options(options)
-    return CoordinationEngine(Coordination(**options))
+    Coordination.refuse_run_options({**options})
+    return ArrayEnv(CoordinationEngine(Coordination(**options)), overview.states)
 
 
 single_agent_env = SingleAgentEnv
 """The Gymnasium env in which you play one agent. `gymnasium.make` finds the render modes only on a class."""
 
 
-def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Any) -> SlotVectorEnv:
+@takes_options(Coordination, BatchOptions, CoordinationEnvOptions, without="roster")
+def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpack[BatchKeywords]) -> SlotVectorEnv:
     """The Gymnasium VectorEnv, with one slot for each agent of each society."""
     return SlotVectorEnv(CoordinationBatch, autoreset_mode, **options)
 
 
-def sb3_env(**options: Any) -> "SlotVecEnv":
+@takes_options(Coordination, BatchOptions, CoordinationEnvOptions, without="roster")
+def sb3_env(**options: Unpack[BatchKeywords]) -> "SlotVecEnv":
     """The VecEnv for Stable-Baselines3, with one slot for each agent of each society. It needs the `sb3` extra."""
     from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(CoordinationBatch, **options)
 
 
-def torchrl_env(with_state: bool = False, **options: Any) -> "BatchEnv":
+@takes_options(Coordination, BatchOptions, CoordinationEnvOptions, without="roster")
+def torchrl_env(with_state: bool = False, **options: Unpack[BatchKeywords]) -> "BatchEnv":
     """The TorchRL env, whose batch is the societies. `with_state` adds their `state`. It needs the `torchrl` extra."""
     from gcl_env.adapters.torchrl import BatchEnv
 
     return BatchEnv(CoordinationBatch(False, **options), with_state)
 
 
-def rllib_env(config: Mapping[str, Any] | None = None, **options: Any) -> "GrowingMultiAgentEnv":
+@takes_options(Coordination, CoordinationEnvOptions)
+def rllib_env(config: Mapping[str, Any] | None = None, **options: Unpack[EnvKeywords]) -> "GrowingMultiAgentEnv":
     """The MultiAgentEnv for RLlib, which passes the options as `config`. It needs the `rllib` extra."""
     from gcl_env.adapters.rllib import GrowingMultiAgentEnv
 
-    return GrowingMultiAgentEnv(parallel_env(**{**(config or {}), **options}))
+    return GrowingMultiAgentEnv(CoordinationEnv(**{**(config or {}), **options}))

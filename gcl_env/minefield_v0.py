@@ -1,13 +1,18 @@
 """Minefield navigation. A change in its dynamics gets a new version suffix."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 from gymnasium.vector import AutoresetMode
 
+from gcl_env.adapters.arrays import ArrayEnv
+from gcl_env.adapters.options import EnvOptions, takes_options
+from gcl_env.adapters.slots import BatchOptions
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.minefield.engine import MinefieldEngine
+from gcl_env.minefield.envs import overview
 from gcl_env.minefield.envs.batch import MinefieldBatch
+from gcl_env.minefield.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
 from gcl_env.minefield.envs.parallel import MinefieldEnv
 from gcl_env.minefield.envs.single_agent import SingleAgentMinefield
 from gcl_env.minefield.world import Minefield
@@ -17,38 +22,44 @@ if TYPE_CHECKING:
     from gcl_env.adapters.torchrl import BatchEnv
 
 
-def parallel_env(**options: Any) -> MinefieldEnv:
+@takes_options(Minefield, EnvOptions)
+def parallel_env(**options: Unpack[EnvKeywords]) -> MinefieldEnv:
     """The PettingZoo ParallelEnv."""
     return MinefieldEnv(**options)
 
 
-def env(**options: Any) -> TurnByTurn:
+@takes_options(Minefield, EnvOptions)
+def env(**options: Unpack[EnvKeywords]) -> TurnByTurn:
     """The PettingZoo AEC env."""
     return TurnByTurn(parallel_env(**options))
 
 
-def array_env(**options: Any) -> MinefieldEngine:
+@takes_options(Minefield)
+def array_env(**options: Unpack[WorldKeywords]) -> ArrayEnv:
     """The array API, which steps many fields at once."""
-    return MinefieldEngine(Minefield(**options))
+    return ArrayEnv(MinefieldEngine(Minefield(**options)), overview.states)
 
 
 single_agent_env = SingleAgentMinefield
 """The Gymnasium env. It is the class itself, from which `gymnasium.make` reads the render modes."""
 
 
-def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Any) -> SlotVectorEnv:
+@takes_options(Minefield, BatchOptions, EnvOptions)
+def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpack[BatchKeywords]) -> SlotVectorEnv:
     """The Gymnasium VectorEnv, with one slot for each agent of each field."""
     return SlotVectorEnv(MinefieldBatch, autoreset_mode, **options)
 
 
-def sb3_env(**options: Any) -> "SlotVecEnv":
+@takes_options(Minefield, BatchOptions, EnvOptions)
+def sb3_env(**options: Unpack[BatchKeywords]) -> "SlotVecEnv":
     """The VecEnv for Stable-Baselines3, with one slot for each agent of each field. It needs the `sb3` extra."""
     from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(MinefieldBatch, **options)
 
 
-def torchrl_env(with_state: bool = False, **options: Any) -> "BatchEnv":
+@takes_options(Minefield, BatchOptions, EnvOptions)
+def torchrl_env(with_state: bool = False, **options: Unpack[BatchKeywords]) -> "BatchEnv":
     """The TorchRL env, whose batch is the fields. `with_state` adds their `state`. It needs the `torchrl` extra."""
     from gcl_env.adapters.torchrl import BatchEnv
 

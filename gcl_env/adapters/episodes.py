@@ -1,35 +1,18 @@
-"""What the envs of all worlds share: how they take options, seed their episodes and show them."""
+"""What the envs of all worlds share: how they seed their episodes and show them."""
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gcl_env.config.errors import InputError
-from gcl_env.config.options import Configured, option, unknown_option
 from gcl_env.config.seeds import SEED_LIMIT, checked_seed, checked_seeds
-from gcl_env.core.world import World
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
-
-
-class EnvOptions(Configured):
-    """The options that an env has beyond those of its world."""
-
-    render_mode: Literal["human", "rgb_array", "ansi"] | None = option(None, "what render() does")
-
-
-def split_options(given: dict[str, Any], own: type[Configured], world_class: type[World]) -> tuple[Any, Any]:
-    """The env's own options, and the world that the others describe."""
-    for key in given.keys() - own.options.keys() - world_class.options.keys():
-        raise unknown_option("option", key, [*own.options, *world_class.options])
-    world_class.refuse_run_options(given)
-    env_options = own(**{key: value for key, value in given.items() if key in own.options})
-    return env_options, world_class(**{key: value for key, value in given.items() if key not in own.options})
 
 
 def not_running(has_begun: bool) -> InputError:

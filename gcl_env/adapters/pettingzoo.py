@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import pettingzoo
 from gymnasium.spaces import Space
 
-from gcl_env.adapters.episodes import EnvOptions, EpisodeSeeds, Rendered, not_running, split_options
-from gcl_env.adapters.reset_options import check_reset_options
+from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
+from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.core.world import World
 from gcl_env.kernels.actions import checked_action

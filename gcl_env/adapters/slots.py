@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.adapters.episodes import EnvOptions, EpisodeSeeds, Rendered, not_running, split_options
-from gcl_env.adapters.reset_options import check_reset_options
+from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
+from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import stream_key

@@ -21,8 +21,8 @@ from gcl_env.config.user_code.loading import is_reference, load_reference
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}
-HOME_FINDERS: list[Callable[[str], str | None]] = []
-"""Each says, of an option that it knows, where that is given. The layers above fill this in."""
+HOME_FINDERS: list[Callable[[str, str], str | None]] = []
+"""Given who refused an option and its name, each may say where it belongs. The layers above fill this in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,12 @@ def part(default: Any, help: str, catalog: "Catalog") -> Any:
     return Option(default, help, read=catalog, lends_options=True)
 
 
-def unknown_option(what: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_option(owner: str, name: str, known: Iterable[str]) -> InputError:
     """The error for an option that is not among `known`. It says where the option belongs, or else what is near."""
     for find_home in HOME_FINDERS:
-        if home := find_home(name):
-            return UnknownOption(f"unknown {what} {shown(name)}: {home}")
-    return unknown(what, name, known, UnknownOption)
+        if home := find_home(owner, name):
+            return UnknownOption(f"unknown {owner} option {shown(name)}: {home}")
+    return unknown(f"{owner} option", name, known, UnknownOption)
 
 
 class Configured:
@@ -138,7 +138,7 @@ class Configured:
                     setattr(self, key, type(held)(**held.settings() | lent))
         for key in spare:
             if key not in known:
-                raise unknown_option(f"{self.name} option", key, known)
+                raise unknown_option(self.name, key, known)
 
     def __repr__(self) -> str:
         given = {key: as_text(value) for key, value in self.settings().items()}

@@ -47,13 +47,14 @@ class Coordination(TaskClass):
         return {"agents": [f"slot_{slot}" for slot in range(env.society.n_slots)]}
 
     def observation_spec(self, env: Any) -> Composite:
-        return env.observation_spec.select(("agents", "observation"))
+        rows = env.full_observation_spec_unbatched["agents", "observation"]
+        return Composite(agents=Composite(observation=rows, shape=rows.shape[:1]))
 
     def state_spec(self, env: Any) -> Composite:
-        return env.observation_spec.select("state")
+        return Composite(state=env.full_observation_spec_unbatched["state"])
 
     def action_spec(self, env: Any) -> Composite:
-        return env.full_action_spec
+        return env.full_action_spec_unbatched
 
     def info_spec(self, env: Any) -> None:
         return None

@@ -36,6 +36,8 @@ def main(episodes: int, seed: int) -> float:
     }
     settings = {"rollouts": steps, "learning_epochs": 2, "mini_batches": 1, "learning_rate": 3e-3}
     settings |= {"discount_factor": 0.5, "experiment": {"write_interval": 0, "checkpoint_interval": 0}}
+    for part in "learning_rate_scheduler", "observation_preprocessor", "state_preprocessor", "value_preprocessor":
+        settings[f"{part}_kwargs"] = {agent: {} for agent in agents}  # skrl 2.1 refuses its own defaults for these.
     ippo = IPPO(
         possible_agents=agents, models=dict.fromkeys(agents, models), cfg=settings,
         memories={agent: RandomMemory(memory_size=steps) for agent in agents},

@@ -20,7 +20,7 @@ def example(name, *needs):
 def test_sb3():
     table = example("sb3_ppo", "stable_baselines3")["main"](episodes=12, runs=10, seed=0, **EASY)
     consensus = table["mean_consensus", "mean"]
-    assert list(table.index) == ["ppo", "untrained", "collective_q", "follower"]
+    assert list(table.index) == ["ppo", "untrained", "local_majority", "cascade", "collective_q", "follower"]
     assert consensus["ppo"] > consensus["untrained"] + 0.2
 
 
@@ -29,7 +29,6 @@ def test_supersuit():
     assert np.mean([main(episodes=30, seed=seed) for seed in range(2)]) > 0.2  # Random play earns -1/3.
 
 
-@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
 def test_torchrl():
     from_file = example("torchrl_ppo", "torchrl")
     from torchrl.envs import check_env_specs

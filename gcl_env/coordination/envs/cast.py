@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.adapters.episodes import EnvOptions
+from gcl_env.adapters.options import EnvOptions
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import option
 from gcl_env.coordination.engine import CoordinationEngine

@@ -1,16 +1,19 @@
 """The coordination world as a Gymnasium env: the user plays one founder, and a learner plays everyone else."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 
 from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.options import takes_options
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import option
 from gcl_env.coordination.envs.cast import Cast, PaidOptions, read_others
+from gcl_env.coordination.envs.keywords import SingleAgentKeywords
 from gcl_env.coordination.envs.parallel import METADATA, CoordinationEnv
 from gcl_env.coordination.view.population import SocietyView
+from gcl_env.coordination.world import Coordination
 from gcl_env.kernels.arrays import NONE, Bools, Floats
 from gcl_env.learning.loading import LearnerSource
 
@@ -44,13 +47,14 @@ class _WithOthers(CoordinationEnv):
     cast_class = _OneAmongOthers
 
 
+@takes_options(Coordination, SingleAgentOptions)
 class SingleAgentEnv(gymnasium.Env[Floats, Any]):
     """You play one founder, until it dies or time is up. Each episode has a fresh learner, seeded as in `run`."""
 
     metadata = METADATA
 
-    def __init__(self, **options: Any) -> None:
-        self.society: Any = _WithOthers(**options | {"roster": "growing"})
+    def __init__(self, **options: Unpack[SingleAgentKeywords]) -> None:
+        self.society: Any = _WithOthers(**{**options} | {"roster": "growing"})
         self.render_mode, self.observation_parts = self.society.render_mode, self.society.observation_parts
         self.observation_space = self.society.core.spec.observation_space
         self.action_space = self.society.core.spec.action_space

@@ -1,23 +1,27 @@
 """The minefield as a Gymnasium env."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 
+from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.config.errors import InputError
 from gcl_env.kernels.arrays import Bools, Floats
+from gcl_env.minefield.envs.keywords import EnvKeywords
 from gcl_env.minefield.envs.parallel import MinefieldEnv
 from gcl_env.minefield.state import SUCCEEDED
+from gcl_env.minefield.world import Minefield
 
 AGENT = "agent_0"
 
 
+@takes_options(Minefield, EnvOptions)
 class SingleAgentMinefield(gymnasium.Env[Any, Any]):
     """The PettingZoo env's one agent. Infos hold `action_mask` and `is_success`."""
 
     metadata = MinefieldEnv.metadata
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: Unpack[EnvKeywords]) -> None:
         self.parallel = MinefieldEnv(**options)
         if self.parallel.world.n_agents != 1:
             raise InputError(f"the Gymnasium env has 1 agent, not {self.parallel.world.n_agents}: use parallel_env()")

@@ -98,7 +98,10 @@ class SlotVecEnv(VecEnv):
         rewards, dones = rewards.astype(np.float32)[self._seated], (terminations | truncations)[self._seated]
         was_active = self._active[self._seated]
 
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        # A dict for each empty slot would cost more than the step itself, so those share one.
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        for slot in np.flatnonzero(was_active).tolist():
+            infos[slot] = {}
         if "final_obs" in info:
             self._end_lives(infos, truncations, info)
         self._active = info["active"]

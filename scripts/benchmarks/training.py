@@ -44,8 +44,8 @@ def training() -> Section:
         rows.append(["`sb3_env` in a PPO training", "", f"**{share:.1%}** of its time", _aim("under 10%", share < 0.1)])
     method = f"""{SOCIETIES} societies of the default world take random actions on one core, and every step makes its
 observations. Rates count the steps of living agents only, by CPU time, in the best of {TRIES} episodes. Ours include
-their resets, and MAgent2's does not. The training is one update of SB3's PPO with `LivingRolloutBuffer`, on 8 societies,
-with the settings of `scripts/examples/sb3_ppo.py`."""
+their resets, and MAgent2's does not. The training is one update of SB3's PPO with `LivingRolloutBuffer`, on 8
+societies, with the settings of `scripts/examples/sb3_ppo.py`."""
     return Section("Training", method, ["path", "million agent-steps/s", "ratio", "target"], rows)
 
 

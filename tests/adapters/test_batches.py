@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from drivers import MORTAL, SMALL, policy
+from gymnasium.wrappers import vector as wrappers
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
@@ -246,3 +247,14 @@ def test_the_fields_report_the_success_of_their_runs():
         for field in np.flatnonzero(info.get("_success", [])[::2]):
             success.setdefault(field, info["success"][2 * field])
     assert [success[field] for field in range(20)] == result.success[:, 0].tolist() and result.success.any()
+
+
+@pytest.mark.parametrize("world", [coordination_v0, minefield_v0])
+def test_gymnasium_records_a_video(world, tmp_path):
+    pytest.importorskip("moviepy")
+    env = world.vector_env(societies=2, max_cycles=3, render_mode="rgb_array")
+    env = wrappers.RecordVideo(env, str(tmp_path / "videos"), record_first_only=True, disable_logger=True)
+    env.reset(seed=0), env.step(env.action_space.sample())
+    assert [frame.shape for frame in env.recorded_frames] == [(420, 420, 3)] * 2
+    env.close()
+    assert [path.suffix for path in (tmp_path / "videos").iterdir()] == [".mp4"]

@@ -42,3 +42,21 @@ def test_cleanrl_style():
     main = example("cleanrl_style_ppo", "torch")["main"]
     first, *_, last = np.mean([main(episodes=10, seed=seed, **EASY) for seed in range(2)], axis=0)
     assert last > first + 0.5
+
+
+def test_recurrent_ppo():
+    consensus = example("recurrent_ppo", "sb3_contrib")["main"](episodes=24, seed=0)
+    assert np.mean(consensus[-3:]) > np.mean(consensus[:3]) + 0.1
+
+
+def test_skrl():
+    assert example("skrl_ippo", "skrl")["main"](episodes=15, seed=0) > 0  # Random play earns -1/3.
+
+
+def test_benchmarl():
+    assert example("benchmarl_ippo", "benchmarl")["main"](updates=10, seed=0) > 0.2
+
+
+def test_agilerl():
+    payoffs = example("agilerl_ippo", "agilerl")["main"](episodes=30, seed=0)
+    assert np.mean(payoffs[-5:]) > np.mean(payoffs[:5]) + 0.3

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gcl_env.adapters.slots import BatchOptions
 from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
 from gcl_env.config.options import Option
-from gcl_env.coordination.envs.cast import CoordinationEnvOptions
+from gcl_env.coordination.envs.cast import CoordinationEnvOptions, PaidOptions
 from gcl_env.coordination.envs.single_agent import SingleAgentOptions
 from gcl_env.coordination.view.observations import MAX_WIDTH
 from gcl_env.core.memory import MAX_TABLE_CELLS
@@ -72,10 +73,9 @@ def kind_table(kinds: Mapping[str, Any]) -> str:
 def page() -> str:
     sections = {f"Options of the {env} world": option_table(world_class(env).options) for env in WORLDS}
     sections["Further options of the coordination envs"] = option_table(CoordinationEnvOptions.options)
-    own = {
-        name: held for name, held in SingleAgentOptions.options.items() if name not in CoordinationEnvOptions.options
-    }
+    own = {name: held for name, held in SingleAgentOptions.options.items() if name not in PaidOptions.options}
     sections["Further options of its single-agent env"] = option_table(own)
+    sections["Further options of the batched envs"] = option_table(BatchOptions.options)
     sections["Options of runs and comparisons"] = option_table(Sampling.options | Design.options)
     sections["Learners"] = kind_table(dict(built_in_learners()))
     sections |= {f"Kinds of {what}": kind_table(kinds) for what, kinds in catalogs().items()}

@@ -54,7 +54,9 @@ class SingleAgentEnv(gymnasium.Env[Floats, Any]):
     metadata = METADATA
 
     def __init__(self, **options: Unpack[SingleAgentKeywords]) -> None:
-        self.society: Any = _WithOthers(**{**options} | {"roster": "growing"})
+        if options.get("roster") == "fixed":  # With one agent there is nothing to list.
+            del options["roster"]
+        self.society: Any = _WithOthers(**options)
         self.render_mode, self.observation_parts = self.society.render_mode, self.society.observation_parts
         self.observation_space = self.society.core.spec.observation_space
         self.action_space = self.society.core.spec.action_space

@@ -1,4 +1,4 @@
-"""AgileRL's IPPO on the fixed roster. Names that share the prefix `agent` share a policy. Needs `agilerl`.
+"""AgileRL's IPPO on the fixed roster. Names that share the prefix `agent` share a policy. Needs `agilerl`, `peft`.
 
 AgileRL passes empty slots on as if they were agents, so a tight `max_agents` keeps them few.
 """

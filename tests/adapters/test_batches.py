@@ -27,10 +27,10 @@ class Alone:
     handles_turnover = True
 
     def reset(self, spec, seeds):
-        assert len(seeds) == 1
+        [self.seed] = seeds
 
     def act(self, view):
-        return view.behavior
+        return (view.behavior + self.seed % 3) % 3
 
     def learn(self, view):
         pass

@@ -11,6 +11,7 @@ from gcl_env.config.options import option
 from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.envs.rewards import REWARDS, Reward, Tally, checked_reward, rewards_of
 from gcl_env.coordination.options import CoordinationOptions
+from gcl_env.coordination.rules.rewiring import STAY
 from gcl_env.coordination.view.choices import checked_choices
 from gcl_env.coordination.view.group import GroupView
 from gcl_env.coordination.view.population import SocietyView
@@ -85,14 +86,13 @@ class Cast:
         if self._others is None:
             self.core.step(actions)
             return
-        view, own = self.core.view, checked_choices(actions, self.yours)
-        choices = np.zeros((2, view.n_agents), np.int32)
-        for rows, (chosen, wishes) in (
-            (slice(None), checked_choices(self._others.act(view), view)),
-            (self.yours.rows, own),
-        ):
-            choices[0, rows], choices[1, rows] = chosen, 0 if wishes is None else wishes
-        self.core.step(choices.T if view.spec.chooses_links else choices[0])
+        view, (own_actions, own_wishes) = self.core.view, checked_choices(actions, self.yours)
+        actions, wishes = checked_choices(self._others.act(view), view)
+        actions[self.yours.rows] = own_actions
+        if view.spec.chooses_links:
+            actions = np.column_stack([actions, np.full_like(actions, STAY) if wishes is None else wishes])
+            actions[self.yours.rows, 1] = STAY if own_wishes is None else own_wishes
+        self.core.step(actions)
 
     def settle(self) -> tuple[Floats, Ints | None]:
         """After `play`: the rewards of the user's agents who acted, and which of them live on, or None if all do.
@@ -109,7 +109,12 @@ class Cast:
 
     def observe(self, rows: Floats, places: Ints | None = None) -> None:
         """Write the observations of the user's agents into these places of a matrix of zeros, or its first rows."""
-        self.core.world.observation.write(rows, self.yours, places)
+        if self._others is None:
+            self.core.world.observation.write(rows, self.yours, places)
+        else:  # Everyone's take less time than a group's own arrays of links.
+            rows[slice(self.yours.n_agents) if places is None else places] = self.core.view.observations[
+                self.yours.rows
+            ]
 
     def measures(self) -> dict[str, Floats]:
         return self._tally.measures(self.core.max_cycles, self.core.state)

@@ -68,11 +68,18 @@ class SingleAgentEnv(gymnasium.Env[Floats, Any]):
         return observations[f"agent_{self.agent}"], {}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        if not self.society.agents:
-            raise not_running(self.society.episode_seed is not None)
-        name = f"agent_{self.agent}"
-        observation, reward, terminated, truncated, info = (part[name] for part in self.society.step({name: action}))
-        return observation, reward, terminated, truncated, info
+        society, cast = self.society, self.society.cast
+        if not society.agents:
+            raise not_running(society.episode_seed is not None)
+        cast.play([action])
+        agents, society.agents = society.agents, []  # If no reward or observation can be made, the episode is over.
+        reward, is_alive = cast.settle()[0].item(), cast.yours.n_agents == 1
+        rows = np.zeros((1, *cast.core.spec.observation_space.shape), np.float32)
+        cast.observe(rows)
+        society.refresh_window()
+        if is_alive and not cast.core.done:
+            society.agents = agents
+        return rows[0], reward, not is_alive, is_alive and cast.core.done, society.last_info()
 
     def render(self) -> Any:
         return self.society.render()

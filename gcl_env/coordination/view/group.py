@@ -14,13 +14,17 @@ class GroupView(SocietyView):
     def __init__(self, whole: SocietyView, is_member: Bools) -> None:
         super().__init__(whole._state, whole.spec)
         self._whole, self._is_member = whole, is_member
-        self.rows, self._links = np.flatnonzero(is_member), np.flatnonzero(is_member.repeat(whole.degree))
-        self.n_agents, self.n_links = len(self.rows), len(self._links)
+        self.rows = is_member.nonzero()[0]
+        self.n_agents, self.n_links = len(self.rows), int(self.degree.sum())
         if not self.spec.has_turnover:
             self.link_capacity = self.n_links
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GroupView, (self._whole, self._is_member)
+
+    @read_only
+    def _links(self) -> Ints:
+        return np.flatnonzero(self._is_member.repeat(self._whole.degree))
 
     @read_only
     def offsets(self) -> Ints:

@@ -19,7 +19,7 @@ class GrowingMultiAgentEnv(MultiAgentEnv):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observations, infos = self.society.reset(seed=seed, options=options)
         self._declare_spaces()  # A larger first graph adds possible agents.
-        self.agents = list(observations)
+        self.agents, self._anyone_died = list(observations), False
         return observations, infos
 
     def step(self, action_dict: Any) -> tuple[Any, Any, Any, Any, Any]:
@@ -27,6 +27,10 @@ class GrowingMultiAgentEnv(MultiAgentEnv):
         self.agents = list(observations)
         ended = not self.society.agents
         truncated = ended and any(truncations.values())
+        self._anyone_died |= any(terminations.values())
+        if truncated and self._anyone_died:
+            # Given each agent's own flag, RLlib would take the episode for terminated, and bootstrap no survivor.
+            truncations = dict.fromkeys(truncations, False)
         terminations["__all__"], truncations["__all__"] = ended and not truncated, truncated
         return observations, rewards, terminations, truncations, infos
 

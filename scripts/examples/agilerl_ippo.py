@@ -1,6 +1,6 @@
-"""AgileRL's IPPO on the fixed roster. Names that share the prefix `agent` share a policy. Needs `agilerl`, `peft`.
+"""AgileRL's IPPO on the vector env, whose slots it takes for many copies of one agent. Needs `agilerl` and `peft`.
 
-AgileRL passes empty slots on as if they were agents, so a tight `max_agents` keeps them few.
+AgileRL takes every slot for an agent, so this world has no births.
 """
 
 import argparse
@@ -12,13 +12,7 @@ from agilerl.algorithms import IPPO
 
 from gcl_env import coordination_v0
 
-WORLD: dict[str, Any] = {
-    "network": "small_world(n=12, k=4)", "n_actions": 3, "max_agents": 14, "max_cycles": 20, "private_labels": True,
-}  # fmt: skip
-
-
-def batch_of_one(by_agent: dict[str, Any]) -> dict[str, np.ndarray]:
-    return {agent: np.array([value]) for agent, value in by_agent.items()}
+AGENT = "agent_0"
 
 
 def main(episodes: int, seed: int) -> list[float]:
@@ -26,22 +20,23 @@ def main(episodes: int, seed: int) -> list[float]:
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     np.random.seed(seed)
-    env = coordination_v0.parallel_env(roster="fixed", reward="mean", **WORLD)
-    agents = env.possible_agents
-    spaces = list(env.observation_spaces.values()), list(env.action_spaces.values())
-    ippo = IPPO(*spaces, agents, batch_size=70, lr=3e-3, gamma=0.5)
+    env: Any = coordination_v0.vector_env(
+        societies=4, network="small_world(n=20, k=6)", n_actions=3, max_cycles=20, reproduction=False,
+        private_labels=True, reward="mean",
+    )  # fmt: skip
+    ippo = IPPO([env.single_observation_space], [env.single_action_space], [AGENT], batch_size=400, lr=3e-3, gamma=0.5)
 
-    payoffs, not_done = [], batch_of_one(dict.fromkeys(agents, 0.0))
+    payoffs, not_done = [], np.zeros(env.num_envs)
     for episode in range(episodes):
-        seen, steps = batch_of_one(env.reset(seed=None if episode else seed)[0]), []
-        while env.agents:
-            actions, log_probs, _, values = ippo.get_action(seen)
-            after, rewards, _, _, infos = env.step({agent: actions[agent].item() for agent in agents})
-            steps.append((seen, actions, log_probs, batch_of_one(rewards), not_done, values))
-            seen = batch_of_one(after)
-        columns = [{agent: [step[agent] for step in column] for agent in agents} for column in zip(*steps, strict=True)]
-        ippo.learn((*columns, seen, not_done))  # The episode is truncated, so the last observations' values count.
-        payoffs.append(infos["agent_0"]["payoff"])
+        (seen, info), steps = env.reset(seed=None if episode else seed), []
+        while info["active"].any():
+            actions, log_probs, _, values = (part[AGENT] for part in ippo.get_action({AGENT: seen}))
+            after, rewards, _, _, info = env.step(actions.ravel())
+            steps.append((seen, actions, log_probs, rewards, not_done, values))
+            seen = after
+        # The episode is truncated, not terminated, so the value of its last observation counts.
+        ippo.learn(tuple({AGENT: part} for part in (*map(list, zip(*steps, strict=True)), seen, not_done)))
+        payoffs.append(float(info["payoff"].mean()))
     return payoffs
 
 

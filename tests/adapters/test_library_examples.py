@@ -58,5 +58,5 @@ def test_benchmarl():
 
 
 def test_agilerl():
-    payoffs = example("agilerl_ippo", "agilerl")["main"](episodes=30, seed=0)
+    payoffs = example("agilerl_ippo", "agilerl")["main"](episodes=15, seed=0)
     assert np.mean(payoffs[-5:]) > np.mean(payoffs[:5]) + 0.3

@@ -96,7 +96,7 @@ class Growing(Driver):
         return dict.fromkeys(self.env.agents, 0) | {f"agent_{n}": a for n, a in zip(self.numbers, actions, strict=True)}
 
     def step(self, actions):
-        returned = self.env.step(self.by_name(actions))
+        self.returned = returned = self.env.step(self.by_name(actions))
         self.handed_out = list(returned[0].values())
         columns = ([by_agent[agent] for agent in returned[0]] for by_agent in returned[:4])
         return self.moved(numbers_of(returned[0]), *columns)
@@ -143,6 +143,10 @@ class Rllib(Growing):
 
     def __init__(self, **options):
         self.env = coordination_v0.rllib_env(options)
+
+    def step(self, actions):
+        step = super().step(actions)
+        return step._replace(truncated=step.truncated | self.returned[3]["__all__"])
 
 
 class Vector(Driver):

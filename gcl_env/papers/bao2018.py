@@ -1,9 +1,10 @@
 """The four experiments of Bao, Wuyun and Banzhaf (ALIFE 2018), and the claims that they draw from them."""
 
 from functools import cache, partial
+from pathlib import Path
 
 from gcl_env.kernels.arrays import Floats
-from gcl_env.papers import Claim, Findings
+from gcl_env.papers import Claim, Experiment, Findings, Study
 from gcl_env.papers.judging import METHOD, claim, exceeds
 from gcl_env.stats.intervals import median_interval
 from gcl_env.stats.measures import SHARE, Measure
@@ -14,7 +15,7 @@ from gcl_env.studies.reporting.curves import plot_conditions
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""
 
-# Each condition is a learner and a scenario of coordination.toml.
+# Each condition is a learner and a scenario of bao2018.toml.
 FULL = "collective_q", "full"
 TWO, TWENTY = ("collective_q", "2 actions"), ("collective_q", "20 actions")
 NO_REPRODUCTION, NO_IMITATION = ("collective_q", "no reproduction"), ("collective_q", "no imitation")
@@ -24,7 +25,7 @@ LOCAL, GLOBAL = ("collective_q", "4 actions"), ("collective_q(exploration=global
 MUTATION_ALONE = "collective_q(exploration=off)", "4 actions"
 NEITHER = "collective_q(exploration=off)", "4 actions, no mutation"
 
-EXPERIMENTS = {
+FIGURES = {
     "actions": ("Number of actions (Fig. 2)", {"2 actions": TWO, "10 actions": FULL, "20 actions": TWENTY}),
     "ablations": (
         "Leaving out one mechanism (Fig. 3)",
@@ -53,30 +54,33 @@ EXPERIMENTS = {
 }
 
 
-def findings(comparison: Comparison) -> Findings:
+def findings(comparison: Comparison, local: Comparison) -> Findings:
     figures = {}
-    for name, (title, conditions) in EXPERIMENTS.items():
+    for name, (title, conditions) in FIGURES.items():
         figure = plot_conditions(comparison, "consensus", title, conditions)
         figure.axes[0].set_ylim(0, 1.02)
         figures[name] = f"{title}: mean consensus over runs, with its 95% band.", figure
-    return Findings(_claims(comparison), figures, METHOD)
+    return Findings(claims(comparison, local), figures, METHOD)
 
 
-def _claims(comparison: Comparison) -> list[Claim]:
+def claims(comparison: Comparison, local: Comparison) -> list[Claim]:
+    """`local` has more runs of the condition LOCAL."""
     higher = partial(exceeds, Measure(within=SHARE))
+    # A reading may set an option of the learners, which then shows in their labels.
+    named = {(each["family"], each["scenario"]): (each["learner"], each["scenario"]) for each in comparison.conditions}
 
     def mean(condition: tuple[str, str]) -> Floats:
-        return comparison.values("mean_consensus", *condition)
+        return comparison.values("mean_consensus", *named[condition])
 
     def final(condition: tuple[str, str]) -> Floats:
-        return comparison.values("final_consensus", *condition)
+        return comparison.values("final_consensus", *named[condition])
 
     def median_time(condition: tuple[str, str]) -> str:
-        return number(median_interval(comparison.values("time_to_90", *condition)).value, is_time=True)
+        return number(median_interval(comparison.values("time_to_90", *named[condition])).value, is_time=True)
 
     @cache
     def early(condition: tuple[str, str]) -> Floats:
-        return comparison.result(*condition).consensus[:, 9]
+        return comparison.result(*named[condition]).consensus[:, 9]
 
     return [
         claim(
@@ -112,7 +116,11 @@ def _claims(comparison: Comparison) -> list[Claim]:
         ),
         claim(
             "Fig. 4: local exploration ends near 100%, and global exploration lower but above 90%.",
-            higher("final consensus, local and the bar of 0.99", final(LOCAL), 0.99),
+            higher(
+                f"final consensus in {len(local.runs):,} runs, local and the bar of 0.99",
+                local.values("final_consensus"),
+                0.99,
+            ),
             higher("local and global", final(LOCAL), final(GLOBAL)),
             higher("global and the bar of 0.9", final(GLOBAL), 0.9),
         ),
@@ -126,3 +134,10 @@ def _claims(comparison: Comparison) -> list[Claim]:
             higher("final consensus", final(FULL), final(LEARNING_ALONE)),
         ),
     ]
+
+
+STUDIES = {
+    "": Study(Path(__file__).with_suffix(".toml")),
+    "local": Study(Path(__file__).with_name("bao2018_local.toml")),
+}
+EXPERIMENTS = [Experiment(findings, STUDIES)]

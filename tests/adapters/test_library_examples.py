@@ -20,7 +20,7 @@ def example(name, *needs):
 def test_sb3():
     table = example("sb3_ppo", "stable_baselines3")["main"](episodes=12, runs=10, seed=0, **EASY)
     consensus = table["mean_consensus", "mean"]
-    assert list(table.index) == ["ppo", "untrained", "collective_q", "follower"]
+    assert list(table.index) == ["ppo", "untrained", "local_majority", "cascade", "collective_q", "follower"]
     assert consensus["ppo"] > consensus["untrained"] + 0.2
 
 
@@ -29,7 +29,6 @@ def test_supersuit():
     assert np.mean([main(episodes=30, seed=seed) for seed in range(2)]) > 0.2  # Random play earns -1/3.
 
 
-@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
 def test_torchrl():
     from_file = example("torchrl_ppo", "torchrl")
     from torchrl.envs import check_env_specs
@@ -43,3 +42,21 @@ def test_cleanrl_style():
     main = example("cleanrl_style_ppo", "torch")["main"]
     first, *_, last = np.mean([main(episodes=10, seed=seed, **EASY) for seed in range(2)], axis=0)
     assert last > first + 0.5
+
+
+def test_recurrent_ppo():
+    consensus = example("recurrent_ppo", "sb3_contrib")["main"](episodes=24, seed=0)
+    assert np.mean(consensus[-3:]) > np.mean(consensus[:3]) + 0.1
+
+
+def test_skrl():
+    assert example("skrl_ippo", "skrl")["main"](episodes=15, seed=0) > 0  # Random play earns -1/3.
+
+
+def test_benchmarl():
+    assert example("benchmarl_ippo", "benchmarl")["main"](updates=10, seed=0) > 0.2
+
+
+def test_agilerl():
+    payoffs = example("agilerl_ippo", "agilerl")["main"](episodes=15, seed=0)
+    assert np.mean(payoffs[-5:]) > np.mean(payoffs[:5]) + 0.3

@@ -18,7 +18,7 @@ from typing import Any, Protocol, TypeVar
 
 from tqdm.auto import tqdm
 
-from gcl_env.config.user_code.loading import pack
+from gcl_env.config.user_code.loading import StaysInProcess, pack
 from gcl_env.kernels.compiling import compiled_since
 from gcl_env.running.processes import Processes, may_start_processes
 
@@ -152,6 +152,8 @@ class _Lanes:
     def _send_away(self, processes: Processes) -> None:
         try:
             packed = pack(self.jobs[self.waiting[0]])
+        except StaysInProcess:
+            self.portable = False
         except (pickle.PicklingError, TypeError) as error:
             warnings.warn(f"staying in one process, as the job cannot be pickled: {error}", stacklevel=2)
             self.portable = False

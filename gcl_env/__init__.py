@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
     from gcl_env.learning.loading import make_learner as make_learner
+    from gcl_env.learning.policies.policy import Policy as Policy
     from gcl_env.running.checking import check_learner as check_learner
     from gcl_env.running.runs import run as run
     from gcl_env.running.training import train as train
@@ -26,6 +27,7 @@ _HOMES = {
     "AgentMemory": "gcl_env.core.memory",
     "LinkMemory": "gcl_env.core.memory",
     "Mixed": "gcl_env.coordination.mixed",
+    "Policy": "gcl_env.learning.policies.policy",
     "check_learner": "gcl_env.running.checking",
     "compare": "gcl_env.studies.api",
     "load": "gcl_env.studies.api",

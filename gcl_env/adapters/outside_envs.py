@@ -9,6 +9,7 @@ import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo.utils.conversions import aec_to_parallel
 
+from gcl_env.adapters.pettingzoo import TurnByTurn, WorldEnv
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.core.engine import Engine
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
@@ -73,6 +74,12 @@ class TurnBasedPlay(ParallelPlay):
 
     def _turn(self) -> Reports:
         return {self.env.agent_selection: Report(*self.env.last())} if self.env.agents else {}
+
+
+def own_world_env(env: Any) -> WorldEnv | None:
+    """The env, if it is one of this library's whose episode is a whole run, and no wrapper changes it."""
+    env = env.env if isinstance(env, TurnByTurn) else env
+    return env if isinstance(env, WorldEnv) and not isinstance(env.core.spec, TrialSpec) else None
 
 
 def play_of(env: Any) -> GymnasiumPlay:

@@ -8,7 +8,7 @@ from typing import Any
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, in_force
 from gcl_env.isolation.copying import Copier
-from gcl_env.isolation.sharing import Watch
+from gcl_env.isolation.sharing import ModelWatch, Watch
 from gcl_env.isolation.survey import Survey
 from gcl_env.isolation.turnover import check_prepared
 
@@ -25,7 +25,7 @@ class Isolation:
         self._tools: tuple[Watch, Copier] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Isolation, (self.name, self.given, self.options, self.adapter)
+        return type(self), (self.name, self.given, self.options, self.adapter)
 
     def __deepcopy__(self, copies: dict[int, Any]) -> "Isolation":
         return self
@@ -41,9 +41,11 @@ class Isolation:
     def _surveyed(self) -> tuple[Watch, Copier]:
         if self._tools is None:  # A cached_property has a lock of its own, and two locks can block each other.
             with USERS_CODE:
-                survey = Survey((self.given, self.options))
-                self._tools = self._tools or (Watch(self.name, survey), Copier(survey))
+                self._tools = self._tools or (watch := self._new_watch(), Copier(watch.survey))
         return self._tools
+
+    def _new_watch(self) -> Watch:
+        return Watch(self.name, Survey((self.given, self.options)))
 
     def make(self) -> Any:
         if self.adapter:
@@ -62,6 +64,13 @@ class Isolation:
         """Watch calls 1, 2, 4, 8 and so on, since between the calls of their own loop users may change anything."""
         count = self._calls[method] = self._calls[method] + 1
         return self.watch.unchanged() if count.bit_count() == 1 else _NOTHING
+
+
+class ModelIsolation(Isolation):
+    """For something whose `function` all runs share."""
+
+    def _new_watch(self) -> Watch:
+        return ModelWatch(self.name, Survey(self.given.function), self.given.function)
 
 
 class Isolated:
@@ -134,7 +143,7 @@ class Isolated:
         """Reset it, and return the generators that may still not follow from the seeds."""
 
         def is_foreign(held: Any) -> bool:
-            return held is self._engine or held is spec or type(held) in (Isolated, Isolation)
+            return held is self._engine or held is spec or issubclass(type(held), Isolated | Isolation)
 
         copier = self._isolation.copier
         in_force().reseed(earlier := copier.held_by(learner, is_foreign))

@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.user_code.global_generators import USERS_CODE
-from gcl_env.isolation.contents import Contents
+from gcl_env.isolation.contents import Contents, Skimmed
+from gcl_env.isolation.remembered import Remembered
 from gcl_env.isolation.survey import Place, Survey
 
 QUICK_BYTES = 100_000
@@ -23,12 +24,13 @@ class SharedStateError(InputError):
     def __str__(self) -> str:
         return (
             f"{self.args[0]} changes {self.args[1]}, which all its agents and runs share, so they would not be "
-            "independent. Keep what changes in the instance: assign it to self in __init__ or reset. "
-            "For what is only worked out or loaded once, use functools.cache"
+            f"independent. {self.args[2]}. For what is only worked out or loaded once, use functools.cache"
         )
 
 
 class Watch:
+    advice = "Keep what changes in the instance: assign it to self in __init__ or reset"
+
     def __init__(self, name: str, survey: Survey) -> None:
         self.name, self.survey = name, survey
         self._quick: list[Place] | None = None
@@ -80,14 +82,33 @@ class Watch:
 
     def _refuse(self, labels: list[str]) -> None:
         if labels:
-            raise SharedStateError(self.name, " and ".join(dict.fromkeys(labels)))
+            raise SharedStateError(self.name, " and ".join(dict.fromkeys(labels)), self.advice)
 
     def _measure(self, place: Place) -> tuple[int, int]:
         """Its digest and its size."""
         if (value := place.read()) is None:
             return 0, 0
-        contents = Contents(value, self.survey.packages)
+        contents = self._contents(value)
         return contents.digest, contents.object_bytes + contents.array_bytes
+
+    def _contents(self, value: Any) -> Contents:
+        return Contents(value, self.survey.packages)
+
+
+class ModelWatch(Watch):
+    """For a model that is shared instead of copied. It is watched too, but the clients that it uses may change."""
+
+    advice = "Let it take each agent's state as a second argument, and return (actions, state)"
+
+    def __init__(self, name: str, survey: Survey, model: Any) -> None:
+        super().__init__(name, survey)
+        self.model = model
+        survey.places.append(Place("its own attributes or weights", self, lambda: model))
+        held = Skimmed(model, survey.packages).generators
+        survey.generators += [each for each in held if each not in survey.generators]
+
+    def _contents(self, value: Any) -> Contents:
+        return Remembered(value, self.survey, self.model, live_clients=True)
 
 
 def _cached_values(cache: Any) -> list[Any]:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
+from gcl_env.config.errors import InputError, InputTypeError
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.core.memory import RollCall
 from gcl_env.isolation.isolated import Isolation
+from gcl_env.isolation.remembered import Remembered
 from gcl_env.learning.instances import Births, wanted_by
 
 
@@ -78,12 +79,38 @@ class Frozen:
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         rng = np.random.default_rng([stream_key(seed, "learner") for seed in seeds])
         # A network with a memory must begin each run without one.
-        self.policy = self.isolation.copier.copy(self.isolation.given)
+        try:
+            self.policy = self.isolation.copier.copy(self.isolation.given)
+        except (TypeError, RuntimeError) as error:  # A lock or a socket, or a tensor that training has left behind.
+            raise InputTypeError(
+                f"each run needs its own copy of {self.isolation.name}, which cannot be made. "
+                f"Give gcl_env.Policy({self.isolation.name}) instead, which shares it"
+            ) from error
         in_force().reseed(self.isolation.copier.generators_in(self.policy))
         self.extras = dict.fromkeys(self.wanted, rng)
+        may_mix_up = getattr(spec, "has_turnover", False) and not getattr(self.policy, "handles_turnover", False)
+        self._roll: RollCall | None = RollCall() if may_mix_up else None
+        self._at_first = self._memory() if may_mix_up else 0
 
     def act(self, view: Any) -> Any:
-        actions = self.policy(view.observations.copy(), **self.extras)  # Torch wants arrays it may write to.
+        if self._roll and self._roll.survivors(view) is not None and self._memory() != self._at_first:
+            raise InputError(
+                f"{self.isolation.name} keeps something between calls, but an agent has died and the rows have moved, "
+                "so it could take one agent's memory for another's. Let it take the state as a second argument and "
+                "return (actions, state), and give it as gcl_env.Policy(...). If it keeps nothing by row, set "
+                "handles_turnover = True on it"
+            )
+        try:
+            actions = self.policy(view.observations.copy(), **self.extras)  # Torch wants arrays it may write to.
+        except (TypeError, AttributeError) as error:
+            error.add_note(
+                "A model that takes tensors or a state, or that returns logits, needs gcl_env.Policy(model)."
+            )
+            raise
+        if hasattr(actions, "detach"):
+            actions = actions.detach().cpu()
+        if getattr(actions, "ndim", 0) == 2 and np.asarray(actions).dtype.kind == "f" and (actions % 1).any():
+            raise InputError(f"{self.isolation.name} must return actions. For logits, give gcl_env.Policy(model)")
         if isinstance(actions, int | np.integer):
             raise InputError(
                 f"a frozen policy gets all {view.n_agents} observations as the rows of one matrix, "
@@ -93,3 +120,6 @@ class Frozen:
 
     def learn(self, view: Any) -> None:
         pass
+
+    def _memory(self) -> int:
+        return Remembered(self.policy, self.isolation.watch.survey, self.policy).digest

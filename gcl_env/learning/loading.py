@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, partial
@@ -18,9 +18,11 @@ from gcl_env.config.options import Configured, as_text
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
-from gcl_env.isolation.isolated import Isolated, Isolation, unwrapped
+from gcl_env.isolation.isolated import Isolated, Isolation, ModelIsolation, unwrapped
 from gcl_env.isolation.turnover import unprepared_for_turnover
 from gcl_env.learning.forms import Frozen, PerAgent
+from gcl_env.learning.policies.playing import PolicyPlayer
+from gcl_env.learning.policies.policy import Policy, is_from_sb3
 from gcl_env.learning.protocol import Learner, is_batched
 
 ENTRY_POINT_GROUP = "gcl_env.learners"
@@ -40,6 +42,18 @@ class LearnerSource:
     unprepared: str | None = None
     """The user's class, if any, that keeps it out of worlds with turnover."""
     has_records: bool = False
+    envs: Sequence[str] | None = None
+    """The worlds that it can play, if it names them."""
+
+    def playing(self, env: str | None) -> "LearnerSource":
+        if env is not None and self.envs is not None and env not in self.envs:
+            raise InputError(f"{self.label} cannot play {env}, only {' and '.join(self.envs)}")
+        return self
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it may use a live client, which makes each finished run worth keeping."""
+        return isinstance(self.isolation, ModelIsolation) and not self.isolation.given.is_network
 
     def __repr__(self) -> str:
         return self.label
@@ -53,8 +67,10 @@ def make_learner(learner: Any, **options: Any) -> Learner:
 def learner_source(given: Any, env: str | None = None, options: dict[str, Any] | None = None) -> LearnerSource:
     """Resolve and check a learner, so that a mistake in it shows before any run starts."""
     if isinstance(given, LearnerSource):
-        return given
+        return given.playing(env)
     given, options = unwrapped(given), dict(options or {})
+    if isinstance(given, PolicyPlayer) or is_from_sb3(given):
+        given = given.policy if isinstance(given, PolicyPlayer) else Policy(given)
     expression = learner_expression(given, options)
     if isinstance(given, str):
         name, written = parse_call(given)
@@ -68,10 +84,14 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     label = format_call(name, {key: as_text(value) for key, value in options.items()})
     build, isolation = _builder(given, name, options)
     sample = unwrapped(build())
-    if env is not None and env not in (envs := getattr(sample, "envs", [env])):
-        raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
     unprepared, has_records = unprepared_for_turnover(sample), hasattr(sample, "records")
-    return LearnerSource(label, build, is_batched(sample), isolation, expression, unprepared, has_records)
+    batched, envs = is_batched(sample), getattr(sample, "envs", None)
+    return LearnerSource(label, build, batched, isolation, expression, unprepared, has_records, envs).playing(env)
+
+
+def as_handed_back(learner: Any) -> Any:
+    """A learner for a population comes back as the user's own object. An adapter needs its isolation to go on."""
+    return learner if isinstance(unwrapped(learner), PerAgent | Frozen | PolicyPlayer) else unwrapped(learner)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:
@@ -108,11 +128,14 @@ def load_registered(name: str) -> Any:
 
 def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[], Learner], Isolation | None]:
     def isolated(given: Any, options: dict[str, Any], adapter: Any = None) -> tuple[Any, Isolation]:
-        isolation = Isolation(name, given, options, adapter)
+        isolation = (ModelIsolation if adapter is PolicyPlayer else Isolation)(name, given, options, adapter)
         return partial(Isolated, isolation), isolation
 
     if isinstance(given, PerAgent | Frozen):  # As `train` and `make_learner` return them.
         return isolated(given.isolation.given, given.isolation.options, type(given))
+    if isinstance(given, Policy):
+        _check_options(lambda: None, name, options)
+        return isolated(given, {}, PolicyPlayer)
     if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
         given, options = given.func, given.keywords | options
     is_class = isinstance(given, type)
@@ -121,7 +144,7 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[
     if not is_policy and not hasattr(given, "act"):
         raise InputTypeError(
             f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
-            "or a function from observations to actions"
+            "a function from observations to actions, or a gcl_env.Policy"
         )
     if options:
         _check_options(given if is_class or is_policy else lambda: None, name, options)

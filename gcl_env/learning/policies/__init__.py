@@ -1,0 +1,1 @@
+"""Trained models and live clients as learners that never learn."""

@@ -23,6 +23,8 @@ FINAL_ACTIONS = "final_actions"
 """The record with a column for each node of a network."""
 NODE_LABELS = "node_labels"
 """The entry that names those columns. It comes with the records, and a Result keeps it apart as `nodes`."""
+LEARNERS = "kept learners"
+"""Likewise for `learners`, which `run(keep_learners=True)` fills."""
 
 
 @dataclass(eq=False, repr=False)
@@ -35,6 +37,7 @@ class Result(ABC):
     seeds: list[int]
     records: Records
     nodes: NDArray[np.object_] | None = field(init=False)
+    learners: list[Any] = field(init=False)
     recipe: Recipe = field(init=False)
     """Set by whoever hands the result to a user."""
 
@@ -47,6 +50,7 @@ class Result(ABC):
     def __post_init__(self) -> None:
         self.records = dict(self.records)
         self.nodes = self.records.pop(NODE_LABELS, None)
+        self.learners = list(self.records.pop(LEARNERS, ()))
 
     @classmethod
     def meaning(cls, measure: str) -> Measure:

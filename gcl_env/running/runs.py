@@ -3,17 +3,19 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.config.user_code.global_generators import in_force
-from gcl_env.core.result import Records, joined
+from gcl_env.core.result import LEARNERS, Records, joined
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.isolation.isolated import Isolated
-from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.learning.loading import LearnerSource, as_handed_back, learner_source
 from gcl_env.learning.loop import play_recorded
 from gcl_env.running.spreading import Advance, Progress, spread
 
@@ -45,12 +47,14 @@ def run(
     seeds: Sequence[int] | None = None,
     workers: int | None = None,
     progress: bool = True,
+    keep_learners: bool = False,
     **options: Any,
 ) -> Any:
     """Play independent runs of one learner, and return their `Result`.
 
     `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
-    chosen runs of an earlier result.
+    chosen runs of an earlier result. `keep_learners` puts each run's learner, as it ended, into `result.learners`.
+    An error that stops the work has the result of the runs that were finished as its `finished`, or None.
     """
     sampling = Sampling(runs=runs, seed=seed, workers=workers)
     world = world_class(env)(**options)
@@ -58,14 +62,28 @@ def run(
     check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))
     seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else distinct_seeds(seeds)
 
+    source = replace(source, batched=False) if keep_learners else source
     size = _runs_per_job(world, source, len(seeds), sampling.workers)
-    jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]
-    with (
-        closing(Progress(len(seeds), progress)) as bar,
-        closing(spread(jobs, sampling.workers, bar)) as outputs,
-    ):
-        records = dict(outputs)
-    result = world.result(source.label, seeds, joined([records[index] for index in range(len(jobs))]))
+    jobs = [Runs(world, source, seeds[first : first + size], keep_learners) for first in range(0, len(seeds), size)]
+    done: dict[int, Records] = {}
+    try:
+        with (
+            closing(Progress(len(seeds), progress)) as bar,
+            closing(spread(jobs, sampling.workers, bar)) as outputs,
+        ):
+            done.update(outputs)
+    except BaseException as error:
+        vars(error)["finished"] = _result(jobs, done) if done else None
+        if done:
+            error.add_note("The result of the runs that had finished is this error's attribute `finished`.")
+        raise
+    return _result(jobs, done)
+
+
+def _result(jobs: list["Runs"], done: dict[int, Records]) -> Any:
+    world, source, order = jobs[0].world, jobs[0].source, sorted(done)
+    seeds = [seed for index in order for seed in jobs[index].seeds]
+    result = world.result(source.label, seeds, joined([done[index] for index in order]))
     result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
     return result
 
@@ -77,6 +95,7 @@ class Runs:
     world: World
     source: LearnerSource
     seeds: Sequence[int]
+    keeps_learners: bool = False
 
     @property
     def runs(self) -> int:
@@ -98,7 +117,8 @@ class Runs:
                     advance(-len(seeds))
                     size = 1  # Only alone does a run draw from its own seed.
                 else:
-                    parts.append(records)
+                    kept = {LEARNERS: np.fromiter([as_handed_back(learner)], object)} if self.keeps_learners else {}
+                    parts.append(records | kept)
                     done += len(seeds)
         return joined(parts)
 
@@ -134,6 +154,8 @@ def check_result_size(world: World, runs: int) -> None:
 
 
 def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
+    if source.is_live:
+        return 1
     if not is_played_in_batches(world, source):
         if workers == 1:
             return runs  # Each job looks at all the data that the learner can reach, which may be much.

@@ -37,8 +37,8 @@ class PerAgent:
 
     def act(self, view: Any) -> list[Any]:
         self._forget_the_dead(view)
-        born = slice(len(self.agents), None)
-        self.agents += map(self._births.agent, view.run[born].tolist(), view.number[born].tolist())
+        if (known := len(self.agents)) < view.n_agents:
+            self.agents += map(self._births.agent, view.run[known:].tolist(), view.number[known:].tolist())
         self._asked = self._parts(view)
         try:
             return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
@@ -51,8 +51,9 @@ class PerAgent:
         self._forget_the_dead(view)
         if self.agents and hasattr(self.agents[0], "learn"):
             # Newborns are left out, and so are those who sat out: they have done nothing to learn from.
+            in_pairs = self._in_pairs
             for agent, before, me in zip(self.agents, self._asked, self._parts(view), strict=False):
-                if before.acts and not (self._in_pairs and me.played is None):
+                if before.acts and not (in_pairs and me.played is None):
                     agent.learn(me)
 
     def _forget_the_dead(self, view: Any) -> None:

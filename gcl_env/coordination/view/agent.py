@@ -1,9 +1,8 @@
 """One agent's own part of the view, for learners that are written for one agent."""
 
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import count, repeat
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from gcl_env.kernels.arrays import NONE, Floats, Ints
 
@@ -27,25 +26,15 @@ class AgentView:
     """What one agent may know. `played` is None if it had no part in the last learning round."""
 
     __slots__ = ("_links", "_row", "behavior", "cumulative_payoff", "generation", "played", "reward")
+    _links: "_Links"
+    _row: int
+    behavior: int
+    cumulative_payoff: float
+    generation: int
+    played: int | None
+    reward: float
     acts = True
     """Whether the agent has a move to make. In this world every agent always has."""
-
-    def __init__(
-        self,
-        links: "_Links",
-        row: int,
-        behavior: int,
-        played: int | None,
-        reward: float,
-        cumulative_payoff: float,
-    ) -> None:
-        self._links, self._row, self.generation = links, row, links.view.generation
-        self.behavior, self.played, self.reward, self.cumulative_payoff = (
-            behavior,
-            played,
-            reward,
-            cumulative_payoff,
-        )
 
     @property
     def n_actions(self) -> int:
@@ -69,7 +58,11 @@ class AgentView:
     @property
     def links(self) -> list[Link]:
         """One for each neighbor, oldest first."""
-        return self._links.of(self._row)
+        links, row = self._links, self._row
+        if links.last_row != row:
+            own = links.facts[links.offsets[row] : links.offsets[row + 1]]
+            links.last_row, links.last = row, [*map(_new_tuple, _LINKS, own)]
+        return links.last.copy()
 
     @property
     def observation(self) -> Floats:
@@ -77,36 +70,44 @@ class AgentView:
 
 
 class _Links:
-    """Makes an agent's links when it asks. Holding everyone's at once would keep the garbage collector busy."""
+    """An agent's links are made when it asks. Holding everyone's at once would keep the garbage collector busy."""
 
     def __init__(self, view: Any) -> None:
-        self.view, self.offsets = view, view.offsets.tolist()
-        self.last: tuple[int, list[Link]] = NONE, []
+        self.view, self.last_row = view, NONE
+        self.last: list[Link] = []
 
     @cached_property
-    def columns(self) -> list[list[Any]]:
+    def offsets(self) -> list[int]:
+        return self.view.offsets.tolist()
+
+    @cached_property
+    def facts(self) -> list[tuple[Any, ...]]:
+        """Plain tuples of numbers, which the collector soon learns to pass over."""
         view = self.view
         degree, behavior = view.neighbor_degree.tolist(), _or_none(view.neighbor_behavior)
         payoff, reward = view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist()
-        return [view.link_number.tolist(), degree, behavior, _or_none(view.neighbor_played), payoff, reward]
-
-    def of(self, row: int) -> list[Link]:
-        if self.last[0] != row:
-            own = slice(self.offsets[row], self.offsets[row + 1])
-            self.last = row, list(map(_as_link, zip(*[column[own] for column in self.columns], strict=False)))
-        return self.last[1].copy()
+        played = _or_none(view.neighbor_played)
+        return list(zip(view.link_number.tolist(), degree, behavior, played, payoff, reward, strict=True))
 
 
-_as_link: Any = partial(tuple.__new__, Link)  # Twice as fast as Link._make.
+_new_tuple: Any = tuple.__new__  # Twice as fast as Link._make.
+_LINKS = repeat(Link)
 
 
 def split_by_agent(view: Any) -> list[AgentView]:
+    links, generation, parts = _Links(view), view.generation, []
     own = view.behavior.tolist(), _or_none(view.played), view.reward.tolist(), view.cumulative_payoff.tolist()
-    return list(map(partial(AgentView, _Links(view)), range(view.n_agents), *own))
+    for row, behavior, played, reward, cumulative_payoff in zip(count(), *own):
+        me = AgentView()  # A constructor would take twice as long.
+        me._links, me._row, me.generation = links, row, generation
+        me.behavior, me.played, me.reward = behavior, played, reward
+        me.cumulative_payoff = cumulative_payoff
+        parts.append(me)
+    return parts
 
 
 def _or_none(actions: Ints) -> list[int | None]:
     listed: list[int | None] = actions.tolist()
-    for place in np.flatnonzero(actions == NONE).tolist():
+    for place in (actions == NONE).nonzero()[0].tolist():
         listed[place] = None
     return listed

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from gcl_env.coordination.mixed import Mixed as Mixed
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
+    from gcl_env.learning.compiling.sources import compiled as compiled
+    from gcl_env.learning.declared import per_action as per_action
+    from gcl_env.learning.declared import per_link as per_link
     from gcl_env.learning.loading import make_learner as make_learner
     from gcl_env.learning.policies.policy import Policy as Policy
     from gcl_env.running.checking import check_learner as check_learner
@@ -30,8 +33,11 @@ _HOMES = {
     "Policy": "gcl_env.learning.policies.policy",
     "check_learner": "gcl_env.running.checking",
     "compare": "gcl_env.studies.api",
+    "compiled": "gcl_env.learning.compiling.sources",
     "load": "gcl_env.studies.api",
     "make_learner": "gcl_env.learning.loading",
+    "per_action": "gcl_env.learning.declared",
+    "per_link": "gcl_env.learning.declared",
     "run": "gcl_env.running.runs",
     "study": "gcl_env.studies.api",
     "train": "gcl_env.running.training",

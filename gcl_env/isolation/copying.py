@@ -41,17 +41,19 @@ class Copier:
             self._endow(each)
         return copied
 
-    def construct(self, kind: Any, options: dict[str, Any]) -> Any:
-        """An instance that has its own copy of its class's data and default arguments before `__init__` runs."""
+    def construct(self, kind: Any, options: dict[str, Any], attributes: dict[str, Any] | None = None) -> Any:
+        """An instance that has `attributes`, and its own copy of its class's data and defaults, before `__init__`."""
         if kind not in self._defaults:
             parameters = inspect.signature(kind).parameters.values()
             named = [each for each in parameters if each.kind is not each.POSITIONAL_ONLY]
             self._defaults[kind] = self._copies({each.name: each.default for each in named})
         if defaults := self._defaults[kind]:
             options = defaults() | options
-        if not self._class_data.get(kind):
+        if not (attributes or self._class_data.get(kind)):
             return kind(**options)
         made = kind.__new__(kind, **options)
+        if attributes:
+            vars(made).update(attributes)
         self._endow(made)
         made.__init__(**options)
         return made

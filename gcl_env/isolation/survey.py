@@ -61,6 +61,7 @@ class Survey:
         self.generators: list[Any] = []
         """Those that lie outside the instances."""
         self.classes: list[type] = []
+        self.functions: list[FunctionType] = []
         self.attributes = Names(set(), set())
         self.variables = Names(set(), set())
         self._waiting = Skimmed(learner, self.packages).code
@@ -92,6 +93,7 @@ class Survey:
 
     def _visit_function(self, function: FunctionType) -> None:
         uses, title = _uses_in(function.__code__), function.__qualname__.rpartition("<locals>.")[2]
+        self.functions.append(function)
         self.attributes.take_in(uses.attributes)
         self.variables.take_in(uses.variables)
         self._follow_attributes(function)

@@ -11,6 +11,7 @@ from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.isolation.copying import copied_generators
 from gcl_env.isolation.isolated import Isolation
+from gcl_env.learning.declared import declarations, declared_options, expects_rng
 
 
 class Births:
@@ -22,9 +23,15 @@ class Births:
         self.wanted = wanted_by(given, "n_actions", "spec", "rng") if isinstance(given, type) else []
         self.generators = copied_generators((given, isolation.options))
         self.makes_generators = True
+        self.declared = declarations(given if isinstance(given, type) else type(given)).items()
+        self.options_are_attributes = bool(declared_options(given))
+        self.expects_rng = expects_rng(isolation.watch.survey.functions)
+        self.handed: list[Any] = []
+        """The generators that the last agent was given."""
 
     def agent(self, run: int, number: int) -> Any:
         agent, handed = self._build(self.seeds[run], number)
+        self.handed = handed
         if self.makes_generators:
             made = self._made_by(agent, handed)
             self.makes_generators = bool(made)  # Searching every agent would be slow.
@@ -39,24 +46,32 @@ class Births:
 
     def _build(self, seed: int, number: int) -> tuple[Any, list[Any]]:
         """An agent, and the generators that it was handed."""
-
-        def own_generator(place: int = 0) -> np.random.Generator:
-            return np.random.default_rng([stream_key(seed, "learner"), number, place])
-
         copier, given, options = self.isolation.copier, self.isolation.given, self.isolation.options
-        replacements = {id(old): _like(old, own_generator(place)) for place, old in enumerate(self.generators, 1)}
-        handed = list(replacements.values())
+        fresh = {id(old): _like(old, own_generator(seed, number, at)) for at, old in enumerate(self.generators, 1)}
+        handed, memory = list(fresh.values()), {name: held.new(self.spec.n_actions) for name, held in self.declared}
         if options or not isinstance(given, type):
-            given, options = copier.copy((given, options), replacements)
-        if not isinstance(given, type):
-            if getattr(given, "rng", "absent") is None:
-                given.rng = own_generator()
-                handed.append(given.rng)
-            return given, handed
-        offered = {"n_actions": lambda: self.spec.n_actions, "spec": lambda: self.spec, "rng": own_generator}
-        wanted = {name: offered[name]() for name in self.wanted}
-        handed += [wanted["rng"]] if "rng" in wanted else []
-        return copier.construct(given, wanted | options), handed
+            given, options = copier.copy((given, options), fresh)
+        if isinstance(given, type):
+            wanted = {name: self._offered(name, seed, number) for name in self.wanted}
+            handed += [wanted["rng"]] if "rng" in wanted else []
+            options, memory = ({}, memory | options) if self.options_are_attributes else (options, memory)
+            agent = copier.construct(given, wanted | options, memory)
+            needs_rng = self.expects_rng and "rng" not in wanted and not hasattr(agent, "rng")
+        else:
+            agent, needs_rng = given, getattr(given, "rng", None if self.expects_rng else "absent") is None
+            if memory:
+                vars(agent).update(memory | vars(agent))
+        if needs_rng and (hasattr(agent, "__dict__") or hasattr(type(agent), "rng")):
+            agent.rng = own_generator(seed, number)
+            handed.append(agent.rng)
+        return agent, handed
+
+    def _offered(self, name: str, seed: int, number: int) -> Any:
+        return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
+
+
+def own_generator(seed: int, number: int, place: int = 0) -> np.random.Generator:
+    return np.random.default_rng([stream_key(seed, "learner"), number, place])
 
 
 def _like(old: Any, rng: np.random.Generator) -> Any:

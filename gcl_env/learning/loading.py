@@ -20,6 +20,9 @@ from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
 from gcl_env.isolation.isolated import Isolated, Isolation, ModelIsolation, unwrapped
 from gcl_env.isolation.turnover import unprepared_for_turnover
+from gcl_env.learning.compiling.learner import Compilation, Compiled
+from gcl_env.learning.compiling.sources import sources_of
+from gcl_env.learning.declared import declared_options
 from gcl_env.learning.forms import Frozen, PerAgent
 from gcl_env.learning.policies.playing import PolicyPlayer
 from gcl_env.learning.policies.policy import Policy, is_from_sb3
@@ -36,7 +39,7 @@ class LearnerSource:
     build: Callable[[], Learner]
     batched: bool = False
     isolation: Isolation | None = None
-    """None for a built-in learner, which needs none."""
+    """None for a built-in or compiled learner, which needs none."""
     expression: str = ""
     """What gives it again in Python, if anything does."""
     unprepared: str | None = None
@@ -133,6 +136,8 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[
 
     if isinstance(given, PerAgent | Frozen):  # As `train` and `make_learner` return them.
         return isolated(given.isolation.given, given.isolation.options, type(given))
+    if isinstance(given, Compiled):
+        return partial(Compiled, given.compilation), None
     if isinstance(given, Policy):
         _check_options(lambda: None, name, options)
         return isolated(given, {}, PolicyPlayer)
@@ -146,10 +151,17 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[
             f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
             "a function from observations to actions, or a gcl_env.Policy"
         )
-    if options:
+    if options and not is_policy and not _is_for_population(given) and declared_options(given):
+        for key in options.keys() - declared_options(given):
+            raise unknown(f"{name} option", key, declared_options(given), UnknownOption)
+    elif options:
         _check_options(given if is_class or is_policy else lambda: None, name, options)
     if is_policy:
         return isolated(partial(given, **options) if options else given, {}, Frozen)
+    if (sources := sources_of(given)) is not None:
+        if _is_for_population(given):
+            raise InputTypeError(f"{name} has reset(spec, seeds), but only a class for one agent can be compiled")
+        return partial(Compiled, Compilation(Isolation(name, _copyable(given, name), options), sources)), None
     if not _is_for_population(given):
         return isolated(_copyable(given, name), options, PerAgent)
     if not hasattr(given, "learn"):

@@ -10,7 +10,9 @@ from gymnasium import spaces
 from gcl_env.coordination.model.games import Game
 from gcl_env.coordination.model.units import Unit
 from gcl_env.coordination.rules.rewiring import LEAVE_FIRST
+from gcl_env.coordination.view.agent_facts import agent_facts
 from gcl_env.kernels.arrays import Floats
+from gcl_env.learning.compiling.facts import Facts
 
 
 @dataclass
@@ -42,6 +44,10 @@ class SocietySpec:
         if self.n_roles > 1 or (self._private_labels and not self.treats_actions_alike):
             return None
         return self._game.payoffs(self.n_actions)
+
+    @property
+    def agent_facts(self) -> Facts:
+        return agent_facts(self.in_pairs, self.chooses_links)
 
     def for_role(self, role: int) -> "SocietySpec":
         """The spec of an agent who always has this role."""

@@ -1,0 +1,1 @@
+"""`@compiled`: a class for one agent, translated into a kernel for whole populations."""

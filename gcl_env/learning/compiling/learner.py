@@ -1,0 +1,164 @@
+"""A compiled class as a learner for a population."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gcl_env.config.errors import InputError
+from gcl_env.config.seeds import stream_key
+from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, state_of
+from gcl_env.core.memory import MAX_TABLE_CELLS, AgentMemory, LinkMemory, Memory
+from gcl_env.isolation.isolated import Isolation
+from gcl_env.learning.compiling import draws
+from gcl_env.learning.compiling.layout import Layout
+from gcl_env.learning.compiling.sources import CompileError, Sources
+from gcl_env.learning.compiling.statements import translate
+from gcl_env.learning.compiling.sweep import Sweep
+from gcl_env.learning.compiling.unit import Unit
+from gcl_env.learning.instances import Births, own_generator
+
+MAX_BYTES = 8 * MAX_TABLE_CELLS
+
+
+class Program:
+    """A class's kernels for one spec."""
+
+    def __init__(self, isolation: Isolation, sources: Sources, spec: Any) -> None:
+        self.isolation, self.spec = isolation, spec
+        (newborn,), handed = self.born([0], [0], [0])
+        self.layout, facts, sweeps = Layout(newborn), spec.agent_facts, {}
+        for method in filter(lambda name: hasattr(newborn, name), ("act", "learn")):
+            unit = Unit(self.layout, sources, facts.optional, isolation.watch.survey.packages)
+            sweeps[method] = unit, translate(unit, getattr(type(newborn), method), chooses=method == "act")
+        self.sweeps = {method: Sweep(*sweeps[method], facts, method == "act") for method in sweeps}
+        self.generators = [field for field in self.layout.fields.values() if field.is_generator]
+        held, unused = [getattr(newborn, field.name) for field in self.generators], own_generator(0, 0)
+        self.are_born_alike = all(state_of(each) == state_of(unused) for each in [*handed, *held]) and not any(
+            each.bit_generator.seed_seq.n_children_spawned for each in handed
+        )
+        """If the constructor has drawn nothing, it need not run again. Otherwise it runs in Python for each agent."""
+
+    def born(self, seeds: Sequence[int], runs: list[int], numbers: list[int]) -> tuple[list[Any], list[Any]]:
+        """Agents as the plain class would have them, and the generators that the last was given."""
+        with self.isolation.watched(), GlobalGenerators(0, "births", self.isolation.watch.survey.generators) as others:
+            births = Births(self.isolation, self.spec, seeds)
+            agents = list(map(births.agent, runs, numbers))
+        if others.were_used:
+            raise CompileError(
+                f"{self.isolation.name} cannot be compiled, as it makes a generator or draws from a global one. "
+                "Use self.rng, or let the constructor take rng"
+            )
+        return agents, births.handed
+
+
+class Compilation:
+    """What all the learners that are built from one class share."""
+
+    def __init__(self, isolation: Isolation, sources: Sources) -> None:
+        self.isolation, self.sources = isolation, Sources(sources)
+        for function in isolation.watch.survey.functions:  # A worker may lack these files, and has no notebook's cells.
+            self.sources[function.__code__.co_filename]
+        self._program: Program | None = None
+
+    def program(self, spec: Any) -> Program:
+        with USERS_CODE:
+            if self._program is None or self._program.spec is not spec:
+                self._program = Program(self.isolation, self.sources, spec)
+            return self._program
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_program": None}
+
+    def __deepcopy__(self, copies: dict[int, Any]) -> "Compilation":
+        return self
+
+
+class Compiled:
+    """It can reach nothing but its agents' records, so it needs no isolation, and threads can play it side by side."""
+
+    batched = True
+
+    def __init__(self, compilation: Compilation) -> None:
+        self.compilation, self.isolation = compilation, compilation.isolation
+        self._program: Program | None = None
+
+    @property
+    def program(self) -> Program:
+        self._program = self._program or self.compilation.program(self._spec)
+        return self._program
+
+    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+        if not hasattr(spec, "agent_facts"):
+            raise InputError(f"{self.isolation.name} cannot be compiled for {spec.env}: remove the decorator")
+        self._spec, self._seeds, self._program = spec, list(seeds), None
+        self._keys = np.array([stream_key(seed, "learner") for seed in seeds], np.uint64)
+        layout = self.program.layout
+        self._agents, self._links = (
+            _Records(memory, np.array(layout.record(layout.newborn, per_link), layout.dtype(per_link)))
+            for memory, per_link in ((AgentMemory, False), (LinkMemory, True))
+        )
+        self._has_link_memory = any(field.is_per_link for field in layout.fields.values())
+        self._last_id, self._view = -1, None
+
+    def act(self, view: Any) -> Any:
+        agents, links, known = self._records(view)
+        if known < view.n_agents:
+            self._bear(agents[known:], view.run[known:], view.number[known:])
+            self._last_id = view.agent_id[-1]
+        choices = self.program.sweeps["act"](agents, links, view)
+        return choices.T if view.spec.chooses_links else choices[0]
+
+    def learn(self, view: Any) -> None:
+        agents, links, known = self._records(view)
+        if "learn" in self.program.sweeps:
+            self.program.sweeps["learn"](agents[:known], links, view)
+
+    @property
+    def agents(self) -> list[Any]:
+        """Plain instances with what the agents now remember, in the order of the view's rows."""
+        view: Any = self._view
+        if view is None:
+            return []
+        records, links, known = self._records(view)
+        agents, _ = self.program.born(self._seeds, view.run[:known].tolist(), view.number[:known].tolist())
+        for row, agent in enumerate(agents):
+            own = slice(view.offsets[row], view.offsets[row + 1])
+            for name, field in self.program.layout.fields.items():
+                if field.is_per_link:
+                    values = map(field.unpacked, links[view.link_id[own]])
+                    getattr(agent, name).by_id = dict(zip(view.link_number[own].tolist(), values, strict=True))
+                else:
+                    setattr(agent, name, field.unpacked(records[row]))
+        return agents
+
+    def _records(self, view: Any) -> tuple[Any, Any, int]:
+        """Those of the agents and of the links, and the number of agents who have acted before."""
+        self._view, known = view, int(view.agent_id.searchsorted(self._last_id, "right"))
+        links = self._links.of(view, view.link_capacity) if self._has_link_memory else self._links.none
+        return self._agents.of(view, view.n_agents), links, known
+
+    def _bear(self, records: Any, runs: Any, numbers: Any) -> None:
+        """The records already hold what all newborns have in common."""
+        program = self.program
+        if not program.are_born_alike:
+            agents, _ = program.born(self._seeds, runs.tolist(), numbers.tolist())
+            records[:] = [program.layout.record(agent, per_link=False) for agent in agents]
+        elif program.generators:
+            records[program.generators[0].key] = draws.seeded(self._keys[runs], numbers)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_program": None}
+
+
+class _Records:
+    """A memory of records. It holds them as bytes, which NumPy moves many times as fast."""
+
+    def __init__(self, kind: type[Memory], first: Any) -> None:
+        self.none = np.zeros(0, first.dtype)
+        self.memory = kind(dtype=f"V{first.itemsize}", fill=first.tobytes())
+
+    def of(self, view: Any, size: int) -> Any:
+        if (needed := size * self.none.itemsize) > MAX_BYTES:
+            raise InputError(f"the agents' memory would take {needed / 1e9:,.0f} GB; the limit is {MAX_BYTES // 10**9}")
+        return self.memory.of(view).view(self.none.dtype)

@@ -1,0 +1,130 @@
+"""Memory that a class for one agent declares, as it behaves when the class is not compiled.
+
+class Wary:
+    content: bool = True
+    q = per_action(0.0)
+    trust = per_link(1.0)
+"""
+
+import dis
+import inspect
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from gcl_env.config.errors import InputTypeError, shown
+
+
+class Declared:
+    name = ""
+
+    def new(self, n_actions: int) -> Any:
+        """What an agent has at its birth."""
+        raise NotImplementedError
+
+    def __set_name__(self, kind: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, agent: Any, kind: type | None = None) -> Any:
+        try:
+            return self if agent is None else agent.__dict__[self.name]
+        except KeyError:
+            raise AttributeError(f"an agent gets its {self.name} at birth: give the class, not an instance") from None
+
+
+class PerAction(Declared):
+    def __init__(self, start: Any, dtype: DTypeLike | None) -> None:
+        self.start = np.array(start, dtype or (bool if isinstance(start, bool) else float))
+        if start is None or self.start.ndim:
+            raise InputTypeError(f"per_action takes the number that each action starts with, not {shown(start)}")
+
+    def new(self, n_actions: int) -> NDArray[Any]:
+        return self.start.repeat(n_actions)
+
+    def __set__(self, agent: Any, values: Any) -> None:
+        self.__get__(agent)[...] = values
+
+
+class PerLink(Declared):
+    def __init__(self, start: Any) -> None:
+        if not isinstance(start, int | float | PerAction | None):
+            raise InputTypeError(f"per_link takes a number, None or per_action(...), not {shown(start)}")
+        self.start = start
+
+    def new(self, n_actions: int) -> "LinkValues":
+        return LinkValues(self.start.new(n_actions) if isinstance(self.start, PerAction) else self.start)
+
+    def __set__(self, agent: Any, values: Any) -> None:
+        raise InputTypeError(f"self.{self.name} is set link by link, as in self.{self.name}[link] = ...")
+
+
+class LinkValues:
+    """One agent's value for each of its links, as `values[link]` or `values[link, action]`."""
+
+    __iter__ = None
+
+    def __init__(self, start: Any) -> None:
+        self.start, self.are_arrays = start, isinstance(start, np.ndarray)
+        self.by_id: dict[int, Any] = {}
+
+    def __getitem__(self, link: Any) -> Any:
+        if type(link) is tuple:
+            return self[link[0]][link[1]]
+        if (key := _id_of(link)) not in self.by_id:
+            self.by_id[key] = self.start.copy() if self.are_arrays else self.start
+        return self.by_id[key]
+
+    def __setitem__(self, link: Any, value: Any) -> None:
+        if type(link) is tuple:
+            self[link[0]][link[1]] = value
+        elif self.are_arrays:
+            self[link][...] = value
+        else:
+            self.by_id[_id_of(link)] = value
+
+    def __repr__(self) -> str:
+        return f"LinkValues({self.by_id})"
+
+
+def per_action(start: Any = 0.0, dtype: DTypeLike | None = None) -> Any:
+    """Declare an array with an entry for each action. It holds floats, unless `start` is a bool or `dtype` is given."""
+    return PerAction(start, dtype)
+
+
+def per_link(start: Any = 0.0) -> Any:
+    """Declare a value for each link, used as `self.name[link]`. `start` is a number, None or `per_action(...)`."""
+    return PerLink(start)
+
+
+def declarations(kind: type) -> dict[str, Declared]:
+    found = {name: inspect.getattr_static(kind, name) for base in kind.__mro__ for name in vars(base)}
+    return {name: held for name, held in found.items() if isinstance(held, Declared)}
+
+
+def annotations(kind: type) -> dict[str, Any]:
+    return {name: held for base in kind.__mro__[::-1] for name, held in inspect.get_annotations(base).items()}
+
+
+def declared_options(kind: Any) -> list[str]:
+    """A class without a constructor takes its annotated attributes as options."""
+    if not isinstance(kind, type) or inspect.getattr_static(kind, "__init__") is not object.__init__:
+        return []
+    return [name for name in annotations(kind) if name != "rng" and name not in declarations(kind)]
+
+
+def expects_rng(functions: list[Any]) -> bool:
+    """Whether this code uses an attribute `rng` that it neither sets nor looks for."""
+    codes, uses = [function.__code__ for function in functions], set()
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        if "rng" in code.co_names or "rng" in code.co_consts:
+            uses |= {step.opname for step in dis.get_instructions(code) if step.argval == "rng"}
+    return "LOAD_ATTR" in uses and uses.isdisjoint({"STORE_ATTR", "LOAD_CONST"})
+
+
+def _id_of(link: Any) -> int:
+    try:
+        return link.id
+    except AttributeError:
+        raise InputTypeError(f"memory per link is indexed by one of me.links, not by {shown(link)}") from None

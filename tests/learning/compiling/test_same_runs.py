@@ -1,0 +1,177 @@
+"""A compiled class must play the very runs of the same class without the decorator."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pytest
+
+import gcl_env
+from gcl_env import compiled, per_action, per_link
+
+SMALL = {"network": "random(n=30, p=0.1)", "n_actions": 4, "max_cycles": 25, "runs": 3, "workers": 1}
+BUSY = {"death_rate": 0.06, "birth_rate": 2, "rewiring": "leave_worst(rate=0.3)", "private_labels": True}
+PAIRS = {"encounters": "pairs", "death_rate": 0.05, "successor": "child"}
+ROLES = {"game": "crossing", "encounters": "pairs", "n_actions": 2}
+DECAY = 0.9
+
+
+def plain(kind):
+    """A subclass needs the decorator anew."""
+    return type(kind.__name__, (kind,), {})
+
+
+def assert_same_runs(one, other, **options):
+    ours, expected = (gcl_env.run(learner, **SMALL | options).records for learner in (one, other))
+    for name in expected:
+        np.testing.assert_array_equal(ours[name], expected[name], name)
+
+
+def softmax(values, temperature=0.5):
+    weights = np.exp((values - values.max()) / temperature)
+    return weights / weights.sum()
+
+
+@compiled
+class WinStay:
+    def __init__(self, rng, patience=0.5):
+        self.rng, self.patience, self.content = rng, patience, True
+
+    def act(self, me):
+        if self.content or not me.links or self.rng.random() < self.patience:
+            return me.behavior
+        return max(me.links, key=lambda link: link.cumulative_payoff).behavior
+
+    def learn(self, me):
+        self.content = me.reward >= 0
+
+
+@compiled
+class Voter:
+    """Memory of every kind."""
+
+    alpha: float = 0.3
+    last: int | None = None
+    own = per_action()
+    trust = per_link(1.0)
+    heard = per_link(None)
+    q = per_link(per_action(0.0))
+
+    def act(self, me):
+        if self.rng.random() < 0.1 or self.last is None:
+            return self.rng.integers(me.n_actions)
+        votes = self.own + 0.0
+        for link in me.links:
+            votes[self.q[link].argmax()] += self.trust[link]
+            if self.heard[link] is not None:
+                votes[self.heard[link]] += 0.5
+        return max(range(me.n_actions), key=lambda action: (votes[action], action == self.last))
+
+    def learn(self, me):
+        self.last = me.played
+        self.own *= DECAY
+        self.own[me.played] += me.reward / me.games_played if me.games_played else 0
+        for link in me.links:
+            if link.played is None:
+                continue
+            self.q[link, me.played] += self.alpha * (link.reward - self.q[link][me.played])
+            self.trust[link], self.heard[link] = self.trust[link] * DECAY + (link.played == me.played), link.played
+
+
+@compiled
+class Idioms(WinStay):
+    mode = "bold"
+
+    def __init__(self, rng, n_actions):
+        super().__init__(rng)
+        self.taste, self.bias = rng.random(n_actions), rng.uniform(-1, 1)
+
+    @property
+    def mood(self):
+        return math.tanh(self.bias) if self.mode == "bold" else 0.0
+
+    def worth(self, link):
+        return link.degree * self.mood + link.id
+
+    def act(self, me):
+        links = me.links
+        if len(links) < 2 or all(link.played != me.played for link in links):
+            return self.rng.choice(me.n_actions, p=softmax(self.taste, temperature=2.0))
+        if any(link.reward < 0 and self.rng.random() < 0.3 for link in reversed(links)):
+            return sorted(links, key=self.worth, reverse=True)[1].behavior
+        losing = [link for link in links[1:] if link.reward < 0]
+        if losing and sum(link.reward for link in links) < 0:
+            return self.rng.choice([link.behavior for link in losing])
+        poorest = min((link for link in links if link is not links[-1]), key=lambda link: link.reward, default=None)
+        if poorest and me.generation % 3 == 0:
+            return next((link.behavior for link in links if link.degree > poorest.degree), poorest.behavior)
+        return super().act(me) if me.generation % 2 else int(me.observation[13:17].argmax())
+
+
+@compiled
+class Mover:
+    def act(self, me):
+        worst = None
+        for link in me.links:
+            if link.reward < 0 and (worst is None or link.cumulative_payoff < worst.cumulative_payoff):
+                worst = link
+        if me.generation % 4 == 0:
+            return me.behavior, me.reward < 0
+        return (me.behavior, worst) if me.generation % 2 else me.behavior
+
+
+@compiled
+@dataclass
+class ByRole:
+    shift: int = 0
+
+    def act(self, me):
+        seen = [link.behavior for link in me.links if link.behavior is not None]
+        return (me.role + self.shift) % 2 if me.played_role == me.role or not seen else seen[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (WinStay, {}), (WinStay, BUSY), (WinStay, {"until": "absorbed", "n_actions": 2, "mutation_rate": 0}),
+        (Voter, {}), (Voter, BUSY), (Voter, PAIRS), (Idioms, BUSY),
+        (Mover, {"rewiring": "chosen", "observation": "neighbors"}), (ByRole, ROLES),
+    ],
+)  # fmt: skip
+def test_the_decorator_changes_no_run(kind, options):
+    assert_same_runs(kind, plain(kind), **options)
+
+
+def test_options_and_instances():
+    assert_same_runs(partial(Voter, alpha=0.9), partial(plain(Voter), alpha=0.9))
+    assert_same_runs(WinStay(None, 0.1), partial(plain(WinStay), patience=0.1))
+    assert_same_runs(Voter(), plain(Voter)())
+    assert_same_runs(WinStay(np.random.default_rng()), plain(WinStay)(np.random.default_rng()))
+    bold, usual = (gcl_env.run(learner, **SMALL).shares for learner in (partial(Voter, alpha=0.9), Voter))
+    assert not np.array_equal(bold, usual)
+    with pytest.raises(ValueError, match="did you mean 'alpha'"):
+        gcl_env.make_learner(Voter, alpa=1)
+
+
+def test_in_a_mixed_society():
+    ours, expected = (gcl_env.Mixed(learners=[kind, "follower"]) for kind in (Voter, plain(Voter)))
+    ours, expected = (gcl_env.run(learner, **SMALL | BUSY).shares for learner in (ours, expected))
+    assert np.array_equal(ours, expected)
+
+
+def test_in_threads():
+    assert np.array_equal(*(gcl_env.run(Voter, **SMALL | {"runs": 8, "workers": count}).shares for count in (1, 2)))
+
+
+def test_it_passes_the_checks():
+    gcl_env.check_learner(Voter, n_actions=4, max_cycles=10)
+
+
+def test_what_agents_have_learned_is_handed_back():
+    options = SMALL | {"runs": 1, "death_rate": 0.05, "keep_learners": True}
+    ours, expected = (gcl_env.run(kind, **options).learners[0].agents for kind in (Voter, plain(Voter)))
+    assert len(ours) > 5
+    for one, other in zip(ours, expected, strict=True):
+        assert one.last == other.last and np.array_equal(one.own, other.own) and one.rng.random() == other.rng.random()
+        assert one.trust.by_id.items() <= other.trust.by_id.items()

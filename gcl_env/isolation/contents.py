@@ -21,6 +21,10 @@ _CONTAINERS = {"array", "builtins", "collections", "functools", "itertools", "nu
 """The packages whose objects hold nothing but what was put into them."""
 
 
+class Sealed:
+    """What nobody need look into, since it looks after its own contents."""
+
+
 class Contents:
     """What a value holds. `packages` are installed ones that count as the user's, and learners met are added.
 
@@ -50,7 +54,7 @@ class Contents:
 
     def _parts(self, value: Any) -> Any:
         kind, torch = type(value), sys.modules.get("torch")
-        if issubclass(kind, Option) or (self._passes_over and self._passes_over(value)):
+        if issubclass(kind, Option | Sealed) or (self._passes_over and self._passes_over(value)):
             return None
         if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value):
             self.code.append(value)

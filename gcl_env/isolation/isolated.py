@@ -7,6 +7,7 @@ from typing import Any
 
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, in_force
+from gcl_env.isolation.contents import Sealed
 from gcl_env.isolation.copying import Copier
 from gcl_env.isolation.sharing import ModelWatch, Watch
 from gcl_env.isolation.survey import Survey
@@ -66,7 +67,7 @@ class Isolation:
         return self.watch.unchanged() if count.bit_count() == 1 else _NOTHING
 
 
-class ModelIsolation(Isolation):
+class ModelIsolation(Isolation, Sealed):
     """For something whose `function` all runs share."""
 
     def _new_watch(self) -> Watch:

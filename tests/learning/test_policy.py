@@ -129,6 +129,12 @@ def test_an_error_of_a_live_client_loses_only_the_run_under_way(workers, monkeyp
     assert np.array_equal(caught.value.finished.shares, expected.shares)
 
 
+def test_a_live_client_may_play_one_group():
+    client = Client(limit=None)
+    gcl_env.run(gcl_env.Mixed(learners=[Policy(lambda rows: client.ask(rows)), PlaysItsAge]), **SMALL)
+    assert len(client.requests) == 2 * 12
+
+
 def test_what_cannot_be_copied_is_sent_to_policy():
     with pytest.raises(TypeError, match=r"gcl_env\.Policy"):
         gcl_env.run(Client(0).ask, **SMALL)

@@ -168,6 +168,21 @@ class Expressions(ast.NodeTransformer):
         node.operand = self.test(node.operand) if isinstance(node.op, ast.Not) else self.visit(node.operand)
         return node
 
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        """As a value, such as `me.played or 0`. Its first part is worked out twice, unless that could draw."""
+        first, *others = node.values
+        if any(isinstance(each, ast.Call) for each in ast.walk(first)):
+            return self.generic_visit(node)
+        rest = others[0] if len(others) == 1 else ast.copy_location(ast.BoolOp(node.op, others), node)
+        value, other = self.text(first), self.text(rest)
+        if_true, if_false = (f"present({value})", other) if isinstance(node.op, ast.Or) else (other, value)
+        return self.expression(f"{if_true} if truth({value}) else {if_false}", node)
+
+    def visit_Dict(self, node: ast.Dict | ast.DictComp) -> ast.AST:
+        raise self.refuse(node, "compiled code cannot have a dict. Use a list, per_action(...) or per_link(...)")
+
+    visit_DictComp = visit_Dict
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if isinstance(node.op, ast.Pow):
             return self.expression(f"power({self.text(node.left)}, {self.text(node.right)})", node)

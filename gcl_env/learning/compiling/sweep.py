@@ -36,6 +36,7 @@ def sweep(agents, wheres, link_table, scratch, choices, {parameters}):
 _KEEPING = """choices[0, row], choices[1, row] = choice[0], choice[1]
         if choice[2] and {is_single}:
             raise InputError("an action has a second part only where agents choose their links")"""
+_PREFACES = "Failed in nopython|Resolution failure"
 MOST_KEPT = 64
 _KERNELS: dict[str, Any] = {}
 _LOCK = Lock()
@@ -100,7 +101,7 @@ class Sweep:
 
 
 def _first_reason(message: str) -> str:
-    lines = [line.strip() for line in message.splitlines() if line.strip() and "Failed in nopython" not in line]
+    lines = [line.strip() for line in message.splitlines() if line.strip() and not re.search(_PREFACES, line)]
     reason = " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
     for pattern, words in (
         (
@@ -109,6 +110,7 @@ def _first_reason(message: str) -> str:
         ),
         (r"No implementation of function .* found for signature: >>>", "compiled code has no"),
         (r"\b(Me|Link)_\w+\(([^()]|\([^()]*(\([^()]*\))?[^()]*\))*\)", r"\1"),
+        (r"Literal\[(\w+)\]\(.*?\)", r"\1"),
         (r"\b(\w+)_\b(\.\d+)?", r"\1"),
     ):
         reason = re.sub(pattern, words, reason)

@@ -56,6 +56,7 @@ def action_of(learner):
         ("x = me.rewrd", "'rewrd'"),
         ("x = open('file')", "Numba does not know"),
         ("me.reward = 1", "only the agent's own"),
+        ("x = {}", "cannot have a dict"),
         ("global ACTION", "cannot have global"),
     ],
 )

@@ -128,7 +128,7 @@ class ByRole:
 
     def act(self, me):
         seen = [link.behavior for link in me.links if link.behavior is not None]
-        return (me.role + self.shift) % 2 if me.played_role == me.role or not seen else seen[0]
+        return (me.role + (me.played or self.shift)) % 2 if me.played_role == me.role or not seen else seen[0]
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_options_and_instances():
 
 
 def test_in_a_mixed_society():
-    ours, expected = (gcl_env.Mixed(learners=[kind, "follower"]) for kind in (Voter, plain(Voter)))
+    ours, expected = (gcl_env.Mixed(learners=[kind, "follower", plain(WinStay)]) for kind in (Voter, plain(Voter)))
     ours, expected = (gcl_env.run(learner, **SMALL | BUSY).shares for learner in (ours, expected))
     assert np.array_equal(ours, expected)
 

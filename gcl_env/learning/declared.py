@@ -8,6 +8,8 @@ class Wary:
 
 import dis
 import inspect
+from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -98,7 +100,7 @@ def per_link(start: Any = 0.0) -> Any:
 
 
 def declarations(kind: type) -> dict[str, Declared]:
-    found = {name: inspect.getattr_static(kind, name) for base in kind.__mro__ for name in vars(base)}
+    found = {name: held for base in kind.__mro__[::-1] for name, held in vars(base).items()}
     return {name: held for name, held in found.items() if isinstance(held, Declared)}
 
 
@@ -106,21 +108,27 @@ def annotations(kind: type) -> dict[str, Any]:
     return {name: held for base in kind.__mro__[::-1] for name, held in inspect.get_annotations(base).items()}
 
 
+def has_constructor(kind: Any) -> bool:
+    return kind.__init__ is not object.__init__ or kind.__new__ is not object.__new__
+
+
 def declared_options(kind: Any) -> list[str]:
     """A class without a constructor takes its annotated attributes as options."""
-    if not isinstance(kind, type) or inspect.getattr_static(kind, "__init__") is not object.__init__:
+    if not isinstance(kind, type) or has_constructor(kind):
         return []
     return [name for name in annotations(kind) if name != "rng" and name not in declarations(kind)]
 
 
 def expects_rng(functions: list[Any]) -> bool:
     """Whether this code uses an attribute `rng` that it neither sets nor looks for."""
-    codes, uses = [function.__code__ for function in functions], set()
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
-        if "rng" in code.co_names or "rng" in code.co_consts:
-            uses |= {step.opname for step in dis.get_instructions(code) if step.argval == "rng"}
+    uses = {use for function in functions for use in _uses_of_rng(function.__code__)}
     return "LOAD_ATTR" in uses and uses.isdisjoint({"STORE_ATTR", "LOAD_CONST"})
+
+
+@lru_cache(10_000)
+def _uses_of_rng(code: CodeType) -> set[str]:
+    uses = {step.opname for step in dis.get_instructions(code) if step.argval == "rng"}
+    return uses.union(*map(_uses_of_rng, filter(inspect.iscode, code.co_consts)))
 
 
 def _id_of(link: Any) -> int:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.isolation.copying import copied_generators
 from gcl_env.isolation.isolated import Isolation
-from gcl_env.learning.declared import declarations, declared_options, expects_rng
+from gcl_env.learning.declared import declarations, declared_options, expects_rng, has_constructor
 
 
 class Births:
@@ -20,7 +21,8 @@ class Births:
     def __init__(self, isolation: Isolation, spec: Any, seeds: Sequence[int]) -> None:
         self.isolation, self.spec, self.seeds = isolation, spec, seeds
         given = isolation.given
-        self.wanted = wanted_by(given, "n_actions", "spec", "rng") if isinstance(given, type) else []
+        takes_arguments = isinstance(given, type) and has_constructor(given)
+        self.wanted = wanted_by(given, "n_actions", "spec", "rng") if takes_arguments else []
         self.generators = copied_generators((given, isolation.options))
         self.makes_generators = True
         self.declared = declarations(given if isinstance(given, type) else type(given)).items()
@@ -71,7 +73,14 @@ class Births:
 
 
 def own_generator(seed: int, number: int, place: int = 0) -> np.random.Generator:
-    return np.random.default_rng([stream_key(seed, "learner"), number, place])
+    """`default_rng([key, number, place])`. NumPy is slow to split that list into words, so it gets the words."""
+    return np.random.Generator(np.random.PCG64(np.array([*_words_of_key(seed), number, place], np.uint32)))
+
+
+@lru_cache(1024)
+def _words_of_key(seed: int) -> tuple[int, ...]:
+    high, low = divmod(stream_key(seed, "learner"), 2**32)
+    return (low, high) if high else (low,)
 
 
 def _like(old: Any, rng: np.random.Generator) -> Any:

@@ -22,51 +22,54 @@ class Link(NamedTuple):
     """What this link paid in the last learning round, or 0 if it was not played."""
 
 
-class AgentView:
+class AgentView(NamedTuple):
     """What one agent may know. `played` is None if it had no part in the last learning round."""
 
-    __slots__ = ("_links", "_row", "behavior", "cumulative_payoff", "generation", "played", "reward")
-    _links: "_Links"
-    _row: int
-    behavior: int
-    cumulative_payoff: float
     generation: int
+    behavior: int
     played: int | None
     reward: float
-    acts = True
+    cumulative_payoff: float
+    row_: int
+    links_: "_Links"
+    """These two are private. A tuple is the quickest thing to make, and its fields cannot begin with an underscore."""
+
+    acts = True  # type: ignore[misc]
     """Whether the agent has a move to make. In this world every agent always has."""
 
     @property
     def n_actions(self) -> int:
-        return self._links.view.spec.n_actions
+        return self.links_.view.spec.n_actions
 
     @property
     def role(self) -> int:
         """Its role in the coming round: 1 for the column player of a game with two roles, and otherwise 0."""
-        return int(self._links.view.role[self._row])
+        return int(self.links_.view.role[self.row_])
 
     @property
     def played_role(self) -> int | None:
         """The role in which it played `played`."""
-        return None if self.played is None else int(self._links.view.played_role[self._row])
+        return None if self.played is None else int(self.links_.view.played_role[self.row_])
 
     @property
     def games_played(self) -> int:
         """How many games `reward` came from."""
-        return int(self._links.view.games_played[self._row])
+        return int(self.links_.view.games_played[self.row_])
 
     @property
     def links(self) -> list[Link]:
         """One for each neighbor, oldest first."""
-        links, row = self._links, self._row
+        links, row = self.links_, self.row_
         if links.last_row != row:
-            own = links.facts[links.offsets[row] : links.offsets[row + 1]]
-            links.last_row, links.last = row, [*map(_new_tuple, _LINKS, own)]
+            offsets, ids, degree, behavior, played, payoff, reward = links.columns
+            own = slice(offsets[row], offsets[row + 1])
+            facts = zip(ids[own], degree[own], behavior[own], played[own], payoff[own], reward[own])  # noqa: B905
+            links.last_row, links.last = row, [*map(_new_tuple, _LINKS, facts)]
         return links.last.copy()
 
     @property
     def observation(self) -> Floats:
-        return self._links.view.observations[self._row]
+        return self.links_.view.observations[self.row_]
 
 
 class _Links:
@@ -77,17 +80,11 @@ class _Links:
         self.last: list[Link] = []
 
     @cached_property
-    def offsets(self) -> list[int]:
-        return self.view.offsets.tolist()
-
-    @cached_property
-    def facts(self) -> list[tuple[Any, ...]]:
-        """Plain tuples of numbers, which the collector soon learns to pass over."""
+    def columns(self) -> list[list[Any]]:
         view = self.view
-        degree, behavior = view.neighbor_degree.tolist(), _or_none(view.neighbor_behavior)
-        payoff, reward = view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist()
-        played = _or_none(view.neighbor_played)
-        return list(zip(view.link_number.tolist(), degree, behavior, played, payoff, reward, strict=True))
+        places = view.offsets.tolist(), view.link_number.tolist(), view.neighbor_degree.tolist()
+        actions = _or_none(view.neighbor_behavior), _or_none(view.neighbor_played)
+        return [*places, *actions, view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist()]
 
 
 _new_tuple: Any = tuple.__new__  # Twice as fast as Link._make.
@@ -95,15 +92,8 @@ _LINKS = repeat(Link)
 
 
 def split_by_agent(view: Any) -> list[AgentView]:
-    links, generation, parts = _Links(view), view.generation, []
     own = view.behavior.tolist(), _or_none(view.played), view.reward.tolist(), view.cumulative_payoff.tolist()
-    for row, behavior, played, reward, cumulative_payoff in zip(count(), *own):
-        me = AgentView()  # A constructor would take twice as long.
-        me._links, me._row, me.generation = links, row, generation
-        me.behavior, me.played, me.reward = behavior, played, reward
-        me.cumulative_payoff = cumulative_payoff
-        parts.append(me)
-    return parts
+    return [*map(_new_tuple, repeat(AgentView), zip(repeat(view.generation), *own, count(), repeat(_Links(view))))]
 
 
 def _or_none(actions: Ints) -> list[int | None]:

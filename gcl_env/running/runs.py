@@ -12,14 +12,18 @@ from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.config.user_code.global_generators import in_force
-from gcl_env.core.result import LEARNERS, Records, joined
+from gcl_env.core.own_measures import meanings_of_records, measured
+from gcl_env.core.records import MAX_RESULT_BYTES, Records, joined
+from gcl_env.core.result import Result
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.isolation.isolated import Isolated
 from gcl_env.learning.loading import LearnerSource, as_handed_back, learner_source
 from gcl_env.learning.loop import play_recorded
 from gcl_env.running.spreading import Advance, Progress, spread
+from gcl_env.stats.measures import Measure
 
-MAX_RESULT_BYTES = 16 * 10**9
+_LEARNERS = "kept learners"
+"""The record in which a job sends its learners back."""
 
 
 class Sampling(Configured):
@@ -65,25 +69,51 @@ def run(
     source = replace(source, batched=False) if keep_learners else source
     size = _runs_per_job(world, source, len(seeds), sampling.workers)
     jobs = [Runs(world, source, seeds[first : first + size], keep_learners) for first in range(0, len(seeds), size)]
-    done: dict[int, Records] = {}
+    records: Records = {}
+    is_done = np.zeros(len(seeds), bool)
     try:
         with (
             closing(Progress(len(seeds), progress)) as bar,
             closing(spread(jobs, sampling.workers, bar)) as outputs,
         ):
-            done.update(outputs)
+            for index, part in outputs:
+                _fill_in(records, part, index * size, len(seeds))
+                is_done[index * size : (index + 1) * size] = True
     except BaseException as error:
-        vars(error)["finished"] = _result(jobs, done) if done else None
+        done, finished = [seeds[r] for r in np.flatnonzero(is_done)], {key: records[key][is_done] for key in records}
+        vars(error)["finished"] = _with_learners(world, source, done, finished) if done else None
         if done:
             error.add_note("The result of the runs that had finished is this error's attribute `finished`.")
         raise
-    return _result(jobs, done)
+    return _with_learners(world, source, seeds, records)
 
 
-def _result(jobs: list["Runs"], done: dict[int, Records]) -> Any:
-    world, source, order = jobs[0].world, jobs[0].source, sorted(done)
-    seeds = [seed for index in order for seed in jobs[index].seeds]
-    result = world.result(source.label, seeds, joined([done[index] for index in order]))
+def _with_learners(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
+    learners = list(records.pop(_LEARNERS, ()))
+    result = result_of(world, source, seeds, records, declared_by(source))
+    result.learners = learners
+    return result
+
+
+def _fill_in(records: Records, part: Records, first: int, runs: int) -> None:
+    """Each part is put in its place as it comes, so that the records are never held twice."""
+    if not records:
+        records |= {name: np.empty((runs, *values.shape[1:]), values.dtype) for name, values in part.items()}
+    for name in records.keys() | part.keys():
+        if name not in records or name not in part or records[name].shape[1:] != part[name].shape[1:]:
+            raise InputError(f"every run must have the record {name!r}, and in the same shape")
+        records[name] = records[name].astype(np.result_type(records[name], part[name]), copy=False)
+        records[name][first : first + len(part[name])] = part[name]
+
+
+def declared_by(source: LearnerSource) -> dict[str, Measure]:
+    return meanings_of_records(source.build()) if source.has_records else {}
+
+
+def result_of(
+    world: World, source: LearnerSource, seeds: Sequence[int], records: Records, of_learner: dict[str, Measure]
+) -> Result:
+    result = world.result(source.label, seeds, records, of_learner)
     result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
     return result
 
@@ -108,6 +138,7 @@ class Runs:
     def __call__(self, advance: Advance) -> Records:
         size = even_size(self.runs, self.world.batch_size if is_played_in_batches(self.world, self.source) else 1)
         parts: list[Records] = []
+        learners: list[Any] = []
         done = 0
         with self.source.isolation.watched() if self.source.isolation else nullcontext():
             while done < self.runs:
@@ -117,10 +148,14 @@ class Runs:
                     advance(-len(seeds))
                     size = 1  # Only alone does a run draw from its own seed.
                 else:
-                    kept = {LEARNERS: np.fromiter([as_handed_back(learner)], object)} if self.keeps_learners else {}
-                    parts.append(records | kept)
+                    learners += [as_handed_back(learner)] * self.keeps_learners
+                    parts.append(records)
                     done += len(seeds)
-        return joined(parts)
+        records = joined(parts)
+        if self.world.measures:
+            result = result_of(self.world, self.source, self.seeds, records, meanings_of_records(learner))
+            records = records | measured(self.world.measures, result)
+        return records | {_LEARNERS: np.fromiter(learners, object)} if learners else records
 
     def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
         engine, reported = self.world.start(seeds), 0.0

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,7 @@ def run(
                 _fill_in(records, part, index * size, len(seeds))
                 is_done[index * size : (index + 1) * size] = True
     except BaseException as error:
-        done, finished = [seeds[r] for r in np.flatnonzero(is_done)], {key: records[key][is_done] for key in records}
+        done, finished = list(compress(seeds, is_done)), {key: records[key][is_done] for key in records}
         vars(error)["finished"] = _with_learners(world, source, done, finished) if done else None
         if done:
             error.add_note("The result of the runs that had finished is this error's attribute `finished`.")

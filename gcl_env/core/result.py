@@ -36,6 +36,8 @@ class Result(ABC):
     """The records that are measures of the user or of the learner."""
     trainings: int = 1
     """How many trained models of one method took turns at the runs."""
+    learners: list[Any] = field(default_factory=list, init=False)
+    """Each run's learner as it ended, after `run(keep_learners=True)`."""
     recipe: Recipe = field(init=False)
     """Set by whoever hands the result to a user."""
 

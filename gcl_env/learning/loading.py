@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, partial
@@ -18,9 +18,14 @@ from gcl_env.config.options import Configured, as_text
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
-from gcl_env.isolation.isolated import Isolated, Isolation, unwrapped
+from gcl_env.isolation.isolated import Isolated, Isolation, ModelIsolation, unwrapped
 from gcl_env.isolation.turnover import unprepared_for_turnover
+from gcl_env.learning.compiling.learner import Compilation, Compiled
+from gcl_env.learning.compiling.sources import sources_of
+from gcl_env.learning.declared import declared_options
 from gcl_env.learning.forms import Frozen, PerAgent
+from gcl_env.learning.policies.playing import PolicyPlayer
+from gcl_env.learning.policies.policy import Policy, is_from_sb3
 from gcl_env.learning.protocol import Learner, is_batched
 
 ENTRY_POINT_GROUP = "gcl_env.learners"
@@ -34,7 +39,7 @@ class LearnerSource:
     build: Callable[[], Learner]
     batched: bool = False
     isolation: Isolation | None = None
-    """None for a built-in learner, which needs none."""
+    """None for a built-in or compiled learner, which needs none."""
     expression: str = ""
     """What gives it again in Python, if anything does."""
     unprepared: str | None = None
@@ -42,6 +47,18 @@ class LearnerSource:
     has_records: bool = False
     runs_per_batch: int | None = None
     """The most that it wants in this world, if it says."""
+    envs: Sequence[str] | None = None
+    """The worlds that it can play, if it names them."""
+
+    def playing(self, env: str | None) -> "LearnerSource":
+        if env is not None and self.envs is not None and env not in self.envs:
+            raise InputError(f"{self.label} cannot play {env}, only {' and '.join(self.envs)}")
+        return self
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it may use a live client, which makes each finished run worth keeping."""
+        return isinstance(self.isolation, ModelIsolation) and not self.isolation.given.is_network
 
     def __repr__(self) -> str:
         return self.label
@@ -55,8 +72,10 @@ def make_learner(learner: Any, **options: Any) -> Learner:
 def learner_source(given: Any, env: str | None = None, options: dict[str, Any] | None = None) -> LearnerSource:
     """Resolve and check a learner, so that a mistake in it shows before any run starts."""
     if isinstance(given, LearnerSource):
-        return given
+        return given.playing(env)
     given, options = unwrapped(given), dict(options or {})
+    if isinstance(given, PolicyPlayer) or is_from_sb3(given):
+        given = given.policy if isinstance(given, PolicyPlayer) else Policy(given)
     expression = learner_expression(given, options)
     if isinstance(given, str):
         name, written = parse_call(given)
@@ -70,11 +89,16 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     label = format_call(name, {key: as_text(value) for key, value in options.items()})
     build, isolation = _builder(given, name, options)
     sample = unwrapped(build())
-    if env is not None and env not in (envs := getattr(sample, "envs", [env])):
-        raise InputError(f"{label} cannot play {env}, only {' and '.join(envs)}")
     unprepared, has_records = unprepared_for_turnover(sample), hasattr(sample, "records")
     most = getattr(sample, "runs_per_batch", {}).get(env) if isinstance(sample, Configured) else None
-    return LearnerSource(label, build, is_batched(sample), isolation, expression, unprepared, has_records, most)
+    batched, envs = is_batched(sample), getattr(sample, "envs", None)
+    source = LearnerSource(label, build, batched, isolation, expression, unprepared, has_records, most, envs)
+    return source.playing(env)
+
+
+def as_handed_back(learner: Any) -> Any:
+    """A learner for a population comes back as the user's own object. An adapter needs its isolation to go on."""
+    return learner if isinstance(unwrapped(learner), PerAgent | Frozen | PolicyPlayer) else unwrapped(learner)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:
@@ -111,11 +135,16 @@ def load_registered(name: str) -> Any:
 
 def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[], Learner], Isolation | None]:
     def isolated(given: Any, options: dict[str, Any], adapter: Any = None) -> tuple[Any, Isolation]:
-        isolation = Isolation(name, given, options, adapter)
+        isolation = (ModelIsolation if adapter is PolicyPlayer else Isolation)(name, given, options, adapter)
         return partial(Isolated, isolation), isolation
 
     if isinstance(given, PerAgent | Frozen):  # As `train` and `make_learner` return them.
         return isolated(given.isolation.given, given.isolation.options, type(given))
+    if isinstance(given, Compiled):
+        return partial(Compiled, given.compilation), None
+    if isinstance(given, Policy):
+        _check_options(lambda: None, name, options)
+        return isolated(given, {}, PolicyPlayer)
     if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
         given, options = given.func, given.keywords | options
     is_class = isinstance(given, type)
@@ -124,12 +153,19 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[
     if not is_policy and not hasattr(given, "act"):
         raise InputTypeError(
             f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
-            "or a function from observations to actions"
+            "a function from observations to actions, or a gcl_env.Policy"
         )
-    if options:
+    if options and not is_policy and not _is_for_population(given) and declared_options(given):
+        for key in options.keys() - declared_options(given):
+            raise unknown(f"{name} option", key, declared_options(given), UnknownOption)
+    elif options:
         _check_options(given if is_class or is_policy else lambda: None, name, options)
     if is_policy:
         return isolated(partial(given, **options) if options else given, {}, Frozen)
+    if (sources := sources_of(given)) is not None:
+        if _is_for_population(given):
+            raise InputTypeError(f"{name} has reset(spec, seeds), but only a class for one agent can be compiled")
+        return partial(Compiled, Compilation(Isolation(name, _copyable(given, name), options), sources)), None
     if not _is_for_population(given):
         return isolated(_copyable(given, name), options, PerAgent)
     if not hasattr(given, "learn"):

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from gcl_env.core.records import MAX_RESULT_BYTES, Records, joined
 from gcl_env.core.result import Result
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.isolation.isolated import Isolated
-from gcl_env.learning.loading import LearnerSource, learner_source
+from gcl_env.learning.loading import LearnerSource, as_handed_back, learner_source
 from gcl_env.learning.loop import play_recorded
 from gcl_env.running.spreading import Advance, Progress, spread
 from gcl_env.stats.measures import Measure
+
+_LEARNERS = "kept learners"
+"""The record in which a job sends its learners back."""
 
 
 class Sampling(Configured):
@@ -48,12 +52,14 @@ def run(
     seeds: Sequence[int] | None = None,
     workers: int | None = None,
     progress: bool = True,
+    keep_learners: bool = False,
     **options: Any,
 ) -> Any:
     """Play independent runs of one learner, and return their `Result`.
 
     `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
-    chosen runs of an earlier result.
+    chosen runs of an earlier result. `keep_learners` puts each run's learner, as it ended, into `result.learners`.
+    An error that stops the work has the result of the runs that were finished as its `finished`, or None.
     """
     sampling = Sampling(runs=runs, seed=seed, workers=workers)
     world = world_class(env)(**options)
@@ -61,16 +67,33 @@ def run(
     check_result_size(world, sampling.runs if seeds is None else count_seeds(seeds))
     seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else distinct_seeds(seeds)
 
+    source = replace(source, batched=False) if keep_learners else source
     size = _runs_per_job(world, source, len(seeds), sampling.workers)
-    jobs = [Runs(world, source, seeds[first : first + size]) for first in range(0, len(seeds), size)]
-    with (
-        closing(Progress(len(seeds), progress)) as bar,
-        closing(spread(jobs, sampling.workers, bar)) as outputs,
-    ):
-        records: Records = {}
-        for index, part in outputs:
-            _fill_in(records, part, index * size, len(seeds))
-    return result_of(world, source, seeds, records, declared_by(source))
+    jobs = [Runs(world, source, seeds[first : first + size], keep_learners) for first in range(0, len(seeds), size)]
+    records: Records = {}
+    is_done = np.zeros(len(seeds), bool)
+    try:
+        with (
+            closing(Progress(len(seeds), progress)) as bar,
+            closing(spread(jobs, sampling.workers, bar)) as outputs,
+        ):
+            for index, part in outputs:
+                _fill_in(records, part, index * size, len(seeds))
+                is_done[index * size : (index + 1) * size] = True
+    except BaseException as error:
+        done, finished = list(compress(seeds, is_done)), {key: records[key][is_done] for key in records}
+        vars(error)["finished"] = _with_learners(world, source, done, finished) if done else None
+        if done:
+            error.add_note("The result of the runs that had finished is this error's attribute `finished`.")
+        raise
+    return _with_learners(world, source, seeds, records)
+
+
+def _with_learners(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
+    learners = list(records.pop(_LEARNERS, ()))
+    result = result_of(world, source, seeds, records, declared_by(source))
+    result.learners = learners
+    return result
 
 
 def _fill_in(records: Records, part: Records, first: int, runs: int) -> None:
@@ -103,6 +126,7 @@ class Runs:
     world: World
     source: LearnerSource
     seeds: Sequence[int]
+    keeps_learners: bool = False
 
     @property
     def runs(self) -> int:
@@ -116,6 +140,7 @@ class Runs:
         most = min(self.world.batch_size, self.source.runs_per_batch or self.runs)
         size = even_size(self.runs, most if is_played_in_batches(self.world, self.source) else 1)
         parts: list[Records] = []
+        learners: list[Any] = []
         done = 0
         with self.source.isolation.watched() if self.source.isolation else nullcontext():
             while done < self.runs:
@@ -125,13 +150,14 @@ class Runs:
                     advance(-len(seeds))
                     size = 1  # Only alone does a run draw from its own seed.
                 else:
+                    learners += [as_handed_back(learner)] * self.keeps_learners
                     parts.append(records)
                     done += len(seeds)
         records = joined(parts)
         if self.world.measures:
             result = result_of(self.world, self.source, self.seeds, records, meanings_of_records(learner))
             records = records | measured(self.world.measures, result)
-        return records
+        return records | {_LEARNERS: np.fromiter(learners, object)} if learners else records
 
     def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
         engine, reported = self.world.start(seeds), 0.0
@@ -165,6 +191,8 @@ def check_result_size(world: World, runs: int) -> None:
 
 
 def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
+    if source.is_live:
+        return 1
     if not is_played_in_batches(world, source):
         if workers == 1:
             return runs  # Each job looks at all the data that the learner can reach, which may be much.

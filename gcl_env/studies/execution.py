@@ -169,7 +169,7 @@ def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]
     world = condition.world
     for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
         most = world.batch_size if is_played_in_batches(world, source) else min(math.ceil(runs / 64), 16)
-        size = even_size(len(block), most)
+        size = even_size(len(block), 1 if source.is_live else most)
         yield [block[first : first + size] for first in range(0, len(block), size)]
 
 

@@ -2,22 +2,29 @@
 
 from typing import Any
 
-from gcl_env.adapters.pettingzoo import TurnByTurn
+from gcl_env.adapters.options import EnvOptions, takes_options
+from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.shooter.engine import ShooterEngine
 from gcl_env.shooter.envs import ShooterEnv, SingleAgentShooter
 from gcl_env.shooter.world import Shooter
 
-parallel_env = ShooterEnv
-"""The PettingZoo ParallelEnv."""
 single_agent_env = SingleAgentShooter
 """The Gymnasium env."""
 
 
+@takes_options(Shooter, EnvOptions)
+def parallel_env(**options: Any) -> ShooterEnv:
+    """The PettingZoo ParallelEnv."""
+    return ShooterEnv(**options)
+
+
+@takes_options(Shooter, EnvOptions)
 def env(**options: Any) -> TurnByTurn:
     """The PettingZoo AEC env."""
     return TurnByTurn(ShooterEnv(**options))
 
 
+@takes_options(Shooter)
 def array_env(**options: Any) -> ShooterEngine:
     """The array API."""
     return ShooterEngine(Shooter(**options))

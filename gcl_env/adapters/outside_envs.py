@@ -9,7 +9,8 @@ import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo.utils.conversions import aec_to_parallel
 
-from gcl_env.adapters.pettingzoo import TurnByTurn, WorldEnv
+from gcl_env.adapters.pettingzoo import WorldEnv
+from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.core.engine import Engine
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView

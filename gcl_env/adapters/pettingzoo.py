@@ -3,14 +3,21 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
 import pettingzoo
 from gymnasium.spaces import Space
 
 from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
 from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
 from gcl_env.config.errors import InputError, InputTypeError, shown
+from gcl_env.core.trial_view import TrialSpec
 from gcl_env.core.world import World
 from gcl_env.kernels.actions import checked_action
+
+
+def parts_of_channels(spec: TrialSpec) -> dict[str, slice]:
+    ends = np.cumsum([channel.size for channel in spec.channels]).tolist()
+    return {channel.name: slice(end - channel.size, end) for channel, end in zip(spec.channels, ends, strict=True)}
 
 
 class WorldEnv(Rendered, pettingzoo.ParallelEnv):
@@ -61,6 +68,13 @@ class WorldEnv(Rendered, pettingzoo.ParallelEnv):
     def view(self) -> Any:
         """The array view, on which learners for a population act."""
         return self.core.view
+
+    def begin_run(self, seed: int | None) -> Any:
+        """Reset the core with this seed, or with the next of the stream, and return its view."""
+        episode_seed = self._seeds.next(seed)
+        view = self.core.reset([episode_seed])
+        self.episode_seed = episode_seed
+        return view
 
     def check_reset_options(self, options: Any, *taken: str) -> None:
         """For `reset` and the views built on this env. `taken` are the keys that the caller acts on."""

@@ -1,12 +1,14 @@
 """The shooter behind PettingZoo's and Gymnasium's interfaces."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
 
-from gcl_env.adapters.pettingzoo import RENDER_MODES, WorldEnv
+from gcl_env.adapters.episodes import RENDER_MODES
+from gcl_env.adapters.pettingzoo import WorldEnv, parts_of_channels
 from gcl_env.config.errors import InputError
+from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import Floats
 from gcl_env.shooter.engine import ShooterEngine
 from gcl_env.shooter.world import Shooter
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 AGENT = "agent_0"
+METADATA = {"name": "shooter_v0", "render_modes": RENDER_MODES, "render_fps": 10}
 
 
 class ShooterEnv(WorldEnv):
@@ -23,7 +26,7 @@ class ShooterEnv(WorldEnv):
     Each agent's info holds its `kills` so far, and `is_success`.
     """
 
-    metadata: ClassVar = {"name": "shooter_v0", "render_modes": RENDER_MODES, "render_fps": 10}
+    metadata = METADATA
     world_class = Shooter
     core: ShooterEngine
 
@@ -35,20 +38,25 @@ class ShooterEnv(WorldEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self.check_reset_options(options)
-        view = self.core.next_trial() if seed is None and self.episode_seed is not None else self._begin(seed)
+        view = self.core.next_trial() if seed is None and self.episode_seed is not None else self.begin_run(seed)
         self.agents = self.possible_agents.copy()
-        self._refresh_window()
+        self.refresh_window()
         return self._by_agent(view.observations.copy()), self._infos()
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, ...]:
         chosen, played = self._actions_of(self.agents, actions), np.zeros(len(self._rows), np.int32)
-        played[self.core.view.acts] = chosen
+        n_actions = self.core.spec.n_actions
+        played[self.core.view.acts] = checked_actions(chosen, len(chosen), n_actions, self.agents.__getitem__)
         view = self.core.step(played)
         columns = view.observations.copy(), view.reward.tolist(), view.terminated.tolist(), view.truncated.tolist()
         outcome = *map(self._by_agent, columns), self._infos()
         self.agents = [agent for agent in self.agents if view.acts[self._rows[agent]]]
-        self._refresh_window()
+        self.refresh_window()
         return outcome
+
+    @property
+    def observation_parts(self) -> dict[str, Any]:
+        return parts_of_channels(self.core.spec)
 
     def picture(self) -> "Image":
         from gcl_env.shooter.drawing import paint

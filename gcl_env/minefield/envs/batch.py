@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.pettingzoo import parts_of_channels
 from gcl_env.adapters.slots import Batch, Outcome, actions_in
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import Bools, Floats, Ints
@@ -49,7 +50,7 @@ class MinefieldBatch(Batch):
         specs = [MinefieldEngine(world).spec for world in worlds]
         state_spaces = [overview.state_space(world) for world in worlds]
         self.declare(specs, state_spaces, max(world.n_agents for world in worlds))
-        self.observation_parts = overview.observation_parts(specs[0])
+        self.observation_parts = parts_of_channels(specs[0])
         self._parts: list[Part] = []
 
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.core.trial_view import TrialSpec
 from gcl_env.kernels.arrays import Floats
 from gcl_env.minefield.engine import MinefieldEngine
 from gcl_env.minefield.options import MinefieldOptions
@@ -16,11 +15,6 @@ if TYPE_CHECKING:
 
 _ARROWS = "↑↗→↘↓↙←↖"
 _SIGNS = {EMPTY: ".", MINE: "*", TARGET: "T"}
-
-
-def observation_parts(spec: TrialSpec) -> dict[str, slice]:
-    ends = np.cumsum([channel.size for channel in spec.channels]).tolist()
-    return {channel.name: slice(end - channel.size, end) for channel, end in zip(spec.channels, ends, strict=True)}
 
 
 def state_space(world: MinefieldOptions) -> Box:

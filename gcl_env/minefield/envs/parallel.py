@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from gcl_env.adapters.episodes import RENDER_MODES
-from gcl_env.adapters.pettingzoo import WorldEnv
+from gcl_env.adapters.pettingzoo import WorldEnv, parts_of_channels
 from gcl_env.core.trial_view import TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import Floats
@@ -45,9 +45,7 @@ class MinefieldEnv(WorldEnv):
         if seed is None and self.episode_seed is not None:
             self.core.next_trial()
         else:
-            episode_seed = self._seeds.next(seed)
-            self.core.reset([episode_seed])
-            self.episode_seed = episode_seed
+            self.begin_run(seed)
         view = self.core.view if layout is None else self.core.arrange(layout)
         self.agents = self.possible_agents.copy()
         self.refresh_window()
@@ -70,7 +68,7 @@ class MinefieldEnv(WorldEnv):
 
     @property
     def observation_parts(self) -> dict[str, Any]:
-        return overview.observation_parts(self.core.spec)
+        return parts_of_channels(self.core.spec)
 
     @cached_property
     def state_space(self) -> Box:

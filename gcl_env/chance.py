@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from gcl_env.config.seeds import checked_seeds, stream_key
-from gcl_env.kernels.arrays import STRIDE, Floats, Ints, Keys, at, gathered, padded_degree
+from gcl_env.kernels.arrays import STRIDE, Floats, Ints, Keys, at, padded_degree
 from gcl_env.kernels.compiling import inlined, kernel
 
 KeySource = tuple[Keys, int, Ints, Ints]
@@ -47,7 +47,7 @@ class Chance:
 
     def uniform(self, agents: Agents, purpose: str) -> Floats:
         """One number in [0, 1) for each agent."""
-        return (self.keys(agents, purpose) >> np.uint64(11)) * 2.0**-53
+        return _as_fractions(self.keys(agents, purpose))
 
     def integers(self, agents: Agents, purpose: str, bound: int | Ints) -> Ints:
         """One integer in [0, bound) for each agent."""
@@ -118,20 +118,41 @@ def take_one(pool: Ints, left: Any, key: Any) -> Any:
 def keys_at(source: KeySource, rows: Ints) -> Keys:
     """The keys of the agents in these rows."""
     run_keys, occasion, run, number = source
-    return all_keys((run_keys, occasion, gathered(run, rows), gathered(number, rows)))
+    now, keys = _keys_of_runs(run_keys, occasion), np.empty(len(rows), np.uint64)
+    for place in range(len(rows)):
+        keys[place] = fork(_key_of_run(now, run[rows[place]]), np.int64(number[rows[place]]))
+    return keys
 
 
 @kernel
 def all_keys(source: KeySource) -> Keys:
     run_keys, occasion, run, number = source
-    now = np.empty_like(run_keys)
-    for r in range(len(run_keys)):
-        now[r] = fork(run_keys[r], occasion)
-    keys = np.empty(len(run), np.uint64)
+    now, keys = _keys_of_runs(run_keys, occasion), np.empty(len(run), np.uint64)
     for agent in range(len(run)):
-        if at(run[agent]) >= at(len(run_keys)):
-            raise ValueError("the view holds more runs than reset() was given seeds")
-        keys[agent] = now[at(run[agent])]
-    for agent in range(len(run)):
-        keys[agent] = fork(keys[agent], np.uint32(number[agent]))
+        keys[agent] = _key_of_run(now, run[agent])
+    for agent in range(len(run)):  # With the lookups done, this loop becomes vector instructions.
+        keys[agent] = fork(keys[agent], np.int64(number[agent]))
     return keys
+
+
+@kernel
+def _keys_of_runs(run_keys: Keys, occasion: int) -> Keys:
+    now = np.empty(len(run_keys), np.uint64)
+    for run in range(len(run_keys)):
+        now[run] = fork(run_keys[run], occasion)
+    return now
+
+
+@inlined
+def _key_of_run(keys: Keys, run: Any) -> Any:
+    if at(run) >= at(len(keys)):
+        raise ValueError("the view holds more runs than reset() was given seeds")
+    return keys[at(run)]
+
+
+@kernel
+def _as_fractions(keys: Keys) -> Floats:
+    fractions = np.empty(len(keys))
+    for agent in range(len(keys)):
+        fractions[agent] = as_fraction(keys[agent])
+    return fractions

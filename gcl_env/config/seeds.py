@@ -14,6 +14,8 @@ SEED_LIMIT = 10**15
 
 
 def checked_seed(seed: Any) -> int:
+    if type(seed) is int and seed >= 0:
+        return seed
     if isinstance(seed, float) and seed.is_integer() and seed >= 0:  # As a row of a data frame gives it.
         if seed >= 2**53:
             raise InputError(f"the seed {seed} has lost digits on its way through a float: give it as an integer")

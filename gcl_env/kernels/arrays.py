@@ -22,11 +22,8 @@ STRIDE = 16
 # Freeing one large block teaches glibc to keep memory between steps, instead of faulting it in anew in each.
 np.empty(12_000_000, np.uint8)
 
-
-@inlined
-def at(index: Any) -> Any:
-    """An index known not to be negative. Numba then skips its count-from-the-end test in inner loops."""
-    return np.uint64(index)
+at: Any = np.uint64
+"""Marks an index as not negative. Numba then skips its count-from-the-end test in inner loops."""
 
 
 @inlined
@@ -58,6 +55,15 @@ def where_true(flags: Bools) -> Ints:
                 found[at(count)] = index
                 count += flags[index]
     return found[:count]
+
+
+@kernel
+def all_rows(count: int) -> Ints:
+    """`np.arange` with the type that `where_true` gives. Numba takes much longer to compile its own."""
+    rows = np.empty(count, np.uint32)
+    for row in range(count):
+        rows[row] = row
+    return rows
 
 
 @kernel

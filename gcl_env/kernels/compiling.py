@@ -1,5 +1,6 @@
 """How functions become Numba kernels: compiled on first use, cached on disk, and free of the GIL."""
 
+import gc
 import hashlib
 import sys
 import time
@@ -92,6 +93,22 @@ class _CompileNotice(event.Listener):
         pass
 
 
+class _FewerCollections(event.Listener):
+    """Compiling makes millions of objects, and a tenth of its time would go into looking among them for garbage."""
+
+    def __init__(self) -> None:
+        self.outer: list[tuple[int, ...]] = []
+
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"] in _NOTICE.kernels:
+            self.outer.append(thresholds := gc.get_threshold())
+            gc.set_threshold(thresholds[0] and max(thresholds[0], 100_000))
+
+    def on_end(self, event: Any) -> None:
+        if event.data["dispatcher"] in _NOTICE.kernels:
+            gc.set_threshold(*self.outer.pop())
+
+
 class _CompilerClock(event.Listener):
     """Notes when Numba last worked, compiling or loading from its cache."""
 
@@ -112,4 +129,5 @@ def compiled_since(moment: float) -> bool:
 
 _NOTICE, _CLOCK = _CompileNotice(), _CompilerClock()
 event.register("numba:compile", _NOTICE)
+event.register("numba:compile", _FewerCollections())
 event.register("numba:compiler_lock", _CLOCK)

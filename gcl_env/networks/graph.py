@@ -51,10 +51,9 @@ def owners(offsets: Ints) -> Ints:
 
 def stacked(graphs: Sequence[Graph]) -> tuple[Ints, Ints]:
     """The offsets and neighbors of one graph that holds all of these side by side."""
-    offsets: list[Ints] = [np.zeros(1, np.int64)]
-    neighbor, agents, links = [], 0, 0
-    for graph in graphs:
-        offsets.append(graph.offsets[1:] + links)
-        neighbor.append(graph.neighbor + np.uint32(agents))
-        agents, links = agents + graph.n_agents, links + len(graph.neighbor)
-    return np.concatenate(offsets), np.concatenate(neighbor)
+    agents, links = np.array([(len(graph.offsets) - 1, len(graph.neighbor)) for graph in graphs]).T
+    offsets = np.concatenate([[0], *(graph.offsets[1:] for graph in graphs)])
+    offsets[1:] += (links.cumsum() - links).repeat(agents)
+    neighbor = np.concatenate([graph.neighbor for graph in graphs])
+    neighbor += (agents.cumsum() - agents).astype(np.uint32).repeat(links)
+    return offsets, neighbor

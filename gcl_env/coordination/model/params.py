@@ -8,14 +8,21 @@ import numpy as np
 
 from gcl_env.coordination.model.games import Game
 from gcl_env.coordination.model.units import Unit, common_unit
-from gcl_env.kernels.arrays import Floats
+from gcl_env.kernels.arrays import Floats, at
+from gcl_env.kernels.compiling import inlined
 
 
 class Payoffs(NamedTuple):
-    """A game as kernels take it: a link pays `matrix[own action, other's action]`."""
+    """A game as kernels take it."""
 
     matrix: Floats
     unit: Unit | None
+
+
+@inlined
+def link_payoff(game: Payoffs, own: Any, other: Any) -> Any:
+    """What a link pays an agent for its own action and the other's."""
+    return game.matrix[at(own), at(other)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +57,11 @@ class Params:
     @cached_property
     def payoff_range(self) -> tuple[float, float]:
         return self.game.payoff_range(self.n_actions)
+
+    @cached_property
+    def best_payoffs(self) -> Floats:
+        """By role."""
+        return np.array([game.payoff_range(self.n_actions)[1] for game in self.game.by_role])
 
     @cached_property
     def payoffs_by_role(self) -> list[Payoffs]:

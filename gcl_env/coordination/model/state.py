@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.coordination.model.adjacency import Adjacency, Members, members_by_run
+from gcl_env.coordination.model.adjacency import Adjacency, Members, links_of_all, members_by_run
 from gcl_env.coordination.model.columns import Column, per_agent, per_link
+from gcl_env.coordination.model.last_round import first_links, link_rewards, older_links
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at, links_of
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
 from gcl_env.networks.graph import Graph, stacked
 
 
@@ -65,8 +65,10 @@ class SocietyState:
     played: Ints = per_agent(np.int32, NONE)
     """What it played or, if it sat out, would have played."""
     reward: Floats = per_agent(np.float64)
-    games_played: Ints = per_agent(np.int32, implied=lambda state: _older_links(state.adjacency, state.played))
+    games_played: Ints = per_agent(np.int32, implied=lambda state: state._games_played())
     met_other_action: Bools = per_agent(np.bool_)
+    is_relinked: Bools | None = per_agent(np.bool_, True, optional=True)
+    """If anything has changed since: whether the agent has been born, or has gained or lost a link."""
     partner_played: Ints | None = per_agent(np.int32, NONE, optional=True)
     played_role: Ints | None = per_agent(np.int32, NONE, optional=True)
 
@@ -78,8 +80,8 @@ class SocietyState:
         np.int32, implied=lambda state: along_links(np.zeros(state.n_agents, np.int32), state.offsets, 1)
     )
     """How many links its agent had made before it."""
-    link_reward: Floats = per_link(np.float64, implied=lambda state: state.keep_link_rewards())
-    link_played: Bools = per_link(np.bool_, implied=lambda state: _first_links(state.offsets, state.games_played))
+    link_reward: Floats = per_link(np.float64, implied=lambda state: state._link_reward())
+    link_played: Bools = per_link(np.bool_, implied=lambda state: state._link_played())
 
     def __init__(self, graphs: Sequence[Graph], params: Params, in_pairs: bool, is_well_mixed: bool) -> None:
         """The founders on these graphs, before they have behaviors."""
@@ -90,7 +92,9 @@ class SocietyState:
         self.rounds_counted = 0
         """The rounds whose payoffs are in `cumulative_payoff`."""
         self.paid_under: Params | None = params
-        """The parameters of the last learning round, unless links or agents have left since."""
+        """The parameters of the last learning round, if it was against all neighbors."""
+        self.wants_link_rewards = False
+        """Most learners never ask what each link paid. Once one has, rounds that go through all links note it."""
         self.group_action: Ints | None = None
         """For each group of a mixed society, the fixed action of its members, or -1."""
 
@@ -108,6 +112,8 @@ class SocietyState:
         self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
         self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
         self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
+        self.is_relinked = np.ones(sizes["agent"], bool)
+        self.adjacency = Adjacency(self.offsets, neighbor)
 
         if in_pairs:
             self.partner_played = np.full(sizes["agent"], NONE, np.int32)
@@ -117,7 +123,7 @@ class SocietyState:
         self.link_capacity, self.free_link_ids = len(neighbor), self.link_id[:0]
         self.moment = 0
         """Counts the changes in which link ids were used again."""
-        self.link_id_reused_at = np.zeros(0, np.int32)
+        self.link_id_reused_at, self.link_ids_last_reused = np.zeros(0, np.int32), self.link_id[:0]
 
     def copy(self) -> "SocietyState":
         twin = object.__new__(SocietyState)
@@ -127,10 +133,6 @@ class SocietyState:
     @property
     def n_agents(self) -> int:
         return len(self.run)
-
-    @property
-    def adjacency(self) -> Adjacency:
-        return Adjacency(self.offsets, self.neighbor)
 
     @property
     def degree(self) -> Ints:
@@ -146,15 +148,23 @@ class SocietyState:
     def stores(self, column: str) -> bool:
         return column in self.__dict__
 
-    def keep_link_rewards(self) -> Floats:
-        """Most learners never ask what each link paid. Once one has, rounds keep it up to date, which is quicker."""
-        assert self.paid_under is not None
-        self.link_reward = _link_rewards(self.adjacency, self.paid_under.payoffs.matrix, self.played)
-        return self.link_reward
+    def forget(self, *columns: str) -> None:
+        """From now on these are what their declarations imply."""
+        for column in columns:
+            self.__dict__.pop(column, None)
 
-    def store_implied_columns(self) -> None:
-        columns = AGENT_COLUMNS | LINK_COLUMNS
-        vars(self).update({name: getattr(self, name) for name, column in columns.items() if column.implied})
+    def link_rewards_of(self, rows: Ints) -> Floats:
+        """`link_reward` for the links of these agents alone, agent after agent."""
+        if self.paid_under is None or self.stores("link_reward"):
+            return self.link_reward[links_of_all(self.offsets, rows.astype(np.int64))[0]]
+        was_played = self.link_played if self.stores("link_played") else None
+        rows = rows.astype(np.uint32, copy=False)
+        return link_rewards(rows, self.adjacency, self.paid_under.payoffs, self.played, was_played)
+
+    def link_ids_reused_since(self, moment: int) -> Ints:
+        if moment >= self.moment - 1:
+            return self.link_ids_last_reused[: None if moment < self.moment else 0].copy()
+        return np.flatnonzero(self.link_id_reused_at > moment)
 
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers, whose sums and differences are exact."""
@@ -165,40 +175,19 @@ class SocietyState:
         fixed = self.fixed_action
         return actions if fixed is None else np.where(fixed == NONE, actions, fixed)
 
+    def _games_played(self) -> Ints:
+        return self.degree.astype(np.int32) if self.is_relinked is None else older_links(self.adjacency, self.played)
+
+    def _link_played(self) -> Bools:
+        if self.is_relinked is None:
+            return np.ones(len(self.neighbor), bool)
+        return first_links(self.offsets, self.games_played)
+
+    def _link_reward(self) -> Floats:
+        self.link_reward, self.wants_link_rewards = self.link_rewards_of(np.arange(self.n_agents)), True
+        return self.link_reward
+
 
 _DECLARED = {name: held for name, held in vars(SocietyState).items() if isinstance(held, Column)}
 AGENT_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "agent"}
 LINK_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "link"}
-
-
-@kernel
-def _older_links(graph: Adjacency, played: Ints) -> Ints:
-    """How many of each agent's links are older than the last round. The rest come last, and lead to newborns."""
-    counts = np.zeros(len(played), np.int32)
-    for agent in range(len(played)):
-        first, end = graph.offsets[agent], graph.offsets[agent + 1]
-        if played[agent] != NONE:
-            while end > first and played[graph.neighbor[at(end - 1)]] == NONE:
-                end -= 1
-            counts[agent] = end - first
-    return counts
-
-
-@kernel
-def _first_links(offsets: Ints, counts: Ints) -> Bools:
-    """Marks so many of each agent's links."""
-    is_marked = np.ones(offsets[-1], np.bool_)
-    for agent in range(len(counts)):
-        for link in range(at(offsets[agent] + counts[agent]), at(offsets[agent + 1])):
-            is_marked[link] = False
-    return is_marked
-
-
-@kernel
-def _link_rewards(graph: Adjacency, game: Floats, played: Ints) -> Floats:
-    paid = np.zeros(len(graph.neighbor))
-    for agent in range(len(played)):
-        for link in links_of(graph.offsets, agent):
-            if played[agent] != NONE and played[graph.neighbor[link]] != NONE:
-                paid[link] = game[at(played[agent]), at(played[graph.neighbor[link]])]
-    return paid

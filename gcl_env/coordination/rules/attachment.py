@@ -30,7 +30,7 @@ class Local(Attachment):
 
     def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         keys = chance.key_source(parents, "attachment")
-        return _parent_and_neighbors(state.adjacency, parents.row, links - 1, keys)
+        return _parent_and_neighbors(state.adjacency, parents.row, links, keys)
 
 
 class Parent(Local):
@@ -44,7 +44,7 @@ class Inherit(Local):
     """The parent and all its neighbors."""
 
     def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        return super().partners(state, parents, np.full_like(links, len(state.run)), chance)
+        return super().partners(state, parents, np.full_like(links, len(state.run) + 1), chance)
 
 
 class OwnAttachment(OwnRule, Attachment):
@@ -84,7 +84,7 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=Ow
 def _parent_and_neighbors(graph: Adjacency, parents: Ints, wanted: Ints, source: KeySource) -> tuple[Ints, Ints]:
     keys, n_links, total = all_keys(source), np.empty(len(parents), np.int64), 0
     for child, parent in enumerate(parents):
-        n_links[child] = 1 + min(wanted[child], graph.offsets[parent + 1] - graph.offsets[parent])
+        n_links[child] = min(wanted[child], 1 + graph.offsets[parent + 1] - graph.offsets[parent])
         total += n_links[child]
     partners, first = np.empty(total, np.int64), 0
     for child, parent in enumerate(parents):

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gcl_env.chance import Chance, KeySource, all_keys, below, uniform
-from gcl_env.coordination.model.adjacency import Edges
+from gcl_env.coordination.model.adjacency import NO_EDGES, NO_ROWS, Edges
 from gcl_env.coordination.model.change import NO_CHANGE, Change
 from gcl_env.coordination.model.labels import draw_labels
 from gcl_env.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.coordination.rules.attachment import Attachment
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, gathered, totals_by_run, where_true
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, totals_by_run, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 
 
@@ -36,15 +36,15 @@ def fitness(payoff: Any, total: Any, population: Any) -> Any:
 def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: Chance) -> Change:
     """This generation's children and their links. Those that do not fit are counted in `state`."""
     payoff, keys = state.in_units(state.cumulative_payoff), chance.key_source(state, "birth")
-    rows = _choose_parents(state.run, payoff, state.population, state.params.birth_rate, keys)
+    rows, run, number = _choose_parents(payoff, state.population, state.params.birth_rate, keys)
     if len(rows) == 0:
         return NO_CHANGE
-    parents = state.some(rows)
+    parents = SomeAgents(state.generation, rows, run, number)
     n_links: Ints
     if state.is_well_mixed:
         n_links, partners = np.zeros(len(rows), np.int64), rows[:0]
     else:
-        n_links, partners = attachment.partners(state, parents, growth.links_per_child[parents.run], chance)
+        n_links, partners = attachment.partners(state, parents, growth.links_per_child.take(run), chance)
 
     children, sizes = (parents.run, n_links), (state.population, state.n_edges)
     if not _all_fit(children, sizes, growth.max_agents, growth.max_edges):  # Only now does their order matter.
@@ -54,10 +54,11 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
             return NO_CHANGE
         parents, n_links, partners = state.some(rows[fits]), n_links[fits], partners[fits.repeat(n_links)]
 
-    child = np.arange(state.n_agents, state.n_agents + len(parents.row))
+    child = np.arange(len(payoff), len(payoff) + len(parents.row))
     join = Edges(child, child) if state.is_well_mixed else Edges(partners, child.repeat(n_links))
     traits = inheritance(state, parents.row, chance.key_source(parents, "mutation"))
-    return Change(births=traits | new_labels(state, parents, "labels of child", chance), join=join)
+    traits |= new_labels(state, parents, "labels of child", chance)
+    return Change(NO_ROWS, traits, NO_EDGES, join)
 
 
 def inheritance(state: SocietyState, parents: Ints, keys: KeySource) -> dict[str, Any]:
@@ -81,18 +82,26 @@ def new_labels(state: SocietyState, agents: SomeAgents, purpose: str, chance: Ch
 
 
 @kernel
-def _choose_parents(run: Ints, payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> Ints:
-    keys, theta = all_keys(source), all_fitness(payoff, run, population)
-    has_child = np.empty(len(run), np.bool_)
+def _choose_parents(payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> tuple[Ints, Ints, Ints]:
+    """Their rows, runs and numbers."""
+    run, number = source[2], source[3]
+    keys, theta, has_child = all_keys(source), all_fitness(payoff, run, population), np.empty(len(run), np.bool_)
     for agent in range(len(run)):
         has_child[agent] = uniform(keys[agent], 0) < birth_rate * theta[agent]
-    return where_true(has_child).astype(np.int64)
+    chosen = where_true(has_child)
+    parents = np.empty(len(chosen), np.int64), np.empty(len(chosen), np.int32), np.empty(len(chosen), np.int32)
+    for place in range(len(chosen)):
+        row = chosen[place]
+        parents[0][place], parents[1][place], parents[2][place] = row, run[row], number[row]
+    return parents
 
 
 @kernel
 def all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
-    totals, theta = totals_by_run(payoff, run, len(population)), np.empty(len(run))
-    total, n = gathered(totals, run.view(np.uint32)), gathered(population.astype(np.float64), run.view(np.uint32))
+    totals = totals_by_run(payoff, run, len(population))
+    total, n, theta = np.empty(len(run)), np.empty(len(run)), np.empty(len(run))
+    for agent in range(len(run)):
+        total[agent], n[agent] = totals[at(run[agent])], population[at(run[agent])]
     for agent in range(len(run)):  # With the lookups done, this loop becomes vector instructions.
         theta[agent] = fitness(payoff[agent], total[agent], n[agent])
     return theta
@@ -100,7 +109,14 @@ def all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
 
 @kernel
 def _all_fit(children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], max_agents: Ints, max_edges: int) -> bool:
-    return _admit(np.arange(len(children[0])), children, sizes, max_agents, max_edges).all()
+    (run, n_links), population, n_edges = children, sizes[0].copy(), sizes[1].copy()
+    for child in range(len(run)):
+        society = at(run[child])
+        population[society] += 1
+        n_edges[society] += n_links[child]
+        if population[society] > max_agents[society] or n_edges[society] > max_edges:
+            return False
+    return True
 
 
 @kernel

@@ -15,6 +15,7 @@ from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.own_rule import OwnRule
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.networks.generators.sets import add_edge, edge_set
 
 STAY, LEAVE_WORST, LEAVE_FIRST = range(3)
 """The second part of an action under `chosen`. LEAVE_FIRST + i moves the agent's link i, counted from its oldest."""
@@ -28,6 +29,9 @@ class Moves(NamedTuple):
     agent: Ints
     left: Ints
     joined: Ints
+
+
+NO_MOVES = Moves(NO_ROWS, NO_ROWS, NO_ROWS)
 
 
 class Rewiring(Configured, ABC):
@@ -44,11 +48,12 @@ class Rewiring(Configured, ABC):
         agent, left, joined = self.moves(state, wishes, chance)
         if len(agent) == 0:
             return NO_CHANGE
-        allowed = np.argsort(chance.keys(state.some(agent), "first to move"), kind="stable")
-        for other in left, joined:
-            edge = np.minimum(agent, other) * state.n_agents + np.maximum(agent, other)
-            allowed = allowed[np.sort(np.unique(edge[allowed], return_index=True)[1])]
-        return Change(cut=Edges(agent[allowed], left[allowed]), join=Edges(agent[allowed], joined[allowed]))
+        if len(agent) > 1:
+            allowed = np.argsort(chance.keys(state.some(agent), "first to move"), kind="stable")
+            for other in left, joined:
+                allowed = _first_on_each_edge(allowed, agent, other, edge_set(len(allowed)))
+            agent, left, joined = agent[allowed], left[allowed], joined[allowed]
+        return Change(cut=Edges(agent, left), join=Edges(agent, joined))
 
 
 class Off(Rewiring):
@@ -57,7 +62,7 @@ class Off(Rewiring):
     moves_links = False
 
     def moves(self, state: SocietyState, wishes: Ints | None, chance: Chance) -> Moves:
-        return Moves(NO_ROWS, NO_ROWS, NO_ROWS)
+        return NO_MOVES
 
 
 class _ToAStranger(Rewiring):
@@ -65,16 +70,18 @@ class _ToAStranger(Rewiring):
 
     def moves_of(self, state: SocietyState, agents: Ints, links: Ints, chance: Chance) -> Moves:
         """Find a new neighbor for each of these links."""
+        if len(agents) == 0:
+            return NO_MOVES
         movers = state.some(agents)
         keys, anyone = chance.keys(movers, "new neighbor"), state.members if self.to == "anyone" else None
         joined = _find_strangers(state.adjacency, agents, movers.run, anyone, keys)
         found = joined != NONE
         return Moves(agents[found], state.neighbor[links[found]].astype(np.int64), joined[found])
 
-    def worst_links(self, state: SocietyState, agents: Ints, chance: Chance) -> Ints:
+    def worst_links(self, state: SocietyState, agents: Ints, chance: Chance) -> tuple[Ints, Floats]:
         was_played = state.link_played if state.in_pairs else None
         keys = chance.keys(state.some(agents), "worst link")
-        return _worst_links(state.offsets, state.link_reward, was_played, agents, keys)
+        return _worst_links(state.offsets, state.link_rewards_of(agents), was_played, agents, keys)
 
 
 class LeaveWorst(_ToAStranger):
@@ -88,10 +95,9 @@ class LeaveWorst(_ToAStranger):
 
     def moves(self, state: SocietyState, wishes: Ints | None, chance: Chance) -> Moves:
         agents = np.flatnonzero(chance.uniform(state, "rewiring") < self.rate)
-        links = self.worst_links(state, agents, chance)
-        agents, links = agents[links != NONE], links[links != NONE]
-        best = np.array([game.payoff_range(state.params.n_actions)[1] for game in state.params.game.by_role])
-        is_unhappy = state.link_reward[links] < best[0 if state.played_role is None else state.played_role[agents]]
+        links, paid = self.worst_links(state, agents, chance)
+        best = state.params.best_payoffs
+        is_unhappy = paid < best[0 if state.played_role is None else state.played_role[agents]]
         return self.moves_of(state, agents[is_unhappy], links[is_unhappy], chance)
 
 
@@ -100,10 +106,10 @@ class Chosen(_ToAStranger):
 
     def moves(self, state: SocietyState, wishes: Ints | None, chance: Chance) -> Moves:
         if wishes is None:
-            return Moves(NO_ROWS, NO_ROWS, NO_ROWS)
+            return NO_MOVES
         agents = np.flatnonzero((wishes != STAY) & (wishes - LEAVE_FIRST < state.degree))
         named = state.offsets[agents] + wishes[agents] - LEAVE_FIRST
-        links = np.where(wishes[agents] == LEAVE_WORST, self.worst_links(state, agents, chance), named)
+        links = np.where(wishes[agents] == LEAVE_WORST, self.worst_links(state, agents, chance)[0], named)
         return self.moves_of(state, agents[links != NONE], links[links != NONE], chance)
 
 
@@ -151,23 +157,39 @@ def _are_linked(state: SocietyState, one: Ints, other: Ints) -> Bools:
 
 
 @kernel
-def _worst_links(offsets: Ints, link_reward: Floats, was_played: Bools | None, agents: Ints, keys: Keys) -> Ints:
-    """For each agent, a uniform one of its played links that paid least, or -1 if it played none."""
-    worst = np.full(len(agents), NONE)
+def _first_on_each_edge(moves: Ints, agent: Ints, other: Ints, taken: Ints) -> Ints:
+    """These moves, less each that has the same two ends as an earlier one."""
+    first, n_first = np.empty(len(moves), np.int64), 0
+    for move in moves:
+        first[at(n_first)] = move
+        n_first += add_edge(taken, agent[move], other[move])
+    return first[:n_first]
+
+
+@kernel
+def _worst_links(
+    offsets: Ints, rewards: Floats, was_played: Bools | None, agents: Ints, keys: Keys
+) -> tuple[Ints, Floats]:
+    """For each agent, a uniform one of its played links that paid least, or -1, and what that paid, or infinity.
+
+    `rewards` are those of these agents' links alone.
+    """
+    worst, least, n_read = np.full(len(agents), NONE), np.full(len(agents), np.inf), 0
     for place, agent in enumerate(agents):
-        least, n_tied = np.inf, 0
+        n_tied = 0
         for link in links_of(offsets, agent):
-            if (was_played is None or was_played[link]) and link_reward[link] <= least:
-                least, n_tied = link_reward[link], n_tied + 1 if link_reward[link] == least else 1
+            reward, n_read = rewards[at(n_read)], n_read + 1
+            if (was_played is None or was_played[link]) and reward <= least[place]:
+                least[place], n_tied = reward, n_tied + 1 if reward == least[place] else 1
                 if below(keys[place], n_tied, n_tied) == 0:
                     worst[place] = link
-    return worst
+    return worst, least
 
 
 @kernel
 def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members | None, keys: Keys) -> Ints:
     """For each agent, someone that it is not linked to, or -1 if it finds nobody."""
-    found, known_to = np.full(len(agents), NONE), np.full(len(graph.offsets) - 1, NONE)
+    found, known_to = np.full(len(agents), NONE), np.full(len(graph.offsets) - 1, np.int32(NONE))
     for place, agent in enumerate(agents):
         known_to[agent] = agent
         for link in links_of(graph.offsets, agent):

@@ -1,26 +1,21 @@
 """The two rounds of a generation. In each, every agent plays one action against all its neighbors, or one of them."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from gcl_env.chance import Chance
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.labels import translate
-from gcl_env.coordination.model.params import Payoffs
+from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff, exact_sum, in_units
 from gcl_env.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
-from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay
-from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of
+from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay, relinked
+from gcl_env.kernels.arrays import Bools, Floats, Ints, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 
-
-class Paid(NamedTuple):
-    """Per agent, the outcome of a round."""
-
-    reward: Floats
-    met_other_action: Bools
+Paid = tuple[Floats, Bools, Floats]
+"""The outcome of a round: each agent's reward, whether it met another action, and each link's reward or nothing."""
+_NOT_NOTED = np.zeros(0)
 
 
 def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) -> None:
@@ -28,7 +23,7 @@ def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) ->
     if state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
-        payoff = _play_all(state, state.behavior, None)[0]
+        payoff = _play_all(state, state.behavior, notes_links=False)[0]
     if keeps_payoffs:
         _add_to_cumulative_payoff(state, payoff)
     else:
@@ -51,13 +46,12 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     if state.in_pairs:
         remember_pairs(state, pair_up(state, LEARNING, chance), actions)
     else:
-        kept = state.link_reward if state.stores("link_reward") else None
-        state.reward, state.met_other_action, link_reward = _play_all(state, actions, kept)
-        if link_reward is not None:
-            state.link_reward = link_reward
+        state.reward, state.met_other_action, link_reward = _play_all(state, actions, state.wants_link_rewards)
         state.paid_under = params
-        if state.stores("link_played"):  # All were played, which is what these columns imply.
-            del state.link_played, state.games_played
+        state.forget("link_reward", "link_played", "games_played")  # All were played, which implies these.
+        if len(link_reward):
+            state.link_reward = link_reward
+    state.forget("is_relinked")
     state.played = actions
     _add_to_cumulative_payoff(state, state.reward)
 
@@ -68,36 +62,37 @@ def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
     state.rounds_counted += 1
 
 
-def _play_all(state: SocietyState, action: Ints, link_reward: Floats | None) -> tuple[Floats, Bools, Any]:
-    last = Paid(state.reward, state.met_other_action)
-    return _pay_anew(state.adjacency, state.params.payoffs, action, actions_already_paid(state), last, link_reward)
+def _play_all(state: SocietyState, action: Ints, notes_links: bool) -> Paid:
+    last, changes = (state.reward, state.met_other_action, _NOT_NOTED), (actions_already_paid(state), relinked(state))
+    return _pay_anew(state.adjacency, state.params.payoffs, action, changes, last, notes_links)
 
 
 @kernel
 def _pay_anew(
-    graph: Adjacency, game: Payoffs, action: Ints, paid_for: Ints, last: Paid, link_reward: Floats | None
-) -> tuple[Floats, Bools, Any]:
-    """Agents whom no change of action concerns keep what they had in the last learning round."""
-    agents = agents_to_pay(graph, action, paid_for)
-    if len(agents) > 0:
-        last = Paid(last.reward.copy(), last.met_other_action.copy())
-        if link_reward is not None:
-            link_reward = np.empty_like(link_reward) if len(agents) == len(action) else link_reward.copy()
-        _pay(agents, graph, game, action, last, link_reward)
-    return last.reward, last.met_other_action, link_reward
+    graph: Adjacency, game: Payoffs, action: Ints, changes: tuple[Ints, Bools], last: Paid, notes_links: bool
+) -> Paid:
+    """Agents whom no change concerns keep what they had in the last learning round."""
+    agents = agents_to_pay(graph, action, changes[0], changes[1])
+    if len(agents) == 0:
+        return last
+    n_noted = len(graph.neighbor) if notes_links and len(agents) == len(action) else 0
+    paid = last[0].copy(), last[1].copy(), np.empty(n_noted)
+    _pay(agents, graph, game, action, paid)
+    return paid
 
 
 @inlined
-def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, paid: Paid, link_reward: Floats | None) -> None:
-    """A link pays `game[own action, other's action]`, and an agent's reward is the sum over its links."""
+def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, paid: Paid) -> None:
+    """An agent's reward is the sum of what its links pay."""
+    reward, met_other_action, link_reward = paid
     for place in range(len(agents)):
         agent = agents[place]
-        own, total, differing_bits = at(action[agent]), 0.0, at(0)
+        own, total, differing_bits = action[agent], 0.0, np.int32(0)
         for link in links_of(graph.offsets, agent):
-            other = at(action[graph.neighbor[link]])
-            payoff = game.matrix[own, other]
+            other = action[graph.neighbor[link]]
+            payoff = link_payoff(game, own, other)
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other
-            if link_reward is not None:
+            if len(link_reward):
                 link_reward[link] = payoff
-        paid.reward[agent], paid.met_other_action[agent] = as_payoff(total, game.unit), differing_bits != 0
+        reward[agent], met_other_action[agent] = as_payoff(total, game.unit), differing_bits != 0

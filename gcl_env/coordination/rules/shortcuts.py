@@ -4,17 +4,23 @@ This assumes that a link's pay depends on its two actions alone, and that an imi
 a neighbor has just played.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.coordination.model.last_round import link_rewards
+from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import NONE, Bools, Ints, links_of, where_true
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, where_true
+from gcl_env.kernels.compiling import inlined, kernel
+
+_NOBODY = np.zeros(0, bool)
 
 
 def last_round_still_holds(state: SocietyState) -> bool:
-    """Whether the same actions would be paid as in the last learning round. Every shortcut here depends on it."""
+    """Whether the same links and actions pay as in the last learning round. Every shortcut here depends on it."""
     return shortcuts.ENABLED and state.paid_under is state.params
 
 
@@ -28,17 +34,60 @@ def actions_already_paid(state: SocietyState) -> Ints:
     return state.played if last_round_still_holds(state) else np.full(state.n_agents, NONE, np.int32)
 
 
+def relinked(state: SocietyState) -> Bools:
+    """`is_relinked` as kernels take it, which is empty if nobody is."""
+    return _NOBODY if state.is_relinked is None else state.is_relinked
+
+
+def link_rewards_in_brief(state: SocietyState) -> tuple[Floats, Floats] | None:
+    """What `SocietyView.link_rewards_in_brief` gives, or None if nothing can be saved."""
+    state.wants_link_rewards = True
+    if not last_round_still_holds(state) or state.stores("link_reward"):
+        return None
+    was_played, unlike = state.link_played if state.stores("link_played") else None, state.met_other_action
+    return _in_brief(state.adjacency, state.params.payoffs, state.played, was_played, (unlike, relinked(state)))
+
+
+@inlined
+def is_settled(may_switch: Bools, members: Ints) -> Any:
+    """Whether no turn can change anything among these agents."""
+    for place in range(len(members)):  # noqa: SIM110 - Numba has no generators here
+        if may_switch[at(members[place])]:
+            return False
+    return True
+
+
 @kernel
-def agents_to_pay(graph: Adjacency, action: Ints, last_action: Ints) -> Ints:
-    """The agents whose action has changed, newborns among them, and their neighbors. If they are many, everyone."""
+def agents_to_pay(graph: Adjacency, action: Ints, last_action: Ints, is_relinked: Bools) -> Ints:
+    """The agents whose links or action have changed, and the neighbors of the latter. If those are many, everyone."""
     is_near, n_changed = np.empty(len(action), np.bool_), 0
     for agent in range(len(action)):
         is_near[agent] = action[agent] != last_action[agent]
-        n_changed += is_near[agent]
+        n_changed += action[agent] != last_action[agent]
     if 8 * n_changed > len(action):
-        is_near[:] = True
-    else:
-        for agent in where_true(is_near):
-            for link in links_of(graph.offsets, agent):
+        for agent in range(len(action)):
+            is_near[agent] = True
+    elif n_changed:
+        for changed in where_true(is_near):
+            for link in links_of(graph.offsets, changed):
                 is_near[graph.neighbor[link]] = True
+    for agent in range(len(is_relinked)):
+        is_near[agent] |= is_relinked[agent]
     return where_true(is_near)
+
+
+@kernel
+def _in_brief(
+    graph: Adjacency, game: Payoffs, played: Ints, was_played: Bools | None, exceptions: tuple[Bools, Bools]
+) -> tuple[Floats, Floats]:
+    """All links of an agent paid the same, unless it met another action or its links have changed since."""
+    common, differ, is_relinked = np.empty(len(played)), exceptions[0].copy(), exceptions[1]
+    for agent in range(len(is_relinked)):
+        differ[agent] |= is_relinked[agent]
+    for agent in range(len(played)):
+        action = max(played[agent], np.int32(0))
+        common[agent] = link_payoff(game, action, action)
+    others = where_true(differ)
+    for place in range(len(others)):
+        common[others[place]] = np.nan
+    return common, link_rewards(others, graph, game, played, was_played)

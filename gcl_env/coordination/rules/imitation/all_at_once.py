@@ -11,7 +11,7 @@ from gcl_env.coordination.rules.imitation.base import Imitation
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.coordination.rules.shortcuts import may_switch
-from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of, where_true
+from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 
 
@@ -71,22 +71,30 @@ class Proportional(Imitation):
 @kernel
 def _copy_any(graph: Adjacency, scene: Scene, rule: FermiRule) -> Ints:
     agents, (_, played, payoff, source) = where_true(scene.may_switch), scene
-    behavior, keys, models = played.copy(), keys_at(source, agents), np.empty(len(played), np.uint32)
-    for place, agent in enumerate(agents):
-        n_models = _list_those_who_pass(models, graph, agent, payoff, keys[place], rule)
-        models[at(n_models)] = agent  # If none passes, this is the one entry.
-        behavior[agent] = played[models[at(below(keys[place], -1, n_models))]]
+    behavior, keys = played.copy(), keys_at(source, agents)
+    models, starts = np.empty(len(graph.neighbor) + 1, np.uint32), np.empty(len(agents) + 1, np.int64)
+    _list_those_who_pass(models, starts, graph, agents, payoff, keys, rule)
+    for place in range(len(agents)):
+        n_models = starts[place + 1] - starts[place]
+        model = models[at(starts[place] + below(keys[place], -1, n_models))]
+        behavior[agents[place]] = played[model if n_models else agents[place]]
     return behavior
 
 
 @inlined
-def _list_those_who_pass(models: Ints, graph: Adjacency, agent: Any, payoff: Floats, key: Any, rule: FermiRule) -> Any:
-    first, n_models, own = at(graph.offsets[agent]), 0, payoff[agent]
-    for link in links_of(graph.offsets, agent):
-        other = graph.neighbor[link]
-        models[at(n_models)] = other
-        n_models += passes(payoff[other] - own, rule, fork(key, link - first))
-    return n_models
+def _list_those_who_pass(
+    models: Ints, starts: Ints, graph: Adjacency, agents: Ints, payoff: Floats, keys: Keys, rule: FermiRule
+) -> None:
+    """Those of `agents[i]` go to `models[starts[i]:starts[i + 1]]`."""
+    starts[0] = n_models = 0
+    for place in range(len(agents)):
+        first, own, key = at(graph.offsets[agents[place]]), payoff[agents[place]], keys[place]
+        for link in links_of(graph.offsets, agents[place]):
+            other = graph.neighbor[link]
+            models[at(n_models)] = other
+            n_models += passes(payoff[other] - own, rule, fork(key, link - first))
+        starts[place + 1] = n_models
+    models[at(n_models)] = 0
 
 
 @kernel

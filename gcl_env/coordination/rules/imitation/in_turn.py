@@ -10,26 +10,44 @@ import numpy as np
 from gcl_env.chance import Chance, below, fork
 from gcl_env.config.errors import InputError
 from gcl_env.coordination.model.adjacency import Adjacency, Members
-from gcl_env.coordination.model.params import Payoffs
+from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import in_units
 from gcl_env.coordination.rules.imitation.base import Imitation
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
-from gcl_env.kernels.arrays import NONE, Bools, Ints, Keys, at, links_of
-from gcl_env.kernels.compiling import inlined
+from gcl_env.coordination.rules.shortcuts import is_settled, may_switch
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
+from gcl_env.kernels.compiling import inlined, kernel
 
 
 class Turns(NamedTuple):
     members: Members
     is_free: Bools
     """Per agent: whether it is no zealot."""
+    may_switch: Bools
     keys: Keys
     """A run has as many turns as agents, so each turn borrows one agent's key."""
 
     @classmethod
     def of(cls, state: SocietyState, chance: Chance) -> "Turns":
         is_free = np.ones(state.n_agents, bool) if state.fixed_action is None else state.fixed_action == NONE
-        return cls(state.members, is_free, chance.keys(state, "imitation"))
+        return cls(state.members, is_free, may_switch(state), chance.keys(state, "imitation"))
+
+
+class Process(NamedTuple):
+    """The arrays are per agent, and `switch` keeps them up to date."""
+
+    graph: Adjacency
+    game: Payoffs
+    behavior: Ints
+    payoff: Floats
+    """In whole units, summed over the links."""
+
+    @classmethod
+    def of(cls, state: SocietyState) -> "Process":
+        graph, game = state.adjacency, state.params.payoffs
+        payoff = _round_payoffs(graph, game, state.played) if state.in_pairs else state.in_units(state.reward).copy()
+        return cls(graph, game, state.played.copy(), payoff)
 
 
 class InTurn(Imitation):
@@ -44,34 +62,49 @@ class Sequential(InTurn):
     """Szabó and Tőke: n single updates by the Fermi rule, each on one round's payoffs as they are then."""
 
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
-        params, behavior = state.params, state.played.copy()
-        rule = fermi_rule(params.imitation_noise, params.unit)
-        _copy_in_turn(behavior, state.adjacency, params.payoffs, Turns.of(state, chance), rule)
-        return behavior
+        process, rule = Process.of(state), fermi_rule(state.params.imitation_noise, state.params.unit)
+        _copy_in_turn(process, Turns.of(state, chance), rule)
+        return process.behavior
 
 
 @inlined
-def _copy_in_turn(behavior: Ints, graph: Adjacency, game: Payoffs, turns: Turns, rule: FermiRule) -> None:
-    (offsets, neighbor), (starts, rows) = graph, turns.members
+def _copy_in_turn(process: Process, turns: Turns, rule: FermiRule) -> None:
+    (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
         members = rows[starts[run] : starts[run + 1]]
+        if is_settled(turns.may_switch, members):
+            continue
         for turn in range(len(members)):
-            key = turns.keys[members[turn]]
-            agent = members[below(key, 0, len(members))]
-            degree = offsets[agent + 1] - offsets[agent]
-            if degree == 0 or not turns.is_free[agent]:
+            key = turns.keys[at(members[turn])]
+            agent = members[at(below(key, 0, len(members)))]
+            degree = offsets[at(agent + 1)] - offsets[at(agent)]
+            if degree == 0 or not turns.is_free[at(agent)]:
                 continue
-            model = neighbor[offsets[agent] + below(key, 1, degree)]
-            if behavior[model] != behavior[agent]:
-                lead = round_payoff(graph, game, behavior, model) - round_payoff(graph, game, behavior, agent)
-                if passes(lead, rule, fork(key, 2)):
-                    behavior[agent] = behavior[model]
+            model = neighbor[at(offsets[at(agent)] + below(key, 1, degree))]
+            lead = process.payoff[model] - process.payoff[at(agent)]
+            if behavior[model] != behavior[at(agent)] and passes(lead, rule, fork(key, 2)):
+                switch(process, agent, behavior[model])
 
 
 @inlined
-def round_payoff(graph: Adjacency, game: Payoffs, action: Ints, agent: Any) -> Any:
-    """What the agent earns against all its neighbors, in whole units."""
-    total = 0.0
-    for link in links_of(graph.offsets, agent):
-        total += in_units(game.matrix[at(action[agent]), at(action[graph.neighbor[link]])], game.unit)
-    return total
+def switch(process: Process, agent: Any, new: Any) -> None:
+    """Give the agent a behavior, and it and its neighbors the payoffs that follow."""
+    graph, game, behavior, payoff = process
+    old, total = behavior[at(agent)], 0.0
+    if new != old:
+        for link in links_of(graph.offsets, agent):
+            other, theirs = graph.neighbor[link], behavior[graph.neighbor[link]]
+            gained, lost = link_payoff(game, theirs, new), link_payoff(game, theirs, old)
+            payoff[other] += in_units(gained, game.unit) - in_units(lost, game.unit)
+            total += in_units(link_payoff(game, new, theirs), game.unit)
+        behavior[at(agent)], payoff[at(agent)] = new, total
+
+
+@kernel
+def _round_payoffs(graph: Adjacency, game: Payoffs, action: Ints) -> Floats:
+    """What each agent would earn against all its neighbors, in whole units."""
+    payoff = np.zeros(len(action))
+    for agent in range(len(action)):
+        for link in links_of(graph.offsets, agent):
+            payoff[agent] += in_units(link_payoff(game, action[agent], action[graph.neighbor[link]]), game.unit)
+    return payoff

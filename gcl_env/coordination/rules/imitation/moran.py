@@ -9,34 +9,26 @@ import numpy as np
 from gcl_env.chance import Chance, below, uniform
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import option
-from gcl_env.coordination.model.adjacency import Adjacency
-from gcl_env.coordination.model.params import Payoffs
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.coordination.model.units import as_payoff, in_units
-from gcl_env.coordination.rules.imitation.in_turn import InTurn, Turns, round_payoff
+from gcl_env.coordination.model.units import as_payoff
+from gcl_env.coordination.rules.imitation.in_turn import InTurn, Process, Turns, switch
+from gcl_env.coordination.rules.shortcuts import is_settled
 from gcl_env.kernels.arrays import Floats, Ints, at, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.compiling import inlined
 
 
-class Process(NamedTuple):
-    """The arrays are per agent, and are kept up to date as behaviors change."""
-
-    graph: Adjacency
-    game: Payoffs
+class Selection(NamedTuple):
     w: float
     per_link: bool
-    behavior: Ints
-    payoff: Floats
-    """In whole units, summed over the links."""
 
 
 @inlined
-def fitness(process: Process, agent: Any) -> Any:
+def fitness(process: Process, selection: Selection, agent: Any) -> Any:
     """1 - w + w · payoff."""
     payoff = as_payoff(process.payoff[at(agent)], process.game.unit)
-    if process.per_link:
+    if selection.per_link:
         payoff /= max(process.graph.offsets[at(agent + 1)] - process.graph.offsets[at(agent)], 1)
-    return max(1 - process.w + process.w * payoff, 0.0)  # Only rounding can take it below 0.
+    return max(1 - selection.w + selection.w * payoff, 0.0)  # Only rounding can take it below 0.
 
 
 class _Moran(InTurn):
@@ -44,7 +36,7 @@ class _Moran(InTurn):
     payoffs: Literal["sum", "mean"] = option("sum", "whether the payoff is summed or averaged over the links")
 
     @abstractmethod
-    def take_turns(self, process: Process, turns: Turns) -> None: ...
+    def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None: ...
 
     def check_fits(self, game: Any, n_actions: int, network: Any) -> None:
         super().check_fits(game, n_actions, network)
@@ -55,13 +47,8 @@ class _Moran(InTurn):
         # Degrees differ from graph to graph, and births and rewiring raise them.
         when = f" in generation {state.generation}"
         self._check_fitness(params.payoff_range[0], lambda: state.offsets, when)
-        payoff = (
-            _round_payoffs(state.adjacency, params.payoffs, state.played)
-            if state.in_pairs
-            else state.in_units(state.reward).copy()
-        )
-        process = Process(state.adjacency, params.payoffs, self.w, self.payoffs == "mean", state.played.copy(), payoff)
-        self.take_turns(process, Turns.of(state, chance))
+        process = Process.of(state)
+        self.take_turns(process, Selection(self.w, self.payoffs == "mean"), Turns.of(state, chance))
         return process.behavior
 
     def _check_fitness(self, least_payoff: float, offsets: Any, when: str) -> None:
@@ -80,23 +67,25 @@ class _Moran(InTurn):
 class DeathBirth(_Moran):
     """n times, a uniform agent takes the behavior of a neighbor drawn by fitness."""
 
-    def take_turns(self, process: Process, turns: Turns) -> None:
-        _death_birth(process, turns, np.empty(len(turns.keys)))
+    def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None:
+        _death_birth(process, selection, turns, np.empty(len(turns.keys)))
 
 
 class BirthDeath(_Moran):
     """n times, an agent drawn from everyone by fitness gives its behavior to a uniform neighbor."""
 
-    def take_turns(self, process: Process, turns: Turns) -> None:
-        _birth_death(process, turns, np.empty(2 * len(turns.keys)), np.empty(len(turns.keys), np.int64))
+    def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None:
+        _birth_death(process, selection, turns, np.empty(2 * len(turns.keys)), np.empty(len(turns.keys), np.int64))
 
 
 @inlined
-def _death_birth(process: Process, turns: Turns, running: Floats) -> None:
+def _death_birth(process: Process, selection: Selection, turns: Turns, running: Floats) -> None:
     """`running` is room for the running sum of some neighbors' fitness."""
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
         first, population = starts[run], starts[run + 1] - starts[run]
+        if is_settled(turns.may_switch, rows[first : first + population]):
+            continue
         for turn in range(population):
             key = turns.keys[at(rows[at(first + turn)])]
             agent = rows[at(first + below(key, 0, population))]
@@ -104,24 +93,26 @@ def _death_birth(process: Process, turns: Turns, running: Floats) -> None:
                 continue
             first_link, degree, total = offsets[at(agent)], offsets[at(agent + 1)] - offsets[at(agent)], 0.0
             for place in range(degree):
-                total += fitness(process, neighbor[at(first_link + place)])
+                total += fitness(process, selection, neighbor[at(first_link + place)])
                 running[place] = total
             point, drawn = uniform(key, 1) * total, 0
             for place in range(degree - 1):
                 drawn += running[place] <= point
             drawn = drawn if total > 0 else below(key, 1, degree)
-            _switch(process, agent, behavior[neighbor[at(first_link + drawn)]])
+            switch(process, agent, behavior[neighbor[at(first_link + drawn)]])
 
 
 @inlined
-def _birth_death(process: Process, turns: Turns, tree: Floats, leaf: Ints) -> None:
+def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Floats, leaf: Ints) -> None:
     """Node i of `tree` gets the sum of nodes 2i and 2i + 1, and each agent's `leaf` there its fitness."""
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
         first, population = starts[run], starts[run + 1] - starts[run]
+        if is_settled(turns.may_switch, rows[first : first + population]):
+            continue
         for place in range(population):
             leaf[at(rows[at(first + place)])] = population + place
-            tree[at(population + place)] = fitness(process, rows[at(first + place)])
+            tree[at(population + place)] = fitness(process, selection, rows[at(first + place)])
         for node in range(population - 1, 0, -1):
             tree[at(node)] = tree[at(2 * node)] + tree[at(2 * node + 1)]
         for turn in range(population):
@@ -133,10 +124,10 @@ def _birth_death(process: Process, turns: Turns, tree: Floats, leaf: Ints) -> No
                 continue
             agent = neighbor[at(offsets[at(parent)] + below(key, 1, degree))]
             if turns.is_free[agent] and behavior[agent] != behavior[at(parent)]:
-                _switch(process, agent, behavior[at(parent)])
-                _set_leaf(tree, leaf[agent], fitness(process, agent))
+                switch(process, agent, behavior[at(parent)])
+                _set_leaf(tree, leaf[agent], fitness(process, selection, agent))
                 for link in links_of(offsets, agent):
-                    _set_leaf(tree, leaf[neighbor[link]], fitness(process, neighbor[link]))
+                    _set_leaf(tree, leaf[neighbor[link]], fitness(process, selection, neighbor[link]))
 
 
 @inlined
@@ -145,18 +136,6 @@ def _has_unlike_neighbor(process: Process, agent: Any) -> Any:
     for link in links_of(process.graph.offsets, agent):
         differing_bits |= process.behavior[process.graph.neighbor[link]] ^ process.behavior[at(agent)]
     return differing_bits != 0
-
-
-@inlined
-def _switch(process: Process, agent: Any, new: Any) -> None:
-    """Give the agent a behavior, and it and its neighbors the payoffs that follow."""
-    graph, (game, unit), behavior, old = process.graph, process.game, process.behavior, process.behavior[at(agent)]
-    if new != old:
-        behavior[at(agent)] = new
-        process.payoff[at(agent)] = round_payoff(graph, process.game, behavior, agent)
-        for link in links_of(graph.offsets, agent):
-            other, theirs = graph.neighbor[link], at(behavior[graph.neighbor[link]])
-            process.payoff[other] += in_units(game[theirs, at(new)], unit) - in_units(game[theirs, at(old)], unit)
 
 
 @inlined
@@ -175,11 +154,3 @@ def _set_leaf(tree: Floats, node: Any, weight: Any) -> None:
         tree[at(node)] = weight
         node, weight = node >> 1, weight + tree[at(node ^ 1)]
     tree[1] = weight
-
-
-@kernel
-def _round_payoffs(graph: Adjacency, game: Payoffs, action: Ints) -> Floats:
-    payoff = np.empty(len(action))
-    for agent in range(len(action)):
-        payoff[agent] = round_payoff(graph, game, action, agent)
-    return payoff

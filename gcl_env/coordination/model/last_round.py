@@ -1,0 +1,48 @@
+"""What each link did in the last learning round against all neighbors, worked out only when someone asks."""
+
+import numpy as np
+
+from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.coordination.model.params import Payoffs, link_payoff
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of
+from gcl_env.kernels.compiling import kernel
+
+
+@kernel
+def older_links(graph: Adjacency, played: Ints) -> Ints:
+    """How many of each agent's links are older than the round. The rest come last, and lead to newborns."""
+    counts = np.zeros(len(played), np.int32)
+    for agent in range(len(played)):
+        first, end = graph.offsets[agent], graph.offsets[agent + 1]
+        if played[agent] != NONE:
+            while end > first and played[graph.neighbor[at(end - 1)]] == NONE:
+                end -= 1
+            counts[agent] = end - first
+    return counts
+
+
+@kernel
+def first_links(offsets: Ints, counts: Ints) -> Bools:
+    """Marks so many of each agent's links."""
+    is_marked = np.ones(offsets[-1], np.bool_)
+    for agent in range(len(counts)):
+        for link in range(at(offsets[agent] + counts[agent]), at(offsets[agent + 1])):
+            is_marked[link] = False
+    return is_marked
+
+
+@kernel
+def link_rewards(agents: Ints, graph: Adjacency, game: Payoffs, played: Ints, was_played: Bools | None) -> Floats:
+    """What the links of these agents paid, agent after agent."""
+    (offsets, neighbor), n_links = graph, 0
+    for place in range(len(agents)):
+        n_links += offsets[at(agents[place] + 1)] - offsets[agents[place]]
+    paid, filled = np.empty(n_links), at(0)
+    for place in range(len(agents)):
+        own = played[agents[place]]
+        for link in links_of(offsets, agents[place]):
+            other = played[neighbor[link]]
+            has_met = (own != NONE) & (other != NONE) if was_played is None else was_played[link]
+            paid[filled] = link_payoff(game, own, other) if has_met else 0.0
+            filled += at(1)
+    return paid

@@ -6,6 +6,7 @@ import numpy as np
 
 from gcl_env.coordination.model.labels import translate, translate_neighbors
 from gcl_env.coordination.model.state import SocietyState
+from gcl_env.coordination.rules.shortcuts import link_rewards_in_brief
 from gcl_env.coordination.view.agent import AgentView, split_by_agent
 from gcl_env.coordination.view.spec import SocietySpec
 from gcl_env.kernels.arrays import NONE, Array, Bools, Floats, Ints, along_links, gathered, read_only
@@ -93,7 +94,7 @@ class SocietyView:
 
     def link_ids_reused_since(self, moment: int) -> Ints:
         """The ids that new links have taken over since the view with this `moment`."""
-        return np.flatnonzero(self._state.link_id_reused_at > moment) if moment < self.moment else self.link_id[:0]
+        return self._state.link_ids_reused_since(moment)
 
     # What an agent knows of itself.
 
@@ -187,6 +188,17 @@ class SocietyView:
     def observations(self) -> Floats:
         """Per agent: its observation, as the PettingZoo env gives it."""
         return self.spec._observation.observe(self)
+
+    def link_rewards_in_brief(self) -> tuple[Floats, Floats]:
+        """`link_reward` in a form that costs little once a society agrees.
+
+        The first array has for each agent what every one of its links paid, or NaN. The second lists the rewards of all
+        links of the agents with NaN, agent after agent.
+        """
+        brief = link_rewards_in_brief(self._state) if self.n_agents == self._state.n_agents else None
+        common, listed = brief or (np.full(self.n_agents, np.nan), self.link_reward)
+        listed.setflags(False)
+        return common, listed
 
     def for_agents(self) -> list[AgentView]:
         """Each agent's own part of this view, in plain Python values."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcl_env.chance import KeySource, keys_at, uniform
-from gcl_env.kernels.arrays import Floats, Ints, along_links, at, gathered
+from gcl_env.kernels.arrays import Floats, Ints, all_rows, along_links, at, gathered
 from gcl_env.kernels.compiling import kernel
 from learners.kernels.action_sets import SEVERAL
 from learners.kernels.ties import best_sets, break_tie
@@ -32,7 +32,7 @@ def cast_ballots(q: Floats, link_id: Ints, n_ids: int, voters: Voters) -> Ints:
     """For each link, the action with the highest `q[action, link id]`."""
     best, leader = best_sets(q, n_ids)
     ballots, ties = in_link_order(leader, link_id, voters.offsets)
-    break_ties(ballots, ties, best, voters, np.arange(len(voters.behavior)).astype(np.uint32))
+    break_ties(ballots, ties, best, voters, all_rows(len(voters.behavior)))
     return ballots
 
 
@@ -43,19 +43,15 @@ def in_link_order(leader: Ints, link_id: Ints, offsets: Ints) -> tuple[Ints, Tie
     for link in range(len(link_id)):
         ballots[link], tied[at(n_tied)] = leader[link_id[link]], link
         n_tied += ballots[link] == SEVERAL
-    tied, owner = tied[:n_tied], along_links(np.arange(len(offsets) - 1).astype(np.uint32), offsets, 0)
+    tied, owner = tied[:n_tied], along_links(all_rows(len(offsets) - 1), offsets, 0)
     return ballots, Ties(tied, gathered(link_id, tied), gathered(owner, tied))
 
 
 @kernel
 def break_ties(ballots: Ints, ties: Ties, best: Ints, voters: Voters, asked: Ints) -> None:
-    keys, behavior, first_link = (
-        keys_at(voters.keys, asked),
-        gathered(voters.behavior, asked),
-        gathered(voters.offsets, asked),
-    )
+    keys, behavior, offsets = keys_at(voters.keys, asked), voters.behavior, voters.offsets
     (link, column, voter), draws = ties, np.empty(len(ties.link))
     for tie in range(len(link)):  # Two short loops overlap their turns better than one long one.
-        draws[tie] = uniform(keys[voter[tie]], link[tie] - first_link[voter[tie]])
+        draws[tie] = uniform(keys[voter[tie]], link[tie] - offsets[asked[voter[tie]]])
     for tie in range(len(link)):
-        ballots[link[tie]] = break_tie(best, column[tie], behavior[voter[tie]], draws[tie])
+        ballots[link[tie]] = break_tie(best, column[tie], behavior[asked[voter[tie]]], draws[tie])

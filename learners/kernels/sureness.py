@@ -9,7 +9,18 @@ import numpy as np
 
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at, gathered, gathered_columns, where_true
+from gcl_env.kernels.arrays import (
+    NONE,
+    Bools,
+    Floats,
+    Ints,
+    all_rows,
+    along_links,
+    at,
+    gathered,
+    gathered_columns,
+    where_true,
+)
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.kernels.action_sets import SEVERAL
 from learners.kernels.ballots import Ties, Voters, break_ties, in_link_order
@@ -40,7 +51,7 @@ class Sureness:
 @kernel
 def _cast_unsure(q: Floats, link_id: Ints, n_ids: int, voters: Voters, favorite: Ints, n_sure: Ints) -> Ints:
     offsets, n_agents = voters.offsets, len(voters.behavior)
-    is_unsure, n_unsure_links = np.empty(n_agents, np.bool_), 0
+    is_unsure, n_unsure_links = np.empty(n_agents, np.bool_), np.int64(0)
     for agent in range(n_agents):
         left = max(offsets[agent + 1] - offsets[agent] - n_sure[agent], 0)
         is_unsure[agent], n_unsure_links = left > 0, n_unsure_links + left
@@ -49,14 +60,15 @@ def _cast_unsure(q: Floats, link_id: Ints, n_ids: int, voters: Voters, favorite:
     if 3 * n_unsure_links > n_ids:  # One sweep over all values is then faster than picking some out.
         best, leader = best_sets(q, n_ids)
         ballots, ties = in_link_order(leader, link_id, offsets)
-        asked: Ints = np.arange(n_agents).astype(np.uint32)
+        asked = all_rows(n_agents)
     else:
         links, voter = _unsure_links(offsets, n_sure, agents, n_unsure_links)
         best, leader = best_sets(gathered_columns(q, gathered(link_id, links)), len(links))
         ballots = along_links(favorite, offsets, 0)
+        is_tied = np.empty(len(links), np.bool_)
         for place in range(len(links)):
-            ballots[links[place]] = leader[place]
-        asked, tied = agents, where_true(leader == SEVERAL)
+            ballots[links[place]], is_tied[place] = leader[place], leader[place] == SEVERAL
+        asked, tied = agents, where_true(is_tied)
         ties = Ties(gathered(links, tied), tied, gathered(voter, tied))
 
     _extend_sureness(n_sure, favorite, ballots, offsets, agents)

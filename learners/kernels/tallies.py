@@ -9,6 +9,8 @@ from learners.kernels.ties import best_actions
 
 BLOCK = 256
 """Agents whose votes are tallied at a time, few enough to stay in the fastest cache."""
+ZERO_COUNT = 0x3F800000
+"""The bits of 1.0. Counts from here on have the same order when read as floats, for which kernels exist already."""
 
 
 @kernel
@@ -27,14 +29,18 @@ def plurality(
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
     winner = behavior.copy()
     contested = where_true(_is_contested(offsets, ballots, weights, behavior))
-    contested_keys, nothing = keys_at(keys, contested), np.int32(0) if weights is None else 0.0
+    contested_keys, nothing = keys_at(keys, contested), np.int32(ZERO_COUNT) if weights is None else 0.0
     for first in range(0, len(contested), BLOCK):
         voters = contested[first : first + BLOCK]
         tally = np.full((n_actions, len(voters)), nothing)
         for column in range(len(voters)):
             for link in links_of(offsets, voters[column]):
                 tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        actions = best_actions(tally, gathered(behavior, voters), contested_keys[first:])
+        own, draws_from = gathered(winner, voters), contested_keys[first:]
+        if weights is None:
+            actions = best_actions(tally.view(np.float32), own, draws_from)
+        else:
+            actions = best_actions(tally, own, draws_from)
         for column in range(len(voters)):
             winner[voters[column]] = actions[column]
     return winner

@@ -48,7 +48,7 @@ class _AtARate(Exploration, ABC):
 
     def checked_rate(self, view: SocietyView) -> float:
         rate = self.rate(view.generation)
-        if not (isinstance(rate, Real) and 0 <= float(rate) <= 1):
+        if not (isinstance(rate, float | Real) and 0 <= float(rate) <= 1):
             raise InputError(f"the rate of {self.name} must be from 0 to 1, not {rate} in generation {view.generation}")
         return float(rate)
 

@@ -1,7 +1,7 @@
 """Q-learning with one vector of values for each neighbor."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from gcl_env.coordination.view.population import SocietyView
 from gcl_env.coordination.view.spec import SocietySpec
 from gcl_env.core.memory import LinkMemory
 from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_columns, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_columns
+from gcl_env.kernels.compiling import inlined
 from learners.base import Rule
 from learners.kernels.ballots import Voters, cast_ballots
+from learners.kernels.stretches import Outcome, are_consecutive, end_of_stretch, fetch_ahead
 from learners.kernels.sureness import Sureness
 
 
@@ -69,8 +70,9 @@ class NeighborQ(Rule):
         best_q = q[:, : view.link_capacity].max(axis=0) if self.discount else None
         # A link that is newer than the round has paid 0 and holds only zeros, so updating it changes nothing.
         was_played = view.link_played if view.spec.in_pairs else None
-        outcome = Outcome(view.offsets, view.link_id, view.played, view.link_reward)
-        has_fallen = _update(q, outcome, was_played, best_q, self.alpha, self.discount)
+        outcome = Outcome(view.offsets, view.link_id, view.played, *view.link_rewards_in_brief())
+        has_fallen = np.empty(view.n_agents, bool)
+        _update(q, outcome, was_played, best_q, (self.alpha, self.discount), has_fallen)
         if self._sureness is not None:
             self._sureness.keep_or_doubt(has_fallen, view)
 
@@ -84,33 +86,42 @@ class NeighborQ(Rule):
 VALUES = Catalog("values", NeighborQ, NeighborQ)
 
 
-class Outcome(NamedTuple):
-    offsets: Ints
-    link_id: Ints
-    played: Ints
-    link_reward: Floats
-
-
-@kernel
+@inlined
 def _update(
-    q: Floats, outcome: Outcome, was_played: Bools | None, best_q: Floats | None, alpha: float, discount: float
-) -> Bools:
-    """Apply Eq. 4 to each link, at the action played. Returns for each agent whether any of its values fell."""
-    offsets, link_id, played, link_reward = outcome
-    has_fallen, rate = np.zeros(len(played), np.bool_), np.float32(alpha)
-    for agent in range(len(played)):
-        action, least_gain = played[agent], np.float32(0)
-        if action == NONE:
-            continue
-        for link in links_of(offsets, agent):
-            if was_played is None or was_played[link]:
-                column, reward = link_id[link], np.float32(link_reward[link])
-                old = q[at(action), column]
-                if best_q is None:  # With these zeros the compiler leaves the discounted term out.
-                    new = q_learning(old, reward, np.float32(-0.0), rate, np.float32(0))
-                else:
-                    new = q_learning(old, reward, best_q[column], rate, np.float32(discount))
-                q[at(action), column] = new
-                least_gain = least_gain if least_gain < new - old else new - old
-        has_fallen[agent] = least_gain < 0
+    q: Floats, outcome: Outcome, was_played: Bools | None, best_q: Floats | None, rates: Any, has_fallen: Bools
+) -> None:
+    """Apply Eq. 4 to each link, at the action played. Notes by agent whether any of its values may have fallen."""
+    offsets, link_id, played, common_reward, listed_reward = outcome
+    agent, n_listed, n_fetched = 0, at(0), 0
+    while agent < len(played):
+        n_fetched = fetch_ahead(q, outcome, agent, n_fetched, has_fallen)
+        end = end_of_stretch(outcome, agent)
+        action, reward, first, last = played[agent], common_reward[agent], at(offsets[agent]), at(offsets[at(end)])
+        fell = False
+        if np.isnan(reward):
+            for link in range(first, last if action != NONE else first):
+                if was_played is None or was_played[link]:
+                    reward = listed_reward[n_listed + link - first]
+                    fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
+            n_listed += last - first
+        elif are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
+            for column in range(at(link_id[first]), at(link_id[first]) + last - first):
+                fell |= _update_one(q, action, column, reward, best_q, rates)
+        else:
+            for link in range(first, last):
+                fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
+        while agent < end:
+            has_fallen[at(agent)], agent = fell, agent + 1
     return has_fallen
+
+
+@inlined
+def _update_one(q: Floats, action: Any, column: Any, reward: Any, best_q: Floats | None, rates: Any) -> Any:
+    """Returns whether the value fell."""
+    old, (alpha, discount) = q[at(action), column], (np.float32(rates[0]), np.float32(rates[1]))
+    if best_q is None:  # With these zeros the compiler leaves the discounted term out.
+        new = q_learning(old, np.float32(reward), np.float32(-0.0), alpha, np.float32(0))
+    else:
+        new = q_learning(old, np.float32(reward), best_q[column], alpha, discount)
+    q[at(action), column] = new
+    return new < old

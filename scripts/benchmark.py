@@ -17,6 +17,7 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).with_name("benchmarks")))
 
 from against_peers import against_peers
+from dynamics import new_rules, turnover
 from falcon import against_falcon_peers
 from features import features, scaling
 from profiles import profiles
@@ -64,6 +65,8 @@ def main() -> None:
         "falcon": against_falcon_peers,
         "waiting": waiting,
         "features": features,
+        "rules": new_rules,
+        "turnover": turnover,
         "scaling": scaling,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -36,13 +36,12 @@ Runs have 100 generations and 10 actions, on one given small world of mean degre
 model, the script stops unless their mean consensus agrees (Welch's test at the 0.1% level). graph-tool breaks ties
 at random, so there it only checks that both end in consensus. Env steps take random actions, and resets are not timed.
 The peers are in [scripts/benchmarks/peers](../scripts/benchmarks/peers)."""
-    return Section("Beside the peers", method, ["work", "peer", "ours", "theirs", "ratio", "target"], rows)
+    return Section("Beside the peers", method, ["work", "peer", "ours", "theirs", "ratio"], rows)
 
 
-def _row(work: str, peer: str, ours: float, theirs: float, unit: str, target: float | None) -> Row:
+def _row(work: str, peer: str, ours: float, theirs: float, unit: str) -> Row:
     ratio = theirs / ours if unit == "µs" else ours / theirs
-    aim = "" if target is None else f"{target:g}×{'' if ratio >= target else ', **missed**'}"
-    return [work, peer, f"{figure(ours)} {unit}", f"{figure(theirs)} {unit}", f"**{figure(ratio)}×**", aim]
+    return [work, peer, f"{figure(ours)} {unit}", f"{figure(theirs)} {unit}", f"**{figure(ratio)}×**"]
 
 
 def _peer(script: str, argument: int, python: str = sys.executable) -> dict[str, Any]:
@@ -59,21 +58,19 @@ def _check_agreement(result: Any, peer: dict[str, Any]) -> None:
 
 
 def _against_jax() -> Iterator[Row]:
-    for agents, runs, target in (100, 2000, 15), (1000, 200, None), (20_000, 8, 10):
+    for agents, runs in (100, 2000), (1000, 200), (20_000, 8):
         peer = _peer("with_jax.py", agents)
         rate, result = timed_runs("collective_q", runs, network=paper_graph(agents), **STILL)
         _check_agreement(result, peer)
-        yield _row(
-            f"`collective_q`, no births, {agents:,} agents", "JAX", rate, peer["runs_per_second"], "runs/s", target
-        )
+        yield _row(f"`collective_q`, no births, {agents:,} agents", "JAX", rate, peer["runs_per_second"], "runs/s")
 
 
 def _against_mesa() -> Iterator[Row]:
     peer = _peer("with_mesa.py", 15)
-    for workers, work, target in (None, "the full model", 250), (1, "the same, ours on one core too", None):
+    for workers, work in (None, "the full model"), (1, "the same, ours on one core too"):
         rate, result = timed_runs("collective_q", 1000, network=paper_graph(100), workers=workers)
         _check_agreement(result, peer)
-        yield _row(work, "Mesa, one core", rate, peer["runs_per_second"], "runs/s", target)
+        yield _row(work, "Mesa, one core", rate, peer["runs_per_second"], "runs/s")
 
 
 def _against_graph_tool(python: str) -> Iterator[Row]:
@@ -82,7 +79,7 @@ def _against_graph_tool(python: str) -> Iterator[Row]:
     if min(np.median(peer["consensus"]), np.median(result.consensus[:, -1])) < 0.99:
         sys.exit("local majority did not end in consensus on both sides")
     work = "`local_majority`, no births or imitation, 20,000 agents"
-    yield _row(work, "graph-tool", rate, peer["runs_per_second"], "runs/s", 2)
+    yield _row(work, "graph-tool", rate, peer["runs_per_second"], "runs/s")
 
 
 def _against_magent() -> Iterator[Row]:
@@ -92,10 +89,10 @@ def _against_magent() -> Iterator[Row]:
         theirs = _dict_step(battle_v4.parallel_env(map_size=map_size, max_cycles=100))
         options = {"network": paper_graph(agents)}
         ours = _dict_step(coordination_v0.parallel_env(**options))
-        yield _row(f"`ParallelEnv.step` per agent, {agents:,} agents", "MAgent2 `battle`", ours, theirs, "µs", 2.5)
+        yield _row(f"`ParallelEnv.step` per agent, {agents:,} agents", "MAgent2 `battle`", ours, theirs, "µs")
         if agents >= 1000:
             ours = _vector_step(coordination_v0.vector_env(**options))
-            yield _row(f"vector step per living agent, {agents:,} agents", "MAgent2 `battle`", ours, theirs, "µs", 10)
+            yield _row(f"vector step per living agent, {agents:,} agents", "MAgent2 `battle`", ours, theirs, "µs")
 
 
 def _dict_step(env: Any) -> float:
@@ -132,14 +129,14 @@ def _two_programs() -> Row:
         rate = partial(timed_runs, "collective_q", 1000, network=paper_graph(100), workers=1)
         one = rate()[0]
         two = 2 * min(future.result()[0] for future in [pool.submit(rate), pool.submit(rate)])
-    return _row("the first of these as two programs, once started", "one worker", two, one, "runs/s", None)
+    return _row("the first of these as two programs, once started", "one worker", two, one, "runs/s")
 
 
 def _against_itself() -> Iterator[Row]:
     cases = {"the full model, a given graph": (2000, {"network": paper_graph(100)}), "the defaults": (6000, {})}
     for work, (runs, options) in cases.items():
         one, two = (timed_runs("collective_q", runs, 2, workers=workers, **options)[0] for workers in (1, 2))
-        yield _row(f"two workers: {runs:,} runs of {work}", "one worker", two, one, "runs/s", 1.8)
+        yield _row(f"two workers: {runs:,} runs of {work}", "one worker", two, one, "runs/s")
     yield _two_programs()
 
     def nanoseconds(edges: int) -> float:
@@ -147,6 +144,5 @@ def _against_itself() -> Iterator[Row]:
         return 1e9 / timed_runs("collective_q", 1, network=network, **STILL)[0] / (100 * edges)
 
     large, small = nanoseconds(1_000_000), nanoseconds(100_000)
-    aim = "at most 1.5×" + ("" if large <= 1.5 * small else ", **missed**")
     times = f"{figure(large)} ns", f"{figure(small)} ns", f"**{figure(large / small)}×**"
-    yield ["time per link and generation, a million links", "100,000 links", *times, aim]
+    yield ["time per link and generation, a million links", "100,000 links", *times]

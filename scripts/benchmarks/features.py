@@ -108,14 +108,11 @@ def scaling() -> Section:
         ("drawing a small world, by agents", drawing, 100, 10_000),
         ("loading a CSV edge list, by edges", loading, 500_000, 5_000_000),
         ("a rendered frame, by agents", rendering, 100, 10_000),
-        ("statistics and report for four learners, by runs", reporting, 100, 10_000),
+        ("statistics and report for three learners and the baseline, by runs", reporting, 100, 10_000),
         ("30 minefield runs of 500 trials, by FALCON agents", minefield, 1, 5),
     ]
     rows = [
         [what, *(cell for size in sizes for cell in (f"{size:,}", f"{figure(1000 * measure(size))} ms"))]
         for what, measure, *sizes in cases
     ]
-    remarks = """\
-networkx draws graphs in Python, which is about a third of a default run. Small graphs are remembered, so the learners
-of a study share them."""
-    return Section("Scaling", "On one core.", ["what", "small", "time", "large", "time"], rows, remarks)
+    return Section("Scaling", "On one core.", ["what", "small", "time", "large", "time"], rows)

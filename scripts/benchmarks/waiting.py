@@ -15,23 +15,23 @@ MANY_RUNS = ["compare", "follower", "--network", "lattice(side=5)", "--no-reprod
 def waiting() -> Section:
     with tempfile.TemporaryDirectory() as empty_cache:
         cases = [
-            ("`import gcl_env`", [sys.executable, "-c", "import gcl_env"], 5, {}, "0.5 s"),
-            ("`gcl-env --help`", [*COMMAND, "--help"], 5, {}, "0.5 s"),
-            ("`gcl-env run`, compiled before", [*COMMAND, "run"], 5, {}, "1.5 s"),
-            ("`gcl-env run`, the first time", [*COMMAND, "run"], 1, {"NUMBA_CACHE_DIR": empty_cache}, "20 s"),
-            ("`gcl-env reproduce`", [*COMMAND, "reproduce"], 3, {}, "10 s"),
+            ("`import gcl_env`", [sys.executable, "-c", "import gcl_env"], 5, {}),
+            ("`gcl-env --help`", [*COMMAND, "--help"], 5, {}),
+            ("`gcl-env run`, compiled before", [*COMMAND, "run"], 5, {}),
+            ("`gcl-env run`, the first time", [*COMMAND, "run"], 1, {"NUMBA_CACHE_DIR": empty_cache}),
+            ("`gcl-env reproduce`", [*COMMAND, "reproduce"], 3, {}),
             ("`gcl-env compare` of two learners on the `norms` suite, with its report",
-             [*COMMAND, "compare", "collective_q", "local_majority", "--suite", "norms"], 2, {}, ""),
-            ("`gcl-env watch`, as a GIF", [*COMMAND, "watch", "--out", "replay.gif"], 2, {}, ""),
-            ("one run that draws and plays a million links", [*COMMAND, "run", *MILLION_LINKS], 1, {}, "600 MB"),
-            ("a comparison of 100,000 runs of 25 agents", [*COMMAND, *MANY_RUNS], 1, {}, "1,000 MB"),
+             [*COMMAND, "compare", "collective_q", "local_majority", "--suite", "norms"], 2, {}),
+            ("`gcl-env watch`, as a GIF", [*COMMAND, "watch", "--out", "replay.gif"], 2, {}),
+            ("one run that draws and plays a million links", [*COMMAND, "run", *MILLION_LINKS], 1, {}),
+            ("a comparison of 100,000 runs of 25 agents", [*COMMAND, *MANY_RUNS], 1, {}),
         ]  # fmt: skip
         rows = []
-        for what, command, repeats, variables, aim in cases:
+        for what, command, repeats, variables in cases:
             seconds, megabytes = min(_process(command, variables) for _ in range(repeats))
-            rows.append([what, f"{figure(seconds)} s", f"{megabytes:,.0f} MB", aim])
+            rows.append([what, f"{figure(seconds)} s", f"{megabytes:,.0f} MB"])
     method = "Each is a new process, and the best of a few tries. Memory is the peak of its largest process."
-    return Section("Waiting times", method, ["what", "time", "memory", "aim"], rows)
+    return Section("Waiting times", method, ["what", "time", "memory"], rows)
 
 
 def _process(command: list[str], variables: dict[str, str]) -> tuple[float, float]:

@@ -119,8 +119,10 @@ def keys_at(source: KeySource, rows: Ints) -> Keys:
     """The keys of the agents in these rows."""
     run_keys, occasion, run, number = source
     now, keys = _keys_of_runs(run_keys, occasion), np.empty(len(rows), np.uint64)
+    numbers = np.empty(len(rows), np.int32)
     for place in range(len(rows)):
-        keys[place] = fork(_key_of_run(now, run[rows[place]]), np.int64(number[rows[place]]))
+        keys[place], numbers[place] = _key_of_run(now, run[rows[place]]), number[rows[place]]
+    _fork_each(keys, numbers)
     return keys
 
 
@@ -130,9 +132,14 @@ def all_keys(source: KeySource) -> Keys:
     now, keys = _keys_of_runs(run_keys, occasion), np.empty(len(run), np.uint64)
     for agent in range(len(run)):
         keys[agent] = _key_of_run(now, run[agent])
-    for agent in range(len(run)):  # With the lookups done, this loop becomes vector instructions.
-        keys[agent] = fork(keys[agent], np.int64(number[agent]))
+    _fork_each(keys, number)
     return keys
+
+
+@inlined
+def _fork_each(keys: Keys, number: Ints) -> None:
+    for agent in range(len(keys)):  # With the lookups done, this loop becomes vector instructions.
+        keys[agent] = fork(keys[agent], np.int64(number[agent]))
 
 
 @kernel

@@ -49,9 +49,10 @@ def in_link_order(leader: Ints, link_id: Ints, offsets: Ints) -> tuple[Ints, Tie
 
 @kernel
 def break_ties(ballots: Ints, ties: Ties, best: Ints, voters: Voters, asked: Ints) -> None:
-    keys, behavior, offsets = keys_at(voters.keys, asked), voters.behavior, voters.offsets
+    keys = keys_at(voters.keys, asked)
+    behavior, first_link = gathered(voters.behavior, asked), gathered(voters.offsets, asked)
     (link, column, voter), draws = ties, np.empty(len(ties.link))
     for tie in range(len(link)):  # Two short loops overlap their turns better than one long one.
-        draws[tie] = uniform(keys[voter[tie]], link[tie] - offsets[asked[voter[tie]]])
+        draws[tie] = uniform(keys[voter[tie]], link[tie] - first_link[voter[tie]])
     for tie in range(len(link)):
-        ballots[link[tie]] = break_tie(best, column[tie], behavior[asked[voter[tie]]], draws[tie])
+        ballots[link[tie]] = break_tie(best, column[tie], behavior[voter[tie]], draws[tie])

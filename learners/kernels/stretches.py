@@ -9,7 +9,7 @@ from gcl_env.kernels.compiling import inlined
 
 LONG = 48
 """Links from which a stretch is worth vector instructions."""
-CACHED_VALUES = 2_000_000
+CACHED_VALUES = 1_000_000
 AHEAD = 128
 
 
@@ -43,14 +43,11 @@ def are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
 
 
 @inlined
-def fetch_ahead(table: Floats, outcome: Outcome, agent: int, n_fetched: int, scratch: Bools) -> Any:
-    """Read the next agents' entries of a large table, so that the waits for memory overlap. Returns how far it got."""
-    offsets, link_id, played, common_reward, _ = outcome
-    if agent < n_fetched or table.size < CACHED_VALUES or not np.isnan(common_reward[at(agent)]):
-        return n_fetched
-    n_fetched = min(agent + AHEAD, len(played))
-    for row in range(at(agent), at(n_fetched)):
-        first, last, action = offsets[row], offsets[row + at(1)] - 1, played[row]
-        if action != NONE and first <= last:
-            scratch[row] = table[at(action), link_id[at(first)]] < table[at(action), link_id[at(last)]]
-    return n_fetched
+def fetch_ahead(table: Floats, outcome: Outcome, agents: range, scratch: Bools) -> None:
+    """Where all rewards are listed, read these agents' entries of a large table, so that waits for memory overlap."""
+    offsets, link_id, played, _, listed_reward = outcome
+    if table.size >= CACHED_VALUES and len(listed_reward) == len(link_id):
+        for row in agents:
+            first, last, action = offsets[row], offsets[row + at(1)] - 1, played[row]
+            if action != NONE and first <= last:
+                scratch[row] = table[at(action), link_id[at(first)]] < table[at(action), link_id[at(last)]]

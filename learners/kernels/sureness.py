@@ -5,6 +5,8 @@ as the agent plays it and its value does not fall. That action is the agent's `f
 from its oldest on, for which this is known. It assumes that learning changes only the values of the action played.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gcl_env.coordination.view.population import SocietyView
@@ -101,7 +103,7 @@ def _note_last_sure(notes: Ints, offsets: Ints, link_number: Ints) -> None:
 
 
 @kernel
-def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: int) -> tuple[Ints, Ints]:
+def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: Any) -> tuple[Ints, Ints]:
     """The links, and for each the place of its agent in `agents`."""
     links, voters, place = np.empty(count, np.uint32), np.empty(count, np.uint32), at(0)
     for voter, agent in enumerate(agents):

@@ -15,7 +15,7 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_colum
 from gcl_env.kernels.compiling import inlined
 from learners.base import Rule
 from learners.kernels.ballots import Voters, cast_ballots
-from learners.kernels.stretches import Outcome, are_consecutive, end_of_stretch, fetch_ahead
+from learners.kernels.stretches import AHEAD, Outcome, are_consecutive, end_of_stretch, fetch_ahead
 from learners.kernels.sureness import Sureness
 
 
@@ -71,7 +71,7 @@ class NeighborQ(Rule):
         # A link that is newer than the round has paid 0 and holds only zeros, so updating it changes nothing.
         was_played = view.link_played if view.spec.in_pairs else None
         outcome = Outcome(view.offsets, view.link_id, view.played, *view.link_rewards_in_brief())
-        has_fallen = np.empty(view.n_agents, bool)
+        has_fallen = np.zeros(view.n_agents, bool)
         _update(q, outcome, was_played, best_q, (self.alpha, self.discount), has_fallen)
         if self._sureness is not None:
             self._sureness.keep_or_doubt(has_fallen, view)
@@ -90,29 +90,40 @@ VALUES = Catalog("values", NeighborQ, NeighborQ)
 def _update(
     q: Floats, outcome: Outcome, was_played: Bools | None, best_q: Floats | None, rates: Any, has_fallen: Bools
 ) -> None:
-    """Apply Eq. 4 to each link, at the action played. Notes by agent whether any of its values may have fallen."""
+    """Apply Eq. 4 to each link, at the action played. Marks the agents whose values may have fallen."""
     offsets, link_id, played, common_reward, listed_reward = outcome
-    agent, n_listed, n_fetched = 0, at(0), 0
+    if len(listed_reward) < len(link_id):
+        _update_stretches(q, outcome, best_q, rates, has_fallen)
+    n_listed = at(0)
+    for block in range(0, len(played), AHEAD):
+        agents = range(at(block), at(min(block + AHEAD, len(played))))
+        fetch_ahead(q, outcome, agents, has_fallen)
+        for agent in agents:
+            if np.isnan(common_reward[agent]):
+                action, first, last, fell = played[agent], at(offsets[agent]), at(offsets[agent + at(1)]), False
+                for link in range(first, last if action != NONE else first):
+                    if was_played is None or was_played[link]:
+                        reward = listed_reward[n_listed - first + link]
+                        fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
+                has_fallen[agent], n_listed = fell, n_listed + last - first
+
+
+@inlined
+def _update_stretches(q: Floats, outcome: Outcome, best_q: Floats | None, rates: Any, has_fallen: Bools) -> None:
+    """The same for the agents whose links all paid alike."""
+    (offsets, link_id, played, common_reward, _), agent = outcome, 0
     while agent < len(played):
-        n_fetched = fetch_ahead(q, outcome, agent, n_fetched, has_fallen)
-        end = end_of_stretch(outcome, agent)
-        action, reward, first, last = played[agent], common_reward[agent], at(offsets[agent]), at(offsets[at(end)])
-        fell = False
-        if np.isnan(reward):
-            for link in range(first, last if action != NONE else first):
-                if was_played is None or was_played[link]:
-                    reward = listed_reward[n_listed + link - first]
-                    fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
-            n_listed += last - first
-        elif are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
+        action, reward, end = played[at(agent)], common_reward[at(agent)], end_of_stretch(outcome, agent)
+        first, last, fell = at(offsets[at(agent)]), at(offsets[at(agent if np.isnan(reward) else end)]), False
+        if are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
             for column in range(at(link_id[first]), at(link_id[first]) + last - first):
                 fell |= _update_one(q, action, column, reward, best_q, rates)
         else:
             for link in range(first, last):
                 fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
-        while agent < end:
-            has_fallen[at(agent)], agent = fell, agent + 1
-    return has_fallen
+        if fell:
+            has_fallen[agent:end] = True
+        agent = end
 
 
 @inlined

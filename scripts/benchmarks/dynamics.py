@@ -38,8 +38,8 @@ def _siblings() -> Iterator[tuple[str, Case, str, Case]]:
         "`well_mixed` with `imitation_noise=0`", world(network="well_mixed", imitation_noise=0, **PAIRS),
         "pairs on a graph", world(imitation_noise=0, **PAIRS),
     )  # fmt: skip
-    events = {generation: {"habit": 0.1} for generation in range(1, 101, 10)}
-    yield "an event in every tenth generation", world(events=events), "none", world(habit=0.1)
+    events = {generation: {"habit": 0.1} for generation in range(1, 11)}
+    yield "ten events", world(events=events), "none", world(habit=0.1)
     # In both of these, one agent in a hundred comes or moves in a generation.
     for what, options in (
         ("`successor=stranger`", {"death_rate": 0.01, "successor": "stranger"}),
@@ -113,9 +113,10 @@ def _well_mixed_megabytes() -> float:
 
 def _fixation_seconds(until: str, trials: int) -> float:
     options = {
-        "network": "star(n=20)", "initial_behavior": {0: 0.95, 1: 0.05}, "game": [[1, 1], [1.1, 1.1]],
-        "imitation": "birth_death(w=1, payoffs=mean)", "reproduction": False, "max_cycles": 2000,
+        "network": "star(n=10)", "initial_behavior": {0: 0.1, 1: 0.9}, "game": [[2, 2], [1, 1]],
+        "imitation": "birth_death(w=1, payoffs=mean)", "reproduction": False, "max_cycles": 500,
     }  # fmt: skip
+    gcl_env.run("follower", runs=100, until=until, **options)  # Runs leave a batch only if it has several.
     return trials / timed_runs("follower", trials, 1, until=until, workers=1, **options)[0]
 
 
@@ -127,12 +128,12 @@ def turnover() -> Section:
                 one, none = _one_change(learner, agents, change)
                 times = f"{figure(1e6 * one)} µs", f"{figure(1e6 * none)} µs", f"**{figure(one / none)}×**"
                 rows.append([f"a generation with one {change}: `{learner}`, {agents:,} agents", *times])
-    stopped, run_out = _fixation_seconds("absorbed", 100_000), 50 * _fixation_seconds("end", 2000)
+    stopped, run_out = _fixation_seconds("absorbed", 100_000), 10 * _fixation_seconds("end", 10_000)
     times = f"{figure(stopped)} s", f"{figure(run_out)} s", f"**{figure(stopped / run_out)}×**"
-    rows.append(['100,000 fixation trials on a star of 20 with `until="absorbed"`', *times])
+    rows.append(['100,000 fixation trials on a star of 10 with `until="absorbed"`', *times])
     method = """\
 On one core and without births. A generation counts with its median in runs that have both kinds. Without stopping, the
-fixation trials run for 2,000 generations, and their time is 50 times that of 2,000 trials."""
+fixation trials run for 500 generations, and their time is ten times that of 10,000 trials."""
     remarks = f"""\
 Only the living have rows, so a generation with any death or moved link copies each link's entries once, however few
 change. That shows most beside `follower` in a society that agrees, whose other generations touch no link at all.

@@ -1,4 +1,4 @@
-"""What each link did in the last learning round against all neighbors, worked out only when someone asks."""
+"""What each link did in the last learning round, worked out only when someone asks."""
 
 import numpy as np
 
@@ -45,4 +45,14 @@ def link_rewards(agents: Ints, graph: Adjacency, game: Payoffs, played: Ints, wa
             has_met = (own != NONE) & (other != NONE) if was_played is None else was_played[link]
             paid[filled] = link_payoff(game, own, other) if has_met else 0.0
             filled += at(1)
+    return paid
+
+
+@kernel
+def pair_rewards(offsets: Ints, was_played: Bools, reward: Floats) -> Floats:
+    """In pairs, an agent's whole reward came from the one link that it played."""
+    paid = np.empty(len(was_played))
+    for agent in range(len(reward)):
+        for link in links_of(offsets, agent):
+            paid[link] = reward[agent] if was_played[link] else 0.0
     return paid

@@ -1,13 +1,13 @@
 """Everything about a batch of societies at one moment."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.coordination.model.adjacency import Adjacency, Members, links_of_all, members_by_run
 from gcl_env.coordination.model.columns import Column, per_agent, per_link
-from gcl_env.coordination.model.last_round import first_links, link_rewards, older_links
+from gcl_env.coordination.model.last_round import first_links, link_rewards, older_links, pair_rewards
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
@@ -67,8 +67,8 @@ class SocietyState:
     reward: Floats = per_agent(np.float64)
     games_played: Ints = per_agent(np.int32, implied=lambda state: state._games_played())
     met_other_action: Bools = per_agent(np.bool_)
-    is_relinked: Bools | None = per_agent(np.bool_, True, optional=True)
-    """If anything has changed since: whether the agent has been born, or has gained or lost a link."""
+    is_relinked: Any = per_agent(np.bool_, True, optional=True)
+    """Whether it has since been born, or has gained or lost a link. None if nobody has."""
     partner_played: Ints | None = per_agent(np.int32, NONE, optional=True)
     played_role: Ints | None = per_agent(np.int32, NONE, optional=True)
 
@@ -93,15 +93,15 @@ class SocietyState:
         """The rounds whose payoffs are in `cumulative_payoff`."""
         self.paid_under: Params | None = params
         """The parameters of the last learning round, if it was against all neighbors."""
-        self.wants_link_rewards = False
-        """Most learners never ask what each link paid. Once one has, rounds that go through all links note it."""
+        self.keeps_link_rewards = False
+        """Most learners never ask what each link paid. Once one has, `link_reward` stays stored."""
         self.group_action: Ints | None = None
         """For each group of a mixed society, the fixed action of its members, or -1."""
 
         # One entry for each run.
         self.population: Ints = np.array([graph.n_agents for graph in graphs], np.int64)
         self.n_born: Ints = self.population
-        self.n_edges = np.array([0 if is_well_mixed else graph.n_edges for graph in graphs], np.int64)
+        self.n_edges: Ints = np.array([0 if is_well_mixed else graph.n_edges for graph in graphs], np.int64)
         self.births_refused = np.zeros(len(graphs), np.int64)
 
         self.offsets, neighbor = stacked(graphs)
@@ -184,7 +184,10 @@ class SocietyState:
         return first_links(self.offsets, self.games_played)
 
     def _link_reward(self) -> Floats:
-        self.link_reward, self.wants_link_rewards = self.link_rewards_of(np.arange(self.n_agents)), True
+        if self.paid_under is None:
+            self.link_reward = pair_rewards(self.offsets, self.link_played, self.reward)
+        else:
+            self.link_reward, self.keeps_link_rewards = self.link_rewards_of(np.arange(self.n_agents)), True
         return self.link_reward
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gcl_env.chance import Chance, below, fork, take_one
 from gcl_env.coordination.model.adjacency import Adjacency, Members
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
+from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, along_links, at, links_of
 from gcl_env.kernels.compiling import kernel
 
 INHERITED, LEARNING = "inherited pairs", "learning pairs"
@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
     partner: Ints
     """Its row, or -1 for an agent that sits out."""
     role: Ints
-    """0 or 1 by a coin, and the other for its partner."""
+    """In a game with two roles, 0 or 1 by a coin, and the other for its partner. Otherwise 0."""
 
 
 def pair_up(state: SocietyState, purpose: str, chance: Chance) -> Pairs:
@@ -28,7 +28,8 @@ def pair_up(state: SocietyState, purpose: str, chance: Chance) -> Pairs:
     members = state.members
     order = Members(members.starts, _shuffled(members, keys))
     partner = _pair_anyone(order) if state.is_well_mixed else _pair_neighbors(order.rows, state.adjacency, keys)
-    return Pairs(partner, _toss_coins(partner, keys))
+    has_roles = len(state.params.payoffs_by_role) > 1
+    return Pairs(partner, _toss_coins(partner, keys) if has_roles else np.zeros(len(partner), np.int32))
 
 
 def pay_pairs(state: SocietyState, pairs: Pairs, action: Ints) -> Floats:
@@ -41,11 +42,12 @@ def remember_pairs(state: SocietyState, pairs: Pairs, action: Ints) -> None:
     """Play a learning round, and keep in `state` what agents will know of it."""
     has_met = pairs.partner != NONE
     state.reward, state.games_played = pay_pairs(state, pairs, action), has_met.astype(np.int32)
-    state.partner_played = np.where(has_met, action[pairs.partner], pairs.partner)
+    state.partner_played = np.where(has_met, action.take(pairs.partner), pairs.partner)
     if state.is_well_mixed:
         state.link_played, state.link_reward = has_met, state.reward
     else:
-        state.link_played, state.link_reward = _on_links(state.adjacency, pairs.partner, state.reward)
+        state.link_played = state.neighbor == along_links(pairs.partner, state.offsets, 0).view(np.uint32)
+        state.forget("link_reward")
     if state.role is not None:
         state.played_role = pairs.role
     state.paid_under = None
@@ -76,7 +78,8 @@ def _pair_anyone(order: Members) -> Ints:
 def _pair_neighbors(order: Ints, graph: Adjacency, keys: Keys) -> Ints:
     """In random order, each agent that is still free picks a uniform one of its free neighbors."""
     partner, free = np.full(len(order), NONE, np.int32), np.empty(len(order), np.uint32)
-    for agent in order:
+    for place in range(len(order)):
+        agent = order[place]
         if partner[at(agent)] == NONE:
             n_free = 0
             for link in links_of(graph.offsets, agent):
@@ -106,13 +109,3 @@ def _pay(pairs: Pairs, as_row: Floats, as_column: Floats, action: Ints) -> Float
             own, other = at(action[agent]), at(action[at(pairs.partner[agent])])
             payoff[agent] = as_column[own, other] if pairs.role[agent] else as_row[own, other]
     return payoff
-
-
-@kernel
-def _on_links(graph: Adjacency, partner: Ints, payoff: Floats) -> tuple[Bools, Floats]:
-    was_played, paid = np.empty(len(graph.neighbor), np.bool_), np.empty(len(graph.neighbor))
-    for agent in range(len(partner)):
-        for link in links_of(graph.offsets, agent):
-            was_played[link] = graph.neighbor[link] == partner[agent]
-            paid[link] = payoff[agent] if was_played[link] else 0.0
-    return was_played, paid

@@ -49,7 +49,7 @@ class Rewiring(Configured, ABC):
         if len(agent) == 0:
             return NO_CHANGE
         if len(agent) > 1:
-            allowed = np.argsort(chance.keys(state.some(agent), "first to move"), kind="stable")
+            allowed: Ints = np.argsort(chance.keys(state.some(agent), "first to move"), kind="stable")
             for other in left, joined:
                 allowed = _first_on_each_edge(allowed, agent, other, edge_set(len(allowed)))
             agent, left, joined = agent[allowed], left[allowed], joined[allowed]

@@ -10,12 +10,15 @@ from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff, exact_sum, in_units
 from gcl_env.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
 from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay, relinked
-from gcl_env.kernels.arrays import Bools, Floats, Ints, links_of
+from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 
 Paid = tuple[Floats, Bools, Floats]
-"""The outcome of a round: each agent's reward, whether it met another action, and each link's reward or nothing."""
-_NOT_NOTED = np.zeros(0)
+"""The outcome of a round: each agent's reward, whether it met another action, and each link's reward.
+
+The last, or the last two, are empty where they are not kept.
+"""
+_NO_FLAGS, _NO_REWARDS = np.zeros(0, bool), np.zeros(0)
 
 
 def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) -> None:
@@ -23,7 +26,7 @@ def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) ->
     if state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
-        payoff = _play_all(state, state.behavior, notes_links=False)[0]
+        payoff = _play_all(state, state.behavior, (state.reward, _NO_FLAGS, _NO_REWARDS))[0]
     if keeps_payoffs:
         _add_to_cumulative_payoff(state, payoff)
     else:
@@ -46,10 +49,12 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     if state.in_pairs:
         remember_pairs(state, pair_up(state, LEARNING, chance), actions)
     else:
-        state.reward, state.met_other_action, link_reward = _play_all(state, actions, state.wants_link_rewards)
+        kept = state.link_reward if state.stores("link_reward") else _NO_REWARDS
+        last = state.reward, state.met_other_action, kept
+        state.reward, state.met_other_action, link_reward = _play_all(state, actions, last)
         state.paid_under = params
-        state.forget("link_reward", "link_played", "games_played")  # All were played, which implies these.
-        if len(link_reward):
+        state.forget("link_played", "games_played")  # All were played, which implies these.
+        if kept is not _NO_REWARDS:
             state.link_reward = link_reward
     state.forget("is_relinked")
     state.played = actions
@@ -62,37 +67,44 @@ def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
     state.rounds_counted += 1
 
 
-def _play_all(state: SocietyState, action: Ints, notes_links: bool) -> Paid:
-    last, changes = (state.reward, state.met_other_action, _NOT_NOTED), (actions_already_paid(state), relinked(state))
-    return _pay_anew(state.adjacency, state.params.payoffs, action, changes, last, notes_links)
+def _play_all(state: SocietyState, action: Ints, last: Paid) -> Paid:
+    changes = actions_already_paid(state), relinked(state)
+    return _pay_anew(state.adjacency, state.params.payoffs, action, changes, last)
 
 
 @kernel
-def _pay_anew(
-    graph: Adjacency, game: Payoffs, action: Ints, changes: tuple[Ints, Bools], last: Paid, notes_links: bool
-) -> Paid:
+def _pay_anew(graph: Adjacency, game: Payoffs, action: Ints, changes: tuple[Ints, Bools], last: Paid) -> Paid:
     """Agents whom no change concerns keep what they had in the last learning round."""
     agents = agents_to_pay(graph, action, changes[0], changes[1])
     if len(agents) == 0:
         return last
-    n_noted = len(graph.neighbor) if notes_links and len(agents) == len(action) else 0
-    paid = last[0].copy(), last[1].copy(), np.empty(n_noted)
-    _pay(agents, graph, game, action, paid)
-    return paid
+    reward, met_other_action = last[0].copy(), last[1].copy()
+    link_reward = np.empty(len(last[2])) if len(agents) == len(action) else last[2].copy()
+    if len(link_reward):  # Each call compiles to a loop without what it leaves out.
+        _pay(agents, graph, game, action, reward, met_other_action, link_reward)
+    elif len(met_other_action):
+        _pay(agents, graph, game, action, reward, met_other_action, None)
+    else:
+        _pay(agents, graph, game, action, reward, None, None)
+    return reward, met_other_action, link_reward
 
 
 @inlined
-def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, paid: Paid) -> None:
+def _pay(
+    agents: Ints, graph: Adjacency, game: Payoffs, action: Ints,
+    reward: Floats, met_other_action: Bools | None, link_reward: Floats | None,
+) -> None:  # fmt: skip
     """An agent's reward is the sum of what its links pay."""
-    reward, met_other_action, link_reward = paid
     for place in range(len(agents)):
         agent = agents[place]
-        own, total, differing_bits = action[agent], 0.0, np.int32(0)
+        own, total, differing_bits = at(action[agent]), 0.0, at(0)
         for link in links_of(graph.offsets, agent):
-            other = action[graph.neighbor[link]]
+            other = at(action[graph.neighbor[link]])
             payoff = link_payoff(game, own, other)
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other
-            if len(link_reward):
+            if link_reward is not None:
                 link_reward[link] = payoff
-        reward[agent], met_other_action[agent] = as_payoff(total, game.unit), differing_bits != 0
+        reward[agent] = as_payoff(total, game.unit)
+        if met_other_action is not None:
+            met_other_action[agent] = differing_bits != 0

@@ -40,10 +40,17 @@ def relinked(state: SocietyState) -> Bools:
 
 
 def link_rewards_in_brief(state: SocietyState) -> tuple[Floats, Floats] | None:
-    """What `SocietyView.link_rewards_in_brief` gives, or None if nothing can be saved."""
-    state.wants_link_rewards = True
-    if not last_round_still_holds(state) or state.stores("link_reward"):
+    """What `SocietyView.link_rewards_in_brief` gives, or None if the full list is quicker.
+
+    Rounds keep that list up to date while it is stored, so it is dropped once few agents meet other actions.
+    """
+    if not last_round_still_holds(state) or state.keeps_link_rewards:
         return None
+    if 8 * np.count_nonzero(state.met_other_action) > state.n_agents:
+        if not state.stores("link_reward"):
+            state.link_reward = state.link_rewards_of(np.arange(state.n_agents))
+        return None
+    state.forget("link_reward")
     was_played, unlike = state.link_played if state.stores("link_played") else None, state.met_other_action
     return _in_brief(state.adjacency, state.params.payoffs, state.played, was_played, (unlike, relinked(state)))
 

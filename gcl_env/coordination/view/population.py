@@ -197,7 +197,7 @@ class SocietyView:
         """
         brief = link_rewards_in_brief(self._state) if self.n_agents == self._state.n_agents else None
         common, listed = brief or (np.full(self.n_agents, np.nan), self.link_reward)
-        listed.setflags(False)
+        listed.setflags(write=False)
         return common, listed
 
     def for_agents(self) -> list[AgentView]:

@@ -75,7 +75,8 @@ class BirthDeath(_Moran):
     """n times, an agent drawn from everyone by fitness gives its behavior to a uniform neighbor."""
 
     def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None:
-        _birth_death(process, selection, turns, np.empty(2 * len(turns.keys)), np.empty(len(turns.keys), np.int64))
+        n = len(turns.keys)
+        _birth_death(process, selection, turns, np.empty(2 * n), np.empty(n, np.int64), np.empty(n, np.int64))
 
 
 @inlined
@@ -103,8 +104,11 @@ def _death_birth(process: Process, selection: Selection, turns: Turns, running: 
 
 
 @inlined
-def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Floats, leaf: Ints) -> None:
-    """Node i of `tree` gets the sum of nodes 2i and 2i + 1, and each agent's `leaf` there its fitness."""
+def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Floats, leaf: Ints, changed: Ints) -> None:
+    """Node i of `tree` gets the sum of nodes 2i and 2i + 1, and each agent's `leaf` there its fitness.
+
+    `changed` is room for the leaves that a switch changes.
+    """
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
         first, population = starts[run], starts[run + 1] - starts[run]
@@ -126,8 +130,13 @@ def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Flo
             if turns.is_free[agent] and behavior[agent] != behavior[at(parent)]:
                 switch(process, agent, behavior[at(parent)])
                 _set_leaf(tree, leaf[agent], fitness(process, selection, agent))
+                n_changed = 0
                 for link in links_of(offsets, agent):
-                    _set_leaf(tree, leaf[neighbor[link]], fitness(process, selection, neighbor[link]))
+                    node, weight = at(leaf[neighbor[link]]), fitness(process, selection, neighbor[link])
+                    changed[at(n_changed)] = neighbor[link]
+                    n_changed += tree[node] != weight
+                for place in range(n_changed):
+                    _set_leaf(tree, leaf[at(changed[place])], fitness(process, selection, changed[place]))
 
 
 @inlined

@@ -10,6 +10,8 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 
 Table = Any
 """A structured array. Kernels read its fields by name, as in `table[row].reward`."""
+Plain = tuple[Any, ...]
+"""A named tuple's fields. A kernel that Python calls at each step takes these and names them, which is quicker."""
 
 
 def row_type(**fields: Any) -> np.dtype[Any]:
@@ -43,6 +45,14 @@ class TrialSpec:
         self.n_actions = int(self.action_space.n)
 
 
+class Seen(NamedTuple):
+    """The arrays of a view, as kernels take them."""
+
+    situation: Table
+    observations: Floats
+    action_mask: Bools
+
+
 class TrialAgentView(NamedTuple):
     """One agent's own part of the view, in plain Python values. `played` is None if it did not just move."""
 
@@ -74,6 +84,11 @@ class TrialView:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TrialView, (self.spec, self.situation, self.observations, self.action_mask, self.done)
+
+    @property
+    def seen(self) -> Plain:
+        """The fields of `Seen`."""
+        return self.situation, self.observations, self.action_mask
 
     @read_only
     def run(self) -> Ints:

@@ -22,6 +22,7 @@ from falcon import against_falcon_peers
 from features import features, scaling
 from profiles import profiles
 from timing import Section
+from training import training
 from waiting import waiting
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
@@ -62,6 +63,7 @@ def main() -> None:
     sections = {
         "peers": lambda: against_peers(arguments.graph_tool_python),
         "profiles": profiles,
+        "training": training,
         "falcon": against_falcon_peers,
         "waiting": waiting,
         "features": features,

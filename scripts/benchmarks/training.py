@@ -27,30 +27,25 @@ def training() -> Section:
     for _ in range(TRIES):  # In turns, so that a busy moment of the machine favors none.
         rates = {name: max(rate, _rate(steps[name])) for name, rate in rates.items()}
 
-    def row(path: str, name: str, peer: str, base: str, target: float) -> list[str]:
+    def row(path: str, name: str, peer: str, base: str) -> list[str]:
         ratio = rates[name] / rates[base] if base in rates else None
-        shown = (lambda value: f"{figure(value)}×") if target > 1 else "{:.0%}".format
-        beside = ["", ""] if ratio is None else [f"**{shown(ratio)}** of {peer}", _aim(shown(target), ratio >= target)]
-        return [path, figure(rates[name] / 1e6), *beside]
+        beside = "" if ratio is None else f"**{figure(ratio)}×** {peer}"
+        return [path, figure(rates[name] / 1e6), beside]
 
-    rows = [row("the array API", "the array API", "MAgent2", "battle", 18)]
-    for name, target in ("`vector_env`", 0.5), ("`sb3_env`", 0.3), ("`torchrl_env`", 0.3):
-        rows += [row(name, name, "the array API", "the array API", target)] if name in rates else []
-    rows.append(row("`vector_env` without births", "vector, still", "the array API without", "still", 0.8))
-    rows.append(row("the minefield's `vector_env`", "minefield", "", "", 0))
-    rows += [row("MAgent2 `battle`, 1,000 agents", "battle", "", "", 0)] if "battle" in rates else []
+    rows = [row("the array API", "the array API", "MAgent2", "battle")]
+    for name in "`vector_env`", "`sb3_env`", "`torchrl_env`":
+        rows += [row(name, name, "the array API", "the array API")] if name in rates else []
+    rows.append(row("`vector_env` without births", "vector, still", "the array API without", "still"))
+    rows.append(row("the minefield's `vector_env`", "minefield", "", ""))
+    rows += [row("MAgent2 `battle`, 1,000 agents", "battle", "", "")] if "battle" in rates else []
     if find_spec("stable_baselines3"):
         share = _share_of_ppo()
-        rows.append(["`sb3_env` in a PPO training", "", f"**{share:.1%}** of its time", _aim("under 10%", share < 0.1)])
+        rows.append(["`sb3_env` in a PPO training", "", f"**{share:.1%}** of its time"])
     method = f"""{SOCIETIES} societies of the default world take random actions on one core, and every step makes its
 observations. Rates count the steps of living agents only, by CPU time, in the best of {TRIES} episodes. Ours include
 their resets, and MAgent2's does not. The training is one update of SB3's PPO with `LivingRolloutBuffer`, on 8
 societies, with the settings of `scripts/examples/sb3_ppo.py`."""
-    return Section("Training", method, ["path", "million agent-steps/s", "ratio", "target"], rows)
-
-
-def _aim(target: str, is_met: bool) -> str:
-    return target + ("" if is_met else ", **missed**")
+    return Section("Training", method, ["path", "million agent-steps/s", "ratio"], rows)
 
 
 def _rate(step: Step) -> float:

@@ -76,8 +76,11 @@ def new_rules() -> Section:
 Nanoseconds per agent and generation of whole runs on one core, and their ratio to a run with the sibling instead. Rows
 that name an option use `random`, whose society never agrees. With deaths, rewiring or births, one agent in a hundred
 is replaced, moves a link or is born in each generation. The two learners and their sibling meet in pairs."""
+    remarks = """\
+`birth_death` draws from everyone by fitness, through a tree of sums. So each change of behavior costs the agent's
+degree times the logarithm of the population."""
     headers = ["what", "sibling", *(cell for agents in SIZES for cell in (f"{agents:,} agents", "ratio"))]
-    return Section("Living societies", method, headers, rows)
+    return Section("Living societies", method, headers, rows, remarks)
 
 
 def _one_change(learner: str, agents: int, change: str) -> tuple[float, float]:
@@ -137,6 +140,8 @@ fixation trials run for 500 generations, and their time is ten times that of 10,
     remarks = f"""\
 Only the living have rows, so a generation with any death or moved link copies each link's entries once, however few
 change. That shows most beside `follower` in a society that agrees, whose other generations touch no link at all.
+
+Stopping saves what is left of `max_cycles`. A run that has settled is cheap even if it goes on, as it takes no turns.
 
 A process that runs `collective_q` in a well-mixed society of 100,000 peaks at {_well_mixed_megabytes():,.0f} MB."""
     return Section(

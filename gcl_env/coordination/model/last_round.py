@@ -4,20 +4,21 @@ import numpy as np
 
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.params import Payoffs, link_payoff
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, where_true
 from gcl_env.kernels.compiling import kernel
 
 
 @kernel
-def older_links(graph: Adjacency, played: Ints) -> Ints:
+def older_links(graph: Adjacency, played: Ints, is_relinked: Bools) -> Ints:
     """How many of each agent's links are older than the round. The rest come last, and lead to newborns."""
-    counts = np.zeros(len(played), np.int32)
+    counts = np.empty(len(played), np.int32)
     for agent in range(len(played)):
-        first, end = graph.offsets[agent], graph.offsets[agent + 1]
-        if played[agent] != NONE:
-            while end > first and played[graph.neighbor[at(end - 1)]] == NONE:
-                end -= 1
-            counts[agent] = end - first
+        counts[agent] = graph.offsets[agent + 1] - graph.offsets[agent]
+    for row in where_true(is_relinked):
+        first, end = graph.offsets[row], graph.offsets[row + 1]
+        while end > first and (played[row] == NONE or played[graph.neighbor[at(end - 1)]] == NONE):
+            end -= 1
+        counts[row] = end - first
     return counts
 
 

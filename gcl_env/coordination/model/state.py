@@ -176,7 +176,9 @@ class SocietyState:
         return actions if fixed is None else np.where(fixed == NONE, actions, fixed)
 
     def _games_played(self) -> Ints:
-        return self.degree.astype(np.int32) if self.is_relinked is None else older_links(self.adjacency, self.played)
+        if self.is_relinked is None:
+            return self.degree.astype(np.int32)
+        return older_links(self.adjacency, self.played, self.is_relinked)
 
     def _link_played(self) -> Bools:
         if self.is_relinked is None:

@@ -17,10 +17,12 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).with_name("benchmarks")))
 
 from against_peers import against_peers
+from dynamics import new_rules, turnover
 from falcon import against_falcon_peers
 from features import features, scaling
 from profiles import profiles
 from timing import Section
+from training import training
 from waiting import waiting
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
@@ -61,9 +63,12 @@ def main() -> None:
     sections = {
         "peers": lambda: against_peers(arguments.graph_tool_python),
         "profiles": profiles,
+        "training": training,
         "falcon": against_falcon_peers,
         "waiting": waiting,
         "features": features,
+        "rules": new_rules,
+        "turnover": turnover,
         "scaling": scaling,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -1,26 +1,24 @@
 """The two rounds of a generation. In each, every agent plays one action against all its neighbors, or one of them."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from gcl_env.chance import Chance
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.labels import translate
-from gcl_env.coordination.model.params import Payoffs
+from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff, exact_sum, in_units
 from gcl_env.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
-from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay
+from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay, relinked
 from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 
+Paid = tuple[Floats, Bools, Floats]
+"""The outcome of a round: each agent's reward, whether it met another action, and each link's reward.
 
-class Paid(NamedTuple):
-    """Per agent, the outcome of a round."""
-
-    reward: Floats
-    met_other_action: Bools
+The last, or the last two, are empty where they are not kept.
+"""
+_NO_FLAGS, _NO_REWARDS = np.zeros(0, bool), np.zeros(0)
 
 
 def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) -> None:
@@ -28,7 +26,7 @@ def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) ->
     if state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
-        payoff = _play_all(state, state.behavior, None)[0]
+        payoff = _play_all(state, state.behavior, (state.reward, _NO_FLAGS, _NO_REWARDS))[0]
     if keeps_payoffs:
         _add_to_cumulative_payoff(state, payoff)
     else:
@@ -51,13 +49,14 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     if state.in_pairs:
         remember_pairs(state, pair_up(state, LEARNING, chance), actions)
     else:
-        kept = state.link_reward if state.stores("link_reward") else None
-        state.reward, state.met_other_action, link_reward = _play_all(state, actions, kept)
-        if link_reward is not None:
-            state.link_reward = link_reward
+        kept = state.link_reward if state.stores("link_reward") else _NO_REWARDS
+        last = state.reward, state.met_other_action, kept
+        state.reward, state.met_other_action, link_reward = _play_all(state, actions, last)
         state.paid_under = params
-        if state.stores("link_played"):  # All were played, which is what these columns imply.
-            del state.link_played, state.games_played
+        state.forget("link_played", "games_played")  # All were played, which implies these.
+        if kept is not _NO_REWARDS:
+            state.link_reward = link_reward
+    state.forget("is_relinked")
     state.played = actions
     _add_to_cumulative_payoff(state, state.reward)
 
@@ -68,36 +67,44 @@ def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
     state.rounds_counted += 1
 
 
-def _play_all(state: SocietyState, action: Ints, link_reward: Floats | None) -> tuple[Floats, Bools, Any]:
-    last = Paid(state.reward, state.met_other_action)
-    return _pay_anew(state.adjacency, state.params.payoffs, action, actions_already_paid(state), last, link_reward)
+def _play_all(state: SocietyState, action: Ints, last: Paid) -> Paid:
+    changes = actions_already_paid(state), relinked(state)
+    return _pay_anew(state.adjacency, state.params.payoffs, action, changes, last)
 
 
 @kernel
-def _pay_anew(
-    graph: Adjacency, game: Payoffs, action: Ints, paid_for: Ints, last: Paid, link_reward: Floats | None
-) -> tuple[Floats, Bools, Any]:
-    """Agents whom no change of action concerns keep what they had in the last learning round."""
-    agents = agents_to_pay(graph, action, paid_for)
-    if len(agents) > 0:
-        last = Paid(last.reward.copy(), last.met_other_action.copy())
-        if link_reward is not None:
-            link_reward = np.empty_like(link_reward) if len(agents) == len(action) else link_reward.copy()
-        _pay(agents, graph, game, action, last, link_reward)
-    return last.reward, last.met_other_action, link_reward
+def _pay_anew(graph: Adjacency, game: Payoffs, action: Ints, changes: tuple[Ints, Bools], last: Paid) -> Paid:
+    """Agents whom no change concerns keep what they had in the last learning round."""
+    agents = agents_to_pay(graph, action, changes[0], changes[1])
+    if len(agents) == 0:
+        return last
+    reward, met_other_action = last[0].copy(), last[1].copy()
+    link_reward = np.empty(len(last[2])) if len(agents) == len(action) else last[2].copy()
+    if len(link_reward):  # Each call compiles to a loop without what it leaves out.
+        _pay(agents, graph, game, action, reward, met_other_action, link_reward)
+    elif len(met_other_action):
+        _pay(agents, graph, game, action, reward, met_other_action, None)
+    else:
+        _pay(agents, graph, game, action, reward, None, None)
+    return reward, met_other_action, link_reward
 
 
 @inlined
-def _pay(agents: Ints, graph: Adjacency, game: Payoffs, action: Ints, paid: Paid, link_reward: Floats | None) -> None:
-    """A link pays `game[own action, other's action]`, and an agent's reward is the sum over its links."""
+def _pay(
+    agents: Ints, graph: Adjacency, game: Payoffs, action: Ints,
+    reward: Floats, met_other_action: Bools | None, link_reward: Floats | None,
+) -> None:  # fmt: skip
+    """An agent's reward is the sum of what its links pay."""
     for place in range(len(agents)):
         agent = agents[place]
         own, total, differing_bits = at(action[agent]), 0.0, at(0)
         for link in links_of(graph.offsets, agent):
             other = at(action[graph.neighbor[link]])
-            payoff = game.matrix[own, other]
+            payoff = link_payoff(game, own, other)
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other
             if link_reward is not None:
                 link_reward[link] = payoff
-        paid.reward[agent], paid.met_other_action[agent] = as_payoff(total, game.unit), differing_bits != 0
+        reward[agent] = as_payoff(total, game.unit)
+        if met_other_action is not None:
+            met_other_action[agent] = differing_bits != 0

@@ -20,6 +20,7 @@ from against_peers import against_peers
 from dynamics import new_rules, turnover
 from falcon import against_falcon_peers
 from features import features, scaling
+from own_learners import own_learners
 from profiles import profiles
 from timing import Section
 from training import training
@@ -63,6 +64,7 @@ def main() -> None:
     sections = {
         "peers": lambda: against_peers(arguments.graph_tool_python),
         "profiles": profiles,
+        "own": own_learners,
         "training": training,
         "falcon": against_falcon_peers,
         "waiting": waiting,

@@ -12,7 +12,7 @@ class Engine(ABC):
     """Independent runs that are stepped together."""
 
     view: Any
-    """What learners see. It has `spec` and, for those that play one agent, `run`, `number` and `for_agents()`."""
+    """What learners see. It has `spec`, `done`, `n_agents`, `run`, `number` and `for_agents()`."""
 
     def __init__(self) -> None:
         self.observers: list[Observer] = []

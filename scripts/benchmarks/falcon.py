@@ -92,17 +92,17 @@ def against_falcon_peers():
     if abs(ours["final_success"] - theirs["final_success"]) > 0.04:
         raise SystemExit(f"the two FALCONs learn differently: {runs}")
     times = f"{figure(ours['seconds'])} s", f"{figure(theirs['seconds'])} s", f"**{figure(runs['speedup'])}×**"
-    rows = [["30 runs of one agent", "the same learner in NumPy", *times, "50×"]]
+    rows = [["30 runs of one agent", "the same learner in NumPy", *times]]
     if find_spec("artlib"):
         steps = against_artlib()
         peer = steps.pop("artlib")
         for work, step in zip(["a step, in a batch of 30 runs", "a step of a single run"], steps.values(), strict=True):
             times = f"{figure(step['microseconds'])} µs", f"{figure(peer['microseconds'])} µs"
             ratio = f"**{figure(peer['microseconds'] / step['microseconds'])}×**"
-            rows.append([f"{work}, {step['nodes']:.0f} nodes", f"artlib, {peer['nodes']} nodes", *times, ratio, ""])
+            rows.append([f"{work}, {step['nodes']:.0f} nodes", f"artlib, {peer['nodes']} nodes", *times, ratio])
     method = f"""\
 Processor time on one core, with the world's step included in ours. Final success is {ours["final_success"]:.3f} in
 ours and {theirs["final_success"]:.3f} in NumPy. artlib's `TD_FALCON` is another algorithm: it uses SARSA, reads a
 value from a node's center and overwrites no node. So only the cost of choosing an action and learning from it is
 compared."""
-    return Section("FALCON", method, ["work", "peer", "ours", "theirs", "ratio", "target"], rows)
+    return Section("FALCON", method, ["work", "peer", "ours", "theirs", "ratio"], rows)

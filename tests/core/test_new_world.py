@@ -29,7 +29,8 @@ class Guesses(Engine):
         self.round, runs = now, np.arange(len(self.won))
         parts = [SimpleNamespace(acts=True, round=now) for _ in runs]
         spec, done = SimpleNamespace(env="guessing", n_actions=10), now == self.rounds
-        self.view = SimpleNamespace(spec=spec, done=done, run=runs, number=0 * runs, for_agents=lambda: parts)
+        self.view = SimpleNamespace(spec=spec, done=done, n_agents=len(runs), run=runs, number=0 * runs)
+        self.view.for_agents = lambda: parts
 
 
 class Wins:

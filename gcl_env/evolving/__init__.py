@@ -1,0 +1,1 @@
+"""Tuning a learner's numbers by evolution strategies."""

@@ -1,0 +1,160 @@
+"""What the cell is told: eight numbers about each action, and eight about the agent. None of this is evolved.
+
+Pay is scaled so that the least a link can pay is 0 and the most is 1. docs/evolved.md describes each input.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32
+from numpy.typing import NDArray
+
+from gcl_env.chance import scrambled
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
+from gcl_env.kernels.compiling import inlined
+from learners.evolved.lanes import filled, put_row
+
+ACTION_INPUTS = "chosen", "novelty", "custom", "arrivals", "converts", "regret", "reply", "chance"
+CHOSEN, NOVELTY, CUSTOM, ARRIVALS, CONVERTS, REGRET, REPLY, CHANCE = range(8)
+AGENT_INPUTS = "constant", "pay", "mismatch_pay", "agreement", "slips", "clock", "solitude", "in_pairs"
+CONSTANT, PAY, MISMATCH_PAY, AGREEMENT, SLIPS, CLOCK, SOLITUDE, IN_PAIRS = range(8)
+
+
+def _record(**fields: type) -> np.dtype[Any]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# Notes start as zeros, so actions are noted as 1 more than they are.
+AGENT_NOTES = _record(choice=np.int32, leaves=np.int32, novelty=float32, mismatch=float32, slips=float32)
+ACTION_NOTES = _record(custom=float32, shortfall=float32, mismatch=float32, was_matched=bool, was_mismatched=bool)
+"""`shortfall` is 1 minus what a match last paid, so a match that is untried is taken to pay the most."""
+LINK_NOTES = _record(last=np.int32, settled=np.int32, novelty=float32, restlessness=float32)
+"""`settled` is the last action that the neighbor played twice in a row, and `novelty` fades from when that changed."""
+
+ZERO, ONE, TWO = float32(0), float32(1), float32(2)
+TRACE = float32(1e-6)
+"""Added to whatever fades, which would otherwise sink to denormal numbers. Those are slow."""
+
+
+class Round(NamedTuple):
+    """What agents saw of the last round."""
+
+    played: Ints
+    offsets: Ints
+    link_id: Ints
+    neighbor_played: Ints
+    link_played: Bools
+    link_reward: Floats
+    least_pay: float
+    pay_scale: float
+    clock: float
+    in_pairs: bool
+    keys: Keys
+
+
+class Notes(NamedTuple):
+    agents: NDArray[np.void]
+    actions: NDArray[np.void]
+    """By agent and action."""
+    links: NDArray[np.void]
+
+
+@inlined
+def sense(agent: Any, seen: Round, notes: Notes, inputs: Floats) -> bool:
+    """Fill a row of `inputs` for each action, and the last for the agent. Says whether it saw anybody."""
+    own, me = at(len(inputs) - 1), notes.agents[agent]
+    for action in range(own):
+        put_row(inputs, action, filled(0))
+    heard, weights, slips = _watch_neighbors(agent, seen, notes.links, inputs)
+    if heard == 0:
+        return False
+    chosen, per_link, per_weight = me["choice"] - 1 if me["choice"] else seen.played[agent], ONE / heard, ONE / weights
+    me["slips"] = float32(0.95) * me["slips"] + slips * per_link + TRACE
+
+    inputs[own, CONSTANT], inputs[own, PAY] = ONE, _note_pay(agent, seen, notes)
+    inputs[own, MISMATCH_PAY], inputs[own, SLIPS] = me["mismatch"], min(me["slips"], TWO)
+    inputs[own, CLOCK], inputs[own, SOLITUDE], inputs[own, IN_PAIRS] = seen.clock, per_link, seen.in_pairs
+    inputs[own, AGREEMENT] = ZERO
+    if chosen != NONE:
+        inputs[own, AGREEMENT] = TWO * inputs[at(chosen), CUSTOM] * per_link - ONE
+        inputs[at(chosen), CHOSEN], inputs[at(chosen), NOVELTY] = ONE, TWO * me["novelty"]
+
+    least_shortfall = ONE
+    for action in range(own):
+        least_shortfall = min(least_shortfall, notes.actions[agent, action]["shortfall"])
+    for action in range(own):
+        noted, share = notes.actions[agent, action], inputs[action, REPLY] * per_weight
+        noted["custom"] = float32(0.75) * noted["custom"] + float32(0.5) * inputs[action, CUSTOM] * per_link + TRACE
+        mismatch = noted["mismatch"] if noted["was_mismatched"] else me["mismatch"]
+        inputs[action, CUSTOM] = noted["custom"]
+        inputs[action, ARRIVALS] = min(inputs[action, ARRIVALS], TWO)
+        inputs[action, CONVERTS] = min(TWO * inputs[action, CONVERTS], float32(3))
+        inputs[action, REGRET] = min(float32(8) * (noted["shortfall"] - least_shortfall), TWO)
+        inputs[action, REPLY] = TWO * (share * (ONE - noted["shortfall"]) + (ONE - share) * mismatch)
+        inputs[action, CHANCE] = _whim(seen.keys[agent], action)
+    return True
+
+
+@inlined
+def _watch_neighbors(agent: Any, seen: Round, links: Any, inputs: Floats) -> tuple[Any, Any, Any]:
+    """Tally the neighbors on each action: their count in CUSTOM, and their weight in REPLY. The restless weigh less."""
+    heard = weights = slips = ZERO
+    for link in links_of(seen.offsets, agent):
+        action = seen.neighbor_played[link]
+        if action == NONE:
+            continue
+        other, now = links[seen.link_id[link]], np.int32(action + 1)
+        if other["last"] == 0 or seen.in_pairs:  # A partner may be someone else each time.
+            other["last"] = other["settled"] = now
+        switched, is_away = now != other["last"], now != other["settled"]
+        converted, weight = is_away & ~switched, (ONE - other["restlessness"]) * (ONE - other["restlessness"])
+        novelty = max(float32(converted), float32(0.4) * other["novelty"] + TRACE)
+        inputs[at(action), CUSTOM] += ONE
+        inputs[at(action), REPLY] += weight
+        inputs[at(action), ARRIVALS] += weight * float32(is_away & switched)
+        inputs[at(action), CONVERTS] += weight * novelty * float32(~switched)
+        heard, weights, slips = heard + ONE, weights + weight, slips + float32(switched & ~is_away)
+        other["restlessness"] = float32(0.85) * other["restlessness"] + float32(0.14) * float32(switched) + TRACE
+        other["last"], other["settled"], other["novelty"] = now, other["settled"] if switched else now, novelty
+    return heard, weights, slips
+
+
+@inlined
+def _note_pay(agent: Any, seen: Round, notes: Notes) -> Any:
+    """Note what matches and mismatches paid, and return the mean pay, from -1 to 1."""
+    played = seen.played[agent]
+    games = matches = match = mismatches_paid = ZERO
+    for link in links_of(seen.offsets, agent):
+        if seen.link_played[link]:
+            pay = float32((seen.link_reward[link] - seen.least_pay) * seen.pay_scale)
+            is_match = float32(seen.neighbor_played[link] == played)
+            games, matches = games + ONE, matches + is_match
+            match, mismatches_paid = max(match, pay * is_match), mismatches_paid + pay * (ONE - is_match)
+    if games == 0 or played == NONE:
+        return ZERO
+    noted = notes.actions[agent, at(played)]
+    if matches > 0:
+        if noted["was_matched"] and noted["shortfall"] != ONE - match:  # The game has changed, so the notes are void.
+            for action in range(notes.actions.shape[1]):
+                stale = notes.actions[agent, action]
+                stale["shortfall"], stale["was_matched"], stale["was_mismatched"] = ZERO, False, False
+        noted["shortfall"], noted["was_matched"] = ONE - match, True
+    if matches < games:
+        noted["mismatch"], noted["was_mismatched"] = mismatches_paid / (games - matches), True
+        notes.agents[agent]["mismatch"] = noted["mismatch"]
+    return TWO * (match * matches + mismatches_paid) / games - ONE
+
+
+@inlined
+def _whim(key: Any, action: Any) -> Any:
+    """A random number that is mostly small and now and then near 1, so that weights can make an act rare."""
+    uniform = float32(np.int32(scrambled(np.uint32(key + action * at(0x9E3779B9))) >> 8)) * float32(2.0**-24)
+    fourth = (uniform * uniform) * (uniform * uniform)
+    return float32(0.125) * uniform + fourth * fourth
+
+
+@inlined
+def note_choice(me: Any, action: Any, leaves: Any) -> None:
+    switched = (me["choice"] != action + 1) & (me["choice"] != 0)
+    me["novelty"] = max(float32(switched), float32(0.6) * me["novelty"] + TRACE)
+    me["choice"], me["leaves"] = action + 1, leaves

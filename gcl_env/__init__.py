@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gcl_env.coordination.mixed import Mixed as Mixed
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
+    from gcl_env.evolving.api import evolve as evolve
     from gcl_env.learning.loading import make_learner as make_learner
     from gcl_env.running.checking import check_learner as check_learner
     from gcl_env.running.runs import run as run
@@ -28,6 +29,7 @@ _HOMES = {
     "Mixed": "gcl_env.coordination.mixed",
     "check_learner": "gcl_env.running.checking",
     "compare": "gcl_env.studies.api",
+    "evolve": "gcl_env.evolving.api",
     "load": "gcl_env.studies.api",
     "make_learner": "gcl_env.learning.loading",
     "run": "gcl_env.running.runs",

@@ -18,6 +18,7 @@ COMMANDS = {
     "compare": "compare learners on the same graphs and starts",
     "study": "run the study in a TOML file",
     "reproduce": "rerun a paper's experiments and judge its claims",
+    "evolve": "tune a learner's weights or numeric options by evolution",
     "watch": "replay a run as a GIF or a page",
     "list": "list the learners, worlds and options",
 }

@@ -20,6 +20,8 @@ class Measure(NamedTuple):
     """1 for a count: a run that differs from the others does so by at least that much."""
     group: str = ""
     """The part of the population that it is about, if not the whole."""
+    definition: str = ""
+    """A sentence that tells a newcomer what it is. Reports show it beside the numbers."""
 
     @property
     def of_difference(self) -> "Measure":

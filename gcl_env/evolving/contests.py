@@ -58,13 +58,13 @@ class Contest:
         scores = np.concatenate([self._scores(world, mutants[batch], seeds[batch], advance) for batch in batches])
         if not np.isfinite(scores).all():
             raise InputError(f"{self.arena.measure} has no finite value in some runs, so it cannot be tuned for")
-        sign = -1 if world.result_class.meaning(self.arena.measure_for("it")).better < 0 else 1
+        sign = -1 if world.result_class.meaning(self.arena.measure).better < 0 else 1
         return Outcome(sign * slope(mutations, scores.reshape(2, pairs), self.arena.floor is not None), scores.mean())
 
     def _scores(self, world: World, mutants: Floats, seeds: list[int], advance: Advance) -> Floats:
         source = self.genome.learner_with(self.genome.options_at(mutants if self.genome.is_by_run else mutants[0]))
         records = Runs(world, self.arena.society(source), seeds)(advance)
-        return self.arena.scores_in(world.result(source.label, seeds, records), source.label)
+        return self.arena.scores_in(world.result(source.label, seeds, records))
 
 
 Referee = Callable[[Sequence[Contest]], Iterator[tuple[int, Outcome]]]

@@ -1,15 +1,17 @@
 """An arena: one world, who else lives in it, and how a learner is scored there."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gcl_env.config.notation import parse_value
 from gcl_env.core.result import Result
 from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import LearnerSource, learner_source
 
 CONSENSUS, PAYOFF = "mean_consensus", "payoff"
-OWN_PAYOFF = "own_payoff"
+OWN_GROUP = "the learner"
+OWN_PAYOFF = f"payoff of {OWN_GROUP}"
 """The mean payoff of the learner's own agents, in an arena with others."""
 
 
@@ -34,11 +36,14 @@ class Arena:
         """What plays all the agents: the learner, beside the others if there are any."""
         if not self.others:
             return learner
-        return learner_source("mixed", options={"learners": [learner, *self.others], "shares": self.shares})
+        members = [replace(learner, label=OWN_GROUP), *self.others]
+        mixed = learner_source("mixed", options={"learners": members, "shares": self.shares})
+        has_text = learner.expression.startswith(("'", '"'))
+        text = self.society_text(parse_value(learner.expression) if has_text else learner.label)
+        return replace(mixed, label=text, expression=repr(text) if has_text else "")
 
-    def measure_for(self, label: str) -> str:
-        """What results call the measure, for the learner with this label."""
-        return f"payoff of {label}" if self.measure == OWN_PAYOFF else self.measure
+    def society_text(self, learner: str) -> str:
+        return f"mixed(learners=[{', '.join([learner, *self.others])}], shares={self.shares})"
 
     def scores(self, values: Floats) -> Floats:
         """Values of the measure on the scale from floor to ceiling, if the arena has one."""
@@ -46,8 +51,8 @@ class Arena:
             return values
         return (values - self.floor) / (self.ceiling - self.floor)
 
-    def scores_in(self, result: Result, label: str) -> Floats:
-        return self.scores(result.measures()[self.measure_for(label)])
+    def scores_in(self, result: Result) -> Floats:
+        return self.scores(result.measures()[self.measure])
 
 
 def matches_pay(payoffs: list[float], mismatch: float = 0.0) -> list[list[float]]:

@@ -11,21 +11,6 @@ from gcl_env.suites.arena import CONSENSUS, OWN_PAYOFF, PAYOFF, Arena, matches_p
 Tasks = dict[str, dict[str, Arena]]
 """For each task, its arenas by name. The only arena of a task has no name."""
 
-QUESTIONS = {
-    "agree": "form a convention",
-    "unite": "merge regional conventions",
-    "noise": "merge them among mistakes",
-    "turnover": "pass a convention on",
-    "pairs": "agree through single encounters",
-    "best": "find the best convention",
-    "shock": "give up an outdated convention",
-    "trust": "prefer the rewarding to the safe",
-    "differ": "divide roles",
-    "partners": "shun exploiters",
-    "strangers": "fit in with others",
-}
-"""Each task asks whether agents can do this."""
-
 LIVING = {"private_labels": True, "max_cycles": 100}
 STILL = LIVING | {"reproduction": False, "imitation": "off"}
 UNEQUAL_PAYS = "coordination(match=0, mismatch=1)"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gcl_env.suites.arena import Arena
 from gcl_env.suites.learning import LEARNING, LEARNING_TEST, Tasks
+from gcl_env.suites.names import LEARNING_NAME, LEARNING_TEST_NAME
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Suite:
     tasks: Tasks
     is_held_out: bool = False
     env: str = "coordination"
+    rivals: tuple[str, ...] = ("evolved", "naming_game", "cascade", "collective_q")
+    """The built-in learners that a comparison includes: the three that score best, and the paper's."""
 
     @property
     def arenas(self) -> dict[str, Arena]:
@@ -30,5 +33,5 @@ class Suite:
 
 SUITES = {
     suite.name: suite
-    for suite in (Suite("learning-v0", LEARNING), Suite("learning-test-v0", LEARNING_TEST, is_held_out=True))
+    for suite in (Suite(LEARNING_NAME, LEARNING), Suite(LEARNING_TEST_NAME, LEARNING_TEST, is_held_out=True))
 }

@@ -15,7 +15,7 @@ from gcl_env.config.paths import user_path
 from gcl_env.kernels.arrays import Floats
 from learners.evolved.cell import ATTENTION_BY_AGENT, N_ROWS
 from learners.evolved.lanes import WIDTH
-from learners.evolved.senses import ACTION_INPUTS, AGENT_INPUTS
+from learners.evolved.senses import AGENT_INPUTS
 
 N_WEIGHTS = N_ROWS * WIDTH
 MAX_WEIGHT = 1e6
@@ -65,15 +65,15 @@ def _untrained() -> Floats:
 
 def _starter() -> Floats:
     """Reflexes that were set by hand, with a memory that has no say yet. Evolution starts here."""
-    reflexes = {
-        "constant": dict(chosen=1, novelty=1.5, arrivals=1, converts=2.5, regret=-3, reply=1.5, chance=0.9),
-        "mismatch_pay": dict(chosen=-1, novelty=-1.5, arrivals=-1, converts=-2.5, reply=1.5),
-        "in_pairs": dict(chosen=-1, novelty=-1.5, custom=3, reply=-1),
+    reflexes = {  # The attention that each of these pays to chosen, novelty, custom and so on.
+        "constant": [1, 1.5, 0, 1, 2.5, -3, 1.5, 0.9],
+        "mismatch_pay": [-1, -1.5, 0, -1, -2.5, 0, 1.5, 0],
+        "in_pairs": [-1, -1.5, 3, 0, 0, 0, -1, 0],
     }
     weights = _untrained()
     weights[ATTENTION_BY_AGENT:] = 0
     for context, attention in reflexes.items():
-        weights[ATTENTION_BY_AGENT + AGENT_INPUTS.index(context)] = [attention.get(name, 0) for name in ACTION_INPUTS]
+        weights[ATTENTION_BY_AGENT + AGENT_INPUTS.index(context)] = attention
     return weights
 
 

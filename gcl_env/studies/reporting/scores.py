@@ -1,0 +1,95 @@
+"""Scores on a suite, in words, in tables and in a picture."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gcl_env.stats.intervals import Estimate
+from gcl_env.stats.text import in_words, sections, table
+from gcl_env.studies.plan import OVERALL
+from gcl_env.studies.results import StudyResults
+
+if TYPE_CHECKING:
+    from gcl_env.plotting.style import Plot
+
+METHOD = (
+    "On each task, random play scores 0 and a stated ceiling scores 1. The overall score is the mean over the tasks, "
+    "where a task below 0 counts as 0. Brackets are 95% intervals. All learners met the same graphs and starts, and "
+    "are compared run by run."
+)
+MOST_PROFILES = 10
+MARKERS = "osD^vP<X>*"
+
+
+def describe_scores(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame, html: bool) -> str:
+    tables = [text for _, text in _tables(scores, html, with_intervals=False)]
+    return sections([*_verdict(results, scores, differences), *tables, *_refusals(scores), METHOD], html)
+
+
+def write_score_report(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> None:
+    from gcl_env.studies.reporting.report import write_report
+
+    tasks = [[name, task["question"], ", ".join(task["arenas"])] for name, task in _tasks(results).items()]
+    tables = [*_tables(scores, True, True), ("The tasks", table(tasks, ["task", "can agents", "scenarios"], True))]
+    profiles = {"profiles": ("Score on each task. Bars are 95% intervals.", plot_profiles(scores))}
+    write_report(results, [*_verdict(results, scores, differences), *_refusals(scores)], tables, {}, METHOD, profiles)
+
+
+def plot_profiles(scores: pd.DataFrame) -> "Plot":
+    """Scores below 0 are drawn at 0, as they count."""
+    from gcl_env.plotting.colors import color
+    from gcl_env.plotting.style import add_legend, panels
+
+    learners, tasks = scores["learner"].unique()[:MOST_PROFILES], scores["task"].unique()
+    with panels(1) as (figure, (axes,)):
+        figure.set_size_inches(9, 3.8)
+        marks = {}
+        for place, learner in enumerate(learners):
+            score, low, high = scores.loc[scores["learner"] == learner, ["score", "low", "high"]].clip(0).to_numpy().T
+            at = np.arange(len(tasks)) + 0.7 * ((place + 0.5) / len(learners) - 0.5)
+            axes.vlines(at, 0, score, color=color(place), alpha=0.25, linewidth=24 / len(learners))
+            axes.vlines(at, low, high, color=color(place))
+            marks[learner] = axes.plot(at, score, MARKERS[place], color=color(place), markersize=4, clip_on=False)[0]
+        axes.axvline(0.5, color="#999999", linewidth=0.8)
+        axes.set_xticks(range(len(tasks)), tasks)
+        axes.set(ylabel="score", ylim=(0, 1.02), xlim=(-0.5, len(tasks) - 0.5))
+        axes.grid(axis="x", visible=False)
+        add_legend(figure, marks)
+    return figure
+
+
+def _tasks(results: StudyResults) -> dict[str, dict[str, str]]:
+    return results.manifest["scoring"]["tasks"]
+
+
+def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
+    scoring, (first, *others) = results.manifest["scoring"], scores["learner"].unique()
+    best = " ".join(in_words(Estimate(*scores.iloc[0][["score", "low", "high"]]))).strip()
+    sentence = f"On {scoring['suite']} (digest {scoring['digest']}), {first} scores {best}."
+    if not others:
+        return [sentence]
+    test = differences.set_index(["task", "learner", "other"]).loc[OVERALL, first, others[0]]
+    gap = " ".join(in_words(Estimate(test["difference"], test["low"], test["high"]))).strip()
+    if test["verdict"] == "better":
+        return [f"{sentence} It beats the next, {others[0]}, by {gap}."]
+    return [f"{sentence} These runs do not separate it from the next, {others[0]}: the gap is {gap}."]
+
+
+def _tables(scores: pd.DataFrame, html: bool, with_intervals: bool) -> list[tuple[str, str]]:
+    def cell(row: pd.Series, has_interval: bool) -> str:
+        value, interval = in_words(Estimate(row["score"], row["low"], row["high"]))
+        return "refused" if row["refusal"] else f"{value} {interval * has_interval}".strip()
+
+    by_task = dict(list(scores.groupby("task", sort=False)))
+    overall = [[row["learner"], cell(row, True)] for _, row in by_task.pop(OVERALL).iterrows()]
+    rows = [[task, *(cell(row, with_intervals) for _, row in each.iterrows())] for task, each in by_task.items()]
+    return [
+        ("Overall score", table(overall, ["learner", "score"], html)),
+        ("Score on each task", table(rows, ["task", *scores["learner"].unique()], html)),
+    ]
+
+
+def _refusals(scores: pd.DataFrame) -> list[str]:
+    refused = scores[scores["refusal"] != ""].groupby(["learner", "refusal"], sort=False)["task"].agg(", ".join)
+    return [f"{learner} scores 0 on {tasks}: {reason}." for (learner, reason), tasks in refused.items()]

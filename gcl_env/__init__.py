@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from gcl_env.config.version import VERSION
 from gcl_env.core.registration import register_envs
+from gcl_env.suites.names import register_tasks
 
 if TYPE_CHECKING:
     from gcl_env.coordination.mixed import Mixed as Mixed
@@ -51,3 +52,4 @@ def __dir__() -> list[str]:
 
 
 register_envs()
+register_tasks()

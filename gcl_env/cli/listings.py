@@ -9,6 +9,7 @@ from gcl_env.config.notation import format_call
 from gcl_env.config.options import Catalog, Option, as_text
 from gcl_env.core.world import WORLDS, world_class
 from gcl_env.learning.loading import load_registered, registered
+from gcl_env.suites.suite import SUITES
 
 
 def listings() -> dict[str, list[tuple[str, str]]]:
@@ -21,6 +22,7 @@ def listings() -> dict[str, list[tuple[str, str]]]:
         ]
         if world.suites:
             found[f"Suites of --env {env}"] = [(name, ", ".join(suite)) for name, suite in world.suites.items()]
+    found["Scored suites"] = [(name, ", ".join(suite.tasks)) for name, suite in SUITES.items()]
     for what, kinds in catalogs().items():
         found[f"Kinds of {what}"] = [(signature(name, kind), summary_of(kind)) for name, kind in kinds.items()]
     return found

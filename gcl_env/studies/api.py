@@ -10,6 +10,7 @@ from gcl_env.core.world import DEFAULT_WORLD, world_class
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.execution import execute
 from gcl_env.studies.plan import Design, Scenario, make_plan
+from gcl_env.studies.scoreboard import Scoreboard
 from gcl_env.studies.storage.folder import damaged_table
 from gcl_env.studies.storage.manifest import read_manifest
 from gcl_env.studies.study_file import read_study, scenario_of
@@ -65,7 +66,7 @@ def load(folder: str | Path) -> Comparison:
     manifest = read_manifest(folder)
     if manifest.get("complete") and (damaged := damaged_table(folder, manifest)):
         raise InputError(f"{folder / damaged} is damaged or missing: run the study again with --out {folder}")
-    return Comparison(folder)
+    return (Scoreboard if manifest.get("scoring") else Comparison)(folder)
 
 
 def publish(comparison: Comparison) -> None:
@@ -73,7 +74,10 @@ def publish(comparison: Comparison) -> None:
     from gcl_env.studies.reporting.report import write_comparison_report
 
     comparison.to_csv(comparison.folder)
-    write_comparison_report(comparison)
+    if isinstance(comparison, Scoreboard):
+        comparison.write_report()
+    else:
+        write_comparison_report(comparison)
 
 
 def _scenarios(given: Any, env: str) -> list[Scenario]:

@@ -19,6 +19,7 @@ from gcl_env.running.spreading import Progress, spread
 from gcl_env.stats.trainings import blocks, training_of
 from gcl_env.studies.comparison import Comparison
 from gcl_env.studies.plan import Condition, Plan
+from gcl_env.studies.scoreboard import Scoreboard
 from gcl_env.studies.storage.fingerprints import digest_of_first_run
 from gcl_env.studies.storage.folder import Parts, claimed, damaged_table, different_study, holds_results, write_manifest
 from gcl_env.studies.storage.manifest import Manifest, manifest_of, read_manifest
@@ -53,10 +54,10 @@ def execute(
                 work.run(missing)
                 stored = work.gather(manifest)
             # These only say how to present the results, so the latest command decides them.
-            presentation = "title", "command", "study_file", "measure", "reference"
+            presentation = "title", "command", "study_file", "measure", "reference", "scoring"
             write_manifest(folder, stored | {key: manifest[key] for key in presentation})
             work.parts.discard()
-            comparison = Comparison(folder, scratch)
+            comparison = (Scoreboard if plan.scoring else Comparison)(folder, scratch)
             if publish:
                 publish(comparison)
     return comparison

@@ -13,6 +13,7 @@ from gcl_env.learning.loading import LearnerSource, distinct_labels, learner_sou
 from gcl_env.learning.loop import prepare
 from gcl_env.running.runs import Sampling, check_result_size, declared_by
 from gcl_env.stats.measures import Measure
+from gcl_env.studies.entries import enter
 from gcl_env.studies.sweeps import (
     LEARNER,
     Entrant,
@@ -23,6 +24,7 @@ from gcl_env.studies.sweeps import (
     named_learners,
     refuse_overlap,
 )
+from gcl_env.suites.suite import SUITES
 
 MAX_CONDITIONS = 20_000
 MAX_STUDY_RUNS = 20_000_000
@@ -35,8 +37,8 @@ class Design(Configured):
 
     runs: int = Sampling.options["runs"]  # type: ignore[assignment]
     seed: int = Sampling.options["seed"]  # type: ignore[assignment]
-    suite: str | None = option(None, "a named set of scenarios, such as norms")
-    baseline: bool = option(True, "include the learner that learns nothing")
+    suite: str | None = option(None, "a named set of scenarios, such as norms, or of scored tasks, such as learning-v0")
+    baseline: bool = option(True, "include the learner that learns nothing, or a scored suite's rivals")
     measure: str | None = option(None, "the measure that ranks the learners; your own first, or else the world's")
     reference: str | None = option(None, "the scenario that each other is contrasted with", read=str, accepts="a name")
 
@@ -72,6 +74,8 @@ class Plan:
     """What reruns it."""
     file_text: str = ""
     sweep: list[str] = field(default_factory=list)
+    scoring: dict[str, Any] | None = None
+    """On a scored suite, what turns its results into scores."""
 
 
 def make_plan(
@@ -84,6 +88,8 @@ def make_plan(
     fair: bool = True,
 ) -> Plan:
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
+    if design.suite in SUITES:
+        return _scored_plan(learners, env, design, [*options, *(sweep or ()), *("scenarios" for _ in scenarios)])
     kind, sweep = world_class(env), checked_sweep({} if sweep is None else sweep, options)
     scenarios = [*_suite(kind, design.suite, [*options, *sweep]), *scenarios] or [Scenario("", {})]
     per_point = sum(len(named_learners(scenario.learners or learners)) + design.baseline for scenario in scenarios)
@@ -131,6 +137,21 @@ def make_plan(
             _rehearse(condition)
     _check_design(design, conditions)
     return Plan(env, design, conditions, sweep=list(sweep))
+
+
+def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> Plan:
+    suite = SUITES[str(design.suite)]
+    given += [key for key in ("measure", "reference") if getattr(design, key)] + ["env"] * (env != suite.env)
+    if given:
+        raise InputError(f"the suite {suite.name} fixes its worlds and measures, so it cannot take {given[0]}")
+    entries, scoring = enter(suite, learners, design.baseline)
+    conditions = [
+        Condition(arena, label, label, {}, world, sources, declared_by(sources[0]))
+        for arena, label, world, sources in entries
+    ]
+    _check_size(len(conditions), design.runs)
+    _check_design(design, conditions)
+    return Plan(env, design, conditions, f"Scores on {suite.name}", scoring=scoring)
 
 
 @contextmanager
@@ -202,7 +223,7 @@ def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenar
     if name is None:
         return []
     if name not in kind.suites:
-        raise unknown("suite", name, kind.suites)
+        raise unknown("suite", name, [*kind.suites, *SUITES])
     for options in kind.suites[name].values():
         refuse_overlap(options, given, f"the suite {name}", "your options")
     return [Scenario(*item) for item in kind.suites[name].items()]

@@ -54,6 +54,11 @@ class Society:
         return np.zeros(self.n_agents, bool) if fixed is None else fixed[self._rows] != NONE
 
     @read_only
+    def group(self) -> Ints:
+        """Per agent: its group in a mixed society, and otherwise 0."""
+        return np.zeros(self.n_agents, np.int32) if self._state.group is None else self._state.group[self._rows]
+
+    @read_only
     def degree(self) -> Ints:
         """Per agent: its number of links."""
         return self._state.offsets[self._rows + 1] - self._state.offsets[self._rows]

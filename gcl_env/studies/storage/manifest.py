@@ -37,6 +37,7 @@ def manifest_of(plan: Plan, resumable: bool) -> Manifest:
         "measure": design.measure,
         "reference": design.reference,
         "sweep": plan.sweep,
+        "scoring": plan.scoring,
         "versions": versions(),
         "conditions": [_describe(each, fingerprint, of_world[id(each.world)]) for each in plan.conditions],
     }

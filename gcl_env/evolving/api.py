@@ -69,7 +69,7 @@ def evolve(
         checkpoint = Checkpoint(Path(out).expanduser(), _settings(genome, grounds, strategy), made_by)
         if stored := checkpoint.read():
             if "search" not in stored:
-                return _evolution(genome, stored["options"], stored["scores"])
+                return _evolution(genome, stored["options"], stored["scores"], checkpoint)
             search = resumed(stored)
 
     runs = (strategy.steps - search.step) * strategy.arenas * 2 * strategy.pairs
@@ -80,7 +80,7 @@ def evolve(
             search.climb(np.mean(slopes, axis=0), strategy.rate_at(search.step), round(float(np.mean(scores)), 4))
             if checkpoint:
                 checkpoint.write(search, _plain_options(genome, search), search.step == strategy.steps)
-    return _evolution(genome, _plain_options(genome, search), search.scores)
+    return _evolution(genome, _plain_options(genome, search), search.scores, checkpoint)
 
 
 def _contests(genome: Genome, grounds: Grounds, strategy: Strategy, search: Search) -> list[Contest]:
@@ -105,9 +105,10 @@ def _plain_options(genome: Genome, search: Search) -> dict[str, Any]:
     return {name: six_digits(held).tolist() if np.ndim(held) else held for name, held in options.items()}
 
 
-def _evolution(genome: Genome, options: dict[str, Any], scores: list[float]) -> Evolution:
+def _evolution(genome: Genome, options: dict[str, Any], scores: list[float], file: Checkpoint | None) -> Evolution:
     options = {name: np.array(held) if isinstance(held, list) else held for name, held in options.items()}
-    return Evolution(genome.learner_with(options), options, scores)
+    paths = {name: str(file.path) for name, gene in genome.genes.items() if gene.reads_files} if file else {}
+    return Evolution(genome.learner_with(options | paths), options, scores)
 
 
 def _as_python(value: Any) -> str:

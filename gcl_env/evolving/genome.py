@@ -2,7 +2,8 @@
 
 Any option can be tuned that holds a number or that NumPy reads as an array of floats. A batched learner may list
 options in `options_by_run`. Each of those then also takes an array with a row for each run, so that many mutants
-play in one batch.
+play in one batch. An option whose value has `made_by`, the commands behind it, must also take the file that `evolve`
+writes.
 """
 
 import inspect
@@ -29,6 +30,10 @@ class Gene(NamedTuple):
     @property
     def size(self) -> int:
         return np.size(self.first)
+
+    @property
+    def reads_files(self) -> bool:
+        return hasattr(self.first, "made_by")
 
     def value_at(self, place: Floats) -> Any:
         if not isinstance(self.first, Real):
@@ -69,7 +74,7 @@ class Genome:
     def learner_with(self, options: dict[str, Any]) -> LearnerSource:
         # Read first, since a label would spell out every number of a plain array.
         readers = {name: gene.declared.read for name, gene in self.genes.items() if gene.declared}
-        read = {name: reader(options[name]) for name, reader in readers.items() if reader}
+        read = {name: reader(options[name]) for name, reader in readers.items() if reader and np.ndim(options[name])}
         return learner_source(self._maker, self.env, self._fixed | options | read)
 
     @property

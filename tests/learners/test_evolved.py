@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+
+import gcl_env
+from gcl_env import coordination_v0
+from gcl_env.config.errors import InputError
+from gcl_env.suites.arena import matches_pay
+from learners.evolved import Evolved, cell, senses
+from learners.evolved.weights import N_WEIGHTS, SHIPPED, read_weights
+
+STILL = {"reproduction": False, "imitation": "off", "private_labels": True, "max_cycles": 30}
+SMALL = STILL | {"network": "small_world(n=30, k=4, p=0.3)"}
+
+
+def run(learner="evolved", runs=8, **options):
+    return gcl_env.run(learner, runs=runs, workers=1, **options)
+
+
+def test_the_cell_follows_its_equations():
+    """One step of one agent on a path of three, from a hidden state that is not zero, against plain NumPy."""
+    rng = np.random.default_rng(0)
+    weights, hidden = rng.normal(0, 0.4, (83, 8)).astype(np.float32), rng.uniform(-1, 1, (3, 8)).astype(np.float32)
+    before, keys = hidden.copy(), np.array([12345], np.uint64)
+    seen = senses.Round(
+        played=np.array([1], np.int32), offsets=np.array([0, 2]), link_id=np.arange(2, dtype=np.uint32),
+        neighbor_played=np.array([1, 2], np.int32), link_played=np.ones(2, bool), link_reward=np.array([0.5, -1]),
+        least_pay=-1.0, pay_scale=0.5, clock=1.25, in_pairs=False, keys=keys,
+    )  # fmt: skip
+    notes = senses.Notes(
+        np.zeros(1, senses.AGENT_NOTES), np.zeros((1, 3), senses.ACTION_NOTES), np.zeros(2, senses.LINK_NOTES)
+    )
+    cell.think(seen, notes, hidden, weights[None], np.zeros(1, np.int32))
+
+    # The match on action 1 paid 0.75 of the range and the mismatch 0. Untried matches are taken to pay 1.
+    x = np.array([[0, 0, 0, 0, 0, 0, 0, 0], [1, 0, 0.25, 0, 0, 2, 0.75, 0], [0, 0, 0.25, 0, 0, 0, 1, 0]])
+    x[:, senses.CHANCE] = [senses._whim(keys[0], np.uint64(action)) for action in range(3)]
+    context = np.append([1, -0.25, 0, 0, 0, 1.25, 0.5, 0], before.max(axis=0))
+    inputs = np.hstack([x, before, np.tile(context, (3, 1))])
+    gate, proposal = np.clip(0.5 + inputs @ weights[:32], 0, 1), np.clip(inputs @ weights[32:64], -1, 1)
+    after = before + gate * (proposal - before)
+    appeal = after @ weights[80] + x @ (context @ weights[64:80])
+    np.testing.assert_allclose(hidden, after, atol=1e-4)
+    assert notes.agents["choice"][0] - 1 == appeal.argmax()
+    assert notes.agents["leaves"][0] == (context @ weights[81:].ravel() > 0)
+
+
+def test_no_label_is_favored_even_by_weights_that_leave_all_actions_tied():
+    result = run(Evolved(weights=np.zeros(N_WEIGHTS)), **SMALL | {"private_labels": False, "n_actions": 3})
+    np.testing.assert_allclose(result.shares.mean(axis=(0, 1)), 1 / 3, atol=0.02)
+
+
+def test_each_shared_label_becomes_the_convention_equally_often():
+    result = run(runs=300, **STILL | {"network": "complete(n=6)", "private_labels": False, "n_actions": 3})
+    np.testing.assert_allclose(result.shares[:, -1].mean(axis=0), 1 / 3, atol=0.09)
+
+
+def test_a_batch_with_weights_by_run_plays_each_as_it_would_alone():
+    sets = np.array(read_weights("starter")) + np.random.default_rng(0).normal(0, 0.2, (3, N_WEIGHTS))
+    options = SMALL | {"death_rate": 0.05, "successor": "child", "reproduction": True, "n_actions": 4}
+    together = run(Evolved(weights=sets), seeds=[4, 5, 6], **options)
+    for place, seed in enumerate([4, 5, 6]):
+        alone = run(Evolved(weights=sets[place]), seeds=[seed], **options)
+        np.testing.assert_array_equal(together.shares[place], alone.shares[0])
+    with pytest.raises(InputError, match="weights for 3 runs, but its batch has 2"):
+        run(Evolved(weights=sets), runs=2, **options)
+
+
+def test_acting_twice_on_one_view_changes_nothing():
+    env, learner = coordination_v0.array_env(**SMALL), Evolved()
+    view = env.reset([0])
+    learner.reset(view.spec, [0])
+    for _ in range(5):
+        actions = learner.act(view)
+        np.testing.assert_array_equal(learner.act(view), actions)
+        view = env.step(actions)
+
+
+def test_the_scale_of_payoffs_does_not_matter():
+    plain, scaled = (run(**SMALL, game=np.array(matches_pay([1, 2, 4])) * k + shift) for k, shift in [(1, 0), (64, -8)])
+    np.testing.assert_array_equal(plain.shares, scaled.shares)
+
+
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [
+        ({"game": "stag_hunt"}, 3.8),
+        ({"game": matches_pay([0.3, 1, 0.6]), "events": {12: {"game": matches_pay([1, 0.3, 0.6])}}}, 0.9),
+        ({"game": "coordination(match=0, mismatch=1)", "n_actions": 4}, 0.93),
+        ({"network": "well_mixed(n=30)", "encounters": "pairs", "n_actions": 3, "max_cycles": 60}, 0.8),
+        ({"network": "well_mixed(n=30)", "encounters": "pairs", "game": "crossing", "rewiring": "off"}, 1.5),
+    ],
+)
+def test_it_ends_near_the_best_payoff(options, least):
+    assert run(**SMALL | options).payoff[:, -5:].mean() > least
+
+
+def test_it_leaves_defectors_and_cooperates_with_the_rest():
+    society = "mixed(learners=[evolved, zealot(action=1)], shares=[0.8, 0.2])"
+    result = run(society, **SMALL, game="prisoners_dilemma", rewiring="chosen")
+    assert result.groups["evolved"]["payoff"][:, -1].mean() > 2.8
+
+
+def test_it_plays_roles_while_it_chooses_links():
+    assert run(**SMALL, game="crossing", encounters="pairs", rewiring="chosen").consensus.shape == (8, 30)
+
+
+def test_the_shipped_weights_say_how_they_were_made():
+    stored = json.loads(SHIPPED["v1"].read_bytes())
+    assert "weights=starter" in stored["made_by"][0]
+    assert all(command.startswith("gcl-env evolve") and "--seed" in command for command in stored["made_by"])
+    assert stored["settings"]["worlds"] == "the wide family"
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ([1, 2], "664 numbers"),
+        ([np.nan] * N_WEIGHTS, "NaN"),
+        ("v9", "cannot read"),
+        (__file__, "not a file"),
+    ],
+)
+def test_bad_weights_are_refused(weights, message):
+    with pytest.raises(InputError, match=message):
+        Evolved(weights=weights)

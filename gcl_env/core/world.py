@@ -21,7 +21,11 @@ from gcl_env.stats.measures import Measure
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-WORLDS = {"coordination": "gcl_env.coordination.world:Coordination", "minefield": "gcl_env.minefield.world:Minefield"}
+WORLDS = {
+    "coordination": "gcl_env.coordination.world:Coordination",
+    "minefield": "gcl_env.minefield.world:Minefield",
+    "shooter": "gcl_env.shooter.world:Shooter",
+}
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
 MAX_SCENES, MAX_THINGS_IN_SCENES = 5_000, 3_000_000

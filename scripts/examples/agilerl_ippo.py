@@ -1,6 +1,6 @@
-"""AgileRL's IPPO on the fixed roster. Names that share the prefix `agent` share a policy. Needs `agilerl`.
+"""AgileRL's IPPO on the vector env, whose slots it takes for many copies of one agent. Needs `agilerl` and `peft`.
 
-AgileRL passes empty slots on as if they were agents, so a tight `max_agents` keeps them few.
+AgileRL takes every slot for an agent, so this world has no births.
 """
 
 import argparse
@@ -9,43 +9,40 @@ from typing import Any
 import numpy as np
 import torch
 from agilerl.algorithms import IPPO
-from agilerl.training.train_multi_agent_on_policy import train_multi_agent_on_policy
-from agilerl.vector.pz_async_vec_env import AsyncPettingZooVecEnv
 
 from gcl_env import coordination_v0
 
-WORLD: dict[str, Any] = {
-    "network": "small_world(n=12, k=4)", "n_actions": 3, "max_agents": 14, "max_cycles": 20, "private_labels": True,
-}  # fmt: skip
+AGENT = "agent_0"
 
 
-def make_env() -> Any:
-    return coordination_v0.parallel_env(roster="fixed", reward="mean", **WORLD)
-
-
-def main(episodes: int, seed: int) -> float:
-    """Train, and return the mean reward of a slot's step in a last episode."""
+def main(episodes: int, seed: int) -> list[float]:
+    """Train, and return each episode's mean payoff per link end."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     np.random.seed(seed)
-    one, envs = make_env(), AsyncPettingZooVecEnv([make_env] * 2)
-    agents, steps = one.possible_agents, envs.num_envs * one.max_cycles
-    ippo = IPPO(
-        list(one.observation_spaces.values()), list(one.action_spaces.values()), agents,
-        learn_step=steps, batch_size=140, lr=3e-3, gamma=0.5,
+    env: Any = coordination_v0.vector_env(
+        societies=4, network="small_world(n=20, k=6)", n_actions=3, max_cycles=20, reproduction=False,
+        private_labels=True, reward="mean",
     )  # fmt: skip
-    try:
-        envs.reset(seed=seed)
-        _, scores = train_multi_agent_on_policy(
-            envs, "coordination", "IPPO", [ippo], max_steps=episodes * steps, evo_steps=episodes * steps, verbose=False
-        )
-    finally:
-        envs.close()
-    return float(np.mean(scores[-1])) / (len(agents) * one.max_cycles)
+    ippo = IPPO([env.single_observation_space], [env.single_action_space], [AGENT], batch_size=400, lr=3e-3, gamma=0.5)
+
+    payoffs, not_done = [], np.zeros(env.num_envs)
+    for episode in range(episodes):
+        (seen, info), steps = env.reset(seed=None if episode else seed), []
+        while info["active"].any():
+            actions, log_probs, _, values = (part[AGENT] for part in ippo.get_action({AGENT: seen}))
+            after, rewards, _, _, info = env.step(actions.ravel())
+            steps.append((seen, actions, log_probs, rewards, not_done, values))
+            seen = after
+        # The episode is truncated, not terminated, so the value of its last observation counts.
+        ippo.learn(tuple({AGENT: part} for part in (*map(list, zip(*steps, strict=True)), seen, not_done)))
+        payoffs.append(float(info["payoff"].mean()))
+    return payoffs
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
-    print(f"mean reward {main(**vars(parser.parse_args())):.2f}")
+    for number, payoff in enumerate(main(**vars(parser.parse_args())), 1):
+        print(f"episode {number}: mean payoff {payoff:.2f}")

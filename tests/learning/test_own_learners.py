@@ -237,7 +237,7 @@ def test_a_path_may_have_parentheses(tmp_path, monkeypatch, folder):
     (tmp_path / folder).mkdir()
     rule = "def stay(society, rng):\n    return society.behavior"
     (tmp_path / folder / "mine (2).py").write_text(SOURCE + rule)
-    (tmp_path / folder / "edges").write_text("0 1\n1 2\n")
+    (tmp_path / folder / "edges").write_text("1 2\n2 3\n")
     file = f"{folder}/mine (2).py"
     options = SMALL | {"network": f"{folder}/edges", "imitation": f"{file}:stay", "reproduction": False}
     assert gcl_env.run(f"{file}:Fixed", **options).population.max() == 3

@@ -67,7 +67,7 @@ def ring_of_some_size(seed):
 LEARNERS = [
     "best_response", "cascade", "cascade(warmup=2, initiative=0.2)", "collective_q", "falcon", "fictitious_play",
     "follower", "generalized_majority", "highest_cumulative_reward", "independent_q", "local_majority", "random",
-    "wolf_phc", "collective_q(discount=0.5, alpha=0.3)",
+    "wolf_phc", "evolved", "collective_q(discount=0.5, alpha=0.3)",
     *(f"collective_q(voting={vote})" for vote in ["structure", "performance", "random"]),
     *(f"collective_q(exploration={kind})" for kind in ["global", "off", "epsilon_greedy", "boltzmann"]),
     *(f"independent_q(exploration={kind})" for kind in ["local", "global", "boltzmann"]),
@@ -130,9 +130,11 @@ def cases():
         for learner in "collective_q", "follower":
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
     for rule in LIVING:
-        for learner in "collective_q", "naming_game", "bounded_memory":
+        for learner in "collective_q", "naming_game", "bounded_memory", "evolved":
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
     yield case(coordination_v0, Restless, SOCIETY | {"rewiring": "chosen"}, "chosen")
+    dilemma = {"game": "prisoners_dilemma", "n_actions": 2, "rewiring": "chosen"}
+    yield case(coordination_v0, "evolved", SOCIETY | dilemma, "chosen")
     for network in NETWORKS:
         yield case(coordination_v0, "collective_q", {"network": network, "max_cycles": 5}, name_of(network))
     yield case(coordination_v0, "collective_q", {}, "the defaults")

@@ -53,7 +53,7 @@ class Contest:
         mutants = self.center + self.strategy.sigma * np.concatenate([mutations, -mutations])
         # The seeds of comparisons lie in the lower half, so nothing is judged on a run that it was trained on.
         seeds = 2 * self.rng.integers(SEED_LIMIT // 2, SEED_LIMIT, pairs).tolist()
-        size = world.batch_size if self.genome.is_by_run else 1
+        size = min(world.batch_size, self.genome.source.runs_per_batch or self.runs) if self.genome.is_by_run else 1
         batches = [slice(first, first + size) for first in range(0, self.runs, size)]
         scores = np.concatenate([self._scores(world, mutants[batch], seeds[batch], advance) for batch in batches])
         if not np.isfinite(scores).all():

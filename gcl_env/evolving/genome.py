@@ -61,9 +61,8 @@ class Genome:
         self.size = sum(gene.size for gene in self.genes.values())
         self.is_by_run = self.source.batched and self.genes.keys() <= set(getattr(holder, "options_by_run", ()))
         # An object cannot be given options, so its class is.
-        self._maker, self._fixed = (
-            (type(learner), learner.settings()) if isinstance(learner, Configured) else (learner, {})
-        )
+        self._maker: Any = type(learner) if isinstance(learner, Configured) else learner
+        self._fixed = learner.settings() if isinstance(learner, Configured) else {}
 
     def options_at(self, place: Floats) -> dict[str, Any]:
         """For one vector or, if the learner takes options by run, for a row of them for each run."""

@@ -24,7 +24,7 @@ class Evolved(Rule):
     batched = True
     options_by_run = ("weights",)
 
-    weights: Weights = option("starter", "the cell's weights", read=read_weights, accepts=ACCEPTED)
+    weights: Weights = option("v1", "the cell's weights", read=read_weights, accepts=ACCEPTED)
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)

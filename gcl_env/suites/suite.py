@@ -15,7 +15,7 @@ class Suite:
     is_held_out: bool = False
     env: str = "coordination"
     rivals: tuple[str, ...] = ("evolved", "naming_game", "cascade", "collective_q")
-    """The built-in learners that a comparison includes: the three that score best, and the paper's."""
+    """The built-in learners that a comparison includes: the best, the best classic one, ours and the paper's."""
 
     @property
     def arenas(self) -> dict[str, Arena]:

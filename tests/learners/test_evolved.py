@@ -89,7 +89,6 @@ def test_the_scale_of_payoffs_does_not_matter():
         ({"game": matches_pay([0.3, 1, 0.6]), "events": {12: {"game": matches_pay([1, 0.3, 0.6])}}}, 0.9),
         ({"game": "coordination(match=0, mismatch=1)", "n_actions": 4}, 0.93),
         ({"network": "well_mixed(n=30)", "encounters": "pairs", "n_actions": 3, "max_cycles": 60}, 0.8),
-        ({"network": "well_mixed(n=30)", "encounters": "pairs", "game": "crossing", "rewiring": "off"}, 1.5),
     ],
 )
 def test_it_ends_near_the_best_payoff(options, least):

@@ -31,7 +31,10 @@ def scores_of_random(arena, runs):
     return arena.scores_in(gcl_env.run(arena.society(learner_source("random")), runs=runs, workers=1, **arena.options))
 
 
-@pytest.mark.parametrize(("name", "digest", "played"), [("learning-v0", "3af4c7809176", "0aab54577672"), ("learning-test-v0", "13fa4a34b6fc", "66ef7bfdd0a7")])
+@pytest.mark.parametrize(
+    ("name", "digest", "played"),
+    [("learning-v0", "3af4c7809176", "0aab54577672"), ("learning-test-v0", "13fa4a34b6fc", "66ef7bfdd0a7")],
+)
 def test_suites_are_frozen_and_random_scores_zero(name, digest, played):
     """The second digest catches a change in a default, a rule or a partner. Either change needs a new version."""
     scores = np.array([scores_of_random(arena, 4) for arena in SUITES[name].arenas.values()])

@@ -119,7 +119,7 @@ def main() -> None:
     if "elsewhere" in parts:
         elsewhere(**sampling)
     if "replay" in parts:
-        world = STILL | {"network": "lattice(side=12)", "n_actions": 5, "max_cycles": 50}
+        world = STILL | {"network": "lattice(side=12)", "n_actions": 5, "tremble": 0.05, "max_cycles": 70}
         gcl_env.watch(["evolved", "cascade"], seed=0, out=IMAGES / "evolved.gif", **world)
 
 

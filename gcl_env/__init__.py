@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from gcl_env.config.version import VERSION
 from gcl_env.core.registration import register_envs
+from gcl_env.suites.names import register_tasks
 
 if TYPE_CHECKING:
     from gcl_env.coordination.mixed import Mixed as Mixed
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
+    from gcl_env.evolving.api import evolve as evolve
     from gcl_env.learning.compiling.sources import compiled as compiled
     from gcl_env.learning.declared import per_action as per_action
     from gcl_env.learning.declared import per_link as per_link
@@ -34,6 +36,7 @@ _HOMES = {
     "check_learner": "gcl_env.running.checking",
     "compare": "gcl_env.studies.api",
     "compiled": "gcl_env.learning.compiling.sources",
+    "evolve": "gcl_env.evolving.api",
     "load": "gcl_env.studies.api",
     "make_learner": "gcl_env.learning.loading",
     "per_action": "gcl_env.learning.declared",
@@ -57,3 +60,4 @@ def __dir__() -> list[str]:
 
 
 register_envs()
+register_tasks()

@@ -35,6 +35,8 @@ class Contents:
         self.digest, self.object_bytes, self.array_bytes = 0, 0, 0
         self.code: list[Any] = []
         self.generators: list[Any] = []
+        self.spaces: list[Any] = []
+        """Gymnasium's, each of which makes a generator when it is first sampled."""
         self.is_plain = True
         """Whether it consists of Python's own numbers, texts and containers."""
         self._packages, self._passes_over = packages, passes_over
@@ -56,7 +58,7 @@ class Contents:
         kind, torch = type(value), sys.modules.get("torch")
         if issubclass(kind, Option | Sealed) or (self._passes_over and self._passes_over(value)):
             return None
-        if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value):
+        if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value) or _is_jitted(value):
             self.code.append(value)
             return getattr(value, "__name__", None)
         if is_generator(value):
@@ -72,6 +74,9 @@ class Contents:
             is_dense = value.layout == torch.strided
             return is_dense and self._array(value.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
         is_own = is_users_class(kind, self._packages)
+        if issubclass(kind, getattr(sys.modules.get("gymnasium"), "Space", ())):
+            self.spaces.append(value)
+            return kind, [held for name, held in vars(value).items() if name != "_np_random"]
         if torch and issubclass(kind, torch.nn.Module):
             added = {name: held for name, held in vars(value).items() if is_own and name not in _fields_of(torch)}
             return kind, added, list(value.parameters()), list(value.buffers())
@@ -139,6 +144,10 @@ def is_transparent(value: Any, packages: set[str]) -> bool:
 
 def is_cache(value: Any) -> bool:
     return hasattr(type(value), "cache_info")
+
+
+def _is_jitted(value: Any) -> bool:
+    return package_of(type(value)) == "numba" and hasattr(value, "py_func")
 
 
 def package_of(kind: type) -> str:

@@ -7,14 +7,7 @@ from copy import deepcopy
 from typing import Any
 
 from gcl_env.config.options import Configured
-from gcl_env.config.user_code.global_generators import (
-    GlobalGenerators,
-    global_generators,
-    in_force,
-    is_generator,
-    same_state,
-    state_of,
-)
+from gcl_env.config.user_code.global_generators import global_generators, in_force, is_generator
 from gcl_env.isolation.contents import Skimmed, is_transparent
 from gcl_env.isolation.survey import Survey
 
@@ -31,7 +24,6 @@ class Copier:
         self._shared = {id(value): value for value in (place.read() for place in survey.places)}
         self._class_data = {kind: self._copies(_class_data(kind, survey)) for kind in survey.classes}
         self._defaults: dict[type, Copies | None] = {}
-        self._loose: dict[int, list[bool]] = {}
 
     def copy(self, value: Any, replacements: dict[int, Any] | None = None) -> Any:
         """A deep copy, in which each object also has its own copy of the data on its class."""
@@ -63,28 +55,13 @@ class Copier:
         # A large table that it merely refers to need not be searched for each agent.
         state = object.__getstate__(made) if type(made) in self.survey.classes and not isinstance(made, Sized) else None
         own = [each for each in state.values() if id(each) not in self._shared] if type(state) is dict else made
-        held = Skimmed(own, self.survey.packages, passes_over).generators
-        return [each for each in held if each not in self.survey.generators]
+        contents = Skimmed(own, self.survey.packages, passes_over)
+        held = dict.fromkeys(contents.generators + self.survey.generators_of(contents.spaces))
+        return [each for each in held if each not in self.survey.generators and each not in in_force().others]
 
     def generators_in(self, made: Any, passes_over: Callable[[Any], bool] | None = None) -> list[Any]:
         """Its own, and the global ones if its code may have seeded them."""
         return self.held_by(made, passes_over) + (global_generators() if self.seeds_globally else [])
-
-    def reseed_loose(self, generators: list[Any], twin: Callable[[int], list[Any]]) -> None:
-        """Reseed those that do not follow from the seed, such as `default_rng(0)` and `default_rng()`.
-
-        To tell which they are, `twin` gives the same generators of another instance that is made from a seed.
-        """
-        if generators and len(generators) not in self._loose:
-            one, again, other = (self._states(twin, seed) for seed in (1, 1, 2))
-            loose = [not same_state(a, b) or same_state(a, c) for a, b, c in zip(one, again, other, strict=False)]
-            self._loose[len(generators)] = loose if len(one) == len(generators) else [True] * len(generators)
-        marks = self._loose.get(len(generators), [])
-        in_force().reseed(each for each, is_loose in zip(generators, marks, strict=False) if is_loose)
-
-    def _states(self, twin: Callable[[int], list[Any]], seed: int) -> list[Any]:
-        with GlobalGenerators(seed, "twin", self.survey.generators):
-            return [state_of(each) for each in twin(seed)]
 
     def _endow(self, made: Any) -> None:
         if (copies := self._class_data.get(type(made))) and hasattr(made, "__dict__"):
@@ -99,7 +76,7 @@ class Copier:
             if contents.is_plain:
                 return pickle.loads(pickle.dumps(chosen))  # Many times as fast as deepcopy.
             copied = deepcopy(chosen)
-            in_force().reseed(self.held_by(copied) if contents.generators else [])
+            in_force().reseed(self.held_by(copied) if contents.generators or contents.spaces else [])
             return copied
 
         return copies if chosen else None

@@ -7,8 +7,9 @@ from typing import Any
 
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, in_force
-from gcl_env.isolation.contents import Sealed
+from gcl_env.isolation.contents import Sealed, Skimmed
 from gcl_env.isolation.copying import Copier
+from gcl_env.isolation.seeding import FirstCalls, LooseGenerators
 from gcl_env.isolation.sharing import ModelWatch, Watch
 from gcl_env.isolation.survey import Survey
 from gcl_env.isolation.turnover import check_prepared
@@ -22,6 +23,7 @@ class Isolation:
 
     def __init__(self, name: str, given: Any, options: dict[str, Any], adapter: Any = None) -> None:
         self.name, self.given, self.options, self.adapter = name, given, options, adapter
+        self.loose = LooseGenerators(name)
         self._calls: Counter[str] = Counter()
         self._tools: tuple[Watch, Copier] | None = None
 
@@ -53,7 +55,10 @@ class Isolation:
             return self.adapter(self)
         with self.spot_check("make"):
             given, options = self.copier.copy((self.given, self.options))
-            return self.copier.construct(given, options) if isinstance(given, type) else given
+            if not isinstance(given, type):
+                return given
+            in_force().reseed(self.copier.held_by(options, _is_isolated))
+            return self.copier.construct(given, options)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -77,18 +82,33 @@ class ModelIsolation(Isolation, Sealed):
 class Isolated:
     """Stands in for the learner, whose attributes it passes on."""
 
-    __slots__ = "_assigned", "_engine", "_generators", "_is_made_at_random", "_isolation", "_learner"
+    __slots__ = (
+        "_assigned",
+        "_engine",
+        "_first",
+        "_generators",
+        "_is_made_at_random",
+        "_isolation",
+        "_learner",
+        "_start",
+    )
 
     def __init__(self, isolation: Isolation) -> None:
         self._isolation, self._is_made_at_random = isolation, False
         self._assigned: dict[str, Any] = {}
         self._engine: Any = None
+        self._start: Any = None
+        self._first: FirstCalls | None = None
         self._generators: GlobalGenerators | None = None
         if isolation.adapter:
             self._learner = isolation.make()
         else:
             with GlobalGenerators(0, "construction", isolation.watch.survey.generators) as generators:
                 self._learner = isolation.make()
+                if isinstance(isolation.given, type):
+                    isolation.loose.refuse_if_drawn_from(
+                        self._held_by(self._learner), lambda seed: self._held_by(isolation.make()), "its constructor"
+                    )
             self._is_made_at_random = generators.were_used
 
     def seat(self, engine: Any) -> None:
@@ -103,16 +123,24 @@ class Isolated:
             self._generators = outer  # The members of a mixed society must not repeat each other's draws.
         else:
             survey = isolation.watch.survey
-            of_space = [spec.action_space.np_random] if survey.mentions("sample") else []
-            self._generators = GlobalGenerators(_key_of(seeds), _THE_LEARNERS, [*survey.generators, *of_space])
+            spaces = [spec.observation_space, spec.action_space] if survey.mentions("sample", "np_random") else []
+            of_spaces = survey.generators_of(Skimmed(spaces, survey.packages).spaces)
+            self._generators = GlobalGenerators(_key_of(seeds), _THE_LEARNERS, [*survey.generators, *of_spaces])
         with self._generators, isolation.spot_check("reset"):
             if isolation.adapter:
                 self._learner.reset(spec, seeds)
                 return
             if self._is_made_at_random:  # Such as a network's first weights, which must follow from the seed.
                 self._learner, self._is_made_at_random = self._remade(), False
-            made = self._reset(self._learner, spec, seeds)
-            isolation.copier.reseed_loose(made, lambda seed: self._reset(self._remade(), spec, [seed] * len(seeds)))
+            self._start = spec, len(seeds)
+            made, held = self._reset(self._learner, seeds)
+
+            def twin(seed: int) -> list[Any]:
+                return self._reset(self._remade(), [seed] * len(seeds))[0]
+
+            isolation.loose.refuse_if_drawn_from(made, twin, "its constructor or reset")
+            isolation.loose.reseed(made, twin, "its constructor or reset")
+            self._first = FirstCalls(held)
 
     def act(self, view: Any) -> Any:
         return self._call("act", view)
@@ -130,7 +158,16 @@ class Isolated:
 
     def _call(self, method: str, view: Any) -> Any:
         with self.playing(), self._isolation.spot_check(method):
-            return getattr(self._learner, method)(view)
+            output = getattr(self._learner, method)(view)
+            if self._first and method not in self._first.calls:
+                self._first.calls[method] = view
+                self._first.check(self._isolation.loose, self._learner, self._held_by, self._spare)
+                self._first = None if method == "learn" else self._first
+            return output
+
+    def _spare(self, seed: int) -> Any:
+        self._reset(learner := self._remade(), [seed] * self._start[1])
+        return learner
 
     def _remade(self) -> Any:
         learner = self._isolation.make()
@@ -140,16 +177,18 @@ class Isolated:
             learner.seat(self._engine)
         return learner
 
-    def _reset(self, learner: Any, spec: Any, seeds: Sequence[int]) -> list[Any]:
-        """Reset it, and return the generators that may still not follow from the seeds."""
+    def _reset(self, learner: Any, seeds: Sequence[int]) -> tuple[list[Any], list[Any]]:
+        """Reset it, and return the generators that may still not follow from the seeds, and all that it holds."""
+        in_force().reseed(earlier := self._held_by(learner))
+        learner.reset(self._start[0], seeds)
+        held = self._isolation.copier.generators_in(learner, self._is_foreign)
+        return [each for each in held if each not in earlier], held
 
-        def is_foreign(held: Any) -> bool:
-            return held is self._engine or held is spec or issubclass(type(held), Isolated | Isolation)
+    def _held_by(self, learner: Any) -> list[Any]:
+        return self._isolation.copier.held_by(learner, self._is_foreign)
 
-        copier = self._isolation.copier
-        in_force().reseed(earlier := copier.held_by(learner, is_foreign))
-        learner.reset(spec, seeds)
-        return [each for each in copier.generators_in(learner, is_foreign) if each not in earlier]
+    def _is_foreign(self, held: Any) -> bool:
+        return held is self._engine or (self._start and held is self._start[0]) or _is_isolated(held)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -176,6 +215,10 @@ class Isolated:
 
 def unwrapped(learner: Any) -> Any:
     return learner._learner if isinstance(learner, Isolated) else learner
+
+
+def _is_isolated(value: Any) -> bool:
+    return issubclass(type(value), Isolated | Isolation)
 
 
 def _restored(*values: Any) -> Isolated:

@@ -3,7 +3,7 @@
 import dis
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
@@ -64,6 +64,7 @@ class Survey:
         self.functions: list[FunctionType] = []
         self.attributes = Names(set(), set())
         self.variables = Names(set(), set())
+        self._spaces: list[Any] = []
         self._waiting = Skimmed(learner, self.packages).code
         self._seen: dict[Any, Any] = {}
         self._with_attributes: list[Any] = []
@@ -74,6 +75,13 @@ class Survey:
                 self._visit(code)
         for holder in self._with_attributes:
             self._note_attributes(holder)
+        self.generators += [each for each in self.generators_of(self._spaces) if each not in self.generators]
+
+    def generators_of(self, spaces: list[Any]) -> list[Any]:
+        """Those of Gymnasium's spaces, if the learner may sample any. A Dict or Tuple leaves that to its parts."""
+        if not (spaces and self.mentions("sample", "np_random")):
+            return []
+        return list(dict.fromkeys(space.np_random for space in spaces if not isinstance(space, Sized)))
 
     def mentions(self, *names: str) -> bool:
         return not (self.attributes.read | self.variables.read).isdisjoint(names)
@@ -141,6 +149,7 @@ class Survey:
         if value is not None:
             contents = Skimmed(value, self.packages)
             self._waiting += contents.code
+            self._spaces += contents.spaces
             self.generators += [each for each in contents.generators if each not in self.generators]
 
     def _follow_attributes(self, holder: Any) -> None:

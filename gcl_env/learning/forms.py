@@ -11,6 +11,7 @@ from gcl_env.config.user_code.global_generators import in_force
 from gcl_env.core.memory import RollCall
 from gcl_env.isolation.isolated import Isolation
 from gcl_env.isolation.remembered import Remembered
+from gcl_env.isolation.seeding import FirstCalls
 from gcl_env.learning.instances import Births, wanted_by
 
 
@@ -34,14 +35,18 @@ class PerAgent:
         self._roll = RollCall() if getattr(spec, "has_turnover", False) else None
         self._in_pairs = getattr(spec, "in_pairs", False)
         self._seen: tuple[Any, list[Any]] = None, []
+        self._searched: Any = None
+        self._first: Any = None
 
     def act(self, view: Any) -> list[Any]:
         self._forget_the_dead(view)
         if (known := len(self.agents)) < view.n_agents:
             self.agents += map(self._births.agent, view.run[known:].tolist(), view.number[known:].tolist())
         self._asked = self._parts(view)
+        act = self._first_act if self._first is None else None
         try:
-            return [agent.act(me) if me.acts else 0 for agent, me in zip(self.agents, self._asked, strict=True)]
+            pairs = zip(self.agents, self._asked, strict=True)
+            return [(act(agent, me) if act else agent.act(me)) if me.acts else 0 for agent, me in pairs]
         except AttributeError as error:
             if isinstance(error.obj, type(self._asked[0])):
                 error.add_note("A class without reset(spec, seeds) is a learner for one agent, and sees only its part.")
@@ -51,10 +56,27 @@ class PerAgent:
         self._forget_the_dead(view)
         if self.agents and hasattr(self.agents[0], "learn"):
             # Newborns are left out, and so are those who sat out: they have done nothing to learn from.
-            in_pairs = self._in_pairs
+            in_pairs, searched = self._in_pairs, self._searched
             for agent, before, me in zip(self.agents, self._asked, self._parts(view), strict=False):
                 if before.acts and not (in_pairs and me.played is None):
                     agent.learn(me)
+                    if agent is searched:
+                        self._search("learn", me)
+
+    def _first_act(self, agent: Any, me: Any) -> Any:
+        if self._first is not None:
+            return agent.act(me)
+        self._searched, self._first = agent, FirstCalls(self.isolation.copier.held_by(agent))
+        action = agent.act(me)
+        self._search("act", me)
+        return action
+
+    def _search(self, method: str, me: Any) -> None:
+        """The first agent to act stands for all, as searching every one would be slow."""
+        self._first.calls[method] = me
+        self._first.check(self.isolation.loose, self._searched, self.isolation.copier.held_by, self._births.spare)
+        if method == "learn":
+            self._searched, self._first.calls = None, {}
 
     def _forget_the_dead(self, view: Any) -> None:
         if self._roll and (survivors := self._roll.survivors(view)) is not None:

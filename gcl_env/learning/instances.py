@@ -24,7 +24,7 @@ class Births:
         takes_arguments = isinstance(given, type) and has_constructor(given)
         self.wanted = wanted_by(given, "n_actions", "spec", "rng") if takes_arguments else []
         self.generators = copied_generators((given, isolation.options))
-        self.makes_generators = True
+        self.makes_generators = self._is_first = True
         self.declared = declarations(given if isinstance(given, type) else type(given)).items()
         self.options_are_attributes = bool(declared_options(given))
         self.expects_rng = expects_rng(isolation.watch.survey.functions)
@@ -37,11 +37,26 @@ class Births:
         if self.makes_generators:
             made = self._made_by(agent, handed)
             self.makes_generators = bool(made)  # Searching every agent would be slow.
-            if handed:
-                self.isolation.copier.reseed_loose(made, lambda seed: self._made_by(*self._build(seed, 0)))
-            else:
-                in_force().reseed(made)
+            if self._is_first:
+                self._is_first = False
+                self.isolation.loose.refuse_if_drawn_from(made, self._twin, "its constructor")
+            self._reseed(made, handed)
         return agent
+
+    def spare(self, seed: int) -> Any:
+        """An agent that plays no part in the run."""
+        agent, handed = self._build(seed, 0)
+        self._reseed(self._made_by(agent, handed), handed)
+        return agent
+
+    def _reseed(self, made: list[Any], handed: list[Any]) -> None:
+        if handed:
+            self.isolation.loose.reseed(made, self._twin, "its constructor")
+        else:
+            in_force().reseed(made)
+
+    def _twin(self, seed: int) -> list[Any]:
+        return self._made_by(*self._build(seed, 0))
 
     def _made_by(self, agent: Any, handed: list[Any]) -> list[Any]:
         return [each for each in self.isolation.copier.generators_in(agent) if each not in handed]

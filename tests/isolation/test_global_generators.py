@@ -5,8 +5,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
+import numba
 import numpy as np
 import pytest
+from gymnasium import spaces
 from societies import STILL
 
 import gcl_env
@@ -86,7 +88,29 @@ class SamplesTheSpace:
         return self.space.sample()
 
 
+SPACE = spaces.Discrete(10)
+
+
+@numba.njit
+def jitted_draw():
+    # One normal deviate leaves a second in reserve, which is part of the generator's state.
+    return (np.random.random() + random.random() + np.random.normal()) % 1
+
+
+@numba.njit
+def jitted_seed():
+    np.random.seed(0)
+    random.seed(0)
+
+
 LEARNERS = {
+    "a space of its own": agent(lambda held: held.sample() / 10, lambda: spaces.Discrete(10)),
+    "a nested space": agent(lambda held: held.sample()["a"] / 10, lambda: spaces.Dict(a=spaces.Discrete(10), seed=0)),
+    "a space in the module": agent(lambda _: SPACE.sample() / 10),
+    "a batched space": population(lambda held: held.sample() / 10, lambda: spaces.Discrete(10)),
+    "jitted": agent(lambda _: jitted_draw()),
+    "batched and jitted": population(lambda _: jitted_draw()),
+    "jitted seed(0) at birth": agent(lambda _: jitted_draw(), lambda: jitted_seed()),
     "np.random": agent(lambda _: np.random.random()),
     "random": agent(lambda _: random.random()),
     "a generator in the module": agent(lambda _: AT_IMPORT.random()),
@@ -133,6 +157,25 @@ def test_your_own_loop_repeats_the_run_whatever_else_it_draws(learner):
         random.random(), np.random.random(), AT_IMPORT.random()
         made.learn(env.step(made.act(env.view)))
         assert np.bincount(env.view.played, minlength=10) / 30 == pytest.approx(expected)
+
+
+def test_the_users_jitted_stream_goes_on():
+    def next_draws(between):
+        jitted_seed(), jitted_draw(), between()
+        return jitted_draw(), jitted_draw()
+
+    assert next_draws(lambda: shares(LEARNERS["jitted"])) == next_draws(lambda: None)
+
+
+def test_numba_still_knows_random_if_it_was_first_used_during_a_run():
+    script = """
+import random, numba
+from gcl_env.config.user_code.global_generators import GlobalGenerators
+with GlobalGenerators(0, "a"):
+    numba.njit(lambda: random.random() + random.getrandbits(3))()
+numba.njit(lambda: random.random() + random.getrandbits(3))()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_threads_do_not_mix_their_runs():

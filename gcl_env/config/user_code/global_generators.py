@@ -1,4 +1,4 @@
-"""Seeding the generators that users' code reaches without being handed them: `random`, `np.random` and torch's.
+"""Seeding the generators that users' code reaches without being handed them: `random`, `np.random`, Numba's, torch's.
 
 with GlobalGenerators(seed, "imitation"):
     users_function()
@@ -15,6 +15,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from gcl_env.config.seeds import stream_key
+from gcl_env.config.user_code.jitted_generators import JITTED, JittedGenerator
 from gcl_env.config.user_code.other_threads import other_threads_diverted
 
 USERS_CODE = threading.RLock()
@@ -37,7 +38,7 @@ class GlobalGenerators:
     def __init__(self, seed: int, stream: str, others: Sequence[Any] = ()) -> None:
         self.seed, self.stream = seed, stream
         self._key, self._reseeded = stream_key(seed, stream), 0
-        self._others = [each for each in others if each not in BEHIND_MODULES.values()]
+        self.others = [each for each in others if each not in BEHIND_MODULES.values()]
         self._first: list[Any] = []
         self._last: list[Any] = []
         self._undoing: list[ExitStack] = []
@@ -49,7 +50,7 @@ class GlobalGenerators:
             if outer is None:
                 undo.enter_context(other_threads_diverted())
             if outer is not self:
-                generators = [*self._others, *global_generators()]
+                generators = [*self.others, *global_generators()]
                 undo.callback(self._leave, outer, generators, [state_of(each) for each in generators])
                 self._take_over(generators)
             self._undoing.append(undo.pop_all())
@@ -63,7 +64,7 @@ class GlobalGenerators:
             if place < len(self._last):
                 _restore(generator, self._last[place])
             else:
-                _seed(generator, stream_key(self._key, f"global {place - len(self._others)}"))
+                _seed(generator, stream_key(self._key, f"global {place - len(self.others)}"))
         self._first += map(state_of, generators[len(self._first) :])
         _THREAD.generators = self
 
@@ -91,7 +92,7 @@ def in_force() -> Any:
 
 def global_generators() -> list[Any]:
     of_torch = getattr(sys.modules.get("torch"), "default_generator", None)
-    return [random, np.random] if of_torch is None else [random, np.random, of_torch]
+    return [random, np.random, *JITTED] + ([] if of_torch is None else [of_torch])
 
 
 def is_generator(value: Any) -> bool:
@@ -115,6 +116,23 @@ def same_state(one: Any, other: Any) -> bool:
     if isinstance(one, dict):
         return one.keys() == other.keys() and all(same_state(one[key], other[key]) for key in one)
     return bool(np.array_equal(one, other) if hasattr(one, "shape") else one == other)
+
+
+def was_drawn_from(generator: Any) -> bool:
+    """Whether it has moved on since it was made or seeded."""
+    if isinstance(generator, JittedGenerator):
+        return generator.was_drawn_from
+    state = state_of(generator)
+    if isinstance(generator, np.random.Generator):
+        bits: Any = generator.bit_generator
+        return bits.seed_seq is None or not same_state(state, type(bits)(bits.seed_seq).state)
+    if hasattr(generator, "initial_seed"):
+        return not same_state(state, state_of(type(generator)(generator.device).manual_seed(generator.initial_seed())))
+    # Until its first draw, a Mersenne Twister's first word is 2**31, or the number that NumPy seeded it with.
+    if isinstance(state, tuple):
+        return state[1][0] != 2**31
+    first = state["state"].get("key", [2**31])[0]
+    return first != 2**31 and not same_state(state, state_of(np.random.RandomState(first)))
 
 
 def _restore(generator: Any, state: Any) -> None:

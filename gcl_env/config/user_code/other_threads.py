@@ -6,6 +6,8 @@ Libraries draw from it in the background: a Dask worker does so each time that i
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from threading import get_ident
 from typing import Any
 
@@ -23,10 +25,22 @@ def _getrandbits(bits: int) -> int:
     return random.Random.getrandbits(_GLOBAL if _owner in (get_ident(), None) else _SPARE, bits)
 
 
+@cache
+def _introduce_to_numba() -> None:
+    """Numba knows the functions of `random` by their identity, so it must meet both the usual ones and these."""
+    from numba.extending import overload
+
+    import_module("numba.cpython.randomimpl")
+    usual_random, usual_getrandbits = random.random, random.getrandbits
+    overload(_random, strict=False)(lambda: lambda: usual_random())
+    overload(_getrandbits, strict=False)(lambda bits: lambda bits: usual_getrandbits(bits))
+
+
 @contextmanager
 def other_threads_diverted() -> Iterator[None]:
     """Within this block they go on with their stream in a spare generator. One thread may be in it at a time."""
     global _owner
+    _introduce_to_numba()
     diverted = {"random": _random, "getrandbits": _getrandbits}
     usual = {name: getattr(random, name) for name in diverted}
     _SPARE.setstate(_GLOBAL.getstate())

@@ -13,7 +13,7 @@ from gcl_env.config.options import Configured, option
 from gcl_env.coordination.model.games import GAMES, Game
 from gcl_env.coordination.model.params import CHANGEABLE, Params
 from gcl_env.coordination.rules.attachment import ATTACHMENTS, Attachment
-from gcl_env.coordination.rules.events import Schedule, checked_schedule
+from gcl_env.coordination.rules.events import Schedule, check_has_effect, checked_schedule
 from gcl_env.coordination.rules.founders import checked_initial_behavior, dealt, in_node_order, is_labeled
 from gcl_env.coordination.rules.imitation import IMITATIONS, Imitation
 from gcl_env.coordination.rules.imitation.all_at_once import Proportional
@@ -96,10 +96,12 @@ class CoordinationOptions(Configured):
         params = Params.of(self)
         self.check_params(params)
         self.first_params = params
+        idle = self._idle() if self.events else {}
         for time, event in self.schedule.items():
             params = params.changed(**{name: event[name] for name in CHANGEABLE if name in event})
             try:
                 self.check_params(params)
+                check_has_effect(event, idle)
             except InputError as error:
                 raise type(error)(f"events at generation {time}: {error}") from None
 
@@ -121,10 +123,15 @@ class CoordinationOptions(Configured):
         params.imitation.check_fits(game, self.n_actions, self.network)
 
     def idle_options(self) -> dict[str, str]:
-        idle = {}
-        has_children = self.reproduction or (self.successor == "child" and any(self.ever("death_rate")))
-        if self.mutation_rate and not has_children:
-            idle["mutation_rate"] = "only children mutate, and reproduction is off. For slips in play, use tremble"
+        return {name: reason for name, reason in self._idle().items() if name != "mutation_rate" or self.mutation_rate}
+
+    def idle_without_children(self, may_die: bool) -> dict[str, str]:
+        if self.reproduction or (self.successor == "child" and may_die):
+            return {}
+        return {"mutation_rate": "only children mutate, and reproduction is off. For slips in play, use tremble"}
+
+    def _idle(self) -> dict[str, str]:
+        idle = self.idle_without_children(may_die=any(self.ever("death_rate")))
         if self.network.is_well_mixed:
             idle["attachment"] = "well_mixed has no links"
         if all(isinstance(rule, Proportional | DeathBirth | BirthDeath) for rule in self.ever("imitation")):

@@ -55,13 +55,26 @@ def checked_schedule(given: Any, options: Any) -> Schedule:
         if time in schedule:
             raise InputError(f"events: generation {time} is given twice")
         try:
-            schedule[int(time)] = checked_event(event, options)
+            schedule[int(time)] = _checked_values(event, options)
         except InputError as error:
             raise type(error)(f"events at generation {time}: {error}") from None
     return Schedule(sorted(schedule.items()))
 
 
 def checked_event(given: Any, options: Any) -> Event:
+    """One that is given during a run, after which deaths may still be turned on wherever rows can move."""
+    event = _checked_values(given, options)
+    check_has_effect(event, options.idle_without_children(may_die=options.spec.has_turnover))
+    return event
+
+
+def check_has_effect(event: Event, idle: dict[str, str]) -> None:
+    for name in event.keys() & idle.keys():
+        if event[name] or name != "mutation_rate":
+            raise InputError(f"{name} would have no effect: {idle[name]}")
+
+
+def _checked_values(given: Any, options: Any) -> Event:
     if not isinstance(given, Mapping):
         raise InputTypeError(f"expected a dict of options, not {shown(given)}")
     event = {}

@@ -53,6 +53,17 @@ def test_trembles_replace_that_share_of_actions_but_no_zealots():
     assert set(played[is_zealot]) == {1}
 
 
+def test_an_events_mutation_rate_needs_children_and_its_noise_the_fermi_rule():
+    heirs = {"reproduction": False, "successor": "child"}
+    coordination_v0.array_env(events={2: {"mutation_rate": 0.5}, 3: {"death_rate": 0.1}}, **heirs)
+    with pytest.raises(ValueError, match="mutation_rate would have no effect"):
+        coordination_v0.array_env(events={2: {"mutation_rate": 0.5}}, **heirs)
+    with pytest.raises(ValueError, match="mutation_rate would have no effect"):
+        society(nx.path_graph(2), [0, 0]).set_options(mutation_rate=0.5)
+    with pytest.raises(ValueError, match="imitation_noise would have no effect"):
+        coordination_v0.array_env(imitation="proportional", events={2: {"imitation_noise": 0.5}})
+
+
 def test_a_schedule_reads_back_from_its_text():
     events = {
         "4": {"game": "stag_hunt(R=5)", "zealots": {"share": 0.1, "action": "hare"}},
@@ -76,6 +87,7 @@ def test_a_schedule_reads_back_from_its_text():
         ({5: {"network": "star"}}, "network cannot change"),
         ({5: {"game": "donation"}}, "generation 5: n_actions is 10, but the game has 2"),
         ({5: {"birth_rate": 2}}, "reproduction is off"),
+        ({5: {"mutation_rate": 0.5}}, "generation 5: mutation_rate would have no effect"),
         ({5: {"zealots": {"share": 0.1}}}, "zealots must be a dict"),
         ({5: {"zealots": {"share": 0.1, "action": 10}}}, "from 0 to 9"),
         ({5: {"zealots": {"share": 1.5, "action": 0}}}, "from 0 to 1"),

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import zlib
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -37,6 +37,8 @@ class Contents:
         self.generators: list[Any] = []
         self.spaces: list[Any] = []
         """Gymnasium's, each of which makes a generator when it is first sampled."""
+        self.lazy: list[Any] = []
+        """The user's objects that have a `cached_property`."""
         self.is_plain = True
         """Whether it consists of Python's own numbers, texts and containers."""
         self._packages, self._passes_over = packages, passes_over
@@ -86,6 +88,8 @@ class Contents:
             return list(value.nodes(data=True)), list(value.edges(data=True))
         if kind is np.vectorize:
             return value.pyfunc
+        if is_own and cached_properties(kind) and _is_only_attributes(value, self._packages):
+            self.lazy.append(value)
         if is_own or package_of(kind) in _CONTAINERS:
             return kind, _pickled_parts(value)
         # Other libraries keep notes in their objects even when these are only read, so only weights count.
@@ -144,6 +148,17 @@ def is_transparent(value: Any, packages: set[str]) -> bool:
 
 def is_cache(value: Any) -> bool:
     return hasattr(type(value), "cache_info")
+
+
+@lru_cache(1000)
+def cached_properties(kind: type) -> list[str]:
+    members = {name: held for base in kind.__mro__[::-1] for name, held in vars(base).items()}
+    return [name for name, held in members.items() if isinstance(held, cached_property)]
+
+
+def _is_only_attributes(value: Any, packages: set[str]) -> bool:
+    bases = type(value).__mro__[:-1]
+    return all(is_users_module(base.__module__, packages) and not vars(base).get("__slots__") for base in bases)
 
 
 def _is_jitted(value: Any) -> bool:

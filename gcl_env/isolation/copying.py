@@ -22,7 +22,7 @@ class Copier:
         self.survey = survey
         self.seeds_globally = survey.mentions("seed", "manual_seed")
         self._shared = {id(value): value for value in (place.read() for place in survey.places)}
-        self._class_data = {kind: self._copies(_class_data(kind, survey)) for kind in survey.classes}
+        self._class_data = {kind: self._class_copies(kind) for kind in survey.classes}
         self._defaults: dict[type, Copies | None] = {}
 
     def copy(self, value: Any, replacements: dict[int, Any] | None = None) -> Any:
@@ -67,6 +67,15 @@ class Copier:
         if (copies := self._class_data.get(type(made))) and hasattr(made, "__dict__"):
             vars(made).update(copies() | vars(made))
 
+    def _class_copies(self, kind: type) -> Copies | None:
+        """A log stays shared, unless other data holds it, through which it could be read."""
+        data = _class_data(kind, self.survey)
+        logs = {name for name, held in data.items() if self.survey.attributes.only_logs_to(name, held)}
+        copied: dict[int, Any] = {}
+        if logs:
+            deepcopy([held for name, held in data.items() if name not in logs and self._is_worth_copying(held)], copied)
+        return self._copies({name: held for name, held in data.items() if name not in logs or id(held) in copied})
+
     def _copies(self, values: dict[str, Any]) -> Copies | None:
         """A way to copy the values that can change and are small. They go together, as one may hold another."""
         chosen = {name: value for name, value in values.items() if self._is_worth_copying(value)}
@@ -101,5 +110,4 @@ def _class_data(kind: type, survey: Survey) -> dict[str, Any]:
     names = [name for base in kind.__mro__ if base in survey.classes for name in vars(base)]
     declared = {"options", *kind.options} if issubclass(kind, Configured) else set()
     data = {name: inspect.getattr_static(kind, name) for name in names if not name.startswith("__")}
-    declared |= {name for name, held in data.items() if survey.attributes.only_logs_to(name, held)}
     return {name: held for name, held in data.items() if name not in declared and not hasattr(type(held), "__get__")}

@@ -3,12 +3,14 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.user_code.global_generators import USERS_CODE
-from gcl_env.isolation.contents import Contents, Skimmed
+from gcl_env.isolation.contents import Contents, Skimmed, cached_properties
+from gcl_env.isolation.names import without_defaults
 from gcl_env.isolation.remembered import Remembered
 from gcl_env.isolation.survey import Place, Survey
 
@@ -28,13 +30,27 @@ class SharedStateError(InputError):
         )
 
 
+class _WithoutCached(Contents):
+    """Leaves out the values of cached properties, which are watched from the time that they appear."""
+
+    def __init__(self, value: Any, survey: Survey) -> None:
+        self._lazy = survey.lazy
+        super().__init__(value, survey.packages)
+
+    def _parts(self, value: Any) -> Any:
+        if id(value) not in self._lazy:
+            return super()._parts(value)
+        cached = cached_properties(type(value))
+        return type(value), {name: held for name, held in vars(value).items() if name not in cached}
+
+
 class Watch:
     advice = "Keep what changes in the instance: assign it to self in __init__ or reset"
 
     def __init__(self, name: str, survey: Survey) -> None:
         self.name, self.survey = name, survey
         self._quick: list[Place] | None = None
-        self._cached: dict[int, tuple[Place, int]] = {}
+        self._cached: dict[Any, tuple[Place, int]] = {}
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -68,6 +84,17 @@ class Watch:
                 if id(value) not in self._cached and not isinstance(value, int | float | str):
                     place = Place(f"a value that {cache.__name__} has cached", cache, [value].copy)
                     self._cached[id(value)] = place, self._measure(place)[0]
+        for key, place in self._filled_properties().items():
+            if key not in self._cached:
+                self._cached[key] = place, self._measure(place)[0]
+
+    def _filled_properties(self) -> dict[tuple[int, str], Place]:
+        return {
+            (key, name): Place(f"the cached {type(owner).__name__}.{name}", type(owner), partial(vars(owner).get, name))
+            for key, owner in self.survey.lazy.items()
+            for name in cached_properties(type(owner))
+            if name in vars(owner)
+        }
 
     def _compare(self, before: list[tuple[Place, int]]) -> None:
         changed = [(place, digest) for place, digest in before if self._measure(place)[0] != digest]
@@ -79,6 +106,7 @@ class Watch:
         self._refuse([at.label for at, digest in now if _REFUSED.get(at.holder, {}).get(at.label, digest) != digest])
         filled = [cache for cache in self.survey.caches if cache.cache_info().currsize]
         self._refuse([label for cache in filled for label in _REFUSED.get(cache, {})])
+        self._refuse([at.label for at in self._filled_properties().values() if at.label in _REFUSED.get(at.holder, {})])
 
     def _refuse(self, labels: list[str]) -> None:
         if labels:
@@ -88,11 +116,11 @@ class Watch:
         """Its digest and its size."""
         if (value := place.read()) is None:
             return 0, 0
-        contents = self._contents(value)
+        contents = self._contents(without_defaults(value) if self.survey.only_indexes(place.name) else value)
         return contents.digest, contents.object_bytes + contents.array_bytes
 
     def _contents(self, value: Any) -> Contents:
-        return Contents(value, self.survey.packages)
+        return _WithoutCached(value, self.survey)
 
 
 class ModelWatch(Watch):

@@ -1,22 +1,19 @@
 """Finding the data outside its instances that a user's learner can read: what its agents and runs would share."""
 
-import dis
 import sys
-from collections import deque
 from collections.abc import Callable, Sized
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
-from itertools import pairwise
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from gcl_env.isolation.contents import Skimmed, is_cache, is_installed, is_users_class, is_users_module
+from gcl_env.isolation.names import ANY_NAME, Names, uses_in
 
-_VARIABLES = "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"
-_ATTRIBUTES = "LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "LOAD_CONST", "IMPORT_FROM"
-_ONLY_ADD = "append", "extend", "add"
+_CALLED_IN_A_RUN = "reset", "act", "learn", "records", "seat", "play_unwatched", "batched", "envs", "handles_turnover"
+_METHODS = FunctionType, classmethod, staticmethod, property
 
 
 class Place(NamedTuple):
@@ -24,31 +21,7 @@ class Place(NamedTuple):
     holder: Any
     """The class or function through which the learner reaches it."""
     read: Callable[[], Any]
-
-
-class Names(NamedTuple):
-    """Nothing can be learned from a list that only ever occurs as in `log.append(...)`, so that is no read."""
-
-    read: set[str]
-    added_to: set[str]
-
-    def reads(self, name: str, value: Any) -> bool:
-        return name in self.read or (name in self.added_to and type(value) not in (list, set, deque))
-
-    def only_logs_to(self, name: str, value: Any) -> bool:
-        return name in self.added_to and not self.reads(name, value)
-
-    def take_in(self, other: "Names") -> None:
-        self.read.update(other.read)
-        self.added_to.update(other.added_to)
-
-
-class Uses(NamedTuple):
-    """The names in a function's code."""
-
-    variables: Names
-    attributes: Names
-    imports: set[str]
+    name: str = ""
 
 
 class Survey:
@@ -62,17 +35,24 @@ class Survey:
         """Those that lie outside the instances."""
         self.classes: list[type] = []
         self.functions: list[FunctionType] = []
-        self.attributes = Names(set(), set())
-        self.variables = Names(set(), set())
+        self.attributes = Names()
+        self.variables = Names()
+        self.lazy: dict[int, Any] = {}
+        """The shared objects that have a `cached_property`."""
         self._spaces: list[Any] = []
         self._waiting = Skimmed(learner, self.packages).code
         self._seen: dict[Any, Any] = {}
         self._with_attributes: list[Any] = []
-        while self._waiting:
+        self._learners: set[type] = set()
+        self._called = set(_CALLED_IN_A_RUN)
+        self._uncalled: list[tuple[str, Any]] = []
+        while self._waiting or self._follow_called():
             code = self._waiting.pop()
             if id(code) not in self._seen:
                 self._seen[id(code)] = code
                 self._visit(code)
+        if self.mentions(ANY_NAME):
+            self.attributes.read |= self.attributes.assigned_in
         for holder in self._with_attributes:
             self._note_attributes(holder)
         self.generators += [each for each in self.generators_of(self._spaces) if each not in self.generators]
@@ -83,6 +63,9 @@ class Survey:
             return []
         return list(dict.fromkeys(space.np_random for space in spaces if not isinstance(space, Sized)))
 
+    def only_indexes(self, name: str) -> bool:
+        return bool(name) and name not in self.attributes.read_whole and name not in self.variables.read_whole
+
     def mentions(self, *names: str) -> bool:
         return not (self.attributes.read | self.variables.read).isdisjoint(names)
 
@@ -90,6 +73,12 @@ class Survey:
         if isinstance(code, type):
             if is_users_class(code, self.packages):
                 self.classes.append(code)
+                if hasattr(code, "act") and not any("__call__" in vars(base) for base in code.__mro__):
+                    self._learners.update(code.__mro__)
+                    # A library calls the methods that override its own.
+                    self._called.update(
+                        *(vars(at) for at in code.__mro__ if not is_users_module(at.__module__, self.packages))
+                    )
                 self._waiting += code.__bases__
                 self._follow_attributes(code)
         elif isinstance(code, FunctionType) and is_users_module(code.__globals__.get("__name__", ""), self.packages):
@@ -100,7 +89,7 @@ class Survey:
                 self.caches.append(code)
 
     def _visit_function(self, function: FunctionType) -> None:
-        uses, title = _uses_in(function.__code__), function.__qualname__.rpartition("<locals>.")[2]
+        uses, title = uses_in(function.__code__), function.__qualname__.rpartition("<locals>.")[2]
         self.functions.append(function)
         self.attributes.take_in(uses.attributes)
         self.variables.take_in(uses.variables)
@@ -110,7 +99,7 @@ class Survey:
                 self._note(f"a default argument of {title}", function, partial(getattr, function, field))
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             if uses.variables.reads(name, _inside(cell)):
-                self._note(f"the variable {name} that {title} encloses", function, partial(_inside, cell))
+                self._note(f"the variable {name} that {title} encloses", function, partial(_inside, cell), name)
                 self._visit_module(_inside(cell), function)
         self._note_globals(function.__globals__, uses.variables, function)
         if "globals" in uses.variables.read:
@@ -132,17 +121,17 @@ class Survey:
         is_users = isinstance(module, ModuleType) and is_users_module(module.__name__, self.packages)
         if is_users and (id(module), id(function)) not in self._seen:
             self._seen[id(module), id(function)] = module
-            self._note_globals(vars(module), _uses_in(function.__code__).attributes, function)
+            self._note_globals(vars(module), uses_in(function.__code__).attributes, function)
 
     def _note_globals(self, namespace: dict[str, Any], names: Names, function: FunctionType) -> None:
         for name in sorted(filter(_is_data, names.read | names.added_to)):
             self._visit_module(namespace.get(name), function)
             if names.reads(name, namespace.get(name)) and (id(namespace), name) not in self._seen:
                 self._seen[id(namespace), name] = namespace
-                self._note(f"the global variable {name}", function, partial(namespace.get, name))
+                self._note(f"the global variable {name}", function, partial(namespace.get, name), name)
 
-    def _note(self, label: str, holder: Any, read: Callable[[], Any]) -> None:
-        self.places.append(Place(label, holder, read))
+    def _note(self, label: str, holder: Any, read: Callable[[], Any], name: str = "") -> None:
+        self.places.append(Place(label, holder, read, name))
         self._follow(read())
 
     def _follow(self, value: Any) -> None:
@@ -150,20 +139,35 @@ class Survey:
             contents = Skimmed(value, self.packages)
             self._waiting += contents.code
             self._spaces += contents.spaces
+            self.lazy |= {id(each): each for each in contents.lazy}
             self.generators += [each for each in contents.generators if each not in self.generators]
 
     def _follow_attributes(self, holder: Any) -> None:
         self._with_attributes.append(holder)
         for name, held in list(vars(holder).items()):
-            if _is_data(name) or callable(held):
-                self._follow(held.func if isinstance(held, cached_property) else held)
+            held = held.func if isinstance(held, cached_property) else held
+            if holder in self._learners and _is_data(name) and isinstance(held, _METHODS):
+                self._uncalled.append((name, held))
+            elif _is_data(name) or callable(held):
+                self._follow(held)
+
+    def _follow_called(self) -> bool:
+        """A learner's method that no code of a run names, such as one that reports on a log, is no part of it."""
+        named = self._called | self.attributes.read | self.attributes.added_to
+        methods, self._uncalled = self._uncalled, []
+        for name, method in methods:
+            if ANY_NAME in named or name in named:
+                self._follow(method)
+            else:
+                self._uncalled.append((name, method))
+        return bool(self._waiting)
 
     def _note_attributes(self, holder: Any) -> None:
         """Also those that it has yet to get."""
         held = vars(holder)
         for name in sorted(filter(_is_data, self.attributes.read | held.keys())):
             if not self.attributes.only_logs_to(name, held.get(name)):
-                self.places.append(Place(f"{holder.__name__}.{name}", holder, partial(held.get, name)))
+                self.places.append(Place(f"{holder.__name__}.{name}", holder, partial(held.get, name), name))
 
 
 def _is_data(name: str) -> bool:
@@ -176,22 +180,3 @@ def _inside(cell: Any) -> Any:
         return cell.cell_contents
     except ValueError:  # It has not been assigned yet.
         return None
-
-
-@lru_cache(10_000)
-def _uses_in(code: CodeType) -> Uses:
-    """Texts count as attributes, for the sake of `getattr`."""
-    uses = Uses(Names(set(), set()), Names(set(), set()), set())
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for place, (step, following) in enumerate(pairwise(steps)):
-        if step.opname == "IMPORT_NAME":
-            uses.imports.add("." * steps[place - 2].argval + step.argval)  # The dots of a relative import come first.
-        elif step.opname in (*_VARIABLES, *_ATTRIBUTES) and isinstance(step.argval, str):
-            names = uses.variables if step.opname in _VARIABLES else uses.attributes
-            only_adds = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval in _ONLY_ADD
-            (names.added_to if only_adds else names.read).add(step.argval)
-    for inner in (_uses_in(each) for each in code.co_consts if isinstance(each, CodeType)):
-        uses.variables.take_in(inner.variables)
-        uses.attributes.take_in(inner.attributes)
-        uses.imports.update(inner.imports)
-    return uses

@@ -1,3 +1,4 @@
+import collections
 import enum
 import functools
 import itertools
@@ -124,6 +125,15 @@ def test_every_form_gets_its_own_copy_also_in_a_mixed_society(tmp_path, source):
         ("f = (lambda q: lambda: bump(q))([0])", "", "return f()", "the variable q that"),
         ("@functools.cache\ndef f(): return [0]", "", "return bump(f())", "a value that f has cached"),
         ("@functools.lru_cache\ndef f(n): return [0]", "", "return bump(f(1))", "a value that f has cached"),
+        ("Q = [0]", "", "Q[0] += 1; return Q[0] % 10", "the global variable Q"),
+        ("Q, R = [0], [0] * 99", "", "R[Q[0]] = 1; Q[0] += 1; return 0", "the global variable Q"),
+        ("Q = R = [0]", "", "Q[0] += 1; return R[0] % 10", "the global variable R"),
+        ("D = collections.defaultdict(int)", "", "return D[len(D)]", "the global variable D"),
+        ("D = collections.defaultdict(list)", "", "D[0].append(1); return len(D[0]) % 10", "the global variable D"),
+        ("D = collections.defaultdict(itertools.count().__next__)", "", "return D[me.generation]", "variable D"),
+        ("class C:\n @functools.cached_property\n def t(self): return [0]\nc = C()", "", "return bump(c.t)", "C.t"),
+        ("Q = [0]", "def go(self): return bump(Q)", "return getattr(self, 'g' + str('o'))()", "variable Q"),
+        ("Q = [0]", "def go(self): return bump(Q)", "return self.go()", "variable Q"),
         ("Q = [0]", "", "return bump(Q) if me.generation == 3 else 0", "the global variable Q"),
         ("class T(Box):\n def add(self): return bump(self.table)\nt = T()", "", "return t.add()", "variable t"),
     ],
@@ -187,6 +197,69 @@ def test_what_cannot_carry_information_is_left_alone():
 
     assert counts_alone(Harmless)
     assert len(log) == len(Harmless.diary) == 2 * 3 * 3
+
+
+def test_a_log_that_is_read_only_outside_the_run_is_kept():
+    class Logged:
+        history, counts = [], collections.Counter()
+
+        @classmethod
+        def report(cls):
+            return len(cls.history), dict(cls.counts)
+
+    class Mine(Logged):
+        def act(self, me):
+            self.history.append(me.generation)
+            self.counts[me.generation] += 1
+            return getattr(self, "action", 0)
+
+        def last(self):
+            return self.history[-1]
+
+    gcl_env.run(Mine, **TINY)
+    assert Mine.report() == (18, {1: 6, 2: 6, 3: 6}) and Mine().last() == 3
+
+
+def test_a_table_that_is_written_under_one_name_and_read_under_another_is_no_log():
+    class Mine:
+        q = [0]  # noqa: RUF012
+        same = (q,)
+
+        def act(self, me):
+            self.q[0] += 1
+            return self.same[0][0]
+
+    assert counts_alone(Mine)
+
+
+def test_a_table_that_is_read_under_a_computed_name_is_no_log():
+    class Mine:
+        q0 = np.zeros(1, int)
+
+        def act(self, me):
+            self.q0[0] += 1
+            return getattr(self, f"q{0}")[0]
+
+    assert counts_alone(Mine)
+
+
+def test_counters_defaults_and_cached_properties_carry_nothing_between_agents():
+    stats, last, bonus = collections.defaultdict(int), {}, collections.defaultdict(lambda: 0, {"one": 1})
+
+    class Config:
+        @functools.cached_property
+        def steps(self):
+            return [0, 1, 2, 3]
+
+    config = Config()
+
+    class Mine:
+        def act(self, me):
+            stats[min(me.generation, 2)] += 1
+            last["generation"] = me.generation
+            return config.steps[me.generation] * bonus["one"] + bonus[me.generation]
+
+    assert counts_alone(Mine) and stats == {1: 6, 2: 12} and last == {"generation": 3}
 
 
 def test_large_weights_are_not_copied():

@@ -57,7 +57,8 @@ class Contents:
         return tuple, (), self._parts(value)  # As the state, parts may refer back to the value.
 
     def _parts(self, value: Any) -> Any:
-        kind, torch = type(value), sys.modules.get("torch")
+        kind: Any = type(value)
+        torch = sys.modules.get("torch")
         if issubclass(kind, Option | Sealed) or (self._passes_over and self._passes_over(value)):
             return None
         if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value) or _is_jitted(value):
@@ -88,7 +89,7 @@ class Contents:
             return list(value.nodes(data=True)), list(value.edges(data=True))
         if kind is np.vectorize:
             return value.pyfunc
-        if is_own and cached_properties(kind) and _is_only_attributes(value, self._packages):
+        if is_own and _has_cached_property(kind) and _is_only_attributes(value, self._packages):
             self.lazy.append(value)
         if is_own or package_of(kind) in _CONTAINERS:
             return kind, _pickled_parts(value)
@@ -150,10 +151,14 @@ def is_cache(value: Any) -> bool:
     return hasattr(type(value), "cache_info")
 
 
-@lru_cache(1000)
 def cached_properties(kind: type) -> list[str]:
     members = {name: held for base in kind.__mro__[::-1] for name, held in vars(base).items()}
     return [name for name, held in members.items() if isinstance(held, cached_property)]
+
+
+@lru_cache(1000)
+def _has_cached_property(kind: Any) -> bool:
+    return bool(cached_properties(kind))
 
 
 def _is_only_attributes(value: Any, packages: set[str]) -> bool:

@@ -79,6 +79,13 @@ class ModelIsolation(Isolation, Sealed):
         return ModelWatch(self.name, Survey(self.given.function), self.given.function)
 
 
+class KernelIsolation(Isolation):
+    """For compiled code, which can write to no table but its agent's own."""
+
+    def _new_watch(self) -> Watch:
+        return Watch(self.name, Survey((self.given, self.options), keeps_logs=False))
+
+
 class Isolated:
     """Stands in for the learner, whose attributes it passes on."""
 

@@ -27,7 +27,7 @@ class Place(NamedTuple):
 class Survey:
     """Follows a learner's classes and functions to all that they name, as far as the user's own code goes."""
 
-    def __init__(self, learner: Any) -> None:
+    def __init__(self, learner: Any, keeps_logs: bool = True) -> None:
         self.packages: set[str] = set()
         self.places: list[Place] = []
         self.caches: list[Any] = []
@@ -51,7 +51,7 @@ class Survey:
             if id(code) not in self._seen:
                 self._seen[id(code)] = code
                 self._visit(code)
-        if self.mentions(ANY_NAME):
+        if self.mentions(ANY_NAME) or not keeps_logs:
             self.attributes.read |= self.attributes.assigned_in
         for holder in self._with_attributes:
             self._note_attributes(holder)

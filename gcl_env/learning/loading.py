@@ -18,7 +18,7 @@ from gcl_env.config.options import Configured, as_text
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.isolation.contents import OURS, package_of
-from gcl_env.isolation.isolated import Isolated, Isolation, ModelIsolation, unwrapped
+from gcl_env.isolation.isolated import Isolated, Isolation, KernelIsolation, ModelIsolation, unwrapped
 from gcl_env.isolation.turnover import unprepared_for_turnover
 from gcl_env.learning.compiling.learner import Compilation, Compiled
 from gcl_env.learning.compiling.sources import sources_of
@@ -165,7 +165,7 @@ def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[
     if (sources := sources_of(given)) is not None:
         if _is_for_population(given):
             raise InputTypeError(f"{name} has reset(spec, seeds), but only a class for one agent can be compiled")
-        return partial(Compiled, Compilation(Isolation(name, _copyable(given, name), options), sources)), None
+        return partial(Compiled, Compilation(KernelIsolation(name, _copyable(given, name), options), sources)), None
     if not _is_for_population(given):
         return isolated(_copyable(given, name), options, PerAgent)
     if not hasattr(given, "learn"):

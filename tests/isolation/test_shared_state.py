@@ -243,6 +243,19 @@ def test_a_table_that_is_read_under_a_computed_name_is_no_log():
     assert counts_alone(Mine)
 
 
+def test_a_compiled_agent_counts_in_its_own_copy():
+    @gcl_env.compiled
+    class Mine:
+        visits = np.zeros(1)
+
+        def act(self, me):
+            self.visits[0] += 1
+            return 0
+
+    kept = gcl_env.run(Mine, keep_learners=True, **TINY).learners[0]
+    assert {agent.visits[0] for agent in kept.agents} == {3}
+
+
 def test_counters_defaults_and_cached_properties_carry_nothing_between_agents():
     stats, last, bonus = collections.defaultdict(int), {}, collections.defaultdict(lambda: 0, {"one": 1})
 

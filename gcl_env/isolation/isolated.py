@@ -130,7 +130,8 @@ class Isolated:
             self._generators = outer  # The members of a mixed society must not repeat each other's draws.
         else:
             survey = isolation.watch.survey
-            spaces = [spec.observation_space, spec.action_space] if survey.mentions("sample", "np_random") else []
+            names = ("observation_space", "action_space") if survey.mentions("sample", "np_random") else ()
+            spaces = [getattr(spec, name, None) for name in names]
             of_spaces = survey.generators_of(Skimmed(spaces, survey.packages).spaces)
             self._generators = GlobalGenerators(_key_of(seeds), _THE_LEARNERS, [*survey.generators, *of_spaces])
         with self._generators, isolation.spot_check("reset"):

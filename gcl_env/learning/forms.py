@@ -40,7 +40,7 @@ class PerAgent:
 
     def act(self, view: Any) -> list[Any]:
         self._forget_the_dead(view)
-        if (known := len(self.agents)) < view.n_agents:
+        if (known := len(self.agents)) < len(view.run):
             self.agents += map(self._births.agent, view.run[known:].tolist(), view.number[known:].tolist())
         self._asked = self._parts(view)
         act = self._first_act if self._first is None else None

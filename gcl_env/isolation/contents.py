@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import zlib
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -35,6 +35,10 @@ class Contents:
         self.digest, self.object_bytes, self.array_bytes = 0, 0, 0
         self.code: list[Any] = []
         self.generators: list[Any] = []
+        self.spaces: list[Any] = []
+        """Gymnasium's, each of which makes a generator when it is first sampled."""
+        self.lazy: list[Any] = []
+        """The user's objects that have a `cached_property`."""
         self.is_plain = True
         """Whether it consists of Python's own numbers, texts and containers."""
         self._packages, self._passes_over = packages, passes_over
@@ -53,10 +57,11 @@ class Contents:
         return tuple, (), self._parts(value)  # As the state, parts may refer back to the value.
 
     def _parts(self, value: Any) -> Any:
-        kind, torch = type(value), sys.modules.get("torch")
+        kind: Any = type(value)
+        torch = sys.modules.get("torch")
         if issubclass(kind, Option | Sealed) or (self._passes_over and self._passes_over(value)):
             return None
-        if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value):
+        if issubclass(kind, type | FunctionType | ModuleType) or is_cache(value) or _is_jitted(value):
             self.code.append(value)
             return getattr(value, "__name__", None)
         if is_generator(value):
@@ -72,6 +77,9 @@ class Contents:
             is_dense = value.layout == torch.strided
             return is_dense and self._array(value.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy())
         is_own = is_users_class(kind, self._packages)
+        if issubclass(kind, getattr(sys.modules.get("gymnasium"), "Space", ())):
+            self.spaces.append(value)
+            return kind, [held for name, held in vars(value).items() if name != "_np_random"]
         if torch and issubclass(kind, torch.nn.Module):
             added = {name: held for name, held in vars(value).items() if is_own and name not in _fields_of(torch)}
             return kind, added, list(value.parameters()), list(value.buffers())
@@ -81,6 +89,8 @@ class Contents:
             return list(value.nodes(data=True)), list(value.edges(data=True))
         if kind is np.vectorize:
             return value.pyfunc
+        if is_own and _has_cached_property(kind) and _is_only_attributes(value, self._packages):
+            self.lazy.append(value)
         if is_own or package_of(kind) in _CONTAINERS:
             return kind, _pickled_parts(value)
         # Other libraries keep notes in their objects even when these are only read, so only weights count.
@@ -139,6 +149,25 @@ def is_transparent(value: Any, packages: set[str]) -> bool:
 
 def is_cache(value: Any) -> bool:
     return hasattr(type(value), "cache_info")
+
+
+def cached_properties(kind: type) -> list[str]:
+    members = {name: held for base in kind.__mro__[::-1] for name, held in vars(base).items()}
+    return [name for name, held in members.items() if isinstance(held, cached_property)]
+
+
+@lru_cache(1000)
+def _has_cached_property(kind: Any) -> bool:
+    return bool(cached_properties(kind))
+
+
+def _is_only_attributes(value: Any, packages: set[str]) -> bool:
+    bases = type(value).__mro__[:-1]
+    return all(is_users_module(base.__module__, packages) and not vars(base).get("__slots__") for base in bases)
+
+
+def _is_jitted(value: Any) -> bool:
+    return package_of(type(value)) == "numba" and hasattr(value, "py_func")
 
 
 def package_of(kind: type) -> str:

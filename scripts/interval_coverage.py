@@ -1,4 +1,4 @@
-"""Print the table of docs/statistics.md: how often intervals from a few real runs hold the mean of a large pool."""
+"""Print the table of docs/coverage.md: how often intervals from a few real runs hold the mean of a large pool."""
 
 from collections.abc import Iterator
 from typing import Any

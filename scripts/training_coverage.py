@@ -1,4 +1,4 @@
-"""Print the table of docs/statistics.md on methods with several trainings, from simulated scores with a known mean."""
+"""Print the table of docs/coverage.md on methods with several trainings, from simulated scores with a known mean."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The recipe for a new world in docs/architecture.md, followed for the smallest one."""
+"""The recipe for a new world in docs/extending.md, followed for the smallest one."""
 
 from types import SimpleNamespace
 

@@ -1,0 +1,87 @@
+# `mkdocs build` writes the manual to build/site, and `mkdocs serve` previews it. Both need the `docs` extra.
+site_name: gcl-env
+site_dir: build/site
+strict: true
+use_directory_urls: false # So that the pages also open as plain files.
+hooks: [scripts/linked_sources.py]
+not_in_nav: /source/
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false # The theme would fetch its fonts from the web.
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+nav:
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - "How-to: experiments":
+      - comparing.md
+      - measures.md
+      - networks.md
+      - mixed.md
+      - rules.md
+      - studies.md
+      - pages.md
+  - "How-to: learners and envs":
+      - learners.md
+      - compiled.md
+      - populations.md
+      - models.md
+      - environments.md
+      - batches.md
+      - libraries.md
+      - falcon-usage.md
+      - extending.md
+  - "Explanation":
+      - model.md
+      - dynamics.md
+      - statistics.md
+      - isolation.md
+      - cascade.md
+      - minefield.md
+      - shooter.md
+      - falcon.md
+      - architecture.md
+  - "Results":
+      - reproductions.md
+      - validation.md
+      - falcon-results.md
+      - ppo-results.md
+      - coverage.md
+      - performance.md
+  - "Reference":
+      - Options and limits: reference.md
+      - api.md
+      - built-in.md
+      - games.md
+      - observations.md
+      - network-files.md
+      - glossary.md

@@ -1,19 +1,10 @@
-# `mkdocs build` writes the manual to build/site, and `mkdocs serve` previews it. Both need the `docs` extra.
+# Zensical's settings for the manual, which scripts/build_manual.py builds.
 site_name: gcl-env
+docs_dir: build/pages
 site_dir: build/site
-strict: true
 use_directory_urls: false # So that the pages also open as plain files.
-hooks: [scripts/linked_sources.py]
-not_in_nav: /source/
-
-validation:
-  omitted_files: warn
-  absolute_links: warn
-  unrecognized_links: warn
-  anchors: warn
 
 theme:
-  name: material
   font: false # The theme would fetch its fonts from the web.
   features: [content.code.copy, navigation.footer, navigation.sections]
 

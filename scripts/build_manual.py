@@ -1,36 +1,37 @@
-"""A MkDocs hook that gives the site a page for each file or folder outside docs/ that the manual links to.
+"""Build the manual as a site in build/site. It needs the `docs` extra, and fails on a broken link.
 
-The same relative link then works in a checkout and on the site, and always shows the code that the site was built from.
+Each file or folder outside docs/ that a page links to gets a page of its own. The same relative link then works in a
+checkout and on the site, where it shows the code that the site was built from.
 """
 
 import os
 import re
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
-
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
+PAGES = ROOT / "build" / "pages"
 LINK_TARGET = re.compile(r"(?<=\]\()[^)#\s]+")
 
 
-def on_files(files: Files, config: MkDocsConfig) -> Files:
-    waiting = [DOCS / page.src_uri for page in files.documentation_pages()]
+def gather_pages() -> None:
+    shutil.rmtree(PAGES, ignore_errors=True)
+    shutil.copytree(DOCS, PAGES)
+    waiting = list(DOCS.glob("*.md"))
     seen = set(waiting)
     while waiting:
         path = waiting.pop()
         text = as_markdown(path)
         linked = {target for target in targets(text, path) if not target.is_relative_to(DOCS)}
-        waiting += sorted(linked - seen)
+        waiting += linked - seen
         seen |= linked
-        uri = place_on_site(path).as_posix()
-        if path.is_relative_to(DOCS):
-            files.get_file_from_path(uri).content_string = relinked(text, path)
-        else:
-            files.append(File.generated(config, uri, content=relinked(text, path)))
-    return files
+        page = PAGES / place_on_site(path)
+        page.parent.mkdir(parents=True, exist_ok=True)
+        page.write_text(relinked(text, path), "utf-8")
 
 
 def as_markdown(path: Path) -> str:
@@ -45,7 +46,7 @@ def as_markdown(path: Path) -> str:
 
 
 def targets(text: str, origin: Path) -> Iterator[Path]:
-    """The links that lead to something in the checkout. MkDocs reports those that are broken."""
+    """The links that lead to something in the checkout. Zensical reports those that are broken."""
     for link in LINK_TARGET.findall(text):
         target = (origin.parent / link).resolve()
         if target.exists() and target.is_relative_to(ROOT):
@@ -64,3 +65,8 @@ def relinked(text: str, origin: Path) -> str:
         return Path(os.path.relpath(place_on_site(target), folder)).as_posix() if target in known else link[0]
 
     return LINK_TARGET.sub(on_site, text)
+
+
+if __name__ == "__main__":
+    gather_pages()
+    sys.exit(subprocess.call([sys.executable, "-m", "zensical", "build", "--strict", "--clean"], cwd=ROOT))

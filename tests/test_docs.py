@@ -2,7 +2,8 @@
 
 The blocks of a page run in order, in one folder and one namespace. `python` blocks are executed, and so are the
 `gcl-env` lines of `sh` blocks. A block with `title="name"` is written to that file instead. A line just above a block
-may say `<!-- needs: module -->`, or `<!-- not run: reason -->`.
+may say `<!-- needs: module -->`, or `<!-- not run: reason -->`. After `<!-- printed: by what -->`, the block's lines
+must be in what the page's examples print.
 """
 
 import re
@@ -18,7 +19,9 @@ from gcl_env.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r'^(?:<!-- (needs|not run): ([^\n]*) -->\n)?```(\w*)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S)
+BLOCK = re.compile(
+    r'^(?:<!-- (needs|not run|printed): ([^\n]*) -->\n)?```(\w*)(?: title="([^"]+)")?\n(.*?)^```', re.M | re.S
+)
 
 
 def runnable_blocks(page):
@@ -29,7 +32,7 @@ def runnable_blocks(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(runnable_blocks(page))], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for language, title, text in runnable_blocks(page):
@@ -41,6 +44,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("gcl-env "):
                     assert main(shlex.split(line, comments=True)[1:]) == 0, line
+    printed = capsys.readouterr().out
+    for mark, *_, text in BLOCK.findall(page.read_text("utf-8")):
+        if mark == "printed":
+            assert [line for line in text.splitlines() if line not in printed] == []
 
 
 def prose(page):

@@ -57,9 +57,19 @@ def run(
 ) -> Any:
     """Play independent runs of one learner, and return their `Result`.
 
-    `options` are the world's. `seeds` gives each run's own seed in place of `runs` and `seed`, which replays
-    chosen runs of an earlier result. `keep_learners` puts each run's learner, as it ended, into `result.learners`.
-    An error that stops the work has the result of the runs that were finished as its `finished`, or None.
+    If an error stops the work, its attribute `finished` is the result of the runs that were finished, or None.
+
+    Args:
+        learner: A name such as `"collective_q(alpha=0.2)"` or `"mine.py:Mine"`, a class, an instance or a function.
+            Each world has a default.
+        env: The name of the world.
+        runs: How many runs to play.
+        seed: The number from which each run's own seed is derived.
+        seeds: Each run's own seed, in place of `runs` and `seed`. Use it to replay runs of an earlier result.
+        workers: How many cores to use. The default is all of them.
+        progress: Whether to show a progress bar.
+        keep_learners: Whether to put each run's learner, as it ended, into `result.learners`.
+        **options: The options of the world.
     """
     sampling = Sampling(runs=runs, seed=seed, workers=workers)
     world = world_class(env)(**options)

@@ -38,10 +38,15 @@ def watch(
     paths_from: str | Path = ".",
     **options: Any,
 ) -> Replay:
-    """Replay the run with this seed as a `.gif`, or as an `.html` page. A notebook shows the result inline.
+    """Write a replay of one run, and return its path. A notebook shows the result inline.
 
-    A list of learners plays the same start side by side. `result.seeds[r]` replays run r of a result.
-    Relative paths in the learners and options start from the folder `paths_from`.
+    Args:
+        learners: One learner, or a list of learners that play the same start side by side.
+        out: The file to write, which is an `.html` page or a `.gif`.
+        env: The name of the world.
+        seed: The run's own seed. `result.seeds[r]` replays run r of a result.
+        paths_from: The folder from which relative paths in the learners and options start.
+        **options: The options of the world.
     """
     out, seeds, folder = Path(out).expanduser(), [checked_seed(seed)], Path(paths_from).expanduser()
     with paths.paths_from(folder):

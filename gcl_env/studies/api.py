@@ -29,11 +29,18 @@ def compare(
 ) -> Comparison:
     """Run learners on the same graphs and starts, and compare them run by run.
 
-    `learners` is a list, or a dict by name. A list under one name holds one method's trainings, which share its runs.
-    `options` are the world's, and `runs`, `seed`, `suite`, `baseline`, `measure` and `reference`. `scenarios` names
-    sets of options, or lists them as a study file does, and `sweep` lists values whose every combination is run. With
-    `out`, results and a report are saved there, and a repeated call resumes if a replay shows that the stored runs
-    still hold.
+    Args:
+        learners: A list of learners, or a dict of them by name. A list under one name holds the trainings of one
+            method, which share its runs.
+        env: The name of the world.
+        scenarios: Sets of options to try, either in a dict by name or listed as in a study file.
+        sweep: For each option, a list of values to try. Every combination is run.
+        out: A folder for the results and the report. If it holds runs of the same comparison, and a replay shows that
+            they still hold, the work resumes from them.
+        workers: How many cores to use. The default is all of them.
+        scheduler: The address of a Dask scheduler, to run on a cluster.
+        progress: Whether to show a progress bar.
+        **options: The options of the world, and `runs`, `seed`, `suite`, `baseline`, `measure` and `reference`.
     """
     given = dict(options)
     design = Design(**{key: options.pop(key) for key in Design.options if key in options})

@@ -35,6 +35,7 @@ nav:
   - Tutorial: tutorial.md
   - "How-to: experiments":
       - comparing.md
+      - benchmark.md
       - measures.md
       - networks.md
       - mixed.md
@@ -56,6 +57,7 @@ nav:
       - dynamics.md
       - statistics.md
       - isolation.md
+      - evolved.md
       - cascade.md
       - minefield.md
       - shooter.md

@@ -73,6 +73,7 @@ def test_an_assignment_that_could_have_no_effect_is_refused():
     ],
 )
 def test_shortcuts_change_no_result(learner, options, monkeypatch):
+    monkeypatch.setattr("gcl_env.coordination.rules.shortcuts.FEW_LINKS", 0)
     with_them = gcl_env.run(learner, runs=3, max_cycles=60, workers=1, **options)
     monkeypatch.setattr(shortcuts, "ENABLED", False)
     without = gcl_env.run(learner, runs=3, max_cycles=60, workers=1, **options)

@@ -58,15 +58,6 @@ def where_true(flags: Bools) -> Ints:
 
 
 @kernel
-def all_rows(count: int) -> Ints:
-    """`np.arange` with the type that `where_true` gives. Numba takes much longer to compile its own."""
-    rows = np.empty(count, np.uint32)
-    for row in range(count):
-        rows[row] = row
-    return rows
-
-
-@kernel
 def gathered(values: Array, indices: Ints) -> Array:
     """`values[indices]` for unsigned indices that are known to be in range."""
     chosen: Any = np.empty(len(indices), values.dtype)
@@ -88,13 +79,13 @@ def gathered_columns(table: Floats, indices: Ints) -> Floats:
 @kernel
 def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
-    per_link = np.empty(offsets[-1] + STRIDE, first_values.dtype)
+    per_link = np.empty(offsets[-1] - offsets[0] + STRIDE, first_values.dtype)
     for agent in range(len(offsets) - 1):
-        first, value = at(offsets[agent]), np.uint32(first_values[agent])
+        first, value = at(offsets[agent] - offsets[0]), np.uint32(first_values[agent])
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
             per_link[first + place] = value
             value = np.uint32(value + np.uint32(step))
-    return per_link[: offsets[-1]]
+    return per_link[: offsets[-1] - offsets[0]]
 
 
 @kernel

@@ -20,6 +20,7 @@ from tqdm.auto import tqdm
 
 from gcl_env.config.user_code.loading import StaysInProcess, pack
 from gcl_env.kernels.compiling import compiled_since
+from gcl_env.kernels.pieces import on_cores
 from gcl_env.running.processes import Processes, may_start_processes
 
 WATCH_SECONDS = 0.4
@@ -66,7 +67,7 @@ def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Gen
     if workers == 1 or len(jobs) <= 1:
         for index, job in enumerate(jobs):
             with _clean_interrupts(progress):
-                output = job(progress.advance)
+                output = _work(job, workers, progress)
             yield index, output
         return
     lanes = _Lanes(jobs, workers, progress)
@@ -75,6 +76,12 @@ def spread(jobs: Sequence[Job[Output]], workers: int, progress: Progress) -> Gen
             yield from lanes.collect()
     finally:
         lanes.close()
+
+
+def _work(job: Job[Output], cores: int, progress: Progress) -> Output:
+    """Cores that no other job needs help with this one's kernels."""
+    with on_cores(cores):
+        return job(progress.advance)
 
 
 @contextmanager
@@ -117,8 +124,8 @@ class _Lanes:
     def fill(self) -> bool:
         """Hand out jobs to free lanes, and say whether any job is running."""
         while self.waiting and len(self.here) < self._thread_lanes():
-            index = self.waiting.popleft()
-            self.here[self.threads.submit(self.jobs[index], self.progress.advance)] = index
+            index, cores = self.waiting.popleft(), max(1, self.workers // len(self.jobs))
+            self.here[self.threads.submit(_work, self.jobs[index], cores, self.progress)] = index
         if self.waiting and self.portable and self.processes is None and self._threads_fall_short():
             self.processes = Processes(min(self.workers - 1, len(self.waiting)))
         while self.waiting and self.portable and self.processes and len(self.away) < self._process_lanes():

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gcl_env.chance import KeySource, keys_at, uniform
-from gcl_env.kernels.arrays import Floats, Ints, all_rows, along_links, at, gathered
+from gcl_env.kernels.arrays import Floats, Ints, along_links, at
 from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.pieces import in_pieces
 from learners.kernels.action_sets import SEVERAL
-from learners.kernels.ties import best_sets, break_tie
+from learners.kernels.ties import Best, break_tie, find_best, room_for_best
 
 
 class Voters(NamedTuple):
     offsets: Ints
+    link_id: Ints
     behavior: Ints
     keys: KeySource
 
@@ -22,37 +24,42 @@ class Ties(NamedTuple):
 
     link: Ints
     column: Ints
-    """Where `best_sets` holds those actions."""
+    """Where the sets of best actions have that link."""
     voter: Ints
     """The place of the link's agent among those who are asked."""
 
 
-@kernel
-def cast_ballots(q: Floats, link_id: Ints, n_ids: int, voters: Voters) -> Ints:
-    """For each link, the action with the highest `q[action, link id]`."""
-    best, leader = best_sets(q, n_ids)
-    ballots, ties = in_link_order(leader, link_id, voters.offsets)
-    break_ties(ballots, ties, best, voters, all_rows(len(voters.behavior)))
-    return ballots
+def cast_ballots(q: Floats, n_ids: int, voters: Voters) -> tuple[Ints, Ints]:
+    """For each link, the action with the highest `q[action, link id]`. Also, by id, that action or SEVERAL."""
+    best, ballots = room_for_best(len(q), n_ids), np.empty(len(voters.link_id), np.int32)
+    in_pieces(find_best, n_ids, n_ids, q, best)
+    in_pieces(_cast, len(voters.behavior), n_ids, ballots, best, voters)
+    return ballots, best[1]
 
 
 @kernel
-def in_link_order(leader: Ints, link_id: Ints, offsets: Ints) -> tuple[Ints, Ties]:
-    """Each link's one best action or SEVERAL, given those by link id."""
-    ballots, tied, n_tied = np.empty(len(link_id), np.int32), np.empty(len(link_id), np.uint32), 0
-    for link in range(len(link_id)):
+def _cast(ballots: Ints, best: Best, voters: Voters, first: int, last: int) -> None:
+    (sets, leader), link_id, offsets = best, voters.link_id, voters.offsets[first : last + 1]
+    tied, n_tied = np.empty(offsets[-1] - offsets[0], np.uint32), 0
+    for link in range(at(offsets[0]), at(offsets[-1])):
         ballots[link], tied[at(n_tied)] = leader[link_id[link]], link
         n_tied += ballots[link] == SEVERAL
-    tied, owner = tied[:n_tied], along_links(all_rows(len(offsets) - 1), offsets, 0)
-    return ballots, Ties(tied, gathered(link_id, tied), gathered(owner, tied))
+
+    asked, places = np.empty(last - first, np.uint32), np.empty(last - first, np.uint32)
+    for place in range(last - first):
+        asked[place], places[place] = first + place, place
+    owner = along_links(places, offsets, np.int64(0))
+    ties = Ties(tied[:n_tied], np.empty(n_tied, np.uint32), np.empty(n_tied, np.uint32))
+    for tie in range(n_tied):
+        ties.column[tie], ties.voter[tie] = link_id[tied[tie]], owner[at(tied[tie] - offsets[0])]
+    break_ties(ballots, ties, sets, voters, asked)
 
 
 @kernel
-def break_ties(ballots: Ints, ties: Ties, best: Ints, voters: Voters, asked: Ints) -> None:
-    keys = keys_at(voters.keys, asked)
-    behavior, first_link = gathered(voters.behavior, asked), gathered(voters.offsets, asked)
-    (link, column, voter), draws = ties, np.empty(len(ties.link))
+def break_ties(ballots: Ints, ties: Ties, sets: Ints, voters: Voters, asked: Ints) -> None:
+    (link, column, voter), (offsets, _, behavior, source) = ties, voters
+    keys, draws = keys_at(source, asked), np.empty(len(link))
     for tie in range(len(link)):  # Two short loops overlap their turns better than one long one.
-        draws[tie] = uniform(keys[voter[tie]], link[tie] - first_link[voter[tie]])
+        draws[tie] = uniform(keys[voter[tie]], link[tie] - offsets[asked[voter[tie]]])
     for tie in range(len(link)):
-        ballots[link[tie]] = break_tie(best, column[tie], behavior[voter[tie]], draws[tie])
+        ballots[link[tie]] = break_tie(sets, column[tie], behavior[asked[voter[tie]]], draws[tie])

@@ -23,10 +23,10 @@ class Outcome(NamedTuple):
 
 
 @inlined
-def end_of_stretch(outcome: Outcome, agent: int) -> Any:
+def end_of_stretch(outcome: Outcome, agent: int, limit: int) -> Any:
     """The row after the agents from this one on who played one action, and got one reward on all their links."""
     played, reward, end = outcome.played, outcome.common_reward, agent + 1
-    while end < len(played) and (reward[at(end)] == reward[at(agent)]) & (played[at(end)] == played[at(agent)]):
+    while end < limit and (reward[at(end)] == reward[at(agent)]) & (played[at(end)] == played[at(agent)]):
         end += 1
     return end
 

@@ -5,28 +5,17 @@ as the agent plays it and its value does not fall. That action is the agent's `f
 from its oldest on, for which this is known. It assumes that learning changes only the values of the action played.
 """
 
-from typing import Any
 
 import numpy as np
 
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import (
-    NONE,
-    Bools,
-    Floats,
-    Ints,
-    all_rows,
-    along_links,
-    at,
-    gathered,
-    gathered_columns,
-    where_true,
-)
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at, gathered_columns, where_true
 from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.pieces import in_pieces
 from learners.kernels.action_sets import SEVERAL
-from learners.kernels.ballots import Ties, Voters, break_ties, in_link_order
-from learners.kernels.ties import best_sets
+from learners.kernels.ballots import Ties, Voters, break_ties, cast_ballots
+from learners.kernels.ties import find_best, room_for_best
 
 FAVORITE, N_SURE, LAST_SURE, N_NOTES = range(4)
 """The rows of the notes. LAST_SURE is the number of the last sure link, which shows whether one before it has left."""
@@ -37,11 +26,16 @@ class Sureness:
         self._notes = AgentMemory(N_NOTES, dtype=np.int32)
 
     def ballots(self, q: Floats, voters: Voters, view: SocietyView) -> Ints:
-        """The same as `cast_ballots`."""
+        """The same ballots as `cast_ballots` gives."""
         notes, has_turnover = self._notes.padded(view), view.spec.has_turnover
         if has_turnover:
             _doubt_after_losses(notes, view.offsets, view.link_number)
-        ballots = _cast_unsure(q, view.link_id, view.link_capacity, voters, notes[FAVORITE], notes[N_SURE])
+        (agents, n_unsure), n_ids = _unsure(view.offsets, notes), view.link_capacity
+        if 3 * n_unsure > n_ids:  # One sweep over all values is then faster than picking some out.
+            ballots, leader = cast_ballots(q, n_ids, voters)
+            in_pieces(_extend_sureness, len(agents), n_ids, notes, view.offsets, agents, leader, view.link_id)
+        else:
+            ballots = _cast_unsure(q, voters, notes, agents, n_unsure)
         if has_turnover:
             _note_last_sure(notes, view.offsets, view.link_number)
         return ballots
@@ -51,30 +45,33 @@ class Sureness:
 
 
 @kernel
-def _cast_unsure(q: Floats, link_id: Ints, n_ids: int, voters: Voters, favorite: Ints, n_sure: Ints) -> Ints:
-    offsets, n_agents = voters.offsets, len(voters.behavior)
-    is_unsure, n_unsure_links = np.empty(n_agents, np.bool_), np.int64(0)
-    for agent in range(n_agents):
-        left = max(offsets[agent + 1] - offsets[agent] - n_sure[agent], 0)
-        is_unsure[agent], n_unsure_links = left > 0, n_unsure_links + left
-    agents = where_true(is_unsure)
+def _unsure(offsets: Ints, notes: Ints) -> tuple[Ints, int]:
+    """The agents with links that are not sure, and the number of those links."""
+    is_unsure, n_unsure = np.empty(len(offsets) - 1, np.bool_), 0
+    for agent in range(len(is_unsure)):
+        left = max(offsets[agent + 1] - offsets[agent] - notes[N_SURE, agent], 0)
+        is_unsure[agent], n_unsure = left > 0, n_unsure + left
+    return where_true(is_unsure), n_unsure
 
-    if 3 * n_unsure_links > n_ids:  # One sweep over all values is then faster than picking some out.
-        best, leader = best_sets(q, n_ids)
-        ballots, ties = in_link_order(leader, link_id, offsets)
-        asked = all_rows(n_agents)
-    else:
-        links, voter = _unsure_links(offsets, n_sure, agents, n_unsure_links)
-        best, leader = best_sets(gathered_columns(q, gathered(link_id, links)), len(links))
-        ballots = along_links(favorite, offsets, 0)
-        is_tied = np.empty(len(links), np.bool_)
-        for place in range(len(links)):
-            ballots[links[place]], is_tied[place] = leader[place], leader[place] == SEVERAL
-        asked, tied = agents, where_true(is_tied)
-        ties = Ties(gathered(links, tied), tied, gathered(voter, tied))
 
-    _extend_sureness(n_sure, favorite, ballots, offsets, agents)
-    break_ties(ballots, ties, best, voters, asked)
+@kernel
+def _cast_unsure(q: Floats, voters: Voters, notes: Ints, agents: Ints, n_unsure: int) -> Ints:
+    offsets, link_id, _, _ = voters
+    links, ids, voter = np.empty(n_unsure, np.uint32), np.empty(n_unsure, np.uint32), np.empty(n_unsure, np.uint32)
+    place = at(0)
+    for number, agent in enumerate(agents):
+        for link in range(at(offsets[agent] + notes[N_SURE, agent]), at(offsets[agent + 1])):
+            links[place], ids[place], voter[place], place = link, link_id[link], number, place + at(1)
+    sets, leader = room_for_best(len(q), n_unsure)
+    find_best(gathered_columns(q, ids), (sets, leader), np.int64(0), n_unsure)
+
+    ballots, n_tied = along_links(notes[FAVORITE], offsets, np.int64(0)), at(0)
+    for place in range(at(n_unsure)):  # The three lists shrink to those of the ties.
+        ballots[links[place]] = leader[place]
+        links[n_tied], ids[n_tied], voter[n_tied] = links[place], place, voter[place]
+        n_tied += at(leader[place] == SEVERAL)
+    _extend_sureness(notes, offsets, agents, ballots, None, 0, len(agents))
+    break_ties(ballots, Ties(links[:n_tied], ids[:n_tied], voter[:n_tied]), sets, voters, agents)
     return ballots
 
 
@@ -102,21 +99,17 @@ def _note_last_sure(notes: Ints, offsets: Ints, link_number: Ints) -> None:
             notes[LAST_SURE, agent] = link_number[at(offsets[agent] + notes[N_SURE, agent] - 1)]
 
 
-@kernel
-def _unsure_links(offsets: Ints, n_sure: Ints, agents: Ints, count: Any) -> tuple[Ints, Ints]:
-    """The links, and for each the place of its agent in `agents`."""
-    links, voters, place = np.empty(count, np.uint32), np.empty(count, np.uint32), at(0)
-    for voter, agent in enumerate(agents):
-        for link in range(at(offsets[agent] + n_sure[agent]), at(offsets[agent + 1])):
-            links[place], voters[place], place = link, voter, place + at(1)
-    return links, voters
-
-
 @inlined
-def _extend_sureness(n_sure: Ints, favorite: Ints, leader: Ints, offsets: Ints, agents: Ints) -> None:
-    for agent in agents:
-        if favorite[agent] != NONE:
-            link = offsets[agent] + n_sure[agent]
-            while link < offsets[agent + 1] and leader[at(link)] == favorite[agent]:
-                link += 1
-            n_sure[agent] = link - offsets[agent]
+def _extend_sureness(
+    notes: Ints, offsets: Ints, agents: Ints, leader: Ints, link_id: Ints | None, first: int, last: int
+) -> None:
+    """`leader` has each link's one best action or SEVERAL, by id, or by position if no ids are given."""
+    for place in range(at(first), at(last)):
+        agent = agents[place]
+        favorite, n_sure = notes[FAVORITE, agent], notes[N_SURE, agent]
+        if favorite != NONE:
+            for link in range(at(offsets[agent] + n_sure), at(offsets[agent + 1])):
+                if leader[link if link_id is None else at(link_id[link])] != favorite:
+                    break
+                n_sure += 1
+            notes[N_SURE, agent] = n_sure

@@ -5,6 +5,7 @@ import numpy as np
 from gcl_env.chance import KeySource, keys_at
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered, links_of, padded_degree, where_true
 from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.pieces import in_pieces
 from learners.kernels.ties import best_actions
 
 BLOCK = 256
@@ -22,28 +23,38 @@ def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
                 counts[at(per_link[link]), agent] += 1
 
 
-@kernel
 def plurality(
     offsets: Ints, ballots: Ints, weights: Floats | None, behavior: Ints, n_actions: int, keys: KeySource
 ) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
     winner = behavior.copy()
-    contested = where_true(_is_contested(offsets, ballots, weights, behavior))
+    in_pieces(_count_votes, len(winner), len(ballots), winner, offsets, ballots, weights, n_actions, keys)
+    return winner
+
+
+@kernel
+def _count_votes(
+    winner: Ints, offsets: Ints, ballots: Ints, weights: Floats | None, n_actions: int, keys: KeySource,
+    first: int, last: int,
+) -> None:  # fmt: skip
+    """`winner` holds each agent's behavior before."""
+    contested = where_true(_is_contested(offsets[first : last + 1], ballots, weights, winner[first:last]))
+    for place in range(len(contested)):
+        contested[place] += first
     contested_keys, nothing = keys_at(keys, contested), np.int32(ZERO_COUNT) if weights is None else 0.0
-    for first in range(0, len(contested), BLOCK):
-        voters = contested[first : first + BLOCK]
+    for start in range(0, len(contested), BLOCK):
+        voters = contested[start : start + BLOCK]
         tally = np.full((n_actions, len(voters)), nothing)
         for column in range(len(voters)):
             for link in links_of(offsets, voters[column]):
                 tally[at(ballots[link]), column] += 1 if weights is None else weights[link]
-        own, draws_from = gathered(winner, voters), contested_keys[first:]
+        own, draws_from = gathered(winner, voters), contested_keys[start:]
         if weights is None:
             actions = best_actions(tally.view(np.float32), own, draws_from)
         else:
             actions = best_actions(tally, own, draws_from)
         for column in range(len(voters)):
             winner[voters[column]] = actions[column]
-    return winner
 
 
 @kernel

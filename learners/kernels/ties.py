@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from gcl_env.chance import uniform
-from gcl_env.kernels.arrays import Floats, Ints, Keys, at, where_true
+from gcl_env.kernels.arrays import Floats, Ints, Keys, at
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.kernels.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
 BLOCK = 1024
 """Columns compared at a time, few enough for their highest values to stay in the fastest cache."""
+Best = tuple[Ints, Ints]
+"""For each column of a table by action: the set of its best actions, and its one best action or SEVERAL."""
 
 
 @inlined
@@ -26,24 +28,30 @@ def break_tie(best: Ints, column: Any, behavior: Any, draw: Any) -> Any:
 @kernel
 def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     """For each agent, the action with the highest `values[action, agent]`."""
-    best, actions = best_sets(values, len(behavior))
-    tied = where_true(actions == SEVERAL)
-    draws = np.empty(len(tied))
-    for tie in range(len(tied)):  # Two short loops overlap their turns better than one long one.
+    best, actions = room_for_best(len(values), len(behavior))
+    find_best(values, (best, actions), np.int64(0), len(behavior))
+    tied, draws, n_tied = np.empty(len(actions) + 1, np.uint32), np.empty(len(actions)), 0
+    for agent in range(len(actions)):
+        tied[at(n_tied)] = agent
+        n_tied += actions[agent] == SEVERAL
+    for tie in range(n_tied):  # Two short loops overlap their turns better than one long one.
         draws[tie] = uniform(keys[tied[tie]], 0)
-    for tie in range(len(tied)):
+    for tie in range(n_tied):
         actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
     return actions
 
 
 @kernel
-def best_sets(values: Floats, n_columns: int) -> tuple[Ints, Ints]:
-    """For each column of `values[action, column]`: the set of its best actions, and its one best action or SEVERAL."""
-    best = np.empty((-(-len(values) // WORD), n_columns), np.uint32)
-    leader, top = np.empty(n_columns, np.int32), np.empty(BLOCK, values.dtype)
-    for first in range(0, n_columns, BLOCK):
-        _compare_block(values, at(first), at(min(BLOCK, n_columns - first)), top, best, leader)
-    return best, leader
+def room_for_best(n_actions: int, n_columns: int) -> Best:
+    return np.empty((-(-n_actions // WORD), n_columns), np.uint32), np.empty(n_columns, np.int32)
+
+
+@kernel
+def find_best(values: Floats, best: Best, first: Any, last: int) -> None:
+    """Fill in these columns of `best` from `values[action, column]`."""
+    top = np.empty(BLOCK, values.dtype)
+    for start in range(first, last, BLOCK):
+        _compare_block(values, at(start), at(min(BLOCK, last - start)), top, best[0], best[1])
 
 
 @inlined

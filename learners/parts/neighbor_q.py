@@ -13,6 +13,7 @@ from gcl_env.core.memory import LinkMemory
 from gcl_env.kernels import shortcuts
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_columns
 from gcl_env.kernels.compiling import inlined
+from gcl_env.kernels.pieces import in_pieces
 from learners.base import Rule
 from learners.kernels.ballots import Voters, cast_ballots
 from learners.kernels.stretches import AHEAD, Outcome, are_consecutive, end_of_stretch, fetch_ahead
@@ -57,13 +58,13 @@ class NeighborQ(Rule):
 
     def ballots(self, view: SocietyView) -> Ints:
         """For each link, the action with the highest Q."""
-        voters = Voters(view.offsets, view.behavior, self.chance.key_source(view, "ballot"))
+        voters = Voters(view.offsets, view.link_id, view.behavior, self.chance.key_source(view, "ballot"))
         if self._sureness is not None:
             return self._sureness.ballots(self._table(view), voters, view)
         values = np.ascontiguousarray(np.transpose(self.values(view)), np.float32)
         if values.shape != (view.spec.n_actions, view.n_links) or np.isnan(values).any():
             raise InputError(f"{self.name} must give a row of {view.spec.n_actions} numbers for each link")
-        return cast_ballots(values, np.arange(view.n_links, dtype=np.uint32), view.n_links, voters)
+        return cast_ballots(values, view.n_links, voters._replace(link_id=np.arange(view.n_links, dtype=np.uint32)))[0]
 
     def learn(self, view: SocietyView) -> None:
         q = self._table(view)
@@ -72,7 +73,12 @@ class NeighborQ(Rule):
         was_played = view.link_played if view.spec.in_pairs else None
         outcome = Outcome(view.offsets, view.link_id, view.played, *view.link_rewards_in_brief())
         has_fallen = np.zeros(view.n_agents, bool)
-        _update(q, outcome, was_played, best_q, (self.alpha, self.discount), has_fallen)
+        lesson = q, outcome, best_q, (self.alpha, self.discount), has_fallen
+        if len(outcome.listed_reward) == view.n_links:
+            in_pieces(_update_listed, view.n_agents, view.n_links, *lesson, was_played)
+        else:
+            in_pieces(_update_stretches, view.n_agents, view.n_links, *lesson)
+            _update_listed(*lesson, was_played, 0, view.n_agents)
         if self._sureness is not None:
             self._sureness.keep_or_doubt(has_fallen, view)
 
@@ -87,16 +93,18 @@ VALUES = Catalog("values", NeighborQ, NeighborQ)
 
 
 @inlined
-def _update(
-    q: Floats, outcome: Outcome, was_played: Bools | None, best_q: Floats | None, rates: Any, has_fallen: Bools
-) -> None:
-    """Apply Eq. 4 to each link, at the action played. Marks the agents whose values may have fallen."""
+def _update_listed(
+    q: Floats, outcome: Outcome, best_q: Floats | None, rates: Any, has_fallen: Bools, was_played: Bools | None,
+    first_agent: int, last_agent: int,
+) -> None:  # fmt: skip
+    """Apply Eq. 4 to each link whose reward is listed, at the action played. Marks the agents whose values fell.
+
+    It can begin after the first agent only if all rewards are listed.
+    """
     offsets, link_id, played, common_reward, listed_reward = outcome
-    if len(listed_reward) < len(link_id):
-        _update_stretches(q, outcome, best_q, rates, has_fallen)
-    n_listed = at(0)
-    for block in range(0, len(played), AHEAD):
-        agents = range(at(block), at(min(block + AHEAD, len(played))))
+    n_listed = at(offsets[first_agent])
+    for block in range(first_agent, last_agent, AHEAD):
+        agents = range(at(block), at(min(block + AHEAD, last_agent)))
         fetch_ahead(q, outcome, agents, has_fallen)
         for agent in agents:
             if np.isnan(common_reward[agent]):
@@ -109,11 +117,13 @@ def _update(
 
 
 @inlined
-def _update_stretches(q: Floats, outcome: Outcome, best_q: Floats | None, rates: Any, has_fallen: Bools) -> None:
+def _update_stretches(
+    q: Floats, outcome: Outcome, best_q: Floats | None, rates: Any, has_fallen: Bools, agent: int, last_agent: int
+) -> None:
     """The same for the agents whose links all paid alike."""
-    (offsets, link_id, played, common_reward, _), agent = outcome, 0
-    while agent < len(played):
-        action, reward, end = played[at(agent)], common_reward[at(agent)], end_of_stretch(outcome, agent)
+    offsets, link_id, played, common_reward, _ = outcome
+    while agent < last_agent:
+        action, reward, end = played[at(agent)], common_reward[at(agent)], end_of_stretch(outcome, agent, last_agent)
         first, last, fell = at(offsets[at(agent)]), at(offsets[at(agent if np.isnan(reward) else end)]), False
         if are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
             for column in range(at(link_id[first]), at(link_id[first]) + last - first):

@@ -91,7 +91,7 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
 
 def _add_links(state: SocietyState, join: Edges) -> tuple[Ints, dict[str, Any]]:
     """Make room for the new links, and return their positions and their entries by column."""
-    state.offsets, gaps, neighbor, ends = room_for_links(state.offsets, join, state.is_relinked)
+    state.offsets, gaps, neighbor, ends = room_for_links(state.offsets, *join, state.is_relinked)
     new_links = {"neighbor": neighbor, "link_id": _take_link_ids(state, ends)}
     if not state.is_well_mixed:
         state.n_edges = _counted(state.n_edges, state.run, join.one, 1)

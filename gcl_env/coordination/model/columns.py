@@ -28,7 +28,16 @@ class Column:
 
     def __get__(self, state: Any, kind: type | None = None) -> Any:
         # Python asks here only if the state does not store the column.
-        return self if state is None else self.implied and self.implied(state)
+        return self if state is None else self.implied(state)  # type: ignore[misc]
+
+
+def declared_columns(kind: type, per: str) -> dict[str, Column]:
+    """Those that a class declares. Any that is not implied reads as None until it is stored."""
+    columns = {name: held for name, held in vars(kind).items() if isinstance(held, Column) and held.per == per}
+    for name, column in columns.items():
+        if not column.implied:
+            setattr(kind, name, None)  # Python reads a plain attribute several times as fast.
+    return columns
 
 
 def per_agent(dtype: DTypeLike, fill: Any = 0, **details: Any) -> Any:

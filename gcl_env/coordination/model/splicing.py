@@ -42,13 +42,13 @@ def lost_links(graph: Adjacency, dead: Ints, cut: Edges, is_relinked: Bools) -> 
 
 
 @kernel
-def room_for_links(offsets: Ints, join: Edges, is_relinked: Bools) -> tuple[Ints, Ints, Ints, Ints]:
+def room_for_links(offsets: Ints, one: Ints, other: Ints, is_relinked: Bools) -> tuple[Ints, Ints, Ints, Ints]:
     """The offsets once the new links follow their agents' older ones, and three arrays on those links.
 
-    They give, in order of position: that position, the neighbor, and which end it is, counting all of `join.one` before
-    `join.other`. Edges may instead all be loops, which have one end. Marks the agents who gain a link.
+    They give, in order of position: that position, the neighbor, and which end it is, counting all of `one` before
+    `other`. Edges may instead all be loops, which have one end. Marks the agents who gain a link.
     """
-    (one, other), n_edges, n_agents = join, len(join.one), len(is_relinked)
+    n_edges, n_agents = len(one), len(is_relinked)
     gained = np.zeros(n_agents + 1, np.int32)
     for edge in range(n_edges):
         gained[at(one[edge] + 1)] += 1

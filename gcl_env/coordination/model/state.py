@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gcl_env.coordination.model.adjacency import Adjacency, Members, links_of_all, members_by_run
-from gcl_env.coordination.model.columns import Column, per_agent, per_link
+from gcl_env.coordination.model.columns import declared_columns, per_agent, per_link
 from gcl_env.coordination.model.last_round import first_links, link_rewards, older_links, pair_rewards
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
@@ -193,6 +193,4 @@ class SocietyState:
         return self.link_reward
 
 
-_DECLARED = {name: held for name, held in vars(SocietyState).items() if isinstance(held, Column)}
-AGENT_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "agent"}
-LINK_COLUMNS = {name: column for name, column in _DECLARED.items() if column.per == "link"}
+AGENT_COLUMNS, LINK_COLUMNS = declared_columns(SocietyState, "agent"), declared_columns(SocietyState, "link")

@@ -1,5 +1,7 @@
 """The two rounds of a generation. In each, every agent plays one action against all its neighbors, or one of them."""
 
+from typing import Any
+
 import numpy as np
 
 from gcl_env.chance import Chance
@@ -9,16 +11,16 @@ from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff, exact_sum, in_units
 from gcl_env.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
-from gcl_env.coordination.rules.shortcuts import actions_already_paid, agents_to_pay, relinked
+from gcl_env.coordination.rules.shortcuts import agents_to_pay
 from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.compiling import inlined
+from gcl_env.kernels.pieces import in_pieces
 
-Paid = tuple[Floats, Bools, Floats]
+Paid = tuple[Floats, Any, Any]
 """The outcome of a round: each agent's reward, whether it met another action, and each link's reward.
 
-The last, or the last two, are empty where they are not kept.
+The last, or the last two, are None where they are not kept.
 """
-_NO_FLAGS, _NO_REWARDS = np.zeros(0, bool), np.zeros(0)
 
 
 def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) -> None:
@@ -26,7 +28,7 @@ def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) ->
     if state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
-        payoff = _play_all(state, state.behavior, (state.reward, _NO_FLAGS, _NO_REWARDS))[0]
+        payoff = _play_all(state, state.behavior, (state.reward, None, None))[0]
     if keeps_payoffs:
         _add_to_cumulative_payoff(state, payoff)
     else:
@@ -49,12 +51,12 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     if state.in_pairs:
         remember_pairs(state, pair_up(state, LEARNING, chance), actions)
     else:
-        kept = state.link_reward if state.stores("link_reward") else _NO_REWARDS
+        kept = state.link_reward if state.stores("link_reward") else None
         last = state.reward, state.met_other_action, kept
         state.reward, state.met_other_action, link_reward = _play_all(state, actions, last)
         state.paid_under = params
         state.forget("link_played", "games_played")  # All were played, which implies these.
-        if kept is not _NO_REWARDS:
+        if kept is not None:
             state.link_reward = link_reward
     state.forget("is_relinked")
     state.played = actions
@@ -68,34 +70,24 @@ def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
 
 
 def _play_all(state: SocietyState, action: Ints, last: Paid) -> Paid:
-    changes = actions_already_paid(state), relinked(state)
-    return _pay_anew(state.adjacency, state.params.payoffs, action, changes, last)
-
-
-@kernel
-def _pay_anew(graph: Adjacency, game: Payoffs, action: Ints, changes: tuple[Ints, Bools], last: Paid) -> Paid:
     """Agents whom no change concerns keep what they had in the last learning round."""
-    agents = agents_to_pay(graph, action, changes[0], changes[1])
+    agents, (reward, met_other_action, link_reward) = agents_to_pay(state, action), last
     if len(agents) == 0:
         return last
-    reward, met_other_action = last[0].copy(), last[1].copy()
-    link_reward = np.empty(len(last[2])) if len(agents) == len(action) else last[2].copy()
-    if len(link_reward):  # Each call compiles to a loop without what it leaves out.
-        _pay(agents, graph, game, action, reward, met_other_action, link_reward)
-    elif len(met_other_action):
-        _pay(agents, graph, game, action, reward, met_other_action, None)
-    else:
-        _pay(agents, graph, game, action, reward, None, None)
-    return reward, met_other_action, link_reward
+    if link_reward is not None:
+        link_reward = np.empty(len(link_reward)) if len(agents) == len(action) else link_reward.copy()
+    paid = reward.copy(), None if met_other_action is None else met_other_action.copy(), link_reward
+    in_pieces(_pay, len(agents), len(state.neighbor), agents, state.adjacency, state.params.payoffs, action, *paid)
+    return paid
 
 
 @inlined
 def _pay(
     agents: Ints, graph: Adjacency, game: Payoffs, action: Ints,
-    reward: Floats, met_other_action: Bools | None, link_reward: Floats | None,
+    reward: Floats, met_other_action: Bools | None, link_reward: Floats | None, first: int, last: int,
 ) -> None:  # fmt: skip
     """An agent's reward is the sum of what its links pay."""
-    for place in range(len(agents)):
+    for place in range(at(first), at(last)):
         agent = agents[place]
         own, total, differing_bits = at(action[agent]), 0.0, at(0)
         for link in links_of(graph.offsets, agent):

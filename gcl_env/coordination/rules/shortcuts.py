@@ -13,9 +13,11 @@ from gcl_env.coordination.model.last_round import link_rewards
 from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, where_true
+from gcl_env.kernels.arrays import Bools, Floats, Ints, at, links_of, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 
+FEW_LINKS = 3000
+"""Listing the rewards of fewer links takes less time than finding out which of them can be left out."""
 _NOBODY = np.zeros(0, bool)
 
 
@@ -29,9 +31,11 @@ def may_switch(state: SocietyState) -> Bools:
     return state.met_other_action if last_round_still_holds(state) else np.ones(state.n_agents, bool)
 
 
-def actions_already_paid(state: SocietyState) -> Ints:
-    """Per agent: the action that its last payoffs are for, or -1 if they are of no use."""
-    return state.played if last_round_still_holds(state) else np.full(state.n_agents, NONE, np.int32)
+def agents_to_pay(state: SocietyState, action: Ints) -> Ints:
+    """The rows of those whose pay for these actions may differ from that of the last learning round."""
+    if not last_round_still_holds(state):
+        return np.arange(len(action), dtype=np.uint32)
+    return _near_changes(state.offsets, state.neighbor, action, state.played, relinked(state))
 
 
 def relinked(state: SocietyState) -> Bools:
@@ -46,7 +50,7 @@ def link_rewards_in_brief(state: SocietyState) -> tuple[Floats, Floats] | None:
     """
     if not last_round_still_holds(state) or state.keeps_link_rewards:
         return None
-    if 8 * np.count_nonzero(state.met_other_action) > state.n_agents:
+    if len(state.neighbor) < FEW_LINKS or 8 * np.count_nonzero(state.met_other_action) > state.n_agents:
         if not state.stores("link_reward"):
             state.link_reward = state.link_rewards_of(np.arange(state.n_agents))
         return None
@@ -65,7 +69,7 @@ def is_settled(may_switch: Bools, members: Ints) -> Any:
 
 
 @kernel
-def agents_to_pay(graph: Adjacency, action: Ints, last_action: Ints, is_relinked: Bools) -> Ints:
+def _near_changes(offsets: Ints, neighbor: Ints, action: Ints, last_action: Ints, is_relinked: Bools) -> Ints:
     """The agents whose links or action have changed, and the neighbors of the latter. If those are many, everyone."""
     is_near, n_changed = np.empty(len(action), np.bool_), 0
     for agent in range(len(action)):
@@ -76,8 +80,8 @@ def agents_to_pay(graph: Adjacency, action: Ints, last_action: Ints, is_relinked
             is_near[agent] = True
     elif n_changed:
         for changed in where_true(is_near):
-            for link in links_of(graph.offsets, changed):
-                is_near[graph.neighbor[link]] = True
+            for link in links_of(offsets, changed):
+                is_near[neighbor[link]] = True
     for agent in range(len(is_relinked)):
         is_near[agent] |= is_relinked[agent]
     return where_true(is_near)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gcl_env import coordination_v0
+from gcl_env.coordination.rules import shortcuts
 
 GAME = np.array([[3.0, -1], [0.5, 2]])
 
@@ -18,7 +19,8 @@ def paid_by_ends(state):
     "options",
     [{}, {"death_rate": 0.02}, {"death_rate": 0.02, "successor": "child"}, {"rewiring": "leave_worst(rate=0.05)"}],
 )
-def test_the_brief_form_and_the_full_one_hold_what_the_round_paid(options):
+def test_the_brief_form_and_the_full_one_hold_what_the_round_paid(options, monkeypatch):
+    monkeypatch.setattr(shortcuts, "FEW_LINKS", 0)
     env = coordination_v0.array_env(network="small_world(n=40, k=4)", game=GAME, max_cycles=40, **options)
     view, rng, n_spared = env.reset([0, 1]), np.random.default_rng(0), 0
     while not view.done:

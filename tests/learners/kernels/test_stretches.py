@@ -3,7 +3,7 @@ import pytest
 
 from learners.kernels import stretches
 from learners.kernels.stretches import Outcome
-from learners.parts.neighbor_q import _update
+from learners.parts.neighbor_q import _update_listed, _update_stretches
 
 
 @pytest.mark.parametrize("ids", ["in order", "two swapped", "shuffled"])
@@ -20,13 +20,8 @@ def test_each_link_is_updated_once_with_its_own_reward(ids, width, alike):
     played, common = np.repeat(np.int32([1, 0, 0]), 20), np.repeat([alike, alike, np.nan], 20)
     reward = np.where(np.isnan(common[owner]), rng.integers(-4, 4, len(owner)), common[owner])
     q, has_fallen = np.zeros((2, width), np.float32), np.zeros(60, bool)
-    _update(
-        q,
-        Outcome(offsets, link_id, played, common, reward[np.isnan(common[owner])]),
-        None,
-        None,
-        (0.5, 0.0),
-        has_fallen,
-    )
+    outcome = Outcome(offsets, link_id, played, common, reward[np.isnan(common[owner])])
+    _update_stretches(q, outcome, None, (0.5, 0.0), has_fallen, 0, 60)
+    _update_listed(q, outcome, None, (0.5, 0.0), has_fallen, None, 0, 60)
     assert q[played[owner], link_id].tolist() == (reward / 2).tolist() and np.abs(q).sum() == np.abs(reward).sum() / 2
     assert np.flatnonzero(has_fallen).tolist() == np.unique(owner[reward < 0]).tolist()

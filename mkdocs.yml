@@ -47,6 +47,7 @@ nav:
       - compiled.md
       - populations.md
       - models.md
+      - evolving.md
       - environments.md
       - batches.md
       - libraries.md

@@ -21,7 +21,9 @@ class TurnByTurn(pettingzoo.AECEnv):
     def __init__(self, env: WorldEnv) -> None:
         self.env, self.render_mode = env, env.render_mode
         self.metadata = env.metadata | {"is_parallelizable": True}
-        self.possible_agents, self.state_space = env.possible_agents, env.state_space
+        self.possible_agents = env.possible_agents
+        if hasattr(env, "state_space"):  # The shooter has no global state.
+            self.state_space = env.state_space
         self.agents: list[str] = []
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:

@@ -92,6 +92,8 @@ class CoordinationOptions(Configured):
             self.events = checked_schedule(self.events, self)
         if self.network.is_well_mixed and self.encounters != "pairs":
             raise InputError('well_mixed needs encounters="pairs". For everyone against everyone, use complete(n=...)')
+        if self.network.is_well_mixed and self.edge_index:
+            raise InputError("well_mixed has no links for edge_index to show")
 
         params = Params.of(self)
         self.check_params(params)
@@ -151,7 +153,7 @@ class CoordinationOptions(Configured):
         least, most = zip(*(game.payoff_range(self.n_actions) for game in self.ever("game")), strict=True)
         return SocietySpec(
             n_actions=self.n_actions,
-            payoff_range=(min(least), max(most)),
+            payoff_range=(least[0], most[0]),
             payoff_unit=self.first_params.unit,
             in_pairs=self.encounters == "pairs",
             has_turnover=any(self.ever("death_rate")) or any(rule.moves_links for rule in self.ever("rewiring")),
@@ -159,6 +161,7 @@ class CoordinationOptions(Configured):
             _game=self.game,
             _private_labels=self.private_labels,
             _observation=self.observation,
+            _payoffs_ever=(min(least), max(most)),
             shows_edges=self.edge_index,
         )
 

@@ -129,6 +129,8 @@ class Coordination(CoordinationOptions, World):
         actions = self.game.action_names or range(min(self.n_actions, 10))
         lead = ["time_to_target"] if self.target else []
         means = [] if self.burn_in is None else [f"mean_share_{action}" for action in actions]
+        if self.game.about_consensus and len(self.game.by_role) > 1:  # All who yield agree too, but have no norm.
+            return [*lead, "payoff", *CoordinationResult.consensus_measures, *means, "population"]
         if self.game.about_consensus:
             return [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
         return [*lead, "payoff", *means, *(f"share_{action}" for action in actions), "population", "regions"]

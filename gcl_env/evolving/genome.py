@@ -2,8 +2,8 @@
 
 Any option can be tuned that holds a number or that NumPy reads as an array of floats. A batched learner may list
 options in `options_by_run`. Each of those then also takes an array with a row for each run, so that many mutants
-play in one batch. An option whose value has `made_by`, the commands behind it, must also take the file that `evolve`
-writes.
+play in one batch. `tuning_bounds` may give, by option, the least and the greatest value of its numbers. An option
+whose value has `made_by`, the commands behind it, must also take the file that `evolve` writes.
 """
 
 import inspect
@@ -26,6 +26,7 @@ class Gene(NamedTuple):
 
     first: Any
     declared: Option | None
+    bounds: tuple[float, float]
 
     @property
     def size(self) -> int:
@@ -37,12 +38,13 @@ class Gene(NamedTuple):
 
     def value_at(self, place: Floats) -> Any:
         if not isinstance(self.first, Real):
-            return np.asarray(self.first, float) + place.reshape(*place.shape[:-1], *np.shape(self.first))
+            moved = np.asarray(self.first, float) + place.reshape(*place.shape[:-1], *np.shape(self.first))
+            return moved.clip(*self.bounds)
         first, is_whole = float(self.first), isinstance(self.first, Integral)
         value = first * math.exp(2 * np.clip(place[0], -20, 20)) if first else float(place[0]) * (10 if is_whole else 1)
-        bounds, margin = self.declared.bounds if self.declared else {}, 1 if is_whole else 1e-6
-        least = bounds.get("ge", bounds.get("gt", -math.inf) + margin)
-        most = bounds.get("le", bounds.get("lt", math.inf) - margin)
+        declared, margin = self.declared.bounds if self.declared else {}, 1 if is_whole else 1e-6
+        least = max(self.bounds[0], declared.get("ge", declared.get("gt", -math.inf) + margin))
+        most = min(self.bounds[1], declared.get("le", declared.get("lt", math.inf) - margin))
         return min(max(round(value) if is_whole else float(f"{value:.6g}"), least), most)
 
 
@@ -91,11 +93,17 @@ def _genes_of(holder: Any, given: dict[str, Any]) -> Iterator[tuple[str, Gene]]:
                 yield from _genes_of(value, {})
             elif _is_tunable(value):
                 is_float = holder.options[name].type is float
-                yield name, Gene(float(value) if is_float else value, holder.options[name])
+                bounds = _bounds(holder, name, (-math.inf, math.inf))
+                yield name, Gene(float(value) if is_float else value, holder.options[name], bounds)
     elif isinstance(holder, type) or inspect.isroutine(getattr(holder, "func", holder)):
         for name, parameter in inspect.signature(holder).parameters.items():
             if _is_tunable(value := given.get(name, parameter.default)):
-                yield name, Gene(value, None)
+                bounds = _bounds(holder, name, (0 if isinstance(value, Real) and value == 0 else -math.inf, math.inf))
+                yield name, Gene(float(value) if parameter.annotation in (float, "float") else value, None, bounds)
+
+
+def _bounds(holder: Any, name: str, otherwise: tuple[float, float]) -> tuple[float, float]:
+    return getattr(holder, "tuning_bounds", {}).get(name, otherwise)
 
 
 def _is_tunable(value: Any) -> bool:

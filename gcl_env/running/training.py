@@ -52,7 +52,13 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
 
 def _play_episodes(env: Any, learner: Any, length: Length) -> tuple[list[float], list[Any]]:
     """The returns, and the names of those who are alive at the end."""
-    engine, returns, earnings = env.core, [], _Earnings(getattr(env.env_options, "reward", "sum") == "mean")
+    reward = getattr(env.env_options, "reward", "sum")
+    if reward not in ("sum", "mean") or getattr(env.env_options, "others", None) is not None:
+        raise InputError(
+            "a learner with the world's own view plays every agent and learns from the game's payoffs, so it cannot "
+            'use the env\'s others or its reward. Leave those out, or give the learner envs = ("outside",)'
+        )
+    engine, returns, earnings = env.core, [], _Earnings(reward == "mean")
     for episode in range(length.episodes):
         env.reset(seed=None if episode else length.seed)
         earnings.total, earnings.agents, observers = 0.0, 0, engine.observers

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple
 
 from gcl_env.config.errors import IdleOption, InputError, InputTypeError, shown, unknown
@@ -100,6 +101,9 @@ def make_plan(
     # Swept options of the world make scenarios, and those of learners make more learners.
     learner_sweep = {key: sweep[key] for key in sweep if key.startswith(LEARNER)}
     world_sweep = {key: sweep[key] for key in sweep if key not in learner_sweep}
+
+    if fair and design.reference is not None:
+        fair = _get_same_fair_options(kind, [options | each.options for each in scenarios], world_sweep)
 
     cell = cells_of(sweep)
     conditions: list[Condition] = []
@@ -217,6 +221,15 @@ def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> tuple[Wor
         world = kind(**world.fair_options() | {key: getattr(world, key) for key in plain})
     check_result_size(world, 1)
     return world, left_out
+
+
+def _get_same_fair_options(kind: type[World], scenarios: list[dict[str, Any]], sweep: dict[str, Any]) -> bool:
+    """If they do not, none may get any, or a contrast would also measure an option that nobody set."""
+    added = []
+    for options, point in product(scenarios, grid(sweep)):
+        with suppress(InputError, TypeError):  # Making the plan will say what is wrong, and where.
+            added.append(_world(kind, options | point, fair=False)[0].fair_options())
+    return all(each == added[0] for each in added)
 
 
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:

@@ -59,6 +59,9 @@ class Scoreboard(Comparison):
         ranked = sorted(overall, key=lambda learner: -overall[learner].mean())
         return {task: {name: each[name] for name in ranked} for task, each in ({OVERALL: overall} | found).items()}
 
+    def meaning(self, measure: str) -> Measure:
+        return SCORE if measure == SCORE.label else super().meaning(measure)
+
     def plot(self, curve: str | None = None) -> "Figure":
         """Each learner's profile over the tasks or, if a curve is named, that curve in each arena."""
         from gcl_env.studies.reporting.scores import plot_profiles

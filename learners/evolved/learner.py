@@ -81,7 +81,7 @@ class _Packed:
 
 def _last_round(view: SocietyView, keys: Keys) -> Round:
     """Before the first round, behaviors stand in for what was played."""
-    least, most = view.spec.payoff_range
+    least, most = view.payoff_range
     is_first = view.generation == 1
     return Round(
         played=view.behavior if is_first else view.played,

@@ -13,11 +13,10 @@ class GenerationsAsTrials:
     """Translates a society's views. The reward is the mean over an agent's links, which has a known range."""
 
     def __init__(self, society: Any) -> None:
-        space = society.observation_space
+        space = society.without_events().observation_space
         self.spec = TrialSpec(
             society.env, space, Discrete(society.n_actions), (Channel("observation", space.shape[0]),)
         )
-        self.reward_range = society.payoff_range
         self._last: tuple[Any, Any] = None, None
 
     def __call__(self, view: Any) -> TrialView:

@@ -34,6 +34,8 @@ class Falcon(ValueLearner):
     envs = ("minefield", "coordination", "shooter", "outside")
     runs_per_batch: ClassVar = {"coordination": 4}
     """A society has hundreds of networks, so more runs at once would only cost memory."""
+    tuning_bounds: ClassVar = dict.fromkeys(_PER_FIELD, (0, 1)) | {"choice": (1e-6, float("inf"))}
+    """For `evolve`."""
 
     attention: Attention = part("none", "how much each channel of the state counts", ATTENTIONS)
     imitation: Imitation = part("none", "when an agent plays a fitter one's action", IMITATIONS)
@@ -87,8 +89,7 @@ class Falcon(ValueLearner):
         overwrite = self.overwrite or ("any_action" if spec.env in ("minefield", "coordination") else "same_action")
         self.team = Team(task, fields, overwrite == "any_action", self._first_delta(task.channels), self.start)
         self._translate = translate
-        low, high = self.reward_range or (translate.reward_range if translate else (0, 1))
-        self._td = Td(RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1))
+        self._td = self._td_for((0, 1))
         self._roll = RollCall()
         super().reset(spec, seeds)
         self.imitation.reset(spec, seeds)
@@ -107,6 +108,8 @@ class Falcon(ValueLearner):
     def learn(self, view: Any) -> None:
         if self.frozen:
             return
+        if self._translate:
+            self._td = self._td_for(view.payoff_range)
         view, team = self._entered(view), self.team
         if view.spec.env == "outside" and self.reward_range is None:
             _check_rewards(view)
@@ -162,6 +165,10 @@ class Falcon(ValueLearner):
             names = ", ".join(channel.name for channel in channels)
             raise InputError(f"delta needs one number ≥ 0 for each of the channels {names}, not {delta.tolist()}")
         return delta
+
+    def _td_for(self, usual_rewards: tuple[float, float]) -> Td:
+        low, high = self.reward_range or usual_rewards
+        return Td(RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1))
 
     def _entered(self, view: Any) -> TrialView:
         """The view as one of trials, once all its agents have networks."""

@@ -5,7 +5,6 @@ as the agent plays it and its value does not fall. That action is the agent's `f
 from its oldest on, for which this is known. It assumes that learning changes only the values of the action played.
 """
 
-
 import numpy as np
 
 from gcl_env.coordination.view.population import SocietyView

@@ -43,3 +43,15 @@ def test_no_run_stops_before_its_last_event():
     events = {20: {"zealots": {"share": 0.5, "action": 1}}}
     result = gcl_env.run("follower", until="absorbed", initial_behavior={0: 1}, events=events, runs=5, **SMALL)
     assert (result.shares[:, 18, 0] == 1).all() and (result.shares[:, -1, 1] == 1).all()
+
+
+def test_a_result_says_which_runs_were_stopped():
+    result = gcl_env.run("follower", runs=6, until="absorbed", tremble=0.05, **SMALL)
+    stopped = result.records["generations_played"] < SMALL["max_cycles"]
+    assert stopped.any() and result.measures()["absorbed"].tolist() == stopped.tolist()
+    assert f"{stopped.sum()} of 6 runs stopped" in repr(result)
+
+
+def test_a_society_that_dies_out_is_not_absorbed():
+    result = gcl_env.run("random", runs=2, until="absorbed", death_rate=1, **SMALL)
+    assert result.records["generations_played"].tolist() == [1, 1] and not result.measures()["absorbed"].any()

@@ -71,3 +71,8 @@ def test_a_run_is_the_same_alone_and_in_a_batch(name, setting):
                 trajectory(name, options, [5])
         else:
             assert trajectory(name, options, [5]) == trajectory(name, options, [3, 4, 5]), options
+
+
+def test_a_well_mixed_society_has_no_edge_index():
+    with pytest.raises(ValueError, match="no links for edge_index"):
+        coordination_v0.parallel_env(network="well_mixed", encounters="pairs", edge_index=True)

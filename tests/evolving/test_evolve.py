@@ -107,3 +107,21 @@ def test_another_file_is_never_overwritten(tmp_path):
 def test_refusals(arguments, message):
     with pytest.raises(InputError, match=message):
         gcl_env.evolve(**arguments)
+
+
+def test_arrays_and_keywords_stay_within_their_bounds():
+    class Keen(Wobbly):
+        tuning_bounds = {"slip": (0, 1)}  # noqa: RUF012
+
+        def __init__(self, rng, slip=0.9, doubt: float = 0):
+            pass
+
+    keen, falcon = Genome(Keen, "coordination", None), Genome("falcon", "minefield", ["vigilance"])
+    assert keen.options_at(np.array([3.0, -3.0])) == {"slip": 1, "doubt": 0}
+    assert keen.options_at(np.array([0.0, 0.25])) == {"slip": 0.9, "doubt": 0.25}
+    assert falcon.options_at(np.full(3, 5.0))["vigilance"].tolist() == [1, 1, 1]
+
+
+def test_an_own_measure_can_be_tuned_for():
+    lost = {"lost": lambda run: 1 - run.consensus.mean()}
+    assert "slip" in repr(gcl_env.evolve(Wobbly, measures=lost, measure="lost", **QUICK))

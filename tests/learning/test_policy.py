@@ -206,3 +206,15 @@ def test_an_sb3_model_its_file_and_its_predict_play_the_same_runs(package, algor
 
 def test_a_policy_plays_an_env_object():
     assert len(gcl_env.train(Policy(ages_in_an_array), minefield_v0.parallel_env(size=4, mines=1), 3).returns) == 3
+
+
+def test_an_action_and_a_link_to_leave_may_come_as_a_pair():
+    def parts(observations):
+        return np.zeros(len(observations), int), np.ones(len(observations), int)
+
+    world = SMALL | {"rewiring": "chosen", "record": "edges"}
+    paired, stacked, staying = (
+        gcl_env.run(Policy(model), **world).edges
+        for model in (parts, lambda seen: np.column_stack(parts(seen)), lambda seen: parts(seen)[0])
+    )
+    assert paired.equals(stacked) and not paired.equals(staying)

@@ -56,3 +56,9 @@ def test_a_run_hands_back_its_learner_and_is_otherwise_the_same():
     assert [len(learner.agents) for learner in kept.learners] == kept.population[:, -1].tolist()
     assert usual.learners == [] and kept.records.keys() == usual.records.keys()
     assert np.array_equal(kept.shares, usual.shares)
+
+
+@pytest.mark.parametrize("options", [{"reward": "consensus"}, {"others": "mixed(learners=[follower, random])"}])
+def test_options_that_the_worlds_own_view_would_ignore_are_refused(options):
+    with pytest.raises(ValueError, match="cannot use the env's others or its reward"):
+        gcl_env.train(Sums, coordination_v0.parallel_env(**options), 1)

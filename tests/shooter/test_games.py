@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import parallel_api_test
+from pettingzoo.test import api_test, parallel_api_test
 
 import gcl_env
 from gcl_env import papers, shooter_v0
@@ -93,3 +93,8 @@ def test_reproduce_reports_and_draws_a_replay(tmp_path, capsys, monkeypatch):
     assert {"kills", "memotypes", "imitations", "scripted"} <= set(capsys.readouterr().out.split())
     assert np.size(pd.read_csv(out / "claims.csv")["verdict"]) == 5
     assert (out / "replay.gif").read_bytes().startswith(b"GIF")
+
+
+def test_the_turn_based_env_passes_pettingzoos_test():
+    with closing(shooter_v0.env()) as env:
+        api_test(env, 20)

@@ -102,3 +102,13 @@ def test_names_label_learners_in_files_and_sweeps(tmp_path):
 def test_bad_designs_are_refused(learners, options, message):
     with pytest.raises(ValueError, match=message):
         gcl_env.compare(learners, **options)
+
+
+def test_contrasted_scenarios_get_the_same_labels():
+    scenarios = [{"name": "calm"}, {"name": "shock", "events": {8: {"game": "stag_hunt"}}}]
+    found = gcl_env.compare(["follower"], scenarios=scenarios, reference="calm", runs=2, n_actions=2, **SMALL)
+    assert not any("private_labels" in options for options in found.changed_options.values())
+
+
+def test_a_game_with_two_roles_is_ranked_by_payoff():
+    assert gcl_env.compare(["follower"], game="crossing", encounters="pairs", runs=2, **SMALL).headline[0] == "payoff"

@@ -114,3 +114,9 @@ def test_tasks_are_registered_and_batch():
     societies = coordination_v0.vector_env(societies=3, worlds=tasks_v0.worlds("noise"))
     societies.reset(seed=0)
     assert societies.step(societies.action_space.sample())[1].max() > 0
+
+
+def test_the_report_states_each_tasks_scale_and_each_gap_to_the_leader(board):
+    page = (board.folder / "report.html").read_text()
+    assert "20% zealot(action=1)" in page and "scores 0" in page and "Look up any test" in page
+    assert all(f"{other}: " in repr(board) for other in board.scores["learner"].unique()[1:])

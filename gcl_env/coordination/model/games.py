@@ -58,7 +58,7 @@ class Game(Configured, ABC):
 
 
 class CoordinationGame(Game):
-    """+1 for equal actions and -1 otherwise, with any number of actions."""
+    """Equal actions pay `match` and unequal ones `mismatch`, with any number of actions."""
 
     name = "coordination"
     n_actions = None

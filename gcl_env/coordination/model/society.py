@@ -38,6 +38,12 @@ class Society:
         return self._state.played[self._rows]
 
     @read_only
+    def played_role(self) -> Ints:
+        """Per agent: 1 if it was the column player of a game with two roles in that round, and otherwise 0."""
+        role = self._state.played_role
+        return np.zeros(self.n_agents, np.int32) if role is None else np.maximum(role[self._rows], 0)
+
+    @read_only
     def reward(self) -> Floats:
         """Per agent: the last learning round's payoff, summed over its links."""
         return self._state.reward[self._rows]

@@ -56,6 +56,8 @@ class SocietyRecorder:
         if self._history:  # Before runs are stopped, whose agents would seem to have died.
             self._history(engine)
 
+        if self._first_stop < np.inf and not state.population.all():
+            self._last_generation[(state.population == 0) & (played.population > 0)] = played.generation
         if state.done:
             self._close(state, state.played, state.population > 0)
         elif state.generation >= self._first_stop:

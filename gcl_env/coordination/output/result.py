@@ -62,6 +62,11 @@ _MEASURES = {
         unit=1,
         definition="The births that the limits max_agents and max_edges stopped.",
     ),
+    "absorbed": Measure(
+        "runs absorbed",
+        within=SHARE,
+        definition='1 if until="absorbed" stopped the run because all its agents had one behavior, and otherwise 0.',
+    ),
 }
 _GROUP_MEASURES = {
     "agents": Measure(
@@ -235,6 +240,7 @@ class CoordinationResult(Result):
             "payoff": self._mean_over_time(self.payoff),
             "population": self.population[:, -1],
             "births_refused": self.births_refused,
+            **self._absorption(),
             **{name: self._share_of(action, -1) for action, name in enumerate(self._leading())},
             **{name: self._mean_over_time(self._share_of(a)) for a, name in enumerate(self._leading("mean_share_"))},
             **self._group_measures(),
@@ -264,18 +270,32 @@ class CoordinationResult(Result):
 
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:
-        refused = np.asarray(measures["births_refused"])
-        if not refused.any():
-            return []
-        return [
-            f"{refused.sum():,.0f} births were refused, in {np.count_nonzero(refused):,} of {len(refused):,} runs: "
-            "raise max_agents or max_edges to admit them."
+        refused, notes = np.asarray(measures["births_refused"]), []
+        if refused.any():
+            notes.append(
+                f"{refused.sum():,.0f} births were refused, in {np.count_nonzero(refused):,} of {len(refused):,} runs: "
+                "raise max_agents or max_edges to admit them."
+            )
+        if absorbed := np.nansum(measures.get("absorbed", 0)):
+            notes.append(
+                f"{absorbed:,.0f} of {len(refused):,} runs stopped once all agents had one behavior. The rest of each "
+                "is recorded as if all played it, without any later mistake, exploration, birth or death."
+            )
+        lost = [name for name in measures if name.startswith("agents of ") and (np.asarray(measures[name]) == 0).any()]
+        return notes + [
+            f"The group {name.removeprefix('agents of ')} died out in some runs, so it has no mean payoff or agreement."
+            for name in lost
         ]
 
     def _recorded(self, table: str) -> "pd.DataFrame":
         if table not in self.records:
             raise InputError(f"these runs did not keep their {table}: run them with record=[{table!r}]")
         return self.long_table(table)
+
+    def _absorption(self) -> Records:
+        if (played := self.records.get("generations_played")) is None:
+            return {}
+        return {"absorbed": ((played < self.population.shape[1]) & (self.population[:, -1] > 0)).astype(float)}
 
     def _mean_over_time(self, curves: Floats) -> Floats:
         return curves[:, self.options.get("burn_in") :].mean(axis=1)

@@ -151,7 +151,7 @@ def _blocks(first: int, width: int, *names: str) -> dict[str, Any]:
 
 def _payoff_bounds(spec: SocietySpec) -> tuple[float, float]:
     """They hold 0, which newborns and isolated agents have."""
-    return min(spec.payoff_range[0], -1.0), max(spec.payoff_range[1], 1.0)
+    return min(spec._payoffs_ever[0], -1.0), max(spec._payoffs_ever[1], 1.0)
 
 
 def _own(view: SocietyView) -> Own:

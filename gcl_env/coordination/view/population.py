@@ -46,6 +46,11 @@ class SocietyView:
     def __reduce__(self) -> tuple[Any, ...]:
         return SocietyView, (self._state, self.spec)  # Copies of the kept arrays would be writable.
 
+    @property
+    def payoff_range(self) -> tuple[float, float]:
+        """The least and the most that a link can pay in the game of the last round."""
+        return (self._state.paid_under or self._state.params).payoff_range
+
     # Bookkeeping, which a local learner uses to file things but not to decide.
 
     @for_each_agent

@@ -21,7 +21,7 @@ class SocietySpec:
 
     n_actions: int
     payoff_range: tuple[float, float]
-    """The least and the most that a link can pay, in any game of the episode."""
+    """The least and the most that a link can pay at the start. A view has that of the game in force."""
     payoff_unit: Unit
     in_pairs: bool
     """Whether an agent plays one partner in a round, and knows only of those encounters."""
@@ -32,6 +32,8 @@ class SocietySpec:
     _game: Game
     _private_labels: bool
     _observation: Any
+    _payoffs_ever: tuple[float, float]
+    """The range over all games of the episode, which the observation space must hold."""
     shows_edges: bool = False
     """Whether views have `edge_index`, with which a learner is no longer local."""
     env = "coordination"
@@ -54,6 +56,10 @@ class SocietySpec:
     def for_role(self, role: int) -> "SocietySpec":
         """The spec of an agent who always has this role."""
         return replace(self, _game=self._game.by_role[role])
+
+    def without_events(self) -> "SocietySpec":
+        """The spec with an observation space that gives away nothing of games to come."""
+        return replace(self, _payoffs_ever=self.payoff_range)
 
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers of the game's unit, whose sums tie exactly and do not depend on the game's scale."""

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import inspect
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from gcl_env.learning.compiling.expressions import LOCAL, MISSING, Expressions, 
 from gcl_env.learning.compiling.unit import CONTEXT
 
 _REWRITTEN = {bool: "truth({})", reversed: "{}[::-1]", list: "[each for each in {}]"}
+_PARTIAL = {math.log, math.log2, math.log10, math.log1p, math.sqrt, math.exp, math.asin, math.acos, math.atanh}
 _LOOPS = {getattr(builtins, name): name for name in loops.OPTIONS}
 
 
@@ -37,6 +39,9 @@ class Calls(Expressions):
             return node
         if inspect.isclass(known) and known in _REWRITTEN and len(node.args) == 1:
             return self.expression(_REWRITTEN[known].format(self.text(node.args[0])), node)
+        if inspect.isbuiltin(known) and known in _PARTIAL and len(node.args) == 1:
+            number = f"present({self.text(node.args[0])})"
+            return self.expression(f"within_domain({self.unit.constant(known)}, {number})", node)
         if inspect.isbuiltin(known) and known in _LOOPS and node.args and (loop := self._loop(_LOOPS[known], node)):
             return loop
         return self.generic_visit(node)

@@ -27,6 +27,8 @@ class Expressions(ast.NodeTransformer):
         self.unit, self.function, self.file = unit, function, function.__code__.co_filename
         self.itself = (tree.args.posonlyargs or tree.args.args).pop(0).arg if is_method else None
         self.locals = bound_in(tree)
+        self.flags = {name: f"{name}_is_set{LOCAL}" for name in _perhaps_unset(tree)}
+        """The variables that say whether these have a value yet."""
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         self.outside = vars(builtins) | function.__globals__ | {name: cell.cell_contents for name, cell in cells}
         self.line = 0
@@ -119,6 +121,8 @@ class Expressions(ast.NodeTransformer):
             raise self.refuse(node, f"{node.id} cannot be passed on: use a method, or pass its attributes")
         if node.id not in self.locals:
             return self.constant(self.known(node), node)
+        if node.id in self.flags and isinstance(node.ctx, ast.Load):
+            return self.expression(f"if_set({self.flags[node.id]}, {node.id}{LOCAL})", node)
         return ast.copy_location(ast.Name(node.id + LOCAL, node.ctx), node)
 
     def visit_arg(self, node: ast.arg) -> ast.arg:
@@ -206,3 +210,18 @@ def bound_in(tree: ast.AST) -> set[str]:
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     inner = {node.name for node in nodes[1:] if isinstance(node, ast.FunctionDef)}
     return stored | inner | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def _perhaps_unset(function: ast.FunctionDef) -> list[str]:
+    """The variables that are first assigned within a loop or a branch, and are bound by assignments alone."""
+    sure: set[str] = set()
+    unsure: set[str] = set()
+    for statement in function.body:
+        is_compound = isinstance(statement, ast.If | ast.For | ast.While)
+        (unsure if is_compound else sure).update(bound_in(statement) - sure - unsure)
+    for node in ast.walk(function):
+        if isinstance(node, ast.For | ast.comprehension | ast.NamedExpr):
+            unsure -= bound_in(node.target)
+        elif isinstance(node, ast.FunctionDef | ast.Lambda):
+            unsure -= bound_in(node.args) if node is function else bound_in(node) | {getattr(node, "name", "")}
+    return sorted(unsure)

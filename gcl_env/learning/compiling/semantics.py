@@ -3,6 +3,7 @@
 Each function exists only in compiled code, where the types of its arguments decide what it does.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -76,6 +77,23 @@ def or_none(action: int) -> int | None:
 def back_in(where: Any, line: int, result: Any) -> Any:
     """Note the caller's line again after a call."""
     where.line = line
+    return result
+
+
+@register_jitable(forceinline=True)
+def if_set(is_set: bool, value: Any) -> Any:
+    """Numba would give 0 for a variable that has no value yet."""
+    if not is_set:
+        raise UnboundLocalError("a variable is read here before it has been given a value")
+    return value
+
+
+@register_jitable(forceinline=True)
+def within_domain(function: Any, number: Any) -> Any:
+    """One of `math`'s functions, which in Numba gives NaN or infinity where Python raises an error."""
+    result = function(number)
+    if math.isfinite(number) and not math.isfinite(result):
+        raise ValueError("math domain or range error")
     return result
 
 

@@ -38,7 +38,8 @@ class Statements(Calls):
         parameters = [each.arg + LOCAL for each in [*given.posonlyargs, *given.args, *given.kwonlyargs]]
         (translated,) = parsed(f"def {name}({', '.join([*CONTEXT, *parameters])}): pass", tree)
         ending = parsed("raise ValueError('act() ended without returning an action')", tree) * chooses
-        translated.body = self.block(tree.body) + ending
+        unset = [each for flag in self.flags.values() for each in parsed(f"{flag} = False", tree)]
+        translated.body = unset + self.block(tree.body) + ending
         self.unit.add(self.file, translated)
 
     def translated(self, function: Any, is_method: bool) -> str:
@@ -94,7 +95,9 @@ class Statements(Calls):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
         if not (memory := self.memory(node.target)):
-            return self.generic_visit(node)
+            name = getattr(node.target, "id", "")
+            check = parsed(f"if_set({self.flags[name]}, 0)", node) if name in self.flags else []
+            return [*check, self.generic_visit(node)]
         field, (record, statements) = memory[0], self._kept(memory[1], node)
         value, reading = self._kept(ast.unparse(self.read(field, record, node)), node)
         (change,) = parsed(f"{value} += {self.text(node.value)}", node)
@@ -113,7 +116,8 @@ class Statements(Calls):
         if isinstance(target, ast.Subscript) and ast.unparse(target.slice) == ":":
             return parsed(f"overwrite({self.text(target.value)}, {value})", target)
         if not (memory := self.memory(target)):
-            return parsed(f"{self.text(target)} = {value}", target)
+            flag = self.flags.get(target.id) if isinstance(target, ast.Name) else None
+            return parsed(f"{self.text(target)} = {value}" + (f"\n{flag} = True" if flag else ""), target)
         record, statements = self._kept(memory[1], target)
         return statements + self._stored(memory[0], record, value, target)
 

@@ -54,14 +54,16 @@ class Policy:
     def draws_globally(self) -> bool:
         return self._is_sb3 and not self.deterministic
 
-    def evaluate(self, observations: Any, state: Any, rng: np.random.Generator) -> tuple[Any, Any]:
-        """The model's output for some agents, and their next state or None."""
+    def evaluate(self, observations: Any, state: Any, rng: np.random.Generator, may_leave: bool) -> tuple[Any, Any]:
+        """The model's output for some agents, and their next state or None. `may_leave` allows two-part actions."""
         if self._is_sb3:
             observations = self._normalizer.normalize_obs(observations) if self._normalizer else observations
             return self.function.predict(observations, state, deterministic=self.deterministic)
         with _evaluating(self.function) if self.is_network else _as_it_is() as convert:
             states, extras = [state] if self.takes_state else [], {"rng": rng} if self._takes_rng else {}
             output = self.function(convert(observations), *states, **extras)
+            if may_leave and not self.takes_state and _are_two_rows_of_integers(output):
+                return np.column_stack([part.tolist() for part in output]), None
             if isinstance(output, tuple):  # What else follows the output, such as a critic's values, is of no use.
                 output, state = output[0], output[1] if self.takes_state and len(output) == 2 else None
             output = getattr(output, "probs", output)
@@ -87,6 +89,11 @@ def is_from_sb3(model: Any) -> bool:
         model = model.__self__
     homes = {"stable_baselines3.common.base_class": "BaseAlgorithm", "stable_baselines3.common.policies": "BasePolicy"}
     return any(isinstance(model, getattr(sys.modules.get(home), name, ())) for home, name in homes.items())
+
+
+def _are_two_rows_of_integers(output: Any) -> bool:
+    is_pair = isinstance(output, tuple) and len(output) == 2
+    return is_pair and all(getattr(part, "ndim", 0) == 1 and "float" not in str(part.dtype) for part in output)
 
 
 def _load_sb3(path: Path) -> Any:

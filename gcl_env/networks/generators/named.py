@@ -110,7 +110,7 @@ class Lattice(Deterministic):
 
 
 class Communities(Generated):
-    """Planted partition: equal groups, densely linked inside and sparsely between."""
+    """Planted partition: equal groups, linked with the chance `p_in` inside and `p_out` between."""
 
     groups: int = option(5, "number of groups", ge=1, le=1_000)
     size: int = option(40, "agents in each group", ge=1)

@@ -18,9 +18,8 @@ def replay_sections(comparison: StudyResults, html: bool = False) -> list[str]:
         if own := {key: value for key, value in options.items() if key not in shared}:
             lines.append(f"{scenario} sets {options_in_words(own)}.")
     if len(changed) > MOST_SCENARIOS_LISTED:
-        lines.append(
-            f"The report and .changed_options list the other {len(changed) - MOST_SCENARIOS_LISTED:,} scenarios."
-        )
+        places = 'The table "Every scenario and learner" lists' if html else "The report and .changed_options list"
+        lines.append(f"{places} the other {len(changed) - MOST_SCENARIOS_LISTED:,} scenarios.")
     where = f" of {comparison.scenarios[0]}" if others else ""
     command = comparison.replay(scenario=comparison.scenarios[0])
     replay = as_command(f"To replay the first run{where} (seeds count up from it)", command, html)

@@ -58,6 +58,7 @@ def write_report(
     method: str,
     leading: Figures | None = None,
     with_tests: bool = False,
+    score_tests: pd.DataFrame | None = None,
 ) -> None:
     """Save the figures, and the page that holds them. `tables` are headings with escaped HTML.
 
@@ -73,6 +74,10 @@ def write_report(
         "summary": _columns(comparison.summary),
         "tests": _tests(comparison) if with_tests else None,
     }
+    if score_tests is not None:
+        data["measures"]["score"] = {"label": "score", "definition": "Higher is better.", "isTime": False}
+        data["tests"] = {"differences": _columns(score_tests), "contrasts": {"measure": []}}
+    has_tests = with_tests and len(comparison.differences) + len(comparison.contrasts) > 0
     page = fill(
         TEMPLATES / "report.html",
         data,
@@ -84,7 +89,7 @@ def write_report(
         leading=[shown[name] for name in leading or {}],
         tables=tables,
         method=method,
-        with_tests=with_tests and len(comparison.differences) + len(comparison.contrasts) > 0,
+        with_tests=has_tests or (score_tests is not None and len(score_tests) > 0),
         figures=[shown[name] for name in figures],
         options=glossary.options_table(comparison),
         replay=sections(replay_sections(comparison, html=True), html=True),

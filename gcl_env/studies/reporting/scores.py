@@ -1,5 +1,6 @@
 """Scores on a suite, in words, in tables and in a picture."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,15 +9,17 @@ import pandas as pd
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, sections, table
 from gcl_env.studies.plan import OVERALL
+from gcl_env.studies.reporting.contrasts import against
 from gcl_env.studies.results import StudyResults
+from gcl_env.suites.suite import SUITES
 
 if TYPE_CHECKING:
     from gcl_env.plotting.style import Plot
 
 METHOD = (
     "On each task, random play scores 0 and a stated ceiling scores 1. The overall score is the mean over the tasks, "
-    "where a task below 0 counts as 0. Brackets are 95% intervals. All learners met the same graphs and starts, and "
-    "are compared run by run."
+    "where a task below 0 counts as 0. A score's brackets are its 95% interval. All learners met the same graphs and "
+    "starts, and are compared run by run."
 )
 MOST_PROFILES = 10
 MARKERS = "osD^vP<X>*"
@@ -30,24 +33,35 @@ def describe_scores(results: StudyResults, scores: pd.DataFrame, differences: pd
 def write_score_report(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> None:
     from gcl_env.studies.reporting.report import write_report
 
-    tasks = [[name, task["question"], ", ".join(task["arenas"])] for name, task in _tasks(results).items()]
-    tables = [*_tables(scores, True, True), ("The tasks", table(tasks, ["task", "can agents", "scenarios"], True))]
-    profiles = {"profiles": ("Score on each task. Bars are 95% intervals.", plot_profiles(scores))}
-    write_report(results, [*_verdict(results, scores, differences), *_refusals(scores)], tables, {}, METHOD, profiles)
+    arenas, tasks = SUITES[results.manifest["scoring"]["suite"]].arenas, []
+    for task in _tasks(results).values():
+        for name, (measure, floor, ceiling) in task["arenas"].items():
+            others = ", ".join(f"{share:.0%} {other}" for other, share in arenas[name].others.items())
+            tasks.append(
+                [name, task["question"], others, results.meaning(measure).label, f"{floor:.3g}", f"{ceiling:.3g}"]
+            )
+    headings = ["scenario", "can agents", "other agents", "measure", "scores 0", "scores 1"]
+    tables = [*_tables(scores, True, True), ("The tasks", table(tasks, headings, True))]
+    profiles = {"profiles": ("Score on each task. Bars are 95% intervals, cut off at 0.", plot_profiles(scores))}
+    verdict = [*_verdict(results, scores, differences), *_refusals(scores)]
+    tests = differences.rename(columns={"task": "scenario"}).assign(measure="score")
+    write_report(results, verdict, tables, {}, METHOD, profiles, score_tests=tests)
 
 
 def plot_profiles(scores: pd.DataFrame) -> "Plot":
     """Scores below 0 are drawn at 0, as they count."""
+    from gcl_env.plotting.charts import Series, line_chart
     from gcl_env.plotting.colors import color
     from gcl_env.plotting.style import add_legend, panels
 
     learners, tasks = scores["learner"].unique()[:MOST_PROFILES], scores["task"].unique()
     with panels(1) as (figure, (axes,)):
         figure.set_size_inches(9, 3.8)
-        marks = {}
+        marks, series = {}, []
         for place, learner in enumerate(learners):
             score, low, high = scores.loc[scores["learner"] == learner, ["score", "low", "high"]].clip(0).to_numpy().T
             at = np.arange(len(tasks)) + 0.7 * ((place + 0.5) / len(learners) - 0.5)
+            series.append(Series(learner, range(len(tasks)), Estimate(score, low, high), place))
             axes.vlines(at, 0, score, color=color(place), alpha=0.25, linewidth=24 / len(learners))
             axes.vlines(at, low, high, color=color(place))
             marks[learner] = axes.plot(at, score, MARKERS[place], color=color(place), markersize=4, clip_on=False)[0]
@@ -56,6 +70,7 @@ def plot_profiles(scores: pd.DataFrame) -> "Plot":
         axes.set(ylabel="score", ylim=(0, 1.02), xlim=(-0.5, len(tasks) - 0.5))
         axes.grid(axis="x", visible=False)
         add_legend(figure, marks)
+    figure.chart = line_chart("task", "score", {"": series}, points=True, ticks=list(tasks))
     return figure
 
 
@@ -64,16 +79,14 @@ def _tasks(results: StudyResults) -> dict[str, dict[str, str]]:
 
 
 def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
-    scoring, (first, *others) = results.manifest["scoring"], scores["learner"].unique()
+    scoring, first = results.manifest["scoring"], scores["learner"].iloc[0]
     best = " ".join(in_words(Estimate(*scores.iloc[0][["score", "low", "high"]]))).strip()
     sentence = f"On {scoring['suite']} (digest {scoring['digest']}), {first} scores {best}."
-    if not others:
-        return [sentence]
-    test = differences.set_index(["task", "learner", "other"]).loc[OVERALL, first, others[0]]
-    gap = " ".join(in_words(Estimate(test["difference"], test["low"], test["high"]))).strip()
-    if test["verdict"] == "better":
-        return [f"{sentence} It beats the next, {others[0]}, by {gap}."]
-    return [f"{sentence} These runs do not separate it from the next, {others[0]}: the gap is {gap}."]
+    behind = differences[(differences["task"] == OVERALL) & (differences["learner"] == first)]
+    return [
+        sentence,
+        *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
+    ]
 
 
 def _tables(scores: pd.DataFrame, html: bool, with_intervals: bool) -> list[tuple[str, str]]:

@@ -33,7 +33,8 @@ def test_a_game_holds_from_the_start_of_its_generation_and_learners_are_not_told
     views = [env.step([0, 0]) for _ in range(3)]
     assert [view.reward[0] for view in views] == [1, 1, 2.5]
     assert [view.cumulative_payoff[0] for view in views] == [3, 6.5, 11.5]
-    assert env.spec.game.tolist() == [[1]] and env.spec.payoff_range == (1, 2.5)
+    assert env.spec.game.tolist() == [[1]] and env.spec.payoff_range == (1, 1)
+    assert [view.payoff_range for view in views] == [(1, 1), (1, 1), (2.5, 2.5)]
 
 
 def test_zealots_are_that_share_of_the_living_and_come_from_the_free():
@@ -98,3 +99,12 @@ def test_a_schedule_reads_back_from_its_text():
 def test_a_bad_schedule_is_refused_before_anything_runs(events, message):
     with pytest.raises(ValueError, match=message):
         coordination_v0.array_env(events=events, **STILL)
+
+
+@pytest.mark.parametrize("learner", ["evolved", "falcon", "collective_q"])
+def test_a_game_to_come_changes_nothing_before_it(learner):
+    world = {"network": "small_world(n=20, k=4)", "n_actions": 3, "max_cycles": 12, "runs": 2}
+    plain, scheduled = (
+        gcl_env.run(learner, events=each, **world) for each in (None, {12: {"game": 8 * np.eye(3) - 4}})
+    )
+    assert np.array_equal(plain.shares[:, :11], scheduled.shares[:, :11])

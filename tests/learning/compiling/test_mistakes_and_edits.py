@@ -12,7 +12,7 @@ from gcl_env.running.runs import Runs, world_class
 
 SMALL = {"network": "small_world(n=12, k=4)", "n_actions": 4, "max_cycles": 3, "runs": 1, "workers": 1}
 SOURCE = """\
-import random
+import math, random
 import numpy as np
 import gcl_env
 
@@ -74,12 +74,20 @@ def test_what_cannot_be_compiled_gets_a_short_message_with_its_line(tmp_path, st
         ("self.q[np.full(1, 10**9)] = 1", IndexError),
         ("self.q[me.played] = 1", TypeError),
         ("self.q[0] = 1 / self.count", ZeroDivisionError),
+        ("self.q[0] = math.log(self.count)", ValueError),
     ],
 )
 def test_an_error_at_run_time_names_the_line_and_the_agent(tmp_path, statement, kind):
     with pytest.raises(kind) as caught:
         gcl_env.run(written(tmp_path, statement), **SMALL)
     assert f"line 15\n    {statement}\nThis was the turn of agent_0" in caught.value.__notes__[0]
+
+
+def test_a_variable_without_a_value_is_an_error_and_not_zero(tmp_path):
+    lines = "for link in me.links:\n            if link.degree > {}: best = 3\n        return best"
+    assert action_of(written(tmp_path, lines.format(0))) == 3
+    with pytest.raises(UnboundLocalError):
+        action_of(written(tmp_path, lines.format(99)))
 
 
 def test_an_edit_takes_effect(tmp_path):

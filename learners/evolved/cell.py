@@ -10,14 +10,14 @@ With x an action's inputs, h its hidden numbers, and c the agent's inputs beside
 The agent plays the action with the most appeal, and moves its worst link if leave · c > 0.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.kernels.arrays import Floats, Ints, at
 from gcl_env.kernels.compiling import inlined, kernel
-from learners.evolved.lanes import WIDTH, clipped, filled, larger, put_row, row, total
-from learners.evolved.senses import CHANCE, Notes, Round, note_choice, sense
+from gcl_env.kernels.pieces import in_pieces
+from learners.evolved.senses import CHANCE, ONE, WIDTH, ZERO, Notes, Round, note_choice, sense
 
 # Where each block of the weights begins. It has a row for each of its inputs, and a column for each of its outputs.
 GATE_BY_ACTION, GATE_BY_HIDDEN, GATE_BY_AGENT, GATE_BY_POOL = 0, 8, 16, 24
@@ -29,62 +29,155 @@ N_ROWS = 83
 
 TIE_BREAK = np.float32(0.01)
 """The weight that chance always has, so that no label is favored whatever the other weights are."""
+SEATS = 80
+"""Agents who are worked on together, so that each loop over them becomes vector instructions."""
 
 
-@kernel
+class Bench(NamedTuple):
+    """Room for the work on some agents who share their weights. The last axis of each array runs over them."""
+
+    agents: Ints
+    inputs: Floats
+    """By action and input. The agent's own inputs come after the last action."""
+    hidden: Floats
+    sums: Floats
+    appeal: Floats
+    choice: Ints
+
+
+ZEROS, HALVES, POOL, SHARED_GATE, SHARED_PROPOSAL, ATTENTION, GATE, PROPOSAL, TERMS, N_SUMS = range(10)
+
+
 def think(seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Ints) -> None:
     """Update every agent, and note its choice. One that saw nobody stays as it is.
 
-    `hidden` has a row for each action of each agent. `weights` holds sets of N_ROWS rows, and `owner` names
-    the set of each agent.
+    `hidden` is by agent and action. `weights` holds sets of N_ROWS rows, and `owner` names the set of each agent.
     """
-    n_actions = notes.actions.shape[1]
-    inputs = np.empty((n_actions + 2, WIDTH), np.float32)
-    _think(seen, notes, hidden, weights, owner, inputs[:-1], inputs[-1:])
+    order = owner.argsort(kind="stable") if len(weights) > 1 else np.arange(len(owner))
+    in_pieces(_think, len(order), len(seen.link_id), seen, notes, hidden, weights, owner, order)
 
 
-@inlined
+@kernel
 def _think(
-    seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Ints, inputs: Floats, pool: Floats
+    seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Ints, order: Ints, first: int, last: int
 ) -> None:
-    n_actions = len(inputs) - 1
-    for agent in range(len(owner)):
-        if not sense(at(agent), seen, notes, inputs):
-            continue
-        first, own = agent * n_actions, weights[at(owner[agent])]
-        pooled = row(hidden, first)
-        for action in range(1, n_actions):
-            pooled = larger(pooled, row(hidden, first + action))
-        put_row(pool, 0, pooled)
-
-        shared_gate = filled(0.5) + _times(inputs, n_actions, own, GATE_BY_AGENT) + _times(pool, 0, own, GATE_BY_POOL)
-        shared_proposal = _times(inputs, n_actions, own, PROPOSAL_BY_AGENT) + _times(pool, 0, own, PROPOSAL_BY_POOL)
-        attention = _times(inputs, n_actions, own, ATTENTION_BY_AGENT) + _times(pool, 0, own, ATTENTION_BY_POOL)
-
-        choice, most_appeal = 0, np.float32(-np.inf)
-        for action in range(n_actions):
-            cell = first + action
-            gate = shared_gate + _times(inputs, action, own, GATE_BY_ACTION) + _times(hidden, cell, own, GATE_BY_HIDDEN)
-            proposal = (
-                shared_proposal
-                + _times(inputs, action, own, PROPOSAL_BY_ACTION)
-                + _times(hidden, cell, own, PROPOSAL_BY_HIDDEN)
-            )
-            old = row(hidden, cell)
-            new = old + clipped(gate, 0, 1) * (clipped(proposal, -1, 1) - old)
-            put_row(hidden, cell, new)
-            appeal = total(row(own, READOUT) * new + attention * row(inputs, action))
-            appeal += TIE_BREAK * inputs[at(action), CHANCE]
-            choice, most_appeal = action if appeal > most_appeal else choice, max(appeal, most_appeal)
-
-        urge = row(own, LEAVE_BY_AGENT) * row(inputs, n_actions) + row(own, LEAVE_BY_POOL) * pooled
-        note_choice(notes.agents[agent], choice, total(urge) > 0)
+    n_actions = hidden.shape[1]
+    seats = max(1, min(SEATS, 2**16 // n_actions))
+    bench = Bench(
+        np.empty(seats, np.uint64),
+        np.empty((n_actions + 1, WIDTH, seats), np.float32),
+        np.empty((n_actions, WIDTH, seats), np.float32),
+        np.zeros((N_SUMS, WIDTH, seats), np.float32),
+        np.empty(seats, np.float32),
+        np.empty(seats, np.int32),
+    )
+    bench.sums[HALVES] = 0.5
+    while first < last:
+        own = weights[owner[order[first]]]
+        first, count = _seat(bench, seen, notes, hidden, owner, order[:last], first)
+        _update(bench, own, count)
+        _choose(bench, own, count, notes, hidden)
 
 
 @inlined
-def _times(table: Floats, index: Any, weights: Floats, block: Any) -> Any:
-    """A row of the table times a block of the weights."""
-    product = filled(table[at(index), 0]) * row(weights, block)
+def _seat(bench: Bench, seen: Round, notes: Notes, hidden: Floats, owner: Ints, order: Ints, first: int) -> Any:
+    """Fill the bench from `order[first:]`. Returns where to go on, and the number of seats taken."""
+    count, place, inputs = at(0), first, bench.inputs
+    for action in range(len(inputs)):
+        for unit in range(WIDTH):
+            for seat in range(len(bench.agents)):
+                inputs[action, unit, seat] = ZERO
+    while place < len(order) and count < len(bench.agents) and owner[order[place]] == owner[order[first]]:
+        agent, place = at(order[place]), place + 1
+        if sense(agent, seen, notes, inputs[:, :, count]):
+            bench.agents[count], count = agent, count + at(1)
+    for action in range(len(bench.hidden)):
+        for seat in range(count):
+            remembered = hidden[bench.agents[seat], action]
+            for unit in range(WIDTH):
+                bench.hidden[action, unit, seat] = remembered[unit]
+    return place, np.int64(count)
+
+
+@inlined
+def _update(bench: Bench, weights: Floats, count: int) -> None:
+    """The first three equations."""
+    sums, of_agent = bench.sums, bench.inputs[-1]
+    pool, gate, proposal = sums[POOL], sums[GATE], sums[PROPOSAL]
+    for unit in range(WIDTH):
+        for seat in range(count):
+            pool[unit, seat] = bench.hidden[0, unit, seat]
+        for action in range(1, len(bench.hidden)):
+            for seat in range(count):
+                pool[unit, seat] = max(pool[unit, seat], bench.hidden[action, unit, seat])
+    _add_products(sums[SHARED_GATE], sums[HALVES], of_agent, pool, weights[GATE_BY_AGENT:], count)
+    _add_products(sums[SHARED_PROPOSAL], sums[ZEROS], of_agent, pool, weights[PROPOSAL_BY_AGENT:], count)
+    _add_products(sums[ATTENTION], sums[ZEROS], of_agent, pool, weights[ATTENTION_BY_AGENT:], count)
+
+    for action in range(len(bench.hidden)):
+        x, h = bench.inputs[action], bench.hidden[action]
+        _add_products(gate, sums[SHARED_GATE], x, h, weights[GATE_BY_ACTION:], count)
+        _add_products(proposal, sums[SHARED_PROPOSAL], x, h, weights[PROPOSAL_BY_ACTION:], count)
+        for unit in range(WIDTH):
+            for seat in range(count):
+                opening, aim = min(max(gate[unit, seat], ZERO), ONE), min(max(proposal[unit, seat], -ONE), ONE)
+                h[unit, seat] += opening * (aim - h[unit, seat])
+
+
+@inlined
+def _choose(bench: Bench, weights: Floats, count: int, notes: Notes, hidden: Floats) -> None:
+    """Note each agent's most appealing action and whether it leaves a link, and give it its hidden numbers back."""
+    terms, attention, pool = bench.sums[TERMS], bench.sums[ATTENTION], bench.sums[POOL]
+    for seat in range(count):
+        bench.appeal[seat], bench.choice[seat] = -np.inf, 0
+    for action in range(len(bench.hidden)):
+        x, h = bench.inputs[action], bench.hidden[action]
+        for unit in range(WIDTH):
+            readout = weights[READOUT, unit]
+            for seat in range(count):
+                terms[unit, seat] = readout * h[unit, seat] + attention[unit, seat] * x[unit, seat]
+        for seat in range(count):
+            appeal, most = _total(terms, seat) + TIE_BREAK * x[CHANCE, seat], bench.appeal[seat]
+            bench.choice[seat] += np.int32((action - bench.choice[seat]) * (appeal > most))
+            bench.appeal[seat] = max(appeal, most)
+
+    for unit in range(WIDTH):
+        by_agent, by_pool = weights[LEAVE_BY_AGENT, unit], weights[LEAVE_BY_POOL, unit]
+        for seat in range(count):
+            terms[unit, seat] = by_agent * bench.inputs[-1, unit, seat] + by_pool * pool[unit, seat]
+    for seat in range(count):
+        agent = bench.agents[seat]
+        note_choice(notes.agents[agent], bench.choice[seat], _total(terms, seat) > 0)
+        for action in range(len(bench.hidden)):
+            for unit in range(WIDTH):
+                hidden[agent, action, unit] = bench.hidden[action, unit, seat]
+
+
+@inlined
+def _add_products(result: Floats, base: Floats, one: Floats, other: Floats, weights: Floats, count: int) -> None:
+    """result = base + one · (the first block of `weights`) + other · (the second)."""
+    for unit in range(WIDTH):
+        for_one, for_other = _column(weights, 0, unit), _column(weights, WIDTH, unit)
+        for seat in range(count):
+            result[unit, seat] = base[unit, seat] + _dot(one, seat, for_one) + _dot(other, seat, for_other)
+
+
+@inlined
+def _column(weights: Floats, first: int, unit: int) -> Any:
+    """As a tuple, which stays in registers."""
+    w = weights[first:, unit]
+    return w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
+
+
+@inlined
+def _dot(table: Floats, seat: int, column: Any) -> Any:
+    product = table[0, seat] * column[0]
     for place in range(1, WIDTH):
-        product = product + filled(table[at(index), at(place)]) * row(weights, block + place)
+        product += table[place, seat] * column[place]
     return product
+
+
+@inlined
+def _total(terms: Floats, seat: int) -> Any:
+    t = terms[:, seat]
+    return ((t[0] + t[4]) + (t[2] + t[6])) + ((t[1] + t[5]) + (t[3] + t[7]))

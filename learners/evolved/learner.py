@@ -13,8 +13,7 @@ from gcl_env.core.memory import MAX_TABLE_CELLS, AgentMemory, LinkMemory, Memory
 from gcl_env.kernels.arrays import NONE, Ints, Keys
 from learners.base import Rule
 from learners.evolved.cell import N_ROWS, think
-from learners.evolved.lanes import WIDTH
-from learners.evolved.senses import ACTION_NOTES, AGENT_NOTES, LINK_NOTES, Notes, Round
+from learners.evolved.senses import ACTION_NOTES, AGENT_NOTES, LINK_NOTES, WIDTH, Notes, Round
 from learners.evolved.weights import ACCEPTED, Weights, read_weights
 
 
@@ -64,7 +63,7 @@ class _Mind:
 
     def hear(self, view: SocietyView, weights: Weights, keys: Keys) -> None:
         notes = Notes(self.agents.of(view), self.actions.of(view), self.links.of(view))
-        hidden, sets = self.hidden.of(view).reshape(-1, WIDTH), weights.numbers.reshape(-1, N_ROWS, WIDTH)
+        hidden, sets = self.hidden.of(view), weights.numbers.reshape(-1, N_ROWS, WIDTH)
         think(_last_round(view, keys), notes, hidden, sets, owner=view.run * np.int32(len(sets) > 1))
 
 

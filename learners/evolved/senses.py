@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from gcl_env.chance import scrambled
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import inlined
-from learners.evolved.lanes import filled, put_row
 
+WIDTH = 8
+"""The number of inputs of each kind, and of each action's hidden numbers."""
 ACTION_INPUTS = "chosen", "novelty", "custom", "arrivals", "converts", "regret", "reply", "chance"
 CHOSEN, NOVELTY, CUSTOM, ARRIVALS, CONVERTS, REGRET, REPLY, CHANCE = range(8)
 AGENT_INPUTS = "constant", "pay", "mismatch_pay", "agreement", "slips", "clock", "solitude", "in_pairs"
@@ -61,10 +62,8 @@ class Notes(NamedTuple):
 
 @inlined
 def sense(agent: Any, seen: Round, notes: Notes, inputs: Floats) -> bool:
-    """Fill a row of `inputs` for each action, and the last for the agent. Says whether it saw anybody."""
+    """Fill a row of zeros in `inputs` for each action, and the last for the agent. Says whether it saw anybody."""
     own, me = at(len(inputs) - 1), notes.agents[agent]
-    for action in range(own):
-        put_row(inputs, action, filled(0))
     heard, weights, slips = _watch_neighbors(agent, seen, notes.links, inputs)
     if heard == 0:
         return False

@@ -14,8 +14,7 @@ from gcl_env.config.options import as_text
 from gcl_env.config.paths import user_path
 from gcl_env.kernels.arrays import Floats
 from learners.evolved.cell import ATTENTION_BY_AGENT, N_ROWS
-from learners.evolved.lanes import WIDTH
-from learners.evolved.senses import AGENT_INPUTS
+from learners.evolved.senses import AGENT_INPUTS, WIDTH
 
 N_WEIGHTS = N_ROWS * WIDTH
 MAX_WEIGHT = 1e6

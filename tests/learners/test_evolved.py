@@ -31,7 +31,7 @@ def test_the_cell_follows_its_equations():
     notes = senses.Notes(
         np.zeros(1, senses.AGENT_NOTES), np.zeros((1, 3), senses.ACTION_NOTES), np.zeros(2, senses.LINK_NOTES)
     )
-    cell.think(seen, notes, hidden, weights[None], np.zeros(1, np.int32))
+    cell.think(seen, notes, hidden[None], weights[None], np.zeros(1, np.int32))
 
     # The match on action 1 paid 0.75 of the range and the mismatch 0. Untried matches are taken to pay 1.
     x = np.array([[0, 0, 0, 0, 0, 0, 0, 0], [1, 0, 0.25, 0, 0, 2, 0.75, 0], [0, 0, 0.25, 0, 0, 0, 1, 0]])

@@ -5,18 +5,21 @@ import hashlib
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
-from numba.extending import is_jitted
+from numba.extending import overload
 
 from gcl_env.kernels.cache import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# No kernel is called from C, and that wrapper takes time to compile.
+_FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -30,12 +33,23 @@ def inlined(function: Function) -> Function:
     That makes it the place for inner loops over named tuples, whose arrays Numba would otherwise count at each use.
     """
     # `_nrt` is private to Numba, but FALCON takes twice as long without it.
-    return _compiled(function, forceinline=True, _nrt=False)
+    alone = _compiled(function, _nrt=False)
+    if alone is function:
+        return function
+
+    @wraps(function)
+    def helper(*arguments: Any) -> Any:
+        return alone(*arguments)
+
+    # Kernels call it as an overload, which spares compiling an entry for Python that few helpers need.
+    options = {"forceinline": True, "_nrt": False, **_FLAGS}
+    overload(helper, jit_options=options, strict=False)(lambda *arguments, **named: function)
+    helper.py_func = function  # type: ignore[attr-defined]
+    return helper  # type: ignore[return-value]
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
-    flags["no_cfunc_wrapper"] = True  # No kernel is called from C, and the wrapper takes time to compile.
-    flags |= {"nogil": True, "error_model": "numpy"}
+    flags |= _FLAGS
     try:
         compiled = _cached(function, flags)
     except (RuntimeError, OSError):  # No folder can be written to, or the function has no source file.
@@ -63,11 +77,15 @@ def _borrowed(namespace: dict[str, Any]) -> set[bytes]:
     tuples = {name: kind for name, kind in namespace.items() if isinstance(kind, type) and issubclass(kind, tuple)}
     constants |= {name: getattr(kind, "_fields", 0) for name, kind in tuples.items()}
     found = {f"{name}={value}".encode() for name, value in constants.items()}
-    lenders = {value.__module__: value.py_func for value in namespace.values() if is_jitted(value)}
+    lenders = {value.__module__: value.py_func for value in namespace.values() if _is_compiled(value)}
     for function in lenders.values():
         if function.__globals__ is not namespace:
             found |= {_source(function.__code__.co_filename), *_borrowed(function.__globals__)}
     return found
+
+
+def _is_compiled(value: Any) -> bool:
+    return callable(value) and isinstance(getattr(value, "py_func", None), FunctionType)
 
 
 @cache

@@ -18,7 +18,8 @@ from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.slots import Batch, one_per_slot
 from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.config.seeds import checked_seed, stream_key
-from gcl_env.kernels.arrays import Bools, Floats, Ints
+from gcl_env.kernels.arrays import Bools, Floats, Ints, at
+from gcl_env.kernels.compiling import kernel
 
 
 class WaitEnded(dict[str, Any]):
@@ -111,7 +112,9 @@ class SlotVecEnv(VecEnv):
         dones[filled] = True
         for slot, nothing in zip(filled.tolist(), np.zeros_like(observations[: len(filled)]), strict=True):
             infos[slot] = WaitEnded(self._no_measures, terminal_observation=nothing)
-        return observations.take(self._seated, axis=0), rewards, dones, infos
+        shown = np.zeros(observations.shape, observations.dtype)
+        _copy_to_seats(shown, observations, self.slots, self._active)
+        return shown, rewards, dones, infos
 
     def state(self) -> Floats:
         """A row of global knowledge for each society."""
@@ -167,3 +170,12 @@ class SlotVecEnv(VecEnv):
 
     def _count(self, indices: Any) -> int:
         return len(list(self._get_indices(indices)))
+
+
+@kernel
+def _copy_to_seats(shown: Floats, observations: Floats, seats: Ints, is_active: Bools) -> None:
+    """Most slots are empty in a society that grows, and their rows are zeros already."""
+    for slot in range(len(seats)):
+        if is_active[slot]:
+            for column in range(observations.shape[1]):
+                shown[at(seats[slot]), column] = observations[slot, column]

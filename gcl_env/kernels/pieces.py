@@ -1,4 +1,4 @@
-"""Large jobs for a kernel, cut into pieces that fit the cache and that idle cores can share.
+"""Large jobs for a kernel, cut into pieces that idle cores can share.
 
 Each piece writes only the entries of its own agents or links, and draws from their keys. So no result depends on where
 the cuts fall, or on who works on which piece.
@@ -37,7 +37,7 @@ def on_cores(cores: int) -> Iterator[None]:
 
 def in_pieces(kernel: Callable[..., None], count: int, n_links: int, *arguments: Any) -> None:
     """Call `kernel(*arguments, first, last)` on ranges that cover `range(count)`. `n_links` measures the whole job."""
-    if n_links < 2 * PIECE_LINKS or count < 2:
+    if n_links < 2 * PIECE_LINKS or count < 2 or not _CREW.n_helpers:
         return kernel(*arguments, 0, count)
     n_pieces = min(count, n_links // PIECE_LINKS)
     waiting = deque(pairwise(count * piece // n_pieces for piece in range(n_pieces + 1)))

@@ -34,6 +34,20 @@ def test_two_cores_work_at_once_and_a_helpers_error_is_raised():
         in_pieces(meet, 10, 2 * pieces.PIECE_LINKS)
 
 
+@gcl_env.compiled
+class Trusting:
+    trust = gcl_env.per_link(0.0)
+
+    def act(self, me):
+        if self.rng.random() < 0.2:
+            return self.rng.integers(me.n_actions)
+        return max(me.links, key=lambda link: self.trust[link]).behavior
+
+    def learn(self, me):
+        for link in me.links:
+            self.trust[link] += link.reward
+
+
 @pytest.mark.parametrize(
     ("learner", "options"),
     [
@@ -44,6 +58,7 @@ def test_two_cores_work_at_once_and_a_helpers_error_is_raised():
         ("collective_q", {"imitation": "proportional", "encounters": "pairs"}),
         ("collective_q", {"network": "random(n=80, p=0.02)"}),
         ("evolved", {"death_rate": 0.01}),
+        (Trusting, {}),
     ],
 )
 def test_pieces_change_no_result(learner, options, monkeypatch):

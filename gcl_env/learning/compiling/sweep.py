@@ -12,6 +12,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError
 from gcl_env.kernels.arrays import NONE, Ints
+from gcl_env.kernels.pieces import in_pieces
 from gcl_env.learning.compiling.facts import Facts
 from gcl_env.learning.compiling.semantics import CLOSING, OPENING
 from gcl_env.learning.compiling.sources import CompileError
@@ -19,10 +20,10 @@ from gcl_env.learning.compiling.unit import Unit, jitted
 
 _WHERE = np.dtype([("row", np.int64), ("line", np.int64)])
 _SWEEP = """
-def sweep(agents, wheres, link_table, scratch, choices, {parameters}):
+def sweep(first_row, last_row, agents, wheres, link_table, scratch, choices, {parameters}):
     where, link_records = wheres[0], numba.carray(pointer(link_table.ctypes.data, link_table), len(link_table))
     all_links = numba.carray(pointer(scratch.ctypes.data, Link({zeros})), len(scratch))
-    for row in range(np.uint64(len(agents))):
+    for row in range(np.uint64(first_row), np.uint64(last_row)):
         if {is_skipped}:
             continue
         first = np.uint64(offsets[row])
@@ -73,17 +74,21 @@ class Sweep:
 
     def __call__(self, agents: Any, link_table: Any, view: Any) -> Ints:
         """For `act`, the agents' actions and their second parts as two rows."""
-        scratch = np.empty((view.degree.max(initial=0) if self.has_links else 0, self.link_words), np.int64)
-        where, choices = np.array([(NONE, NONE)], _WHERE), np.empty((2, len(agents)), np.int64)
-        read = [attrgetter(name)(view) for name in self.read]
-        try:
-            self.kernel(agents, where, link_table, scratch, choices, *read)
-        except Exception as error:
-            row, line = where[0].item()
-            if row == NONE:
-                raise self._explained(error) from None
-            error.add_note(f"{self.unit.lines[line]}\nThis was the turn of {view.name_of(row)}.")
-            raise
+        choices, read = np.empty((2, len(agents)), np.int64), [attrgetter(name)(view) for name in self.read]
+        most_links = view.degree.max(initial=0) if self.has_links else 0
+
+        def take_turns(first: int, last: int) -> None:
+            where, scratch = np.array([(NONE, NONE)], _WHERE), np.empty((most_links, self.link_words), np.int64)
+            try:
+                self.kernel(first, last, agents, where, link_table, scratch, choices, *read)
+            except Exception as error:
+                row, line = where[0].item()
+                if row == NONE:
+                    raise self._explained(error) from None
+                error.add_note(f"{self.unit.lines[line]}\nThis was the turn of {view.name_of(row)}.")
+                raise
+
+        in_pieces(take_turns, len(agents), view.n_links)
         return choices
 
     def _explained(self, error: Exception) -> CompileError:

@@ -77,7 +77,7 @@ def gathered_columns(table: Floats, indices: Ints) -> Floats:
 
 
 @kernel
-def along_links(first_values: Ints, offsets: Ints, step: int) -> Ints:
+def along_links(first_values: Ints, offsets: Ints, step: Any) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
     per_link = np.empty(offsets[-1] - offsets[0] + STRIDE, first_values.dtype)
     for agent in range(len(offsets) - 1):

@@ -42,7 +42,7 @@ def inlined(function: Function) -> Function:
         return alone(*arguments)
 
     # Kernels call it as an overload, which spares compiling an entry for Python that few helpers need.
-    options = {"forceinline": True, "_nrt": False, **_FLAGS}
+    options: Any = {"forceinline": True, "_nrt": False, **_FLAGS}
     overload(helper, jit_options=options, strict=False)(lambda *arguments, **named: function)
     helper.py_func = function  # type: ignore[attr-defined]
     return helper  # type: ignore[return-value]

@@ -110,14 +110,18 @@ def _update(bench: Bench, weights: Floats, count: int) -> None:
         for action in range(1, len(bench.hidden)):
             for seat in range(count):
                 pool[unit, seat] = max(pool[unit, seat], bench.hidden[action, unit, seat])
-    _add_products(sums[SHARED_GATE], sums[HALVES], of_agent, pool, weights[GATE_BY_AGENT:], count)
-    _add_products(sums[SHARED_PROPOSAL], sums[ZEROS], of_agent, pool, weights[PROPOSAL_BY_AGENT:], count)
-    _add_products(sums[ATTENTION], sums[ZEROS], of_agent, pool, weights[ATTENTION_BY_AGENT:], count)
+    _add_products(sums[SHARED_GATE], sums[HALVES], (of_agent, pool), weights, (GATE_BY_AGENT, GATE_BY_POOL), count)
+    _add_products(
+        sums[SHARED_PROPOSAL], sums[ZEROS], (of_agent, pool), weights, (PROPOSAL_BY_AGENT, PROPOSAL_BY_POOL), count
+    )
+    _add_products(
+        sums[ATTENTION], sums[ZEROS], (of_agent, pool), weights, (ATTENTION_BY_AGENT, ATTENTION_BY_POOL), count
+    )
 
     for action in range(len(bench.hidden)):
         x, h = bench.inputs[action], bench.hidden[action]
-        _add_products(gate, sums[SHARED_GATE], x, h, weights[GATE_BY_ACTION:], count)
-        _add_products(proposal, sums[SHARED_PROPOSAL], x, h, weights[PROPOSAL_BY_ACTION:], count)
+        _add_products(gate, sums[SHARED_GATE], (x, h), weights, (GATE_BY_ACTION, GATE_BY_HIDDEN), count)
+        _add_products(proposal, sums[SHARED_PROPOSAL], (x, h), weights, (PROPOSAL_BY_ACTION, PROPOSAL_BY_HIDDEN), count)
         for unit in range(WIDTH):
             for seat in range(count):
                 opening, aim = min(max(gate[unit, seat], ZERO), ONE), min(max(proposal[unit, seat], -ONE), ONE)
@@ -154,12 +158,12 @@ def _choose(bench: Bench, weights: Floats, count: int, notes: Notes, hidden: Flo
 
 
 @inlined
-def _add_products(result: Floats, base: Floats, one: Floats, other: Floats, weights: Floats, count: int) -> None:
-    """result = base + one · (the first block of `weights`) + other · (the second)."""
+def _add_products(result: Floats, base: Floats, tables: Any, weights: Floats, blocks: Any, count: int) -> None:
+    """The base, plus each of two tables times its block of the weights."""
     for unit in range(WIDTH):
-        for_one, for_other = _column(weights, 0, unit), _column(weights, WIDTH, unit)
+        one, other = _column(weights, blocks[0], unit), _column(weights, blocks[1], unit)
         for seat in range(count):
-            result[unit, seat] = base[unit, seat] + _dot(one, seat, for_one) + _dot(other, seat, for_other)
+            result[unit, seat] = base[unit, seat] + _dot(tables[0], seat, one) + _dot(tables[1], seat, other)
 
 
 @inlined

@@ -139,10 +139,16 @@ def _against_itself() -> Iterator[Row]:
         yield _row(f"two workers: {runs:,} runs of {work}", "one worker", two, one, "runs/s")
     yield _two_programs()
 
-    def nanoseconds(edges: int) -> float:
-        network = NETWORKS(paper_graph.__wrapped__(edges // 6))  # Converted here, which is not timed.
-        return 1e9 / timed_runs("collective_q", 1, network=network, **STILL)[0] / (100 * edges)
+    # Converted here, which is not timed.
+    small, large = (NETWORKS(paper_graph.__wrapped__(edges // 6)) for edges in (100_000, 1_000_000))
+    for work, options in ("no births", STILL), ("with births", {"max_edges": 2_000_000}):
+        one, two = (timed_runs("collective_q", 1, 2, network=large, workers=n, **options)[0] for n in (1, 2))
+        yield _row(f"two cores: one run of a million edges, {work}", "one core", two, one, "runs/s")
 
-    large, small = nanoseconds(1_000_000), nanoseconds(100_000)
-    times = f"{figure(large)} ns", f"{figure(small)} ns", f"**{figure(large / small)}×**"
-    yield ["time per link and generation, a million links", "100,000 links", *times]
+    def nanoseconds(network: Any) -> float:
+        rate = timed_runs("collective_q", 1, 2, network=network, workers=1, **STILL)[0]
+        return 1e9 / rate / (100 * network.expected_size[1])
+
+    more, fewer = nanoseconds(large), nanoseconds(small)
+    times = f"{figure(more)} ns", f"{figure(fewer)} ns", f"**{figure(more / fewer)}×**"
+    yield ["time per edge and generation on one core, a million edges", "100,000 edges", *times]

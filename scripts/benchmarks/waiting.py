@@ -22,8 +22,12 @@ def waiting() -> Section:
             ("`gcl-env reproduce`", [*COMMAND, "reproduce"], 3, {}),
             ("`gcl-env compare` of two learners on the `norms` suite, with its report",
              [*COMMAND, "compare", "collective_q", "local_majority", "--suite", "norms"], 2, {}),
+            ("`gcl-env compare naming_game --suite learning-v0`, with its report",
+             [*COMMAND, "compare", "naming_game", "--suite", "learning-v0"], 1, {}),
+            ("`gcl-env evolve --steps 10`", [*COMMAND, "evolve", "--steps", "10", "--out", "weights.json"], 1, {}),
+            ("`gcl-env reproduce minefield`", [*COMMAND, "reproduce", "minefield"], 1, {}),
             ("`gcl-env watch`, as a GIF", [*COMMAND, "watch", "--out", "replay.gif"], 2, {}),
-            ("one run that draws and plays a million links", [*COMMAND, "run", *MILLION_LINKS], 1, {}),
+            ("one run that draws and plays a million edges", [*COMMAND, "run", *MILLION_LINKS], 1, {}),
             ("a comparison of 100,000 runs of 25 agents", [*COMMAND, *MANY_RUNS], 1, {}),
         ]  # fmt: skip
         rows = []

@@ -66,7 +66,7 @@ def write_report(
     """
     everything, folder = {**(leading or {}), **figures}, comparison.folder / "figures"
     shown = {name: _saved(name, caption, figure, folder) for name, (caption, figure) in everything.items()}
-    data = {
+    data: dict[str, Any] = {
         "charts": {name: each["chart"] for name, each in shown.items()},
         "scenarios": glossary.scenarios_in_words(comparison),
         "measures": glossary.measures_in_words(comparison),

@@ -1,7 +1,7 @@
 """Scores on a suite, in words, in tables and in a picture."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -74,7 +74,7 @@ def plot_profiles(scores: pd.DataFrame) -> "Plot":
     return figure
 
 
-def _tasks(results: StudyResults) -> dict[str, dict[str, str]]:
+def _tasks(results: StudyResults) -> dict[str, dict[str, Any]]:
     return results.manifest["scoring"]["tasks"]
 
 

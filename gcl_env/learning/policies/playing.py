@@ -91,7 +91,8 @@ class _Run:
         return (running <= self.rng.random((len(logits), 1)) * running[:, -1:]).sum(axis=1)
 
     def _ask(self, observations: Floats, state: Any) -> tuple[Any, Any]:
-        return self.policy.evaluate(observations.reshape(-1, *self.spec.observation_space.shape), state, self.rng)
+        shaped = observations.reshape(-1, *self.spec.observation_space.shape)
+        return self.policy.evaluate(shaped, state, self.rng, self.spec)
 
     def _state_of(self, ids: Ints) -> Any:
         order = self.ids.argsort(kind="stable")

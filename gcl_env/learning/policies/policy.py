@@ -16,6 +16,8 @@ from gcl_env.config.paths import user_path
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import StaysInProcess
 
+EXTRAS = "rng", "spec"
+
 
 class Policy:
     """A Stable-Baselines3 model or its saved file, a torch module or a function, as a learner that never learns.
@@ -23,7 +25,7 @@ class Policy:
     A module or function gets the observations of a run's agents as rows, and returns an action for each, or a row of
     logits or probabilities. From those an action is drawn, or the likeliest is taken if `deterministic`. A recurrent
     one also takes a state, which is None for new agents, and returns `(output, state)`. That is told from its
-    signature, unless `recurrent` says otherwise.
+    signature, unless `recurrent` says otherwise. If it names `rng` or `spec`, it gets the run's.
 
     The model is never copied. A function also stays in this process, so it may use a live client.
     """
@@ -47,20 +49,21 @@ class Policy:
         self.function = model
         self.is_network = isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ()))
         parameters = _parameters(model.forward if self.is_network else model)
-        self._takes_rng = "rng" in parameters
+        self._wanted = [name for name in EXTRAS if name in parameters]
         self.takes_state = (self._is_sb3 or _takes_state(parameters)) if recurrent is None else recurrent
 
     @property
     def draws_globally(self) -> bool:
         return self._is_sb3 and not self.deterministic
 
-    def evaluate(self, observations: Any, state: Any, rng: np.random.Generator) -> tuple[Any, Any]:
+    def evaluate(self, observations: Any, state: Any, rng: np.random.Generator, spec: Any) -> tuple[Any, Any]:
         """The model's output for some agents, and their next state or None."""
         if self._is_sb3:
             observations = self._normalizer.normalize_obs(observations) if self._normalizer else observations
             return self.function.predict(observations, state, deterministic=self.deterministic)
         with _evaluating(self.function) if self.is_network else _as_it_is() as convert:
-            states, extras = [state] if self.takes_state else [], {"rng": rng} if self._takes_rng else {}
+            states, offered = [state] if self.takes_state else [], {"rng": rng, "spec": spec}
+            extras = {name: offered[name] for name in self._wanted}
             output = self.function(convert(observations), *states, **extras)
             if isinstance(output, tuple):  # What else follows the output, such as a critic's values, is of no use.
                 output, state = output[0], output[1] if self.takes_state and len(output) == 2 else None
@@ -124,7 +127,8 @@ def _parameters(function: Any) -> dict[str, inspect.Parameter]:
 
 
 def _takes_state(parameters: dict[str, inspect.Parameter]) -> bool:
-    by_place = [each for each in parameters.values() if each.kind <= each.POSITIONAL_OR_KEYWORD and each.name != "rng"]
+    own = [each for name, each in parameters.items() if name not in EXTRAS]
+    by_place = [each for each in own if each.kind <= each.POSITIONAL_OR_KEYWORD]
     return len(by_place) > 1 and (by_place[1].default is None or by_place[1].default is inspect.Parameter.empty)
 
 

@@ -2,6 +2,7 @@
 
 python scripts/scoreboard.py scores            every built-in learner on learning-v0
 python scripts/scoreboard.py held-out          the same on learning-test-v0
+python scripts/scoreboard.py ppo               train PPO, and score it on both suites (needs torch)
 python scripts/scoreboard.py ablations         evolved without each of its inputs, and without memory
 python scripts/scoreboard.py elsewhere         evolved in worlds of neither suite
 python scripts/scoreboard.py replay            evolved beside cascade
@@ -19,12 +20,14 @@ from tabulate import tabulate
 import gcl_env
 from gcl_env.config.errors import InputError
 from gcl_env.learning.loading import load_registered, registered
+from gcl_env.stats.trainings import blocks
 from gcl_env.suites.learning import STILL
 from gcl_env.suites.suite import SUITES
 from learners.evolved import Evolved, cell
 from learners.evolved.senses import ACTION_INPUTS, AGENT_INPUTS
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+PICTURED = [*SUITES["learning-v0"].rivals, "fictitious_play"]
 ELSEWHERE: dict[str, tuple[str, dict[str, Any]]] = {
     "the paper's world": ("mean_consensus", {"reproduction": True, "imitation": "all_neighbors"}),
     "30 × 30 torus": ("mean_consensus", {"network": "lattice(side=30)", "n_actions": 5}),
@@ -68,6 +71,37 @@ def scoreboard(suite: str, **sampling: Any) -> Any:
     return board
 
 
+def ppo(steps: int, trainings: int, models: Path | None, **sampling: Any) -> pd.DataFrame:
+    """Print the rows of both suites, and return the scores on learning-v0. Training k has the seed k."""
+    from suite_ppo import trained
+
+    methods = {
+        name: [trained(recurrent, seed, steps, models) for seed in range(trainings)]
+        for name, recurrent in [("recurrent PPO", True), ("feed-forward PPO", False)]
+    }
+    boards = {suite: gcl_env.compare(methods, suite=suite, baseline=False, **sampling) for suite in SUITES}
+    for suite, board in boards.items():
+        print(f"On {suite}:", end="\n\n")
+        show_scores(board.scores)
+        rows = [[name, *(range_over(trainings, each[name]) for each in board.run_scores.values())] for name in methods]
+        show(rows, ["worst and best training", *board.run_scores])
+    return boards["learning-v0"].scores
+
+
+def range_over(trainings: int, scores: np.ndarray) -> str:
+    means = [scores[block].mean() for block in blocks(len(scores), trainings)]
+    return f"{min(means):z.2f} to {max(means):z.2f}"
+
+
+def picture(*tables: pd.DataFrame) -> None:
+    from gcl_env.studies.reporting.scores import plot_profiles
+
+    scores = pd.concat(tables)
+    overall = scores[scores["task"] == "overall"].sort_values("score", ascending=False)
+    ranked = pd.concat(scores[scores["learner"] == learner] for learner in overall["learner"])
+    (IMAGES / "scoreboard.png").write_bytes(plot_profiles(ranked).to_bytes("png", 110))
+
+
 def ablated() -> Iterator[tuple[str, Any]]:
     """An input is removed by zeroing all weights that it has."""
     whole = np.array(Evolved().weights).reshape(cell.N_ROWS, -1)
@@ -102,16 +136,20 @@ def elsewhere(**sampling: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=["scores", "held-out", "ablations", "elsewhere", "replay"])
+    parser.add_argument("parts", nargs="+", choices=["scores", "held-out", "ppo", "ablations", "elsewhere", "replay"])
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--steps", type=int, default=7_000_000, help="agent-steps in each training of PPO")
+    parser.add_argument("--trainings", type=int, default=5, help="of each kind of PPO; they share the runs")
+    parser.add_argument("--models", type=Path, help="a folder in which PPO's weights are kept, and found again")
     parts = (sampling := vars(parser.parse_args())).pop("parts")
+    training = {key: sampling.pop(key) for key in ("steps", "trainings", "models")}
+    if "ppo" in parts and not 1 <= training["trainings"] <= sampling["runs"]:
+        parser.error("--trainings must be from 1 to --runs")
+    of_ppo = [ppo(**training, **sampling)] if "ppo" in parts else []
     if "scores" in parts:
-        from gcl_env.studies.reporting.scores import plot_profiles
-
         scores = scoreboard("learning-v0", **sampling).scores
-        figure = plot_profiles(scores[scores["learner"].isin([*SUITES["learning-v0"].rivals, "fictitious_play"])])
-        (IMAGES / "scoreboard.png").write_bytes(figure.to_bytes("png", 110))
+        picture(scores[scores["learner"].isin(PICTURED)], *of_ppo)
     if "held-out" in parts:
         scoreboard("learning-test-v0", **sampling)
     if "ablations" in parts:

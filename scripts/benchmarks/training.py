@@ -44,7 +44,7 @@ def training() -> Section:
     method = f"""{SOCIETIES} societies of the default world take random actions on one core, and every step makes its
 observations. Rates count the steps of living agents only, by CPU time, in the best of {TRIES} episodes. Ours include
 their resets, and MAgent2's does not. The training is one update of SB3's PPO with `LivingRolloutBuffer`, on 8
-societies, with the settings of `scripts/examples/sb3_ppo.py`."""
+societies, with its default network and four epochs."""
     return Section("Training", method, ["path", "million agent-steps/s", "ratio"], rows)
 
 

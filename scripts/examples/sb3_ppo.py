@@ -23,9 +23,11 @@ BASELINES = ["local_majority", "cascade", "collective_q", "follower"]
 def make_model(seed: int, **options: Any) -> PPO:
     env = coordination_v0.sb3_env(private_labels=True, reward="mean", **options)
     # SB3's defaults suit a handful of slots. With hundreds, one episode is plenty for an update.
+    # The policy is linear. With SB3's two hidden layers, most seeds stall at a low consensus.
     return PPO(
         "MlpPolicy", env, n_steps=env.society.max_cycles, batch_size=env.num_envs * 2, n_epochs=4,
-        learning_rate=3e-3, gamma=0.5, seed=seed, rollout_buffer_class=LivingRolloutBuffer,
+        learning_rate=0.03, gamma=0.5, seed=seed, rollout_buffer_class=LivingRolloutBuffer,
+        policy_kwargs={"net_arch": {"pi": [], "vf": [64]}},
     )  # fmt: skip
 
 

@@ -13,6 +13,8 @@ from itertools import pairwise
 from typing import Any
 
 PIECE_LINKS = 60_000
+FEWEST_PIECES = 5
+"""With fewer, waking another core costs about what it saves."""
 
 
 class _Crew(threading.local):
@@ -37,7 +39,7 @@ def on_cores(cores: int) -> Iterator[None]:
 
 def in_pieces(kernel: Callable[..., None], count: int, n_links: int, *arguments: Any) -> None:
     """Call `kernel(*arguments, first, last)` on ranges that cover `range(count)`. `n_links` measures the whole job."""
-    if n_links < 2 * PIECE_LINKS or count < 2 or not _CREW.n_helpers:
+    if n_links < FEWEST_PIECES * PIECE_LINKS or count < 2 or not _CREW.n_helpers:
         return kernel(*arguments, 0, count)
     n_pieces = min(count, n_links // PIECE_LINKS)
     waiting = deque(pairwise(count * piece // n_pieces for piece in range(n_pieces + 1)))

@@ -31,7 +31,7 @@ def test_two_cores_work_at_once_and_a_helpers_error_is_raised():
             raise ValueError("the helper failed")
 
     with on_cores(2), pytest.raises(ValueError, match="the helper failed"):
-        in_pieces(meet, 10, 2 * pieces.PIECE_LINKS)
+        in_pieces(meet, 2, 9 * pieces.PIECE_LINKS)
 
 
 @gcl_env.compiled

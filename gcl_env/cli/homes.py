@@ -1,4 +1,4 @@
-"""Where an option belongs, for the error that a world or an env gives when it is handed one of another's."""
+"""Where an option belongs, for the error that a world, an env or a learner gives when it is handed one of another's."""
 
 import inspect
 from collections.abc import Iterator
@@ -20,7 +20,14 @@ _IN_AN_ENV = {
 
 
 def home_of(owner: str, name: str) -> str | None:
-    return next(_homes(owner, name), None) if owner in WORLDS else None
+    if owner in WORLDS:
+        return next(_homes(owner, name), None)
+    learner = dict(built_in_learners()).get(owner)
+    if learner and any(
+        name in world_class(world).options for world in WORLDS if world in getattr(learner, "envs", WORLDS)
+    ):
+        return f'it belongs to the world, as in gcl_env.run("{owner}", {name}=...)'
+    return None
 
 
 def _homes(world: str, name: str) -> Iterator[str]:

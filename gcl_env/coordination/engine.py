@@ -83,7 +83,7 @@ class CoordinationEngine(Engine):
         played, state = state, state.copy()
 
         state.done = state.generation >= self.max_cycles
-        if not state.done:
+        if self.spec.has_turnover and not state.done:
             state = apply(state, state.params.rewiring.change(state, wishes, chance))
             state = apply(state, deaths(state, self.world.successor, chance))
             state.done = state.n_agents == 0

@@ -1,6 +1,7 @@
 """Each example runs briefly, and learns."""
 
 import runpy
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +54,10 @@ def test_skrl():
     assert example("skrl_ippo", "skrl")["main"](episodes=15, seed=0) > 0  # Random play earns -1/3.
 
 
-def test_benchmarl():
-    assert example("benchmarl_ippo", "benchmarl")["main"](updates=10, seed=0) > 0.2
+def test_benchmarl(monkeypatch):
+    pytest.importorskip("benchmarl")
+    monkeypatch.syspath_prepend(EXAMPLES)  # BenchMARL pickles the task, whose module it must be able to import.
+    assert import_module("benchmarl_ippo").main(updates=10, seed=0) > 0.2
 
 
 def test_agilerl():

@@ -82,3 +82,8 @@ def test_the_array_api_gives_the_state_of_each_run(world, options):
     many.step(np.zeros(many.reset([4, 5]).n_agents, int))
     one.reset(seed=5), one.step(dict.fromkeys(one.agents, 0))
     assert_array_equal(copy.deepcopy(many).state()[1], one.state())
+
+
+def test_a_worlds_option_given_to_a_learner_is_sent_to_the_world():
+    with pytest.raises(ValueError, match=r'belongs to the world, as in gcl_env.run\("collective_q", death_rate='):
+        gcl_env.run("collective_q(death_rate=0.1)")

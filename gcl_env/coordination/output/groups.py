@@ -4,7 +4,7 @@ import numpy as np
 
 from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.coordination.output.result import group_record
+from gcl_env.coordination.output.meanings import group_record
 from gcl_env.core.result import Records
 from gcl_env.kernels.arrays import Floats, Ints
 

@@ -8,81 +8,14 @@ import numpy as np
 from gcl_env.config.errors import InputError
 from gcl_env.config.notation import parse_value
 from gcl_env.coordination.model.games import GAMES
+from gcl_env.coordination.output.meanings import GROUP_MEASURES, MEASURES, group_record
 from gcl_env.core.records import Records
 from gcl_env.core.result import Result
 from gcl_env.kernels.arrays import Floats, Ints
-from gcl_env.stats.measures import COUNT, SHARE, Measure
+from gcl_env.stats.measures import SHARE, Measure
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MEASURES = {
-    "mean_consensus": Measure(
-        "mean consensus",
-        better=1,
-        within=SHARE,
-        definition="The share of agents who play the most played action, averaged over all generations.",
-    ),
-    "final_consensus": Measure(
-        "final consensus",
-        better=1,
-        within=SHARE,
-        definition="The share of agents who play the most played action in the last generation.",
-    ),
-    "time_to_90": Measure(
-        "generations to 90%",
-        better=-1,
-        is_time=True,
-        definition="The first generation in which at least 90% of the agents play the same action.",
-    ),
-    "time_to_100": Measure(
-        "generations to 100%",
-        better=-1,
-        is_time=True,
-        definition="The first generation in which all agents play the same action.",
-    ),
-    "time_to_target": Measure(
-        "generations to the target",
-        better=-1,
-        is_time=True,
-        definition="The first generation in which an action has the share that the option target names.",
-    ),
-    "regions": Measure(
-        "final regions",
-        better=-1,
-        within=COUNT,
-        unit=1,
-        definition="The number of connected groups of agents who play one action, in the last generation.",
-    ),
-    "payoff": Measure("mean payoff", better=1, definition="What one game pays one player, on average."),
-    "population": Measure("final population", within=COUNT, unit=1, definition="The number of living agents."),
-    "births_refused": Measure(
-        "births refused",
-        within=COUNT,
-        unit=1,
-        definition="The births that the limits max_agents and max_edges stopped.",
-    ),
-    "absorbed": Measure(
-        "runs absorbed",
-        within=SHARE,
-        definition='1 if until="absorbed" stopped the run because all its agents had one behavior, and otherwise 0.',
-    ),
-}
-_GROUP_MEASURES = {
-    "agents": Measure(
-        "final agents", within=COUNT, unit=1, definition="The number of the group's agents in the last generation."
-    ),
-    "payoff": Measure("mean payoff", definition="What one game pays a member of the group, on average."),
-    "agreement": Measure(
-        "final agreement",
-        within=SHARE,
-        definition="The share of the group who play the society's most played action in the last generation.",
-    ),
-}
-
-
-def group_record(measure: str, group: str) -> str:
-    return f"{measure} of {group}"
 
 
 def _over_actions(combine: np.ufunc, counts: Ints) -> Ints:
@@ -109,7 +42,7 @@ class CoordinationResult(Result):
 
     env = "coordination"
     time_unit = "generation"
-    meanings = _MEASURES
+    meanings = MEASURES
     tables = ("final_actions", "agents", "edges")
     curve_meanings: ClassVar = {
         "consensus": Measure(
@@ -191,7 +124,7 @@ class CoordinationResult(Result):
         found: dict[str, Records] = {}
         for name, values in self.records.items():
             measure, _, group = name.partition(" of ")
-            if group and measure in _GROUP_MEASURES:
+            if group and measure in GROUP_MEASURES:
                 found.setdefault(group, {})[measure] = values
         return found
 
@@ -215,7 +148,7 @@ class CoordinationResult(Result):
             return Measure(f"mean share of action {action}", within=SHARE, definition=definition)
         kind, _, group = measure.partition(" of ")
         if group:
-            return _GROUP_MEASURES[kind]._replace(label=f"{_GROUP_MEASURES[kind].label} of {group}", group=group)
+            return GROUP_MEASURES[kind]._replace(label=f"{GROUP_MEASURES[kind].label} of {group}", group=group)
         return super().meaning(measure)
 
     @classmethod

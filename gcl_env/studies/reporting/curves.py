@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from scipy.special import betainccinv, betaincinv
 
 from gcl_env.config.errors import unknown
 from gcl_env.plotting.charts import Series, line_chart
@@ -28,8 +29,6 @@ def plot_comparison(comparison: StudyResults, curve: str | None = None) -> Plot:
 
 def plot_times(comparison: StudyResults, measure: str) -> Plot:
     """The share of runs that have got there by each time. Censored runs keep a curve below 1."""
-    from scipy.stats import beta
-
     series, unit = {}, comparison.result_class.time_unit
     horizons = comparison.curves.groupby("condition")[unit].max()
     for index, condition in enumerate(comparison.conditions):
@@ -37,8 +36,9 @@ def plot_times(comparison: StudyResults, measure: str) -> Plot:
             arrivals = np.sort(comparison.values(measure, condition["learner"], condition["scenario"]))
             times = np.unique([0, *arrivals[np.isfinite(arrivals)], horizons[index]])
             reached, n, tail = np.searchsorted(arrivals, times, "right"), len(arrivals), (1 - CONFIDENCE) / 2
-            low = np.nan_to_num(beta.ppf(tail, reached, n - reached + 1), nan=0)  # Clopper and Pearson's interval.
-            high = np.nan_to_num(beta.isf(tail, reached + 1, n - reached), nan=1)
+            # Clopper and Pearson's interval.
+            low = np.where(reached > 0, betaincinv(reached, n - reached + 1, tail), 0)
+            high = np.where(reached < n, betainccinv(reached + 1, n - reached, tail), 1)
             series[condition["scenario"], condition["learner"]] = times, Estimate(reached / n, low, high)
     goal = comparison.meaning(measure).label.rpartition(" to ")[2]
     return _by_scenario(comparison, series, f"share of runs that reached {goal}", step="post")

@@ -21,8 +21,8 @@ from gcl_env.core.records import Records
 from gcl_env.core.world import Film, World
 from gcl_env.networks import Given
 
-BATCH_CELLS = 180_000
-"""Agents plus links in a batch: enough to hide Python's cost per step, few enough to stay in cache."""
+BATCH_CELLS = 160_000
+"""Agents plus links in a batch at its end: enough to hide Python's cost per step, few enough to stay in cache."""
 
 NORMS = {
     "paper": "small_world(n=100, k=12, p=0.8)",
@@ -145,25 +145,23 @@ class Coordination(CoordinationOptions, World):
     @property
     def batch_size(self) -> int:
         by_records = 50_000_000 // self.bytes_per_run
-        by_cells = min(BATCH_CELLS * 50 // (self._cells * max(50, self.n_actions)), 1024)
+        by_cells = min(BATCH_CELLS * 32 // (self._cells * max(32, self.n_actions)), 1024)
         return max(1, min(by_cells * (2 if self.stops_runs_early else 1), by_records))  # Such a batch soon thins out.
 
     @property
     def bytes_per_run(self) -> int:
         by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
-        tables = bytes_per_generation(self.record or (), *self._usual_size)
+        tables = bytes_per_generation(self.record or (), *self._size_after(self.max_cycles / 2))
         return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + tables) + by_node
 
     @property
     def _cells(self) -> int:
-        """Agents plus links."""
-        n_agents, n_edges = self._usual_size
+        n_agents, n_edges = self._size_after(self.max_cycles)
         return round(n_agents + 2 * n_edges)
 
-    @property
-    def _usual_size(self) -> tuple[float, float]:
-        """The agents and edges about halfway through a run."""
+    def _size_after(self, generations: float) -> tuple[float, float]:
+        """About how many agents and edges a run then has."""
         n_agents, n_edges = self.network.expected_size
-        births = min(self.birth_rate * self.max_cycles / 2, self.agent_cap(n_agents) - n_agents)
+        births = min(self.birth_rate * generations, self.agent_cap(n_agents) - n_agents)
         growth = 1 + births * self.reproduction / n_agents
         return n_agents * growth, n_edges * growth

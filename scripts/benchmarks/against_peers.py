@@ -132,17 +132,23 @@ def _two_programs() -> Row:
     return _row("the first of these as two programs, once started", "one worker", two, one, "runs/s")
 
 
+def _on_one_core_and_two(runs: int, **options: Any) -> Any:
+    """In turns, so that a busy moment of the machine favors neither."""
+    tries = [[timed_runs("collective_q", runs, 1, workers=n, **options)[0] for n in (1, 2)] for _ in range(3)]
+    return np.max(tries, axis=0)
+
+
 def _against_itself() -> Iterator[Row]:
     cases = {"the full model, a given graph": (2000, {"network": paper_graph(100)}), "the defaults": (6000, {})}
     for work, (runs, options) in cases.items():
-        one, two = (timed_runs("collective_q", runs, 2, workers=workers, **options)[0] for workers in (1, 2))
+        one, two = _on_one_core_and_two(runs, **options)
         yield _row(f"two workers: {runs:,} runs of {work}", "one worker", two, one, "runs/s")
     yield _two_programs()
 
     # Converted here, which is not timed.
     small, large = (NETWORKS(paper_graph.__wrapped__(edges // 6)) for edges in (100_000, 1_000_000))
     for work, options in ("no births", STILL), ("with births", {"max_edges": 2_000_000}):
-        one, two = (timed_runs("collective_q", 1, 2, network=large, workers=n, **options)[0] for n in (1, 2))
+        one, two = _on_one_core_and_two(1, network=large, **options)
         yield _row(f"two cores: one run of a million edges, {work}", "one core", two, one, "runs/s")
 
     def nanoseconds(network: Any) -> float:

@@ -65,7 +65,7 @@ def _nanoseconds(learner: Any, agents: int, runs: int, **options: Any) -> float:
     options |= {"network": NETWORKS(paper_graph(agents)), "workers": 1, "progress": False}
     gcl_env.run(learner, runs=1, **options | {"max_cycles": 2})
     times = []
-    for seed in range(2):
+    for seed in range(3):
         began = time.process_time()
         result = gcl_env.run(learner, runs=runs, seed=seed, **options)
         times.append((time.process_time() - began) / (12 * result.population.sum()))
@@ -85,4 +85,7 @@ Nanoseconds of CPU time per link end and generation for whole runs, the world's 
 `scripts/benchmarks/own_learners.py` does the work of a built-in learner, with a simpler rule for ties. With 10,000
 agents the plain class plays only four generations."""
     headers = ["like", "agents", "plain", "compiled", "built-in", "plain / compiled", "compiled / built-in"]
-    return Section("Your own learner", method, headers, rows)
+    remarks = """\
+The built-in `local_majority` and `collective_q` skip work on agents who already agree, which a compiled class does not.
+That counts most in small societies, as they agree soonest."""
+    return Section("Your own learner", method, headers, rows, remarks)

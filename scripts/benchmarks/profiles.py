@@ -34,6 +34,7 @@ def profiles() -> Section:
 - The Python between the kernels holds the GIL, so two threads wait for each other a few times a step. Larger batches
   would wait less, but no longer fit the cache that the cores share. Long work moves to processes, which first take a
   second to start.
+- The cores of one large run share its rounds, its imitation and its learner. Births move every link on one core.
 - A step of the vector env is the two rounds, imitation and births of a society that does not agree, and then its
   observations. In a society of 100, most of a step is Python."""
     headers = ["phase", "100 agents, no births", "20,000 agents, no births", "the full model"]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from societies import by_agent, shares_of, society, star
 
-from gcl_env.coordination.model.units import common_unit
-from gcl_env.coordination.rules.imitation.fermi import REACH, fermi, fermi_rule, passing_draws
+from gcl_env.coordination.model.units import Unit, common_unit
+from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passing_draws
 
 RUNS = 20_000
 
@@ -61,3 +61,11 @@ def test_without_noise_an_equal_neighbor_is_not_copied():
 
 def test_off():
     assert imitated(nx.path_graph(2), [0, 1], [0, 9], 1).ravel().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("noise", "is_flat"), [(0, True), (0.1, True), (5000, False)])
+def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
+    rule = fermi_rule(noise, Unit(1.0, 1.0))
+    assert rule.is_flat_beyond == is_flat
+    for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
+        assert passing_draws(lead, rule) == np.ceil(fermi(lead, float(noise)) * ALL_DRAWS)

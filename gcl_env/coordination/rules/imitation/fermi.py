@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gcl_env.coordination.model.units import Unit
-from gcl_env.kernels.arrays import Ints, at
+from gcl_env.kernels import shortcuts
+from gcl_env.kernels.arrays import Floats, Ints, at
 from gcl_env.kernels.compiling import inlined, kernel
 
 REACH = 4096
@@ -31,19 +32,25 @@ class FermiRule(NamedTuple):
     payoff_per_unit: float
     table: Ints
     """`fermi` for leads from -REACH to REACH units, as odds in ALL_DRAWS."""
+    is_flat_beyond: bool
+    """Whether larger leads, which hubs have, get the odds at the table's ends."""
 
 
 @lru_cache(maxsize=64)
 def fermi_rule(noise: float, unit: Unit) -> FermiRule:
-    payoff_per_unit = unit.numerator / unit.denominator
-    return FermiRule(float(noise), payoff_per_unit, _tabulate(float(noise), payoff_per_unit))
+    noise, payoff_per_unit = float(noise), unit.numerator / unit.denominator
+    table = _tabulate(np.arange(-REACH, REACH + 1) * payoff_per_unit, noise)
+    # A shortcut: it assumes that `fermi` does not change between doublings of the lead at which it is the same.
+    far = REACH * 2.0 ** np.arange(42) * payoff_per_unit
+    is_flat = (_tabulate(-far, noise) == table[0]).all() and (_tabulate(far, noise) == table[-1]).all()
+    return FermiRule(noise, payoff_per_unit, table, shortcuts.ENABLED and bool(is_flat))
 
 
 @kernel
-def _tabulate(noise: float, payoff_per_unit: float) -> Ints:
-    table = np.empty(2 * REACH + 1, np.int64)
+def _tabulate(leads: Floats, noise: float) -> Ints:
+    table = np.empty(len(leads), np.int64)
     for place in range(len(table)):
-        table[place] = math.ceil(fermi((place - REACH) * payoff_per_unit, noise) * ALL_DRAWS)
+        table[place] = math.ceil(fermi(leads[place], noise) * ALL_DRAWS)
     return table
 
 
@@ -52,6 +59,8 @@ def passing_draws(lead: Any, rule: FermiRule) -> Any:
     """How many of ALL_DRAWS let a neighbor pass whose lead is so many whole units."""
     if abs(lead) <= REACH:
         return rule.table[at(np.int64(lead) + REACH)]
+    if rule.is_flat_beyond:
+        return rule.table[at(2 * REACH * (lead > 0))]
     return math.ceil(fermi(lead * rule.payoff_per_unit, rule.noise) * ALL_DRAWS)
 
 

@@ -183,6 +183,9 @@ class World(Configured, ABC):
     def own_meanings(self) -> dict[str, Measure]:
         return {name: measure.meaning for name, measure in (self.measures or {}).items()}
 
+    def meaning_of(self, measure: str) -> Measure:
+        return self.own_meanings.get(measure) or self.result_class.meaning(measure)
+
     def result(
         self, learner: str, seeds: Sequence[int], records: Records, of_learner: dict[str, Measure] | None = None
     ) -> Result:

@@ -58,8 +58,7 @@ class Contest:
         scores = np.concatenate([self._scores(world, mutants[batch], seeds[batch], advance) for batch in batches])
         if not np.isfinite(scores).all():
             raise InputError(f"{self.arena.measure} has no finite value in some runs, so it cannot be tuned for")
-        own = (world.measures or {}).get(self.arena.measure)
-        sign = -1 if (own.meaning if own else world.result_class.meaning(self.arena.measure)).better < 0 else 1
+        sign = -1 if world.meaning_of(self.arena.measure).better < 0 else 1
         return Outcome(sign * slope(mutations, scores.reshape(2, pairs), self.arena.floor is not None), scores.mean())
 
     def _scores(self, world: World, mutants: Floats, seeds: list[int], advance: Advance) -> Floats:

@@ -63,10 +63,9 @@ def _own_arena(source: LearnerSource, env: str, options: dict[str, Any], measure
     world = kind(**(options := world.fair_options() | {key: getattr(world, key) for key in options}))
     if reason := refusal(world, source):
         raise InputError(reason)
-    own = world.measures or {}
-    measure, known = measure or world.headline[0], {*world.headline, *kind.result_class.meanings, *own}
+    measure, known = measure or world.headline[0], {*world.headline, *kind.result_class.meanings, *world.own_meanings}
     if measure not in known:
         raise unknown("measure", measure, known)
-    if (own[measure].meaning if measure in own else kind.result_class.meaning(measure)).is_time:
+    if world.meaning_of(measure).is_time:
         raise InputError(f"{measure} has no value in a run that never gets there: tune for a mean instead")
     return Arena(options, measure)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.chance import uniform
-from gcl_env.kernels.arrays import Floats, Ints, Keys, at
+from gcl_env.kernels.arrays import Floats, Ints, Keys, at, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.kernels.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
@@ -30,13 +30,11 @@ def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     """For each agent, the action with the highest `values[action, agent]`."""
     best, actions = room_for_best(len(values), len(behavior))
     find_best(values, (best, actions), np.int64(0), len(behavior))
-    tied, draws, n_tied = np.empty(len(actions) + 1, np.uint32), np.empty(len(actions)), 0
-    for agent in range(len(actions)):
-        tied[at(n_tied)] = agent
-        n_tied += actions[agent] == SEVERAL
-    for tie in range(n_tied):  # Two short loops overlap their turns better than one long one.
+    tied = where_true(actions == SEVERAL)
+    draws = np.empty(len(tied))
+    for tie in range(len(tied)):  # Two short loops overlap their turns better than one long one.
         draws[tie] = uniform(keys[tied[tie]], 0)
-    for tie in range(n_tied):
+    for tie in range(len(tied)):
         actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
     return actions
 

@@ -40,9 +40,9 @@ def scenarios_in_words(comparison: StudyResults) -> dict[str, str]:
     return found
 
 
-def measures_in_words(comparison: StudyResults) -> dict[str, dict[str, Any]]:
+def measures_in_words(comparison: StudyResults, tested: list[str]) -> dict[str, dict[str, Any]]:
     found = {}
-    for name in dict.fromkeys([*comparison.headline, *comparison.summary["measure"]]):
+    for name in dict.fromkeys([*comparison.headline, *comparison.summary["measure"], *tested]):
         meaning = comparison.meaning(name)
         direction = {1: "Higher is better.", -1: "Lower is better."}.get(meaning.better, "")
         definition = f"{meaning.definition} {direction}".strip()

@@ -47,7 +47,8 @@ def write_comparison_report(comparison: StudyResults) -> None:
     first = next(iter(figures))
     leading = _sweep_figures(comparison, verdicts.measure) or {first: figures.pop(first)}
     tables = verdicts.tables(html=True)
-    write_report(comparison, verdicts.sentences(), tables, figures, METHOD, leading, with_tests=True)
+    tests = {"differences": comparison.differences, "contrasts": comparison.contrasts}
+    write_report(comparison, verdicts.sentences(), tables, figures, METHOD, leading, tests)
 
 
 def write_report(
@@ -57,27 +58,23 @@ def write_report(
     figures: Figures,
     method: str,
     leading: Figures | None = None,
-    with_tests: bool = False,
-    score_tests: pd.DataFrame | None = None,
+    tests: Mapping[str, pd.DataFrame] | None = None,
 ) -> None:
     """Save the figures, and the page that holds them. `tables` are headings with escaped HTML.
 
-    The `leading` figures come before the tables. `with_tests` lets the reader look up the test of any pair.
+    The `leading` figures come before the tables. `tests` has the differences and contrasts that readers look up.
     """
     everything, folder = {**(leading or {}), **figures}, comparison.folder / "figures"
     shown = {name: _saved(name, caption, figure, folder) for name, (caption, figure) in everything.items()}
-    data: dict[str, Any] = {
+    tested = [measure for rows in (tests or {}).values() for measure in rows["measure"].unique()]
+    data = {
         "charts": {name: each["chart"] for name, each in shown.items()},
         "scenarios": glossary.scenarios_in_words(comparison),
-        "measures": glossary.measures_in_words(comparison),
+        "measures": glossary.measures_in_words(comparison, tested),
         "scenario": comparison.main_scenarios[0],
         "summary": _columns(comparison.summary),
-        "tests": _tests(comparison) if with_tests else None,
+        "tests": tests and {name: _columns(rows) if len(rows) <= MOST_TESTS else None for name, rows in tests.items()},
     }
-    if score_tests is not None:
-        data["measures"]["score"] = {"label": "score", "definition": "Higher is better.", "isTime": False}
-        data["tests"] = {"differences": _columns(score_tests), "contrasts": {"measure": []}}
-    has_tests = with_tests and len(comparison.differences) + len(comparison.contrasts) > 0
     page = fill(
         TEMPLATES / "report.html",
         data,
@@ -89,7 +86,7 @@ def write_report(
         leading=[shown[name] for name in leading or {}],
         tables=tables,
         method=method,
-        with_tests=has_tests or (score_tests is not None and len(score_tests) > 0),
+        with_tests=bool(tested),
         figures=[shown[name] for name in figures],
         options=glossary.options_table(comparison),
         replay=sections(replay_sections(comparison, html=True), html=True),
@@ -109,11 +106,6 @@ def _sweep_figures(comparison: StudyResults, measure: str) -> Figures:
         "sweep_lines": (caption, sweep_chart(comparison, measure, key)),
         "sweep": (f"{label} over the sweep, averaged over whatever else varies.", plot_sweep(comparison, measure)),
     }
-
-
-def _tests(comparison: StudyResults) -> dict[str, Any]:
-    tests = {"differences": comparison.differences, "contrasts": comparison.contrasts}
-    return {name: _columns(table) if len(table) <= MOST_TESTS else None for name, table in tests.items()}
 
 
 def _columns(table: pd.DataFrame) -> dict[str, Any]:

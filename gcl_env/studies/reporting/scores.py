@@ -45,7 +45,7 @@ def write_score_report(results: StudyResults, scores: pd.DataFrame, differences:
     profiles = {"profiles": ("Score on each task. Bars are 95% intervals, cut off at 0.", plot_profiles(scores))}
     verdict = [*_verdict(results, scores, differences), *_refusals(scores)]
     tests = differences.rename(columns={"task": "scenario"}).assign(measure="score")
-    write_report(results, verdict, tables, {}, METHOD, profiles, score_tests=tests)
+    write_report(results, verdict, tables, {}, METHOD, profiles, {"differences": tests, "contrasts": tests[:0]})
 
 
 def plot_profiles(scores: pd.DataFrame) -> "Plot":

@@ -12,7 +12,7 @@ from gcl_env.kernels.arrays import Floats, Ints, at
 from gcl_env.kernels.compiling import inlined, kernel
 
 REACH = 4096
-"""Leads of up to so many units either way are looked up, and larger ones are worked out."""
+"""Leads of up to so many units either way are in the table."""
 ALL_DRAWS = 2**53
 
 

@@ -95,9 +95,9 @@ def scrambled(bits: Any) -> Any:
 
 
 @kernel
-def link_bits(offsets: Ints, keys: Keys) -> Ints:
+def link_bits(offsets: Ints, source: KeySource) -> Ints:
     """32 random bits for each link, from its agent's key and its place among that agent's links."""
-    bits = np.empty(offsets[-1] + STRIDE, np.uint32)
+    keys, bits = all_keys(source), np.empty(offsets[-1] + STRIDE, np.uint32)
     for agent in range(len(offsets) - 1):
         first, value = at(offsets[agent]), np.uint32(keys[agent])
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.

@@ -1,10 +1,11 @@
 """What sets some runs apart from the defaults, and the command that plays one of them again."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Any, NotRequired, TypedDict
 
 from gcl_env.config.errors import InputError
@@ -33,11 +34,17 @@ class Origin(TypedDict):
 class Recipe:
     env: str
     """Empty for the default world."""
-    options: dict[str, Any]
-    """Those that differ from the defaults."""
+    kind: type[Configured]
+    described: dict[str, Any]
+    """The world's class, and all its options."""
     origin: Origin
     unplayed: Sequence[str] = ()
     """The options that only measure runs, and which a replay therefore leaves out."""
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """Those that differ from the defaults."""
+        return changed_options(self.kind, self.described)
 
     def of_training(self, training: int) -> "Recipe":
         origin = self.origin.copy()
@@ -79,8 +86,8 @@ def changed_options(kind: type[Configured], described: dict[str, Any]) -> dict[s
 
 def names_files(values: Sequence[Any], folder: str) -> bool:
     """Whether any of these options or learners, at any depth, is found from the folder."""
-    words = [word for word in _words(list(values)) if not Path(word).is_absolute()]
-    return any(is_reference(word) or _is_file(Path(folder, word)) for word in words)
+    words = [word for word in _words(list(values)) if not os.path.isabs(word)]
+    return any(is_reference(word) or os.path.isfile(os.path.join(folder, word)) for word in words)
 
 
 def _words(value: Any) -> Iterator[str]:
@@ -94,12 +101,6 @@ def _words(value: Any) -> Iterator[str]:
         with suppress(InputError):
             name, options = parse_call(value)
             yield from [name, *_words(list(options.values()))]
-
-
-def _is_file(path: Path) -> bool:
-    with suppress(OSError):  # Too long for a name.
-        return path.is_file()
-    return False
 
 
 def _brief(declared: Option | None, value: Any) -> Any:

@@ -31,12 +31,20 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
+class _AfterReset:
+    def __get__(self, engine: Any, kind: type | None = None) -> Any:
+        # Python asks here only while the engine has no such attribute of its own.
+        if engine is None:
+            return self
+        raise InputError("the episode has not begun: call reset() first")
+
+
 class CoordinationEngine(Engine):
     """The array API: `reset(seeds)` starts one society for each seed, and `step(actions)` moves them all."""
 
-    view: SocietyView
+    view: SocietyView = _AfterReset()  # type: ignore[assignment]
     """What the agents may know now."""
-    state: SocietyState
+    state: SocietyState = _AfterReset()  # type: ignore[assignment]
     """The whole truth, for observers. Learners get `view`."""
     played: SocietyState
     """The state after the last step's learning round and imitation. Its rows are those of the agents who acted."""
@@ -46,13 +54,6 @@ class CoordinationEngine(Engine):
         super().__init__()
         self.world, self.max_cycles = world, world.max_cycles
         self.spec = replace(world.spec, has_turnover=True) if has_turnover else world.spec
-
-    if not TYPE_CHECKING:  # Type checkers would take any attribute for granted.
-
-        def __getattr__(self, name: str) -> Any:
-            if name in ("view", "state"):
-                raise InputError("the episode has not begun: call reset() first")
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def reset(self, seeds: Sequence[int]) -> SocietyView:
         world = self.world

@@ -59,7 +59,7 @@ class _WithPlannedBirths(CoordinationEngine):
         if state.generation % 3 != 2:
             return state
         parents = state.some(np.arange(state.generation % 15, N_FOUNDERS, 15))
-        traits = inheritance(state, parents.row, self.chance.key_source(parents, "mutation"))
+        traits = inheritance(state, parents.row, parents, "mutation", self.chance)
         traits |= new_labels(state, parents, "labels of child", self.chance)
         return apply(
             state, Change(births=traits, join=Edges(parents.row, state.n_agents + np.arange(len(parents.row))))

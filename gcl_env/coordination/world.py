@@ -21,7 +21,7 @@ from gcl_env.core.records import Records
 from gcl_env.core.world import Film, World
 from gcl_env.networks import Given
 
-BATCH_CELLS = 160_000
+BATCH_CELLS = 220_000
 """Agents plus links in a batch at its end: enough to hide Python's cost per step, few enough to stay in cache."""
 
 NORMS = {

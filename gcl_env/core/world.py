@@ -11,7 +11,7 @@ from gcl_env.config.expressions import option_expression
 from gcl_env.config.notation import parse_value
 from gcl_env.config.options import Catalog, Configured, Option, as_text, option
 from gcl_env.config.paths import user_path
-from gcl_env.config.recipes import Origin, Recipe, changed_options, names_files
+from gcl_env.config.recipes import Origin, Recipe, names_files
 from gcl_env.core.engine import Engine
 from gcl_env.core.own_measures import FORMS, OwnMeasure, checked_measures
 from gcl_env.core.records import Records
@@ -210,8 +210,7 @@ class World(Configured, ABC):
     @classmethod
     def recipe(cls, described: dict[str, Any], origin: Origin) -> Recipe:
         env = cls.result_class.env
-        changed = changed_options(cls, described)
-        return Recipe("" if env == DEFAULT_WORLD else env, changed, origin, cls.measuring_options)
+        return Recipe("" if env == DEFAULT_WORLD else env, cls, described.copy(), origin, cls.measuring_options)
 
 
 def world_class(name: str) -> type[World]:

@@ -8,15 +8,16 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.kernels.arrays import Ints
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.compiling import brief_kernel, kernel
 
-_KERNEL_TYPES = {np.dtype(np.int32), np.dtype(np.int64)}
+_ACTION_TYPE = np.dtype(np.int32)
+_KERNEL_TYPES = {_ACTION_TYPE, np.dtype(np.int64)}
 
 
 def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int], str]) -> Ints:
     """`given` as a new int32 array of `count` valid actions. `owner(i)` names who chose the i-th."""
     try:
-        actions = _as_array(given)
+        actions = given if type(given) is np.ndarray else _as_array(given)
     except ValueError:  # Ragged: the loop below finds the culprit.
         actions = np.fromiter(given, object)
     if actions.ndim == 0 or len(actions) != count:
@@ -34,7 +35,7 @@ def checked_actions(given: Any, count: int, n_actions: int, owner: Callable[[int
 def _as_array(given: Any) -> Any:
     if type(given) is list:
         try:  # For small whole numbers this is several times as quick as NumPy's conversion.
-            return np.frombuffer(bytes(given), np.uint8).astype(np.int32)
+            return np.array(bytearray(given), np.int32)
         except (TypeError, ValueError):
             pass
     return np.asarray(given)
@@ -47,7 +48,7 @@ def are_actions(given: Any, count: int, n_actions: int) -> bool:
 
 def is_action_array(given: Any, count: int) -> bool:
     """Whether it has the type and shape that kernels take, whatever its values."""
-    return isinstance(given, np.ndarray) and given.dtype == np.int32 and given.shape == (count,)
+    return isinstance(given, np.ndarray) and given.dtype == _ACTION_TYPE and given.shape == (count,)
 
 
 def checked_action(given: Any, n_actions: int, owner: str) -> int:
@@ -59,7 +60,7 @@ def checked_action(given: Any, n_actions: int, owner: str) -> int:
     raise (InputError if is_number else InputTypeError)(rule)
 
 
-@kernel
+@brief_kernel
 def _as_actions(given: Any, n_actions: int) -> tuple[Ints, bool]:
     actions, all_valid = np.empty(len(given), np.int32), True
     for i in range(len(given)):

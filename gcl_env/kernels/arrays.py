@@ -45,15 +45,19 @@ def padded_degree(offsets: Ints, agent: Any) -> Any:
 @kernel
 def where_true(flags: Bools) -> Ints:
     """`np.flatnonzero`, with a branch for each block of flags instead of each flag."""
-    found, count = np.empty(len(flags), np.uint32), 0
+    found, count = np.empty(len(flags), np.uint32), at(0)
     for first in range(0, len(flags), 128):
-        block, is_any = range(at(first), at(min(first + 128, len(flags)))), False
-        for index in block:
-            is_any |= flags[index]
-        if is_any:
-            for index in block:
-                found[at(count)] = index
-                count += flags[index]
+        size, n_true = at(min(128, len(flags) - first)), np.uint8(0)
+        for place in range(size):
+            n_true = np.uint8(n_true + flags[at(first) + place])
+        if n_true == size:
+            for place in range(size):
+                found[count + place] = at(first) + place
+            count += size
+        elif n_true:
+            for index in range(at(first), at(first) + size):
+                found[count] = index
+                count += at(flags[index])
     return found[:count]
 
 

@@ -27,6 +27,11 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, as it ends sooner than another thread could take that over and hand it back."""
+    return _compiled(function, nogil=False)
+
+
 def inlined(function: Function) -> Function:
     """Compile a helper into the kernels that call it. It may not allocate, and so counts no references.
 
@@ -49,7 +54,7 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
-    flags |= _FLAGS
+    flags = _FLAGS | flags
     try:
         compiled = _cached(function, flags)
     except (RuntimeError, OSError):  # No folder can be written to, or the function has no source file.

@@ -11,12 +11,8 @@ from gcl_env.kernels.pieces import in_pieces
 from learners.kernels.action_sets import SEVERAL
 from learners.kernels.ties import Best, break_tie, find_best, room_for_best
 
-
-class Voters(NamedTuple):
-    offsets: Ints
-    link_id: Ints
-    behavior: Ints
-    keys: KeySource
+Voters = tuple[Ints, Ints, Ints, KeySource]
+"""The view's `offsets`, `link_id` and `behavior`, and the keys for breaking ties."""
 
 
 class Ties(NamedTuple):
@@ -31,15 +27,16 @@ class Ties(NamedTuple):
 
 def cast_ballots(q: Floats, n_ids: int, voters: Voters) -> tuple[Ints, Ints]:
     """For each link, the action with the highest `q[action, link id]`. Also, by id, that action or SEVERAL."""
-    best, ballots = room_for_best(len(q), n_ids), np.empty(len(voters.link_id), np.int32)
+    _, link_id, behavior, _ = voters
+    best, ballots = room_for_best.py_func(len(q), n_ids), np.empty(len(link_id), np.int32)
     in_pieces(find_best, n_ids, n_ids, q, best)
-    in_pieces(_cast, len(voters.behavior), n_ids, ballots, best, voters)
+    in_pieces(_cast, len(behavior), n_ids, ballots, best, voters)
     return ballots, best[1]
 
 
 @kernel
 def _cast(ballots: Ints, best: Best, voters: Voters, first: int, last: int) -> None:
-    (sets, leader), link_id, offsets = best, voters.link_id, voters.offsets[first : last + 1]
+    (sets, leader), offsets, link_id = best, voters[0][first : last + 1], voters[1]
     tied, n_tied = np.empty(offsets[-1] - offsets[0], np.uint32), 0
     for link in range(at(offsets[0]), at(offsets[-1])):
         ballots[link], tied[at(n_tied)] = leader[link_id[link]], link

@@ -1,31 +1,26 @@
 """Ways to go faster through a table by action and link id. They assume nothing of what is done with each entry."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at
+from gcl_env.kernels.arrays import Floats, Ints, at
 from gcl_env.kernels.compiling import inlined
+from gcl_env.kernels.prefetching import prefetch
 
 LONG = 48
 """Links from which a stretch is worth vector instructions."""
-CACHED_VALUES = 1_000_000
-AHEAD = 128
+AHEAD = 16
+"""Agents whose turns take about as long as a wait for memory."""
 
-
-class Outcome(NamedTuple):
-    offsets: Ints
-    link_id: Ints
-    played: Ints
-    common_reward: Floats
-    listed_reward: Floats
-    """These two are the view's `link_rewards_in_brief()`."""
+Outcome = tuple[Ints, Ints, Ints, Floats, Floats]
+"""The view's `offsets`, `link_id` and `played`, and the two arrays of its `link_rewards_in_brief()`."""
 
 
 @inlined
 def end_of_stretch(outcome: Outcome, agent: int, limit: int) -> Any:
     """The row after the agents from this one on who played one action, and got one reward on all their links."""
-    played, reward, end = outcome.played, outcome.common_reward, agent + 1
+    (_, _, played, reward, _), end = outcome, agent + 1
     while end < limit and (reward[at(end)] == reward[at(agent)]) & (played[at(end)] == played[at(agent)]):
         end += 1
     return end
@@ -43,11 +38,10 @@ def are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
 
 
 @inlined
-def fetch_ahead(table: Floats, outcome: Outcome, agents: range, scratch: Bools) -> None:
-    """Where all rewards are listed, read these agents' entries of a large table, so that waits for memory overlap."""
-    offsets, link_id, played, _, listed_reward = outcome
-    if table.size >= CACHED_VALUES and len(listed_reward) == len(link_id):
-        for row in agents:
-            first, last, action = offsets[row], offsets[row + at(1)] - 1, played[row]
-            if action != NONE and first <= last:
-                scratch[row] = table[at(action), link_id[at(first)]] < table[at(action), link_id[at(last)]]
+def fetch_ahead(table: Floats, outcome: Outcome, agent: Any) -> None:
+    """Ask for the entries of a later agent's first and last link. The others mostly lie beside those."""
+    offsets, link_id, played, _, _ = outcome
+    later = at(agent) + at(AHEAD)
+    if later < at(len(played)) and offsets[later] < offsets[later + at(1)]:
+        prefetch(table, played[later], link_id[at(offsets[later])])
+        prefetch(table, played[later], link_id[at(offsets[later + at(1)] - 1)])

@@ -39,7 +39,7 @@ class Exploration(Rule):
         """32 random bits for each ballot, in a new array that the caller may write over."""
         if offsets is not view.offsets and not np.array_equal(offsets, np.arange(view.n_agents + 1)):
             raise InputError("offsets must be the view's, or give each agent one ballot")
-        return link_bits(offsets, self.chance.keys(view, "exploration"))
+        return link_bits(offsets, self.chance.key_source(view, "exploration"))
 
 
 class _AtARate(Exploration, ABC):
@@ -48,7 +48,7 @@ class _AtARate(Exploration, ABC):
 
     def checked_rate(self, view: SocietyView) -> float:
         rate = self.rate(view.generation)
-        if not (isinstance(rate, float | Real) and 0 <= float(rate) <= 1):
+        if not (isinstance(rate, (float, Real)) and 0 <= float(rate) <= 1):
             raise InputError(f"the rate of {self.name} must be from 0 to 1, not {rate} in generation {view.generation}")
         return float(rate)
 

@@ -15,8 +15,8 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, gathered_colum
 from gcl_env.kernels.compiling import inlined
 from gcl_env.kernels.pieces import in_pieces
 from learners.base import Rule
-from learners.kernels.ballots import Voters, cast_ballots
-from learners.kernels.stretches import AHEAD, Outcome, are_consecutive, end_of_stretch, fetch_ahead
+from learners.kernels.ballots import cast_ballots
+from learners.kernels.stretches import Outcome, are_consecutive, end_of_stretch, fetch_ahead
 from learners.kernels.sureness import Sureness
 
 
@@ -58,23 +58,25 @@ class NeighborQ(Rule):
 
     def ballots(self, view: SocietyView) -> Ints:
         """For each link, the action with the highest Q."""
-        voters = Voters(view.offsets, view.link_id, view.behavior, self.chance.key_source(view, "ballot"))
+        keys = self.chance.key_source(view, "ballot")
         if self._sureness is not None:
-            return self._sureness.ballots(self._table(view), voters, view)
+            return self._sureness.ballots(self._table(view), (view.offsets, view.link_id, view.behavior, keys), view)
         values = np.ascontiguousarray(np.transpose(self.values(view)), np.float32)
         if values.shape != (view.spec.n_actions, view.n_links) or np.isnan(values).any():
             raise InputError(f"{self.name} must give a row of {view.spec.n_actions} numbers for each link")
-        return cast_ballots(values, view.n_links, voters._replace(link_id=np.arange(view.n_links, dtype=np.uint32)))[0]
+        in_order = np.arange(view.n_links, dtype=np.uint32)
+        return cast_ballots(values, view.n_links, (view.offsets, in_order, view.behavior, keys))[0]
 
     def learn(self, view: SocietyView) -> None:
         q = self._table(view)
         best_q = q[:, : view.link_capacity].max(axis=0) if self.discount else None
         # A link that is newer than the round has paid 0 and holds only zeros, so updating it changes nothing.
         was_played = view.link_played if view.spec.in_pairs else None
-        outcome = Outcome(view.offsets, view.link_id, view.played, *view.link_rewards_in_brief())
+        common_reward, listed_reward = view.link_rewards_in_brief()
+        outcome = view.offsets, view.link_id, view.played, common_reward, listed_reward
         has_fallen = np.zeros(view.n_agents, bool)
         lesson = q, outcome, best_q, (self.alpha, self.discount), has_fallen
-        if len(outcome.listed_reward) == view.n_links:
+        if len(listed_reward) == view.n_links:
             in_pieces(_update_listed, view.n_agents, view.n_links, *lesson, was_played)
         else:
             in_pieces(_update_stretches, view.n_agents, view.n_links, *lesson)
@@ -103,17 +105,16 @@ def _update_listed(
     """
     offsets, link_id, played, common_reward, listed_reward = outcome
     n_listed = at(offsets[first_agent])
-    for block in range(first_agent, last_agent, AHEAD):
-        agents = range(at(block), at(min(block + AHEAD, last_agent)))
-        fetch_ahead(q, outcome, agents, has_fallen)
-        for agent in agents:
-            if np.isnan(common_reward[agent]):
-                action, first, last, fell = played[agent], at(offsets[agent]), at(offsets[agent + at(1)]), False
-                for link in range(first, last if action != NONE else first):
-                    if was_played is None or was_played[link]:
-                        reward = listed_reward[n_listed - first + link]
-                        fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
-                has_fallen[agent], n_listed = fell, n_listed + last - first
+    for agent in range(at(first_agent), at(last_agent)):
+        if np.isnan(common_reward[agent]):
+            fetch_ahead(q, outcome, agent)
+            action, first, last, least = played[agent], at(offsets[agent]), at(offsets[agent + at(1)]), np.float32(0)
+            for link in range(first, last if action != NONE else first):
+                if was_played is None or was_played[link]:
+                    reward = listed_reward[n_listed - first + link]
+                    gain = _update_one(q, action, at(link_id[link]), reward, best_q, rates)
+                    least = gain if gain < least else least
+            has_fallen[agent], n_listed = least < 0, n_listed + last - first
 
 
 @inlined
@@ -127,10 +128,10 @@ def _update_stretches(
         first, last, fell = at(offsets[at(agent)]), at(offsets[at(agent if np.isnan(reward) else end)]), False
         if are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
             for column in range(at(link_id[first]), at(link_id[first]) + last - first):
-                fell |= _update_one(q, action, column, reward, best_q, rates)
+                fell |= _update_one(q, action, column, reward, best_q, rates) < 0
         else:
             for link in range(first, last):
-                fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates)
+                fell |= _update_one(q, action, at(link_id[link]), reward, best_q, rates) < 0
         if fell:
             has_fallen[agent:end] = True
         agent = end
@@ -138,11 +139,11 @@ def _update_stretches(
 
 @inlined
 def _update_one(q: Floats, action: Any, column: Any, reward: Any, best_q: Floats | None, rates: Any) -> Any:
-    """Returns whether the value fell."""
+    """Returns by how much the value rose."""
     old, (alpha, discount) = q[at(action), column], (np.float32(rates[0]), np.float32(rates[1]))
     if best_q is None:  # With these zeros the compiler leaves the discounted term out.
         new = q_learning(old, np.float32(reward), np.float32(-0.0), alpha, np.float32(0))
     else:
         new = q_learning(old, np.float32(reward), best_q[column], alpha, discount)
     q[at(action), column] = new
-    return new < old
+    return new - old

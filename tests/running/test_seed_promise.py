@@ -128,7 +128,7 @@ def test_draws_are_uniform_and_unrelated_across_streams_purposes_times_and_links
         ours.uniform(first, "b"),
         ours.uniform(second, "a"),
         Chance(env.seeds, "environment").uniform(first, "a"),
-        *(link_bits(first.offsets, ours.keys(first, "c")).reshape(-1, 40).T / 2**32),
+        *(link_bits(first.offsets, ours.key_source(first, "c")).reshape(-1, 40).T / 2**32),
     ]
     assert min(stats.kstest(row, "uniform").pvalue for row in draws) > 1e-4
     assert np.abs(np.corrcoef(draws) - np.eye(len(draws))).max() < 4.5 / np.sqrt(first.n_agents)

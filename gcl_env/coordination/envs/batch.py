@@ -17,7 +17,7 @@ from gcl_env.coordination.view.choices import checked_choices
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.coordination.world import Coordination
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.compiling import brief_kernel
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -186,7 +186,7 @@ class CoordinationBatch(Batch):
         return np.concatenate(by_part)[np.concatenate([part.societies for part in self._parts]).argsort()]
 
 
-@kernel
+@brief_kernel
 def _with_newborns(seated: Ints, run: Ints, societies: Ints, is_taken: Bools, n_slots: int) -> tuple[Ints, bool]:
     """The slots of all agents, given those of the first ones, and whether there was room."""
     slots, next_slot = np.empty(len(run), np.int64), societies * n_slots

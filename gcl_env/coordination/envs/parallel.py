@@ -63,20 +63,21 @@ class CoordinationEnv(WorldEnv):
         newborns = self._names(len(living)) if cast.yours.n_agents > len(living) else []
         self._living = living = living + newborns
 
-        rewards: Floats
         if self._fixed_roster:
-            listed, rewards = self.possible_agents, np.zeros(len(self.possible_agents))
-            rewards[before.number] = paid
+            listed, by_slot = self.possible_agents, np.zeros(len(self.possible_agents))
+            by_slot[before.number] = paid
+            rewards = by_slot.tolist()
             flags, rows, dead = self._flags, self._observations(len(listed)), []
         else:
-            listed, rewards = acted + newborns, np.concatenate([paid, np.zeros(len(newborns))]) if newborns else paid
-            flags = self._flags
-            flags.update(dict.fromkeys(newborns, False))
+            listed, rewards, flags = acted + newborns, paid.tolist(), self._flags
+            for newborn in newborns:
+                flags[newborn] = False
+                rewards.append(0.0)
             places = None if survivors is None else np.append(survivors, np.arange(len(acted), len(listed)))
             rows = self._observations(len(listed), places)
             dead = [] if survivors is None else np.delete(np.arange(len(acted)), survivors).tolist()
 
-        observations, by_agent = self._by_agent(listed, rows), self._by_agent(listed, rewards.tolist())
+        observations, by_agent = self._by_agent(listed, rows), self._by_agent(listed, rewards)
         terminations, truncations = flags.copy(), flags.copy()
         for place in dead:
             terminations[acted[place]] = True
@@ -147,7 +148,7 @@ class CoordinationEnv(WorldEnv):
 
     def _names(self, first_row: int) -> list[str]:
         numbers = self.cast.yours.number[first_row:].tolist()
-        if numbers:
+        if numbers and numbers[-1] >= len(self.possible_agents):
             self._make_room(numbers[-1] + 1)
         return list(map(self.possible_agents.__getitem__, numbers))
 

@@ -7,12 +7,8 @@ import numpy as np
 from gcl_env.kernels.arrays import Ints, at
 from gcl_env.kernels.compiling import kernel
 
-
-class Adjacency(NamedTuple):
-    """The neighbors of the agent in row i are in the rows `neighbor[offsets[i]:offsets[i + 1]]`."""
-
-    offsets: Ints
-    neighbor: Ints
+Adjacency = tuple[Ints, Ints]
+"""`offsets` and `neighbor`: those linked to the agent in row i are in the rows `neighbor[offsets[i]:offsets[i + 1]]`."""
 
 
 class Edges(NamedTuple):

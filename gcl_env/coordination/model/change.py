@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.coordination.model.adjacency import NO_EDGES, NO_ROWS, Adjacency, Edges
+from gcl_env.coordination.model.adjacency import NO_EDGES, NO_ROWS, Edges
 from gcl_env.coordination.model.params import Params
-from gcl_env.coordination.model.splicing import lost_links, new_rows, renumber, room_for_links, spliced
+from gcl_env.coordination.model.splicing import Ledger, lost_links, new_rows, renumber, room_for_links, spliced
 from gcl_env.coordination.model.state import AGENT_COLUMNS, LINK_COLUMNS, SocietyState
 from gcl_env.kernels.arrays import NONE, Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.compiling import brief_kernel
 
 
 class Change(NamedTuple):
@@ -52,22 +52,19 @@ def apply(state: SocietyState, change: Change) -> SocietyState:
         _add_agents(after, births)
     if state.is_relinked is None:
         after.is_relinked = np.zeros(n_before + n_newborns, bool)
-        after.is_relinked[n_before:] = True
     elif not n_newborns:
         after.is_relinked = state.is_relinked.copy()
+    after.n_edges = state.n_edges.copy()
+    ledger, lost = (after.run, after.n_edges, after.is_relinked), NO_ROWS
 
-    lost = NO_ROWS
     if has_losses:
-        lost, after.offsets = lost_links(state.adjacency, dead, cut, after.is_relinked)
+        lost, after.offsets = lost_links(state.adjacency, dead, *cut, ledger)
         after.free_link_ids = np.concatenate([state.free_link_ids, state.link_id[lost]])
-        if not state.is_well_mixed:
-            after.n_edges = _counted(2 * state.n_edges, state.run, state.neighbor[lost].astype(np.int64), -1) // 2
-    gaps, new_links = _add_links(after, join) if n_joined or n_newborns else (NO_ROWS, {})
+    gaps, new_links = _add_links(after, join, ledger) if n_joined or n_newborns else (NO_ROWS, {})
     for name in LINK_COLUMNS.keys() & stored.keys():
         stored[name] = spliced(stored[name], lost, gaps, new_links.get(name, LINK_COLUMNS[name].filler))
     if len(dead):
         _remove_agents(after, dead)
-    after.adjacency = Adjacency(after.offsets, after.neighbor)
     return after
 
 
@@ -78,7 +75,8 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
         newborns["agent_id"] = state.n_born.sum() + np.arange(len(run))
         if "parent" in births:
             newborns["parent_number"] = np.where(births["parent"] == NONE, NONE, state.number[births["parent"]])
-    newborns["number"], state.n_born, state.population = _enroll(run, state.n_born, state.population)
+    state.n_born, state.population = state.n_born.copy(), state.population.copy()
+    newborns["number"] = _enroll(run, state.n_born, state.population)
     newborns.setdefault("node", newborns["number"])
 
     size = len(state.run) + len(run)
@@ -86,24 +84,25 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
     for name in AGENT_COLUMNS.keys() & stored.keys():
         old = stored[name]
         new = stored[name] = np.empty(size if old.ndim == 1 else (size, *old.shape[1:]), old.dtype)
-        new[elders], new[young] = old, newborns[name] if name in newborns else AGENT_COLUMNS[name].fill
+        new[elders], new[young] = old, newborns[name] if name in newborns else AGENT_COLUMNS[name].filler
 
 
-def _add_links(state: SocietyState, join: Edges) -> tuple[Ints, dict[str, Any]]:
+def _add_links(state: SocietyState, join: Edges, ledger: Ledger) -> tuple[Ints, dict[str, Any]]:
     """Make room for the new links, and return their positions and their entries by column."""
-    state.offsets, gaps, neighbor, ends = room_for_links(state.offsets, *join, state.is_relinked)
-    new_links = {"neighbor": neighbor, "link_id": _take_link_ids(state, ends)}
-    if not state.is_well_mixed:
-        state.n_edges = _counted(state.n_edges, state.run, join.one, 1)
-    if state.stores("link_number"):
-        new_links["link_number"], state.links_made = _number_links(np.concatenate(join)[ends], state.links_made)
+    free, first_new_id = state.free_link_ids, state.link_capacity
+    state.offsets, gaps, neighbor, link_id = room_for_links(state.offsets, *join, ledger, free, first_new_id)
+    state.take_link_ids(len(gaps))
+    new_links = {"neighbor": neighbor, "link_id": link_id}
+    if "link_number" in vars(state):
+        state.links_made = state.links_made.copy()
+        new_links["link_number"] = _number_links(gaps, state.offsets, state.links_made)
     return gaps, new_links
 
 
 def _remove_agents(state: SocietyState, dead: Ints) -> None:
     """The dead have no links left, and the per-link arrays are new ones, which nobody else holds."""
     new_row, stored = new_rows(dead, len(state.run)), vars(state)
-    state.population = _counted(state.population, state.run, dead, -1)
+    state.population = state.population - np.bincount(state.run[dead], minlength=len(state.population))
     state.offsets = spliced(state.offsets, dead, NO_ROWS, NO_ROWS)
     for name in AGENT_COLUMNS.keys() & stored.keys():
         old = stored[name]
@@ -115,44 +114,25 @@ def _remove_agents(state: SocietyState, dead: Ints) -> None:
             renumber(stored[name], new_row)
 
 
-def _take_link_ids(state: SocietyState, ends: Ints) -> Ints:
-    """An id for each of these ends. Freed ones come first, which keeps learners' tables as small as the society."""
-    first, n_reused = state.link_capacity, min(len(ends), len(state.free_link_ids))
-    state.link_capacity += len(ends) - n_reused
-    if n_reused == 0:
-        return ends + first
-    reused, state.free_link_ids = state.free_link_ids[:n_reused], state.free_link_ids[n_reused:]
-    state.moment += 1
-    reused_at = np.zeros(state.link_capacity, np.int32)
-    reused_at[: len(state.link_id_reused_at)], reused_at[reused] = state.link_id_reused_at, state.moment
-    state.link_id_reused_at, state.link_ids_last_reused = reused_at, reused
-    return np.concatenate([reused, np.arange(first, state.link_capacity, dtype=np.uint32)])[ends]
-
-
-@kernel
-def _enroll(run: Ints, n_born: Ints, population: Ints) -> tuple[Ints, Ints, Ints]:
-    number, n_born, population = np.empty(len(run), np.int32), n_born.copy(), population.copy()
+@brief_kernel
+def _enroll(run: Ints, n_born: Ints, population: Ints) -> Ints:
+    """Count the newborns into the last two arrays, and return their numbers."""
+    number = np.empty(len(run), np.int32)
     for child in range(len(run)):
         society = at(run[child])
         number[child] = n_born[society]
         n_born[society] += 1
         population[society] += 1
-    return number, n_born, population
+    return number
 
 
-@kernel
-def _number_links(owner: Ints, links_made: Ints) -> tuple[Ints, Ints]:
-    number, links_made = np.empty(len(owner), np.int32), links_made.copy()
-    for link in range(len(owner)):
-        number[link] = links_made[at(owner[link])]
-        links_made[at(owner[link])] += 1
-    return number, links_made
-
-
-@kernel
-def _counted(by_run: Ints, run: Ints, rows: Ints, step: int) -> Ints:
-    """These counts, with `step` added to the run of each row."""
-    by_run = by_run.copy()
-    for place in range(len(rows)):
-        by_run[at(run[at(rows[place])])] += step
-    return by_run
+@brief_kernel
+def _number_links(positions: Ints, offsets: Ints, links_made: Ints) -> Ints:
+    """The same for the new links at these rising positions."""
+    number, owner = np.empty(len(positions), np.int32), at(0)
+    for link in range(len(positions)):
+        while offsets[owner + at(1)] <= positions[link]:
+            owner += at(1)
+        number[link] = links_made[owner]
+        links_made[owner] += 1
+    return number

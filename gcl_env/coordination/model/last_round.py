@@ -11,12 +11,12 @@ from gcl_env.kernels.compiling import kernel
 @kernel
 def older_links(graph: Adjacency, played: Ints, is_relinked: Bools) -> Ints:
     """How many of each agent's links are older than the round. The rest come last, and lead to newborns."""
-    counts = np.empty(len(played), np.int32)
+    (offsets, neighbor), counts = graph, np.empty(len(played), np.int32)
     for agent in range(len(played)):
-        counts[agent] = graph.offsets[agent + 1] - graph.offsets[agent]
+        counts[agent] = offsets[agent + 1] - offsets[agent]
     for row in where_true(is_relinked):
-        first, end = graph.offsets[row], graph.offsets[row + 1]
-        while end > first and (played[row] == NONE or played[graph.neighbor[at(end - 1)]] == NONE):
+        first, end = offsets[row], offsets[row + 1]
+        while end > first and (played[row] == NONE or played[neighbor[at(end - 1)]] == NONE):
             end -= 1
         counts[row] = end - first
     return counts

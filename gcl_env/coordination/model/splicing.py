@@ -4,15 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.coordination.model.adjacency import Adjacency, Edges
+from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.kernels.arrays import NONE, STRIDE, Array, Bools, Ints, at, links_of, where_true
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.compiling import brief_kernel, kernel
+
+Ledger = tuple[Ints, Ints, Bools]
+"""Each agent's run, and two arrays that are kept up to date in place: `n_edges` and `is_relinked`."""
 
 
 @kernel
-def lost_links(graph: Adjacency, dead: Ints, cut: Edges, is_relinked: Bools) -> tuple[Ints, Ints]:
-    """The positions of the links that go, in order, and the offsets without them. Marks the agents who lose any."""
-    (offsets, neighbor), n_agents, n_cut = graph, len(graph.offsets) - 1, len(cut.one)
+def lost_links(graph: Adjacency, dead: Ints, one: Ints, other: Ints, ledger: Ledger) -> tuple[Ints, Ints]:
+    """The positions of the dead's links and of those between `one` and `other`, in order, and the offsets without them."""
+    (offsets, neighbor), (run, n_edges, is_relinked) = graph, ledger
+    n_agents, n_cut = len(offsets) - 1, len(one)
     is_dead, is_touched = np.zeros(n_agents, np.bool_), np.zeros(n_agents, np.bool_)
     for agent in dead:
         is_dead[agent] = is_touched[agent] = True
@@ -21,7 +25,7 @@ def lost_links(graph: Adjacency, dead: Ints, cut: Edges, is_relinked: Bools) -> 
     # Chaining each agent's cuts lets one pass over its links find them all, even at a hub.
     last_cut, earlier_cut = np.full(n_agents, np.int32(NONE)), np.empty(2 * n_cut, np.int64)
     for end in range(2 * n_cut):
-        agent = cut.one[end] if end < n_cut else cut.other[end - n_cut]
+        agent = one[end] if end < n_cut else other[end - n_cut]
         is_touched[agent], earlier_cut[end], last_cut[agent] = True, last_cut[agent], end
 
     lost, shrunk = np.empty(len(neighbor), np.int64), np.empty(n_agents + 1, np.int64)
@@ -31,43 +35,51 @@ def lost_links(graph: Adjacency, dead: Ints, cut: Edges, is_relinked: Bools) -> 
             shrunk[row] = offsets[row] - n_lost
         is_relinked[agent], n_done, end = True, at(agent + 1), last_cut[agent]
         while end != NONE:
-            cut_from[cut.other[end] if end < n_cut else cut.one[end - n_cut]] = agent
+            cut_from[other[end] if end < n_cut else one[end - n_cut]] = agent
             end = earlier_cut[end]
         for link in links_of(offsets, agent):
-            lost[at(n_lost)] = link
-            n_lost += is_dead[agent] | is_dead[neighbor[link]] | (cut_from[neighbor[link]] == agent)
+            is_lost = is_dead[agent] | is_dead[neighbor[link]] | (cut_from[neighbor[link]] == agent)
+            lost[at(n_lost)], n_lost = link, n_lost + is_lost
+            n_edges[at(run[agent])] -= is_lost & (agent < neighbor[link])
     for row in range(n_done, at(n_agents + 1)):
         shrunk[row] = offsets[row] - n_lost
     return lost[:n_lost], shrunk
 
 
-@kernel
-def room_for_links(offsets: Ints, one: Ints, other: Ints, is_relinked: Bools) -> tuple[Ints, Ints, Ints, Ints]:
-    """The offsets once the new links follow their agents' older ones, and three arrays on those links.
+@brief_kernel
+def room_for_links(
+    offsets: Ints, one: Ints, other: Ints, ledger: Ledger, reused_ids: Ints, first_new_id: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The offsets once the new links follow their agents' older ones, and those links' positions, neighbors and ids.
 
-    They give, in order of position: that position, the neighbor, and which end it is, counting all of `one` before
-    `other`. Edges may instead all be loops, which have one end. Marks the agents who gain a link.
+    The ends at `one` get their ids before those at `other`. Edges may instead all be loops, which have one end.
     """
-    n_edges, n_agents = len(one), len(is_relinked)
-    gained = np.zeros(n_agents + 1, np.int32)
-    for edge in range(n_edges):
+    (run, n_edges, is_relinked), n_joined, n_old = ledger, len(one), len(offsets) - 1
+    gained = np.zeros(len(run) + 1, np.int32)
+    for edge in range(n_joined):
         gained[at(one[edge] + 1)] += 1
         gained[at(other[edge] + 1)] += one[edge] != other[edge]
+        n_edges[at(run[at(one[edge])])] += one[edge] != other[edge]
         is_relinked[at(one[edge])] = is_relinked[at(other[edge])] = True
-    grown, n_old, shift = np.empty(n_agents + 1, np.int64), len(offsets) - 1, 0
-    for agent in range(n_agents + 1):
+    grown, shift = np.empty(len(run) + 1, np.int64), 0
+    for agent in range(n_old):
         shift += gained[agent]
-        gained[agent] = shift  # Now it counts the new links of all earlier agents.
-        grown[agent] = offsets[at(min(agent, n_old))] + shift
+        gained[agent], grown[agent] = shift, offsets[agent] + shift  # It now counts the gains of all earlier agents.
+    for agent in range(n_old, len(run) + 1):
+        shift += gained[agent]
+        gained[agent], grown[agent] = shift, offsets[n_old] + shift
+    for newborn in range(n_old, len(run)):
+        is_relinked[newborn] = True
 
-    gaps, neighbor, ends = np.empty(shift, np.int64), np.empty(shift, np.uint32), np.empty(shift, np.uint32)
+    gaps, neighbor, link_id = np.empty(shift, np.int64), np.empty(shift, np.uint32), np.empty(shift, np.uint32)
     for end in range(shift):
-        edge = at(end if end < n_edges else end - n_edges)
-        agent, far = (one[edge], other[edge]) if end < n_edges else (other[edge], one[edge])
+        edge = at(end if end < n_joined else end - n_joined)
+        agent, far = (one[edge], other[edge]) if end < n_joined else (other[edge], one[edge])
         place = at(gained[at(agent)])
         gained[at(agent)] += 1
-        gaps[place], neighbor[place], ends[place] = offsets[at(min(agent + 1, n_old))] + np.int64(place), far, end
-    return grown, gaps, neighbor, ends
+        gaps[place], neighbor[place] = offsets[at(min(agent + 1, n_old))] + np.int64(place), far
+        link_id[place] = reused_ids[end] if end < len(reused_ids) else first_new_id + end - len(reused_ids)
+    return grown, gaps, neighbor, link_id
 
 
 @kernel

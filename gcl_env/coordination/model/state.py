@@ -13,6 +13,8 @@ from gcl_env.coordination.model.units import all_in_units
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
 from gcl_env.networks.graph import Graph, stacked
 
+RECENT_REUSES = 16
+
 
 class SomeAgents(NamedTuple):
     """Agents picked from a state, as `Chance` takes them."""
@@ -113,7 +115,6 @@ class SocietyState:
         self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
         self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
         self.is_relinked = np.ones(sizes["agent"], bool)
-        self.adjacency = Adjacency(self.offsets, neighbor)
 
         if in_pairs:
             self.partner_played = np.full(sizes["agent"], NONE, np.int32)
@@ -123,7 +124,9 @@ class SocietyState:
         self.link_capacity, self.free_link_ids = len(neighbor), self.link_id[:0]
         self.moment = 0
         """Counts the changes in which link ids were used again."""
-        self.link_id_reused_at, self.link_ids_last_reused = np.zeros(0, np.int32), self.link_id[:0]
+        self._reuses: tuple[Ints, ...] = ()
+        """The ids of the last few of those changes. For the earlier ones, `_reused_at` has each id's last moment."""
+        self._reused_at = np.zeros(0, np.int32)
 
     def copy(self) -> "SocietyState":
         twin = object.__new__(SocietyState)
@@ -137,6 +140,10 @@ class SocietyState:
     @property
     def degree(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def adjacency(self) -> Adjacency:
+        return self.offsets, self.neighbor
 
     @property
     def members(self) -> Members:
@@ -161,10 +168,24 @@ class SocietyState:
         rows = rows.astype(np.uint32, copy=False)
         return link_rewards(rows, self.adjacency, self.paid_under.payoffs, self.played, was_played)
 
+    def take_link_ids(self, count: int) -> None:
+        """Freed ids go first, which keeps learners' tables as small as the society."""
+        free = self.free_link_ids
+        self.link_capacity += max(count - len(free), 0)
+        if count and len(free):
+            if len(self._reuses) == RECENT_REUSES:
+                reused_at = np.pad(self._reused_at, (0, self.link_capacity - len(self._reused_at)))
+                for moment, ids in enumerate(self._reuses, self.moment - RECENT_REUSES + 1):
+                    reused_at[ids] = moment
+                self._reused_at, self._reuses = reused_at, ()
+            self.free_link_ids, self._reuses = free[count:], (*self._reuses, free[:count].copy())
+            self.moment += 1
+
     def link_ids_reused_since(self, moment: int) -> Ints:
-        if moment >= self.moment - 1:
-            return self.link_ids_last_reused[: None if moment < self.moment else 0].copy()
-        return np.flatnonzero(self.link_id_reused_at > moment)
+        n_missed, recent = self.moment - moment, self._reuses
+        if n_missed <= 1:
+            return recent[-1].copy() if n_missed == 1 else self.link_id[:0]
+        return np.unique(np.concatenate([np.flatnonzero(self._reused_at > moment), *recent[-n_missed:]]))
 
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers, whose sums and differences are exact."""

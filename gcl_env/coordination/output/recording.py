@@ -45,7 +45,7 @@ class SocietyRecorder:
 
     def __call__(self, engine: CoordinationEngine) -> None:
         played, state = engine.played, engine.state
-        now, n_games = played.generation - 1, 2 * played.n_edges
+        now, n_games = played.generation - 1, played.n_edges + played.n_edges
         if played.in_pairs:
             n_games = np.bincount(played.run[played.games_played > 0], minlength=len(n_games))
         reward, unit = played.in_units(played.reward), played.params.payoffs.unit
@@ -159,6 +159,7 @@ def _common_behavior(run: Ints, behavior: Ints, n_runs: int) -> Ints:
 @kernel
 def _count_regions(regions: Ints, graph: Adjacency, action: Ints, run: Ints, rows: Ints) -> None:
     """Add to each run's count its connected groups of agents that play one action."""
+    offsets, neighbor = graph
     reached, frontier = np.zeros(len(action), np.bool_), np.empty(len(action), np.uint32)
     for first in rows:
         if reached[first]:
@@ -167,8 +168,8 @@ def _count_regions(regions: Ints, graph: Adjacency, action: Ints, run: Ints, row
         reached[first], frontier[0], waiting = True, first, 1
         while waiting:
             waiting -= 1
-            for link in links_of(graph.offsets, frontier[at(waiting)]):
-                other = graph.neighbor[link]
+            for link in links_of(offsets, frontier[at(waiting)]):
+                other = neighbor[link]
                 if not reached[other] and action[other] == action[first]:
                     reached[other], frontier[at(waiting)] = True, other
                     waiting += 1

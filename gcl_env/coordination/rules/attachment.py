@@ -13,15 +13,16 @@ from gcl_env.coordination.model.society import Society
 from gcl_env.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.coordination.rules.own_rule import OwnRule
 from gcl_env.kernels.arrays import Ints
-from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.compiling import brief_kernel
 
 
 class Attachment(Configured, ABC):
     @abstractmethod
     def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        """How many links each child gets, and the rows that they lead to, child after child.
+        """The new edges, child after child: the row of each one's partner, and that of its child.
 
-        `links[c]` is the number of links that would keep the mean degree of the child's society.
+        The child of `parents.row[c]` counts as the row `state.n_agents + c`.
+        `links[run]` is the number of links that would keep the mean degree of that run.
         """
 
 
@@ -61,7 +62,7 @@ class OwnAttachment(OwnRule, Attachment):
             given = self.call(societies[run], int(np.searchsorted(rows, parent)), key=key)
             with self.blamed(state):
                 chosen.append(rows[_checked_partners(given, len(rows))])
-        return np.array(list(map(len, chosen))), np.concatenate(chosen)
+        return np.concatenate(chosen), state.n_agents + np.arange(len(chosen)).repeat(list(map(len, chosen)))
 
 
 def _checked_partners(given: Any, n_agents: int) -> Ints:
@@ -80,17 +81,18 @@ def _is_agent(value: Any, n_agents: int) -> bool:
 ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=OwnAttachment.if_callable)
 
 
-@kernel
+@brief_kernel
 def _parent_and_neighbors(graph: Adjacency, parents: Ints, wanted: Ints, source: KeySource) -> tuple[Ints, Ints]:
+    (offsets, neighbor), run = graph, source[2]
     keys, n_links, total = all_keys(source), np.empty(len(parents), np.int64), 0
     for child, parent in enumerate(parents):
-        n_links[child] = min(wanted[child], 1 + graph.offsets[parent + 1] - graph.offsets[parent])
+        n_links[child] = min(wanted[run[child]], 1 + offsets[parent + 1] - offsets[parent])
         total += n_links[child]
-    partners, first = np.empty(total, np.int64), 0
+    partners, children, first = np.empty(total, np.int64), np.empty(total, np.int64), 0
     for child, parent in enumerate(parents):
-        circle = graph.neighbor[graph.offsets[parent] : graph.offsets[parent + 1]].copy()
-        partners[first] = parent
-        for taken in range(n_links[child] - 1):
-            partners[first + 1 + taken] = take_one(circle, len(circle) - taken, keys[child])
+        circle = neighbor[offsets[parent] : offsets[parent + 1]].copy()
+        for place in range(n_links[child]):
+            partners[first + place] = take_one(circle, len(circle) + 1 - place, keys[child]) if place else parent
+            children[first + place] = len(offsets) - 1 + child
         first += n_links[child]
-    return n_links, partners
+    return partners, children

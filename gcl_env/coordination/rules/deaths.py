@@ -25,7 +25,7 @@ def deaths(state: SocietyState, successor: str, chance: Chance) -> Change:
     traits = _strangers(state, dead, chance)
     if successor == "child":
         parents = _parents(state, dead, chance)
-        children = inheritance(state, parents, chance.key_source(dead, "mutation of heir"))
+        children = inheritance(state, parents, dead, "mutation of heir", chance)
         traits = {name: np.where(parents == NONE, traits[name], children[name]) for name in traits}
     traits |= {"node": state.node[dead.row]} | new_labels(state, dead, "labels of heir", chance)
     return Change(deaths=dead.row, births=traits, join=_links_of_heirs(state, dead.row))

@@ -77,14 +77,15 @@ def _pair_anyone(order: Members) -> Ints:
 @kernel
 def _pair_neighbors(order: Ints, graph: Adjacency, keys: Keys) -> Ints:
     """In random order, each agent that is still free picks a uniform one of its free neighbors."""
+    offsets, neighbor = graph
     partner, free = np.full(len(order), NONE, np.int32), np.empty(len(order), np.uint32)
     for place in range(len(order)):
         agent = order[place]
         if partner[at(agent)] == NONE:
             n_free = 0
-            for link in links_of(graph.offsets, agent):
-                free[at(n_free)] = graph.neighbor[link]
-                n_free += partner[graph.neighbor[link]] == NONE
+            for link in links_of(offsets, agent):
+                free[at(n_free)] = neighbor[link]
+                n_free += partner[neighbor[link]] == NONE
             if n_free:
                 other = free[at(below(keys[at(agent)], 0, n_free))]
                 partner[at(agent)], partner[other] = other, agent

@@ -11,7 +11,12 @@ from gcl_env.coordination.model.labels import draw_labels
 from gcl_env.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.coordination.rules.attachment import Attachment
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, totals_by_run, where_true
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.compiling import brief_kernel, inlined, kernel
+
+Newcomers = tuple[Ints, Ints, int]
+"""Each child's run, the row of the child on each new edge, and the row of the first child."""
+Room = tuple[Ints, Ints, Ints, int]
+"""Each run's population and its cap, and each run's edges and their cap."""
 
 
 class Growth(NamedTuple):
@@ -40,31 +45,35 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
     if len(rows) == 0:
         return NO_CHANGE
     parents = SomeAgents(state.generation, rows, run, number)
-    n_links: Ints
     if state.is_well_mixed:
-        n_links, partners = np.zeros(len(rows), np.int64), rows[:0]
+        partners = children = np.arange(len(payoff), len(payoff) + len(rows))
     else:
-        n_links, partners = attachment.partners(state, parents, growth.links_per_child.take(run), chance)
+        partners, children = attachment.partners(state, parents, growth.links_per_child, chance)
 
-    children, sizes = (parents.run, n_links), (state.population, state.n_edges)
-    if not _all_fit(children, sizes, growth.max_agents, growth.max_edges):  # Only now does their order matter.
-        fits = _admit(chance.keys(parents, "queue").argsort(), children, sizes, growth.max_agents, growth.max_edges)
-        state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(state.n_edges))
+    newcomers = run, NO_ROWS if state.is_well_mixed else children, len(payoff)
+    room = state.population, growth.max_agents, state.n_edges, growth.max_edges
+    if not _all_fit(newcomers, room):  # Only now does their order matter.
+        fits = _admit(chance.keys(parents, "queue").argsort(), newcomers, room)
+        state.births_refused = state.births_refused + np.bincount(run[~fits], minlength=len(state.n_edges))
         if not fits.any():
             return NO_CHANGE
-        parents, n_links, partners = state.some(rows[fits]), n_links[fits], partners[fits.repeat(n_links)]
+        places = children - len(payoff)
+        parents, children = state.some(rows[fits]), (len(payoff) - 1 + fits.cumsum())[places[fits[places]]]
+        partners = children if state.is_well_mixed else partners[fits[places]]
 
-    child = np.arange(len(payoff), len(payoff) + len(parents.row))
-    join = Edges(child, child) if state.is_well_mixed else Edges(partners, child.repeat(n_links))
-    traits = inheritance(state, parents.row, chance.key_source(parents, "mutation"))
+    traits = inheritance(state, parents.row, parents, "mutation", chance)
     traits |= new_labels(state, parents, "labels of child", chance)
-    return Change(NO_ROWS, traits, NO_EDGES, join)
+    return Change(NO_ROWS, traits, NO_EDGES, Edges(partners, children))
 
 
-def inheritance(state: SocietyState, parents: Ints, keys: KeySource) -> dict[str, Any]:
-    """A child has its parent's run, group and zeal, and its parent's behavior unless it mutates."""
-    behavior = _mutated(state.behavior[parents], state.params.mutation_rate, state.params.n_actions, keys)
-    traits = {"run": state.run[parents], "parent": parents, "behavior": behavior}
+def inheritance(state: SocietyState, parents: Ints, agents: SomeAgents, purpose: str, chance: Chance) -> dict[str, Any]:
+    """A child has its parent's run, group and zeal, and its parent's behavior unless it mutates.
+
+    Each child draws from the key of one of these `agents`.
+    """
+    params, keys = state.params, chance.key_source(agents, purpose)
+    behavior = _mutated(state.behavior, parents, params.mutation_rate, params.n_actions, keys)
+    traits = {"run": agents.run, "parent": parents, "behavior": behavior}
     if state.group is not None:
         traits["group"] = state.group[parents]
     if state.fixed_action is not None:
@@ -107,25 +116,27 @@ def all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
     return theta
 
 
-@kernel
-def _all_fit(children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], max_agents: Ints, max_edges: int) -> bool:
-    (run, n_links), population, n_edges = children, sizes[0].copy(), sizes[1].copy()
+@brief_kernel
+def _all_fit(newcomers: Newcomers, room: Room) -> bool:
+    (run, children, first_child), (population, max_agents, n_edges, max_edges) = newcomers, room
+    population, n_edges, all_fit = population.copy(), n_edges.copy(), True
+    for edge in range(len(children)):
+        n_edges[at(run[at(children[edge] - first_child)])] += 1
     for child in range(len(run)):
         society = at(run[child])
         population[society] += 1
-        n_edges[society] += n_links[child]
-        if population[society] > max_agents[society] or n_edges[society] > max_edges:
-            return False
-    return True
+        all_fit &= (population[society] <= max_agents[society]) & (n_edges[society] <= max_edges)
+    return all_fit
 
 
 @kernel
-def _admit(
-    queue: Ints, children: tuple[Ints, Ints], sizes: tuple[Ints, Ints], max_agents: Ints, max_edges: int
-) -> Bools:
+def _admit(queue: Ints, newcomers: Newcomers, room: Room) -> Bools:
     """Take the children in the order of `queue`, each if it still fits under both caps."""
-    (run, n_links), population, n_edges = children, sizes[0].copy(), sizes[1].copy()
-    fits = np.zeros(len(queue), np.bool_)
+    (run, children, first_child), (population, max_agents, n_edges, max_edges) = newcomers, room
+    population, n_edges = population.copy(), n_edges.copy()
+    fits, n_links = np.zeros(len(queue), np.bool_), np.zeros(len(queue), np.int64)
+    for child in children:
+        n_links[child - first_child] += 1
     for child in queue:
         society = run[child]
         if population[society] < max_agents[society] and n_edges[society] + n_links[child] <= max_edges:
@@ -135,10 +146,10 @@ def _admit(
     return fits
 
 
-@kernel
-def _mutated(behavior: Ints, mutation_rate: float, n_actions: int, source: KeySource) -> Ints:
-    keys = all_keys(source)
-    for child in range(len(behavior)):
-        if uniform(keys[child], 0) < mutation_rate:
-            behavior[child] = below(keys[child], 1, n_actions)
-    return behavior
+@brief_kernel
+def _mutated(behavior: Ints, parents: Ints, mutation_rate: float, n_actions: int, source: KeySource) -> Ints:
+    keys, inherited = all_keys(source), np.empty(len(parents), np.int32)
+    for child in range(len(parents)):
+        mutates = uniform(keys[child], 0) < mutation_rate
+        inherited[child] = below(keys[child], 1, n_actions) if mutates else behavior[parents[child]]
+    return inherited

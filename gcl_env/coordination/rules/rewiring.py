@@ -189,11 +189,12 @@ def _worst_links(
 @kernel
 def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members | None, keys: Keys) -> Ints:
     """For each agent, someone that it is not linked to, or -1 if it finds nobody."""
-    found, known_to = np.full(len(agents), NONE), np.full(len(graph.offsets) - 1, np.int32(NONE))
+    offsets, neighbor = graph
+    found, known_to = np.full(len(agents), NONE), np.full(len(offsets) - 1, np.int32(NONE))
     for place, agent in enumerate(agents):
         known_to[agent] = agent
-        for link in links_of(graph.offsets, agent):
-            known_to[graph.neighbor[link]] = agent
+        for link in links_of(offsets, agent):
+            known_to[neighbor[link]] = agent
         for attempt in range(TRIES):
             if anyone is None:
                 friend = _any_neighbor(graph, agent, keys[place], 2 * attempt)
@@ -209,5 +210,6 @@ def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members |
 
 @inlined
 def _any_neighbor(graph: Adjacency, agent: Any, key: Any, counter: Any) -> Any:
-    first, end = graph.offsets[at(agent)], graph.offsets[at(agent + 1)]
-    return np.int64(graph.neighbor[at(first + below(key, counter, end - first))])
+    offsets, neighbor = graph
+    first, end = offsets[at(agent)], offsets[at(agent + 1)]
+    return np.int64(neighbor[at(first + below(key, counter, end - first))])

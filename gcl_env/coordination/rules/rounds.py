@@ -77,21 +77,23 @@ def _play_all(state: SocietyState, action: Ints, last: Paid) -> Paid:
     if link_reward is not None:
         link_reward = np.empty(len(link_reward)) if len(agents) == len(action) else link_reward.copy()
     paid = reward.copy(), None if met_other_action is None else met_other_action.copy(), link_reward
-    in_pieces(_pay, len(agents), len(state.neighbor), agents, state.adjacency, state.params.payoffs, action, *paid)
+    graph, game = state.adjacency, tuple(state.params.payoffs)
+    in_pieces(_pay, len(agents), len(state.neighbor), agents, graph, game, action, *paid)
     return paid
 
 
 @inlined
 def _pay(
-    agents: Ints, graph: Adjacency, game: Payoffs, action: Ints,
+    agents: Ints, graph: Adjacency, payoffs: tuple[Any, Any], action: Ints,
     reward: Floats, met_other_action: Bools | None, link_reward: Floats | None, first: int, last: int,
 ) -> None:  # fmt: skip
     """An agent's reward is the sum of what its links pay."""
+    (offsets, neighbor), game = graph, Payoffs(*payoffs)
     for place in range(at(first), at(last)):
         agent = agents[place]
         own, total, differing_bits = at(action[agent]), 0.0, at(0)
-        for link in links_of(graph.offsets, agent):
-            other = at(action[graph.neighbor[link]])
+        for link in links_of(offsets, agent):
+            other = at(action[neighbor[link]])
             payoff = link_payoff(game, own, other)
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other

@@ -21,8 +21,6 @@ from gcl_env.coordination.view.rows import (
     RECENCY,
     REWARD,
     SOLITUDE,
-    Own,
-    Scales,
     Theirs,
     write_links,
     write_summaries,
@@ -141,7 +139,7 @@ OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
 def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
     """A flat space within [0, 1], but for the columns `payoffs`, which hold a mean payoff per link."""
     low, high = np.zeros(width, np.float32), np.ones(width, np.float32)
-    low[payoffs], high[payoffs] = _payoff_bounds(spec)
+    low[payoffs], high[payoffs] = spec._payoff_bounds
     return Box(low, high)
 
 
@@ -149,16 +147,12 @@ def _blocks(first: int, width: int, *names: str) -> dict[str, Any]:
     return {name: slice(first + place * width, first + (place + 1) * width) for place, name in enumerate(names)}
 
 
-def _payoff_bounds(spec: SocietySpec) -> tuple[float, float]:
-    """They hold 0, which newborns and isolated agents have."""
-    return min(spec._payoffs_ever[0], -1.0), max(spec._payoffs_ever[1], 1.0)
-
-
-def _own(view: SocietyView) -> Own:
+def _own(view: SocietyView) -> tuple[Any, ...]:
     games_played = view.games_played if view.spec.has_turnover else _NOT_NEEDED
-    return Own(view.offsets, view.behavior, view.played, view.reward, view.cumulative_payoff, games_played)
+    arrays = view._own_arrays()
+    return arrays.offsets, arrays.behavior, arrays.played, arrays.reward, arrays.cumulative_payoff, games_played
 
 
-def _scales(view: SocietyView) -> Scales:
+def _scales(view: SocietyView) -> tuple[Any, ...]:
     spec = view.spec
-    return Scales(spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *_payoff_bounds(spec))
+    return spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *spec._payoff_bounds

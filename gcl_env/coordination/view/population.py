@@ -211,9 +211,12 @@ class SocietyView:
         links of the agents with NaN, agent after agent.
         """
         brief = link_rewards_in_brief(self._state) if self.n_agents == self._state.n_agents else None
-        common, listed = brief or (np.full(self.n_agents, np.nan), self.link_reward)
-        listed.setflags(write=False)
-        return common, listed
+        if brief is None:
+            common = np.empty(self.n_agents)
+            common.fill(np.nan)
+            return common, self.link_reward
+        brief[1].setflags(False)
+        return brief
 
     def for_agents(self) -> list[AgentView]:
         """Each agent's own part of this view, in plain Python values."""
@@ -235,6 +238,11 @@ class SocietyView:
 
     def _edges(self) -> Ints:
         return np.stack([self._state.neighbor, self.owner], dtype=np.int64)
+
+    def _own_arrays(self) -> "SocietyView | SocietyState":
+        """Where to read what agents know of themselves: in the state if that is the same, as it is quicker."""
+        state = self._state
+        return state if state.own_label is None and self.n_agents == len(state.run) and not state.in_pairs else self
 
     def _neighbors_actions(self) -> tuple[Ints, Ints, Ints]:
         """Behaviors, actions played, and each link's entry in both. Where it can, this spares two arrays per link."""

@@ -11,6 +11,8 @@ ALIVE, RECENCY, SOLITUDE, REWARD, PAYOFF, N_SCALARS = range(6)
 """The columns that come before the blocks with one column for each action."""
 LINKED, LINK_SOLITUDE, LINK_REWARD, LINK_PAYOFF, N_LINK_SCALARS = range(5)
 """The same for the part of a row that describes one link."""
+CACHED_COUNTS = 640
+"""Agents times actions that are counted at a time, few enough to stay in the fastest cache."""
 
 
 class Own(NamedTuple):
@@ -45,15 +47,16 @@ class Scales(NamedTuple):
 
 
 @kernel
-def write_summaries(rows: Floats, places: Ints, own: Own, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
-    _write_own(rows, places, own, scales)
-    _write_shares(rows, places, own.offsets, actions, scales)
+def write_summaries(rows: Floats, places: Ints, own: Any, actions: tuple[Ints, Ints, Ints], scales: Any) -> None:
+    """`own` and `scales` are the fields of `Own` and `Scales`."""
+    _write_own(rows, places, Own(*own), Scales(*scales))
+    _write_shares(rows, places, own[0], actions, Scales(*scales))
 
 
 @kernel
-def write_links(rows: Floats, places: Ints, own: Own, theirs: Theirs, scales: Scales) -> None:
-    _write_own(rows, places, own, scales)
-    _write_links(rows, places, own.offsets, theirs, scales)
+def write_links(rows: Floats, places: Ints, own: Any, theirs: Theirs, scales: Any) -> None:
+    _write_own(rows, places, Own(*own), Scales(*scales))
+    _write_links(rows, places, own[0], theirs, Scales(*scales))
 
 
 @inlined
@@ -69,21 +72,44 @@ def _write_own(rows: Floats, places: Ints, own: Own, scales: Scales) -> None:
         _count(rows, row, N_SCALARS + scales.n_actions, own.played[agent])
 
 
-@inlined
+@kernel
 def _write_shares(rows: Floats, places: Ints, offsets: Ints, actions: tuple[Ints, Ints, Ints], scales: Scales) -> None:
+    """Each agent counts in cells of its own: one for each behavior, one for each last action, and one for neither."""
     (behavior, played, entry), n_actions = actions, scales.n_actions
-    first = N_SCALARS + 2 * n_actions
-    for agent in range(len(places)):
-        row = at(places[agent])
+    cells = np.empty(2 * len(behavior), np.uint32)
+    for seen in range(len(behavior)):
+        cells[2 * seen] = 2 * n_actions if behavior[seen] == NONE else behavior[seen]
+        cells[2 * seen + 1] = 2 * n_actions if played[seen] == NONE else n_actions + played[seen]
+    width, block = at(2 * n_actions + 1), 1 + CACHED_COUNTS // n_actions
+    counts = np.empty(block * (2 * n_actions + 1), np.int32)
+    for first in range(0, len(places), block):
+        agents = range(at(first), at(min(first + block, len(places))))
+        _count_neighbors(counts, width, agents, offsets, entry, cells)
+        _write_counts(rows, places, counts, width, agents, offsets, scales)
+
+
+@inlined
+def _count_neighbors(counts: Ints, width: Any, agents: range, offsets: Ints, entry: Ints, cells: Ints) -> None:
+    for cell in range(len(counts)):
+        counts[cell] = 0
+    for agent in agents:
+        own = (agent - agents.start) * width
         for link in links_of(offsets, agent):
-            _count(rows, row, first, behavior[entry[link]])
-            _count(rows, row, first + n_actions, played[entry[link]])
-    if scales.in_pairs:  # Only the partner was counted.
-        return
-    for agent in range(len(places)):  # Apart from the counting, whose single writes would stall these wide reads.
-        row, degree = at(places[agent]), np.float32(max(offsets[agent + 1] - offsets[agent], 1))
-        for column in range(at(first), at(rows.shape[1])):
-            rows[row, column] /= degree
+            behavior, played = cells[at(2) * entry[link]], cells[at(2) * entry[link] + at(1)]
+            counts[own + behavior] += 1
+            counts[own + played] += 1
+
+
+@inlined
+def _write_counts(
+    rows: Floats, places: Ints, counts: Ints, width: Any, agents: range, offsets: Ints, scales: Scales
+) -> None:
+    first = at(N_SCALARS + 2 * scales.n_actions)
+    for agent in agents:
+        n_seen = 1 if scales.in_pairs else max(offsets[agent + at(1)] - offsets[agent], 1)
+        row, own = at(places[agent]), (agent - agents.start) * width
+        for cell in range(width - at(1)):
+            rows[row, first + cell] = np.float32(counts[own + cell]) / np.float32(n_seen)
 
 
 @inlined

@@ -70,6 +70,11 @@ class SocietySpec:
         return np.where(np.abs(units - whole) <= 1e-10 * np.abs(units), whole, units)
 
     @cached_property
+    def _payoff_bounds(self) -> tuple[float, float]:
+        """Those of observations. They hold 0, which newborns and isolated agents have."""
+        return min(self._payoffs_ever[0], -1.0), max(self._payoffs_ever[1], 1.0)
+
+    @cached_property
     def treats_actions_alike(self) -> bool:
         """Whether renaming the actions leaves the game as it is."""
         return self._game.treats_actions_alike(self.n_actions)

@@ -66,6 +66,6 @@ def test_off():
 @pytest.mark.parametrize(("noise", "is_flat"), [(0, True), (0.1, True), (5000, False)])
 def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
     rule = fermi_rule(noise, Unit(1.0, 1.0))
-    assert rule.is_flat_beyond == is_flat
+    assert rule[-1] == is_flat
     for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
         assert passing_draws(lead, rule) == np.ceil(fermi(lead, float(noise)) * ALL_DRAWS)

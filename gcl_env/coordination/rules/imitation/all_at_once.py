@@ -1,41 +1,37 @@
 """Rules by which all agents imitate at once, from what was played in the learning round."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gcl_env.chance import Chance, KeySource, below, fork, keys_at, uniform
+from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.base import Imitation
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.coordination.rules.shortcuts import may_switch
-from gcl_env.kernels.arrays import Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.kernels.arrays import STRIDE, Bools, Floats, Ints, Keys, at, links_of, padded_degree, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 from gcl_env.kernels.pieces import in_pieces
 
+Scene = tuple[Adjacency, Ints, Floats, KeySource, Bools, Ints]
+"""The graph, what each agent played, its payoff in whole units, the keys, and whether it may switch at all.
 
-class Scene(NamedTuple):
-    """What imitators go by, and where they note what they choose."""
-
-    graph: tuple[Ints, Ints]
-    """The offsets and the neighbors."""
-    played: Ints
-    payoff: Floats
-    """In whole units."""
-    keys: KeySource
-    imitators: Ints
-    behavior: Ints
-    """At first, what was played."""
+Imitators note their choice in the last array, which at first holds what they played.
+"""
+Trials = tuple[Ints, Floats, Keys]
+"""For each link of some imitators, one after another: the neighbor, its lead, and random bits."""
+BLOCK = 1024
+"""Trials that are laid out at a time, few enough to stay in the fastest cache."""
 
 
 def _imitate(copy: Callable[..., None], state: SocietyState, payoff: Floats, chance: Chance, *details: Any) -> Ints:
-    graph, played, keys = (state.offsets, state.neighbor), state.played, chance.key_source(state, "imitation")
-    scene = Scene(graph, played, state.in_units(payoff), keys, where_true(may_switch(state)), played.copy())
-    if len(scene.imitators):
-        in_pieces(copy, len(scene.imitators), len(state.neighbor), scene, *details)
-    return scene.behavior
+    behavior, keys = state.played.copy(), chance.key_source(state, "imitation")
+    scene = state.adjacency, state.played, state.in_units(payoff), keys, may_switch(state), behavior
+    in_pieces(copy, len(behavior), len(state.neighbor), scene, *details)
+    return behavior
 
 
 class AllNeighbors(Imitation):
@@ -77,37 +73,55 @@ class Proportional(Imitation):
 
 @kernel
 def _copy_any(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
-    (offsets, _), played, _, source, _, behavior = scene
-    agents = scene.imitators[first:last]
-    keys, starts = keys_at(source, agents), np.empty(len(agents) + 1, np.int64)
-    models = np.empty(offsets[agents[-1] + 1] - offsets[agents[0]] + 1, np.uint32)
-    _list_those_who_pass(models, starts, scene, agents, keys, rule)
-    for place in range(len(agents)):
-        n_models = starts[place + 1] - starts[place]
-        model = models[at(starts[place] + below(keys[place], -1, n_models))]
-        behavior[agents[place]] = played[model if n_models else agents[place]]
+    graph, played, payoff, _, _, behavior = scene
+    agents, keys = _imitators(scene, first, last)
+    room = BLOCK + len(played) + STRIDE  # The last agent of a block may be linked to everyone.
+    trials = np.empty(room, np.uint32), np.empty(room), np.empty(room, np.uint64)
+    starts, models, n_before = np.empty(BLOCK + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    while len(agents):
+        n_agents = _lay_out(trials, starts, graph, payoff, agents, keys)
+        _list_those_who_pass(models, n_before, trials, starts[n_agents], rule)
+        for place in range(n_agents):
+            first_model = n_before[starts[place]]
+            n_models = n_before[starts[place + 1]] - first_model
+            model = models[first_model + at(below(keys[place], -1, n_models))]
+            behavior[agents[place]] = played[model if n_models else agents[place]]
+        agents, keys = agents[n_agents:], keys[n_agents:]
 
 
 @inlined
-def _list_those_who_pass(models: Ints, starts: Ints, scene: Scene, agents: Ints, keys: Keys, rule: FermiRule) -> None:
-    """Those of `agents[i]` go to `models[starts[i]:starts[i + 1]]`."""
-    (offsets, neighbor), payoff = scene.graph, scene.payoff
-    starts[0] = n_models = 0
-    for place in range(len(agents)):
-        first, own, key = at(offsets[agents[place]]), payoff[agents[place]], keys[place]
-        for link in links_of(offsets, agents[place]):
-            other = neighbor[link]
-            models[at(n_models)] = other
-            n_models += passes(payoff[other] - own, rule, fork(key, link - first))
-        starts[place + 1] = n_models
-    models[at(n_models)] = 0
+def _lay_out(trials: Trials, starts: Ints, graph: Adjacency, payoff: Floats, agents: Ints, keys: Keys) -> int:
+    """Fill a block with the trials of as many agents as fit, and return their number. Agent i's begin at `starts[i]`."""
+    (offsets, neighbor), (other, lead, bits) = graph, trials
+    starts[0], n_trials, n_agents = 0, at(0), 0
+    while n_trials < BLOCK and n_agents < min(len(agents), BLOCK):
+        agent, key = agents[at(n_agents)], keys[at(n_agents)]
+        first, own = at(offsets[agent]), payoff[agent]
+        for place in range(min(padded_degree(offsets, agent), at(len(neighbor)) - first)):
+            trial = n_trials + place  # The next agent overwrites the excess.
+            other[trial], lead[trial], bits[trial] = neighbor[first + place], -own, fork(key, place)
+        n_trials, n_agents = n_trials + at(offsets[agent + 1]) - first, n_agents + 1
+        starts[at(n_agents)] = n_trials
+    for trial in range(n_trials):
+        lead[trial] += payoff[other[trial]]
+    return n_agents
+
+
+@inlined
+def _list_those_who_pass(models: Ints, n_before: Ints, trials: Trials, n_trials: int, rule: FermiRule) -> None:
+    """`n_before` gets the number of those who passed before each trial."""
+    (other, lead, bits), n_models = trials, 0
+    for trial in range(at(n_trials)):
+        n_before[trial], models[at(n_models)] = n_models, other[trial]
+        n_models += passes(lead[trial], rule, bits[trial])
+    n_before[n_trials], models[at(n_models)] = n_models, 0
 
 
 @kernel
 def _copy_one(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
-    graph, played, payoff, source, imitators, behavior = scene
-    keys = keys_at(source, imitators[first:last])
-    for place, agent in enumerate(imitators[first:last]):
+    graph, played, payoff, _, _, behavior = scene
+    imitators, keys = _imitators(scene, first, last)
+    for place, agent in enumerate(imitators):
         model = _any_neighbor_or_self(graph, agent, keys[place])
         copies = passes(payoff[model] - payoff[agent], rule, fork(keys[place], 1))
         behavior[agent] = played[model if copies else agent]
@@ -115,9 +129,9 @@ def _copy_one(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
 
 @kernel
 def _copy_best(scene: Scene, first: int, last: int) -> None:
-    (offsets, neighbor), played, payoff, source, imitators, behavior = scene
-    keys, models = keys_at(source, imitators[first:last]), np.empty(len(played), np.uint32)
-    for place, agent in enumerate(imitators[first:last]):
+    (offsets, neighbor), played, payoff, _, _, behavior = scene
+    (imitators, keys), models = _imitators(scene, first, last), np.empty(len(played), np.uint32)
+    for place, agent in enumerate(imitators):
         highest, n_models = -np.inf, 0
         for link in links_of(offsets, agent):
             other = neighbor[link]
@@ -132,16 +146,26 @@ def _copy_best(scene: Scene, first: int, last: int) -> None:
 @kernel
 def _copy_in_proportion(scene: Scene, n_games: Ints, payoff_range: float, first: int, last: int) -> None:
     """x copies y with the chance (P_y - P_x) / (payoff range · max(k_x, k_y)), where k counts an agent's games."""
-    graph, played, payoff, source, imitators, behavior = scene
-    keys = keys_at(source, imitators[first:last])
-    for place, x in enumerate(imitators[first:last]):
+    graph, played, payoff, _, _, behavior = scene
+    imitators, keys = _imitators(scene, first, last)
+    for place, x in enumerate(imitators):
         y = _any_neighbor_or_self(graph, x, keys[place])
         copies = uniform(keys[place], 1) * payoff_range * max(n_games[x], n_games[y]) < payoff[y] - payoff[x]
         behavior[x] = played[y if copies else x]
 
 
+@kernel
+def _imitators(scene: Scene, first: int, last: int) -> tuple[Ints, Keys]:
+    """The rows and the keys of those in this range who may switch."""
+    _, _, _, source, may_switch, _ = scene
+    rows = where_true(may_switch[first:last])
+    for place in range(len(rows)):
+        rows[place] += first
+    return rows, keys_at(source, rows)
+
+
 @inlined
-def _any_neighbor_or_self(graph: tuple[Ints, Ints], agent: Any, key: Any) -> Any:
+def _any_neighbor_or_self(graph: Adjacency, agent: Any, key: Any) -> Any:
     offsets, neighbor = graph
     first, degree = offsets[agent], offsets[agent + 1] - offsets[agent]
     return neighbor[at(first + below(key, 0, degree))] if degree else agent

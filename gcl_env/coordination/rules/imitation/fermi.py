@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -27,13 +27,11 @@ def fermi(lead: Any, noise: float) -> Any:
     return 1 / (1 + math.exp(-min(max(lead / noise, -700.0), 100.0)))  # Bounded against overflow.
 
 
-class FermiRule(NamedTuple):
-    noise: float
-    payoff_per_unit: float
-    table: Ints
-    """`fermi` for leads from -REACH to REACH units, as odds in ALL_DRAWS."""
-    is_flat_beyond: bool
-    """Whether larger leads, which hubs have, get the odds at the table's ends."""
+FermiRule = tuple[float, float, Ints, bool]
+"""The noise, the payoff per unit, and a table of `fermi` for leads from -REACH to REACH units, as odds in ALL_DRAWS.
+
+The last entry says whether larger leads, which hubs have, get the odds at the table's ends.
+"""
 
 
 @lru_cache(maxsize=64)
@@ -43,7 +41,7 @@ def fermi_rule(noise: float, unit: Unit) -> FermiRule:
     # A shortcut: it assumes that `fermi` does not change between doublings of the lead at which it is the same.
     far = REACH * 2.0 ** np.arange(42) * payoff_per_unit
     is_flat = (_tabulate(-far, noise) == table[0]).all() and (_tabulate(far, noise) == table[-1]).all()
-    return FermiRule(noise, payoff_per_unit, table, shortcuts.ENABLED and bool(is_flat))
+    return noise, payoff_per_unit, table, shortcuts.ENABLED and bool(is_flat)
 
 
 @kernel
@@ -57,11 +55,10 @@ def _tabulate(leads: Floats, noise: float) -> Ints:
 @inlined
 def passing_draws(lead: Any, rule: FermiRule) -> Any:
     """How many of ALL_DRAWS let a neighbor pass whose lead is so many whole units."""
-    if abs(lead) <= REACH:
-        return rule.table[at(np.int64(lead) + REACH)]
-    if rule.is_flat_beyond:
-        return rule.table[at(2 * REACH * (lead > 0))]
-    return math.ceil(fermi(lead * rule.payoff_per_unit, rule.noise) * ALL_DRAWS)
+    noise, payoff_per_unit, table, is_flat_beyond = rule
+    if is_flat_beyond or abs(lead) <= REACH:
+        return table[at(np.int32(min(max(lead, -REACH), REACH)) + REACH)]
+    return math.ceil(fermi(lead * payoff_per_unit, noise) * ALL_DRAWS)
 
 
 @inlined

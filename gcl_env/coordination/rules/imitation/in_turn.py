@@ -89,11 +89,11 @@ def _copy_in_turn(process: Process, turns: Turns, rule: FermiRule) -> None:
 @inlined
 def switch(process: Process, agent: Any, new: Any) -> None:
     """Give the agent a behavior, and it and its neighbors the payoffs that follow."""
-    graph, game, behavior, payoff = process
+    (offsets, neighbor), game, behavior, payoff = process
     old, total = behavior[at(agent)], 0.0
     if new != old:
-        for link in links_of(graph.offsets, agent):
-            other, theirs = graph.neighbor[link], behavior[graph.neighbor[link]]
+        for link in links_of(offsets, agent):
+            other, theirs = neighbor[link], behavior[neighbor[link]]
             gained, lost = link_payoff(game, theirs, new), link_payoff(game, theirs, old)
             payoff[other] += in_units(gained, game.unit) - in_units(lost, game.unit)
             total += in_units(link_payoff(game, new, theirs), game.unit)
@@ -103,8 +103,8 @@ def switch(process: Process, agent: Any, new: Any) -> None:
 @kernel
 def _round_payoffs(graph: Adjacency, game: Payoffs, action: Ints) -> Floats:
     """What each agent would earn against all its neighbors, in whole units."""
-    payoff = np.zeros(len(action))
+    (offsets, neighbor), payoff = graph, np.zeros(len(action))
     for agent in range(len(action)):
-        for link in links_of(graph.offsets, agent):
-            payoff[agent] += in_units(link_payoff(game, action[agent], action[graph.neighbor[link]]), game.unit)
+        for link in links_of(offsets, agent):
+            payoff[agent] += in_units(link_payoff(game, action[agent], action[neighbor[link]]), game.unit)
     return payoff

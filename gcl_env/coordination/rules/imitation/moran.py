@@ -27,7 +27,7 @@ def fitness(process: Process, selection: Selection, agent: Any) -> Any:
     """1 - w + w · payoff."""
     payoff = as_payoff(process.payoff[at(agent)], process.game.unit)
     if selection.per_link:
-        payoff /= max(process.graph.offsets[at(agent + 1)] - process.graph.offsets[at(agent)], 1)
+        payoff /= max(len(links_of(process.graph[0], agent)), 1)
     return max(1 - selection.w + selection.w * payoff, 0.0)  # Only rounding can take it below 0.
 
 
@@ -141,9 +141,9 @@ def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Flo
 
 @inlined
 def _has_unlike_neighbor(process: Process, agent: Any) -> Any:
-    differing_bits = 0
-    for link in links_of(process.graph.offsets, agent):
-        differing_bits |= process.behavior[process.graph.neighbor[link]] ^ process.behavior[at(agent)]
+    (offsets, neighbor), differing_bits = process.graph, 0
+    for link in links_of(offsets, agent):
+        differing_bits |= process.behavior[neighbor[link]] ^ process.behavior[at(agent)]
     return differing_bits != 0
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.chance import Chance, below, fork, take_one
-from gcl_env.coordination.model.adjacency import Adjacency, Members
+from gcl_env.coordination.model.adjacency import Members
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, passing_draws
 from gcl_env.kernels.arrays import Floats, Ints, Keys
@@ -20,7 +20,6 @@ def with_one_stranger_each(state: SocietyState, chance: Chance) -> SocietyState:
     own_place[rows] = np.arange(len(rows))
     steps = 1 + chance.integers(state, "stranger", population - 1)
     shown.neighbor = rows[first + (own_place - first + steps) % population].astype(np.uint32)
-    shown.adjacency = Adjacency(shown.offsets, shown.neighbor)
     return shown
 
 

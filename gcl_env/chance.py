@@ -60,6 +60,12 @@ def _code_of(purpose: str) -> int:
 
 
 @inlined
+def ahead(key: Any, steps: Any) -> Any:
+    """The key whose draw 0 is this one's draw `steps`."""
+    return np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * np.uint64(steps)
+
+
+@inlined
 def fork(key: Any, counter: Any) -> Any:
     """A new key, and also 64 random bits."""
     bits = np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * (np.uint64(counter) + np.uint64(1))
@@ -163,3 +169,12 @@ def _as_fractions(keys: Keys) -> Floats:
     for agent in range(len(keys)):
         fractions[agent] = as_fraction(keys[agent])
     return fractions
+
+
+@kernel
+def first_draws(keys: Keys) -> Floats:
+    """`uniform(key, 0)` for each key, in a loop that becomes vector instructions."""
+    draws = np.empty(len(keys))
+    for place in range(len(keys)):
+        draws[place] = uniform(keys[place], 0)
+    return draws

@@ -164,7 +164,7 @@ class Batch(Rendered):
 
 def one_per_slot(actions: Any, n_slots: int) -> Any:
     """As an array. Converting a list as a whole could hide which of its entries is bad, so those stay as they are."""
-    if isinstance(actions, list | tuple):
+    if isinstance(actions, (list, tuple)):
         actions = np.fromiter(actions, object, len(actions))
     elif (actions := np.asarray(actions)).ndim == 0:
         raise InputTypeError(f"step() takes an array with one action for each slot, not {shown(actions.item())}")
@@ -176,7 +176,7 @@ def one_per_slot(actions: Any, n_slots: int) -> Any:
 def actions_in(slots: Ints, actions: Any) -> Any:
     """Those of these slots, in a form that an engine takes."""
     chosen = actions.take(slots, axis=0)
-    return chosen.tolist() if chosen.dtype == object else chosen
+    return chosen.tolist() if chosen.dtype.hasobject else chosen
 
 
 def _covering(spaces: Sequence[Box]) -> Box:

@@ -109,7 +109,7 @@ class read_only(Generic[Array]):
     """A property that is computed on first use and kept, as an array that cannot be written to."""
 
     def __init__(self, compute: Callable[[Any], Array]) -> None:
-        self.compute = compute
+        self.compute, self.name = compute, compute.__name__
         self.__doc__ = compute.__doc__
 
     def __get__(self, holder: Any, kind: type | None = None) -> Array:
@@ -117,5 +117,5 @@ class read_only(Generic[Array]):
             return self  # type: ignore[return-value]
         array: Any = self.compute(holder).view()
         array.setflags(False)
-        holder.__dict__[self.compute.__name__] = array
+        holder.__dict__[self.name] = array
         return array

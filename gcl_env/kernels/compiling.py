@@ -19,7 +19,7 @@ from gcl_env.kernels.cache import KernelFiles
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # No kernel is called from C, and that wrapper takes time to compile.
-_FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -54,7 +54,7 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
-    flags = _FLAGS | flags
+    flags = {**_FLAGS, **flags}
     try:
         compiled = _cached(function, flags)
     except (RuntimeError, OSError):  # No folder can be written to, or the function has no source file.

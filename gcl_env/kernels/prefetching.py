@@ -17,7 +17,7 @@ def prefetch(table: Any, row: Any, column: Any) -> None:
 def _in_kernels(table: Any, row: Any, column: Any) -> Any:
     def fetch(table: Any, row: Any, column: Any) -> None:
         place = numba.intp(row) * table.strides[0] + numba.intp(column) * table.strides[1]
-        _prefetch_address(numba.intp(table.ctypes.data) + place)
+        _prefetch_address(numba.intp(table.ctypes.data) + place)  # type: ignore[call-arg]
 
     return fetch
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.chance import KeySource, keys_at, uniform
+from gcl_env.chance import KeySource, ahead, first_draws, keys_at
 from gcl_env.kernels.arrays import Floats, Ints, along_links, at
 from gcl_env.kernels.compiling import kernel
 from gcl_env.kernels.pieces import in_pieces
@@ -28,7 +28,7 @@ class Ties(NamedTuple):
 def cast_ballots(q: Floats, n_ids: int, voters: Voters) -> tuple[Ints, Ints]:
     """For each link, the action with the highest `q[action, link id]`. Also, by id, that action or SEVERAL."""
     _, link_id, behavior, _ = voters
-    best, ballots = room_for_best.py_func(len(q), n_ids), np.empty(len(link_id), np.int32)
+    best, ballots = room_for_best(len(q), n_ids), np.empty(len(link_id), np.int32)
     in_pieces(find_best, n_ids, n_ids, q, best)
     in_pieces(_cast, len(behavior), n_ids, ballots, best, voters)
     return ballots, best[1]
@@ -39,24 +39,28 @@ def _cast(ballots: Ints, best: Best, voters: Voters, first: int, last: int) -> N
     (sets, leader), offsets, link_id = best, voters[0][first : last + 1], voters[1]
     tied, n_tied = np.empty(offsets[-1] - offsets[0], np.uint32), 0
     for link in range(at(offsets[0]), at(offsets[-1])):
-        ballots[link], tied[at(n_tied)] = leader[link_id[link]], link
-        n_tied += ballots[link] == SEVERAL
+        action = leader[link_id[link]]
+        ballots[link], tied[at(n_tied)] = action, link
+        n_tied += action == SEVERAL
 
     asked, places = np.empty(last - first, np.uint32), np.empty(last - first, np.uint32)
     for place in range(last - first):
         asked[place], places[place] = first + place, place
-    owner = along_links(places, offsets, np.int64(0))
-    ties = Ties(tied[:n_tied], np.empty(n_tied, np.uint32), np.empty(n_tied, np.uint32))
+    owner, first_link = along_links(places, offsets, np.int64(0)), at(offsets[0])
+    column, voter = np.empty(n_tied, np.uint32), np.empty(n_tied, np.uint32)
     for tie in range(n_tied):
-        ties.column[tie], ties.voter[tie] = link_id[tied[tie]], owner[at(tied[tie] - offsets[0])]
-    break_ties(ballots, ties, sets, voters, asked)
+        link = tied[tie]
+        column[tie], voter[tie] = link_id[link], owner[link - first_link]
+    break_ties(ballots, Ties(tied[:n_tied], column, voter), sets, voters, asked)
 
 
 @kernel
 def break_ties(ballots: Ints, ties: Ties, sets: Ints, voters: Voters, asked: Ints) -> None:
     (link, column, voter), (offsets, _, behavior, source) = ties, voters
-    keys, draws = keys_at(source, asked), np.empty(len(link))
-    for tie in range(len(link)):  # Two short loops overlap their turns better than one long one.
-        draws[tie] = uniform(keys[voter[tie]], link[tie] - offsets[asked[voter[tie]]])
+    keys, tie_keys, own = keys_at(source, asked), np.empty(len(link), np.uint64), np.empty(len(link), np.int32)
     for tie in range(len(link)):
-        ballots[link[tie]] = break_tie(sets, column[tie], behavior[asked[voter[tie]]], draws[tie])
+        agent = asked[voter[tie]]
+        tie_keys[tie], own[tie] = ahead(keys[voter[tie]], link[tie] - offsets[agent]), behavior[agent]
+    draws = first_draws(tie_keys)
+    for tie in range(len(link)):
+        ballots[link[tie]] = break_tie(sets, column[tie], own[tie], draws[tie])

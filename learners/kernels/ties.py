@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import uniform
-from gcl_env.kernels.arrays import Floats, Ints, Keys, at, where_true
+from gcl_env.chance import first_draws
+from gcl_env.kernels.arrays import Floats, Ints, Keys, at, gathered, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.kernels.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
@@ -31,9 +31,7 @@ def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     best, actions = room_for_best(len(values), len(behavior))
     find_best(values, (best, actions), np.int64(0), len(behavior))
     tied = where_true(actions == SEVERAL)
-    draws = np.empty(len(tied))
-    for tie in range(len(tied)):  # Two short loops overlap their turns better than one long one.
-        draws[tie] = uniform(keys[tied[tie]], 0)
+    draws = first_draws(gathered(keys, tied))
     for tie in range(len(tied)):
         actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
     return actions

@@ -8,7 +8,7 @@ from gcl_env.kernels.arrays import Ints, at
 from gcl_env.kernels.compiling import kernel
 
 Adjacency = tuple[Ints, Ints]
-"""`offsets` and `neighbor`: those linked to the agent in row i are in the rows `neighbor[offsets[i]:offsets[i + 1]]`."""
+"""`offsets` and `neighbor`: the neighbors of row i are in the rows `neighbor[offsets[i]:offsets[i + 1]]`."""
 
 
 class Edges(NamedTuple):

@@ -79,11 +79,10 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
     newborns["number"] = _enroll(run, state.n_born, state.population)
     newborns.setdefault("node", newborns["number"])
 
-    size = len(state.run) + len(run)
-    elders, young = slice(len(state.run)), slice(len(state.run), None)
+    size, elders, young = len(state.run) + len(run), slice(len(state.run)), slice(len(state.run), None)
     for name in AGENT_COLUMNS.keys() & stored.keys():
         old = stored[name]
-        new = stored[name] = np.empty(size if old.ndim == 1 else (size, *old.shape[1:]), old.dtype)
+        new = stored[name] = np.empty(size if old.ndim == 1 else (size, old.shape[1]), old.dtype)
         new[elders], new[young] = old, newborns[name] if name in newborns else AGENT_COLUMNS[name].filler
 
 

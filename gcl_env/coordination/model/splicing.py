@@ -14,7 +14,7 @@ Ledger = tuple[Ints, Ints, Bools]
 
 @kernel
 def lost_links(graph: Adjacency, dead: Ints, one: Ints, other: Ints, ledger: Ledger) -> tuple[Ints, Ints]:
-    """The positions of the dead's links and of those between `one` and `other`, in order, and the offsets without them."""
+    """The rising positions of the dead's links and of those from `one` to `other`, and the offsets without them."""
     (offsets, neighbor), (run, n_edges, is_relinked) = graph, ledger
     n_agents, n_cut = len(offsets) - 1, len(one)
     is_dead, is_touched = np.zeros(n_agents, np.bool_), np.zeros(n_agents, np.bool_)

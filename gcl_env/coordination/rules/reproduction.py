@@ -45,6 +45,8 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
     if len(rows) == 0:
         return NO_CHANGE
     parents = SomeAgents(state.generation, rows, run, number)
+    partners: Ints
+    children: Ints
     if state.is_well_mixed:
         partners = children = np.arange(len(payoff), len(payoff) + len(rows))
     else:

@@ -71,10 +71,10 @@ def is_settled(may_switch: Bools, members: Ints) -> Any:
 @kernel
 def _near_changes(offsets: Ints, neighbor: Ints, action: Ints, last_action: Ints, is_relinked: Bools) -> Ints:
     """The agents whose links or action have changed, and the neighbors of the latter. If those are many, everyone."""
-    is_near, n_changed = np.empty(len(action), np.bool_), 0
+    is_near, n_changed = np.empty(len(action), np.bool_), np.int32(0)
     for agent in range(len(action)):
         is_near[agent] = action[agent] != last_action[agent]
-        n_changed += action[agent] != last_action[agent]
+        n_changed = np.int32(n_changed + (action[agent] != last_action[agent]))
     if 8 * n_changed > len(action):
         for agent in range(len(action)):
             is_near[agent] = True

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from gcl_env.coordination.view.population import SocietyView, for_each_agent, for_each_link
-from gcl_env.kernels.arrays import NONE, Bools, Ints, read_only
+from gcl_env.kernels.arrays import NONE, Bools, Ints, along_links, gathered, read_only
+from gcl_env.kernels.compiling import kernel
 
 
 class GroupView(SocietyView):
@@ -24,11 +25,13 @@ class GroupView(SocietyView):
 
     @read_only
     def _links(self) -> Ints:
-        return np.flatnonzero(self._is_member.repeat(self._whole.degree))
+        return along_links(self._whole.offsets[self.rows].astype(np.uint32), self.offsets, 1)
 
     @read_only
     def offsets(self) -> Ints:
-        return np.append(0, self.degree.cumsum())
+        offsets = np.zeros(self.n_agents + 1, np.int64)
+        self.degree.cumsum(out=offsets[1:])
+        return offsets
 
     @read_only
     def parent(self) -> Ints:
@@ -37,12 +40,8 @@ class GroupView(SocietyView):
 
     @read_only
     def link_id(self) -> Ints:
-        ids = self._whole.link_id[self._links]
-        if self.spec.has_turnover:  # Ranks would shift whenever a link left.
-            return ids
-        is_ours = np.zeros(self._whole.n_links, np.uint32)
-        is_ours[ids] = 1
-        return is_ours.cumsum(dtype=np.uint32)[ids] - np.uint32(1)
+        ids = gathered(self._whole.link_id, self._links)
+        return ids if self.spec.has_turnover else _ranks(ids, self._whole.n_links)  # They would shift if a link left.
 
     def for_role(self, role: int) -> SocietyView:
         return GroupView(self._whole.for_role(role), self._is_member)
@@ -53,9 +52,21 @@ class GroupView(SocietyView):
         return (self._is_member.cumsum() - 1)[edges[:, self._is_member[edges].all(axis=0)]]
 
 
-def _selection(name: str, chosen: str) -> read_only[Any]:
+@kernel
+def _ranks(ids: Ints, bound: int) -> Ints:
+    """For each of these distinct ids, how many of them are lower."""
+    n_lower, count = np.zeros(bound, np.uint32), np.uint32(0)
+    for place in range(len(ids)):
+        n_lower[ids[place]] = 1
+    for link_id in range(bound):
+        n_lower[link_id], count = count, np.uint32(count + n_lower[link_id])
+    return gathered(n_lower, ids)
+
+
+def _selection(name: str, is_per_agent: bool) -> read_only[Any]:
     def select(view: GroupView) -> Any:
-        return getattr(view._whole, name)[getattr(view, chosen)]
+        whole = getattr(view._whole, name)
+        return whole.take(view.rows) if is_per_agent else gathered(whole, view._links)
 
     select.__name__ = name
     return read_only(select)
@@ -63,4 +74,4 @@ def _selection(name: str, chosen: str) -> read_only[Any]:
 
 for _name, _array in vars(SocietyView).items():
     if isinstance(_array, for_each_agent | for_each_link):
-        setattr(GroupView, _name, _selection(_name, "rows" if isinstance(_array, for_each_agent) else "_links"))
+        setattr(GroupView, _name, _selection(_name, isinstance(_array, for_each_agent)))

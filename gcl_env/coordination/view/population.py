@@ -215,7 +215,7 @@ class SocietyView:
             common = np.empty(self.n_agents)
             common.fill(np.nan)
             return common, self.link_reward
-        brief[1].setflags(False)
+        brief[1].setflags(write=False)
         return brief
 
     def for_agents(self) -> list[AgentView]:

@@ -59,17 +59,33 @@ def write_links(rows: Floats, places: Ints, own: Any, theirs: Theirs, scales: An
     _write_links(rows, places, own[0], theirs, Scales(*scales))
 
 
-@inlined
+@kernel
 def _write_own(rows: Floats, places: Ints, own: Own, scales: Scales) -> None:
-    for agent in range(len(places)):
-        row, degree = at(places[agent]), own.offsets[agent + 1] - own.offsets[agent]
+    scalars = np.empty((N_SCALARS, len(places)), np.float32)
+    _work_out_scalars(scalars, own, scales)  # Away from the rows, its divisions become vector instructions.
+    _place_own(rows, places, scalars, own, scales)
+
+
+@inlined
+def _work_out_scalars(scalars: Floats, own: Own, scales: Scales) -> None:
+    for agent in range(scalars.shape[1]):
+        degree = own.offsets[agent + 1] - own.offsets[agent]
         n_games = 1 if scales.in_pairs else degree
         n_paying = max(n_games, own.games_played[agent]) if len(own.games_played) else n_games
-        rows[row, ALIVE], rows[row, RECENCY], rows[row, SOLITUDE] = 1, 1 / scales.generation, 1 / (1 + degree)
-        rows[row, REWARD] = _mean(own.reward[agent], n_paying, scales)
-        rows[row, PAYOFF] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
-        _count(rows, row, N_SCALARS, own.behavior[agent])
-        _count(rows, row, N_SCALARS + scales.n_actions, own.played[agent])
+        scalars[SOLITUDE, agent] = 1 / (1 + degree)
+        scalars[REWARD, agent] = _mean(own.reward[agent], n_paying, scales)
+        scalars[PAYOFF, agent] = _mean(own.cumulative_payoff[agent], n_games * scales.rounds_counted, scales)
+
+
+@inlined
+def _place_own(rows: Floats, places: Ints, scalars: Floats, own: Own, scales: Scales) -> None:
+    for agent in range(len(places)):
+        row = at(places[agent])
+        rows[row, ALIVE], rows[row, RECENCY] = 1, 1 / scales.generation
+        for column in range(SOLITUDE, N_SCALARS):
+            rows[row, column] = scalars[column, agent]
+        _mark(rows, row, N_SCALARS, own.behavior[agent])
+        _mark(rows, row, N_SCALARS + scales.n_actions, own.played[agent])
 
 
 @kernel
@@ -121,8 +137,8 @@ def _write_links(rows: Floats, places: Ints, offsets: Ints, theirs: Theirs, scal
             rows[row, first + LINK_REWARD] = _mean(theirs.link_reward[link], 1, scales)
             n_games = theirs.degree[link] * scales.rounds_counted
             rows[row, first + LINK_PAYOFF] = _mean(theirs.cumulative_payoff[link], n_games, scales)
-            _count(rows, row, first + N_LINK_SCALARS, theirs.behavior[link])
-            _count(rows, row, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
+            _mark(rows, row, first + N_LINK_SCALARS, theirs.behavior[link])
+            _mark(rows, row, first + N_LINK_SCALARS + scales.n_actions, theirs.played[link])
             first += N_LINK_SCALARS + 2 * scales.n_actions
 
 
@@ -133,6 +149,6 @@ def _mean(payoff: float, n_games: int, scales: Scales) -> float:
 
 
 @inlined
-def _count(rows: Floats, row: Any, block: int, action: int) -> None:
+def _mark(rows: Floats, row: Any, block: int, action: int) -> None:
     if action != NONE:
-        rows[row, at(block + action)] += np.float32(1)
+        rows[row, at(block + action)] = 1

@@ -6,7 +6,7 @@ import pytest
 from societies import by_agent, shares_of, society, star
 
 from gcl_env.coordination.model.units import Unit, common_unit
-from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passing_draws
+from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passes
 
 RUNS = 20_000
 
@@ -27,11 +27,16 @@ def test_fermi_rule(lead, noise, chance):
     assert fermi(float(lead), float(noise)) == pytest.approx(chance)
 
 
+def assert_passing_draws(lead, rule, count):
+    for draw in {max(count - 1, 0), min(count, ALL_DRAWS - 1)}:
+        assert passes(lead, rule, np.uint64(draw << 11)) == (draw < count)
+
+
 @pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])
 def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
     rule = fermi_rule(noise, common_unit([0.1, 0.3]))
     for tenths in 0.0, 1.0, -7.0, REACH + 0.0, -REACH + 0.0, REACH + 1.0, -3.0 * REACH:
-        assert passing_draws(tenths, rule) == math.ceil(fermi(tenths * 0.1, noise) * 2**53)
+        assert_passing_draws(tenths, rule, math.ceil(fermi(tenths * 0.1, noise) * 2**53))
 
 
 def test_all_neighbors_picks_uniformly_among_those_that_pass():
@@ -68,4 +73,4 @@ def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
     rule = fermi_rule(noise, Unit(1.0, 1.0))
     assert rule[-1] == is_flat
     for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
-        assert passing_draws(lead, rule) == np.ceil(fermi(lead, float(noise)) * ALL_DRAWS)
+        assert_passing_draws(lead, rule, math.ceil(fermi(lead, float(noise)) * ALL_DRAWS))

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import Chance, KeySource, below, fork, keys_at, uniform
+from gcl_env.chance import Chance, KeySource, ahead, below, fork, keys_at, uniform
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.base import Imitation
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, passes_at, place_in_table
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.coordination.rules.shortcuts import may_switch
-from gcl_env.kernels.arrays import STRIDE, Bools, Floats, Ints, Keys, at, links_of, padded_degree, where_true
+from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 from gcl_env.kernels.pieces import in_pieces
 
@@ -22,7 +22,7 @@ Scene = tuple[Adjacency, Ints, Floats, KeySource, Bools, Ints]
 Imitators note their choice in the last array, which at first holds what they played.
 """
 Trials = tuple[Ints, Floats, Keys]
-"""For each link of some imitators, one after another: the neighbor, its lead, and random bits."""
+"""For each link of some imitators, one after another: the neighbor, its lead, and the trial's key."""
 BLOCK = 1024
 """Trials that are laid out at a time, few enough to stay in the fastest cache."""
 
@@ -75,46 +75,51 @@ class Proportional(Imitation):
 def _copy_any(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
     graph, played, payoff, _, _, behavior = scene
     agents, keys = _imitators(scene, first, last)
-    room = BLOCK + len(played) + STRIDE  # The last agent of a block may be linked to everyone.
-    trials = np.empty(room, np.uint32), np.empty(room), np.empty(room, np.uint64)
+    room = BLOCK + len(played)  # The last agent of a block may be linked to everyone.
+    trials, draws = (np.empty(room, np.uint32), np.empty(room), np.empty(room, np.uint64)), np.empty(BLOCK)
     starts, models, n_before = np.empty(BLOCK + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
     while len(agents):
         n_agents = _lay_out(trials, starts, graph, payoff, agents, keys)
         _list_those_who_pass(models, n_before, trials, starts[n_agents], rule)
         for place in range(n_agents):
-            first_model = n_before[starts[place]]
-            n_models = n_before[starts[place + 1]] - first_model
-            model = models[first_model + at(below(keys[place], -1, n_models))]
-            behavior[agents[place]] = played[model if n_models else agents[place]]
+            draws[place] = uniform(keys[place], -1)
+        for place in range(n_agents):
+            agent, first_model = agents[place], n_before[starts[place]]
+            n_models = np.int64(n_before[starts[place + 1]] - first_model)
+            model = models[at(first_model + np.int64(draws[place] * n_models))]
+            behavior[agent] = played[np.uint32(model if n_models else agent)]
         agents, keys = agents[n_agents:], keys[n_agents:]
 
 
 @inlined
 def _lay_out(trials: Trials, starts: Ints, graph: Adjacency, payoff: Floats, agents: Ints, keys: Keys) -> int:
-    """Fill a block with the trials of as many agents as fit, and return their number. Agent i's begin at `starts[i]`."""
-    (offsets, neighbor), (other, lead, bits) = graph, trials
+    """Fill a block with the trials of the first agents, and say how many fit. Agent i's begin at `starts[i]`."""
+    (offsets, neighbor), (others, leads, trial_keys) = graph, trials
     starts[0], n_trials, n_agents = 0, at(0), 0
     while n_trials < BLOCK and n_agents < min(len(agents), BLOCK):
         agent, key = agents[at(n_agents)], keys[at(n_agents)]
         first, own = at(offsets[agent]), payoff[agent]
-        for place in range(min(padded_degree(offsets, agent), at(len(neighbor)) - first)):
-            trial = n_trials + place  # The next agent overwrites the excess.
-            other[trial], lead[trial], bits[trial] = neighbor[first + place], -own, fork(key, place)
-        n_trials, n_agents = n_trials + at(offsets[agent + 1]) - first, n_agents + 1
+        for link in links_of(offsets, agent):
+            other = neighbor[link]
+            others[n_trials], leads[n_trials] = other, payoff[other] - own
+            trial_keys[n_trials], n_trials = ahead(key, link - first), n_trials + at(1)
+        n_agents += 1
         starts[at(n_agents)] = n_trials
-    for trial in range(n_trials):
-        lead[trial] += payoff[other[trial]]
     return n_agents
 
 
 @inlined
 def _list_those_who_pass(models: Ints, n_before: Ints, trials: Trials, n_trials: int, rule: FermiRule) -> None:
     """`n_before` gets the number of those who passed before each trial."""
-    (other, lead, bits), n_models = trials, 0
+    (others, leads, keys), n_models = trials, at(0)
+    bits, places = keys, n_before  # These reuse that room, in a loop that becomes vector instructions.
     for trial in range(at(n_trials)):
-        n_before[trial], models[at(n_models)] = n_models, other[trial]
-        n_models += passes(lead[trial], rule, bits[trial])
-    n_before[n_trials], models[at(n_models)] = n_models, 0
+        bits[trial], places[trial] = fork(keys[trial], 0), place_in_table(leads[trial])
+    for trial in range(at(n_trials)):
+        has_passed = passes_at(places[trial], leads[trial], rule, bits[trial])
+        n_before[trial], models[n_models] = n_models, others[trial]
+        n_models += at(has_passed)
+    n_before[n_trials], models[n_models] = n_models, 0
 
 
 @kernel

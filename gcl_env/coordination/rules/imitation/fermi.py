@@ -8,7 +8,7 @@ import numpy as np
 
 from gcl_env.coordination.model.units import Unit
 from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import Floats, Ints, at
+from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.kernels.compiling import inlined, kernel
 
 REACH = 4096
@@ -53,15 +53,21 @@ def _tabulate(leads: Floats, noise: float) -> Ints:
 
 
 @inlined
-def passing_draws(lead: Any, rule: FermiRule) -> Any:
-    """How many of ALL_DRAWS let a neighbor pass whose lead is so many whole units."""
-    noise, payoff_per_unit, table, is_flat_beyond = rule
-    if is_flat_beyond or abs(lead) <= REACH:
-        return table[at(np.int32(min(max(lead, -REACH), REACH)) + REACH)]
-    return math.ceil(fermi(lead * payoff_per_unit, noise) * ALL_DRAWS)
+def passes(lead: Any, rule: FermiRule, bits: Any) -> Any:
+    """Whether a neighbor whose lead is so many whole units is copied, given 64 random bits."""
+    return passes_at(place_in_table(lead), lead, rule, bits)
 
 
 @inlined
-def passes(lead: Any, rule: FermiRule, bits: Any) -> Any:
-    """Whether a neighbor with this lead is copied, given 64 random bits."""
-    return np.int64(bits >> np.uint64(11)) < passing_draws(lead, rule)
+def passes_at(place: Any, lead: Any, rule: FermiRule, bits: Any) -> Any:
+    """The same, if the lead's place in the table is known."""
+    noise, payoff_per_unit, table, is_flat_beyond = rule
+    draw = np.int64(bits >> np.uint64(11))
+    if is_flat_beyond or abs(lead) <= REACH:
+        return draw < table[place]
+    return draw < fermi(lead * payoff_per_unit, noise) * ALL_DRAWS
+
+
+@inlined
+def place_in_table(lead: Any) -> Any:
+    return np.uint32(np.int32(min(max(lead, -REACH), REACH)) + REACH)

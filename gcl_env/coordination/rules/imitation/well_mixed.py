@@ -7,7 +7,7 @@ import numpy as np
 from gcl_env.chance import Chance, below, fork, take_one
 from gcl_env.coordination.model.adjacency import Members
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, passing_draws
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes
 from gcl_env.kernels.arrays import Floats, Ints, Keys
 from gcl_env.kernels.compiling import kernel
 
@@ -46,8 +46,8 @@ def _first_to_pass(ranking: Members, payoff: Floats, rule: FermiRule, keys: Keys
         ranked = ranking.rows[ranking.starts[run] : ranking.starts[run + 1]]
         pool, n_hopeful = ranked.copy(), 0
         for agent in ranked:
-            # Leaving out those who have no chance keeps this from being quadratic when K is 0.
-            while n_hopeful < len(ranked) and passing_draws(payoff[ranked[n_hopeful]] - payoff[agent], rule) > 0:
+            # Leaving out those who fail even the lowest draw keeps this from being quadratic when K is 0.
+            while n_hopeful < len(ranked) and passes(payoff[ranked[n_hopeful]] - payoff[agent], rule, np.uint64(0)):
                 n_hopeful += 1
             for left in range(n_hopeful, 0, -1):
                 other = take_one(pool, left, keys[agent])

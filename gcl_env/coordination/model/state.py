@@ -174,7 +174,7 @@ class SocietyState:
         self.link_capacity += max(count - len(free), 0)
         if count and len(free):
             if len(self._reuses) == RECENT_REUSES:
-                reused_at = np.pad(self._reused_at, (0, self.link_capacity - len(self._reused_at)))
+                reused_at = np.append(self._reused_at, np.zeros(self.link_capacity - len(self._reused_at), np.int32))
                 for moment, ids in enumerate(self._reuses, self.moment - RECENT_REUSES + 1):
                     reused_at[ids] = moment
                 self._reused_at, self._reuses = reused_at, ()

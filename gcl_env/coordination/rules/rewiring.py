@@ -105,12 +105,15 @@ class Chosen(_ToAStranger):
     """The learner decides, through a second part of its action: 0 stays, 1 moves the worst link, 2 + i moves link i."""
 
     def moves(self, state: SocietyState, wishes: Ints | None, chance: Chance) -> Moves:
-        if wishes is None:
+        if wishes is None or not np.count_nonzero(wishes):
             return NO_MOVES
-        agents = np.flatnonzero((wishes != STAY) & (wishes - LEAVE_FIRST < state.degree))
-        named = state.offsets[agents] + wishes[agents] - LEAVE_FIRST
-        links = np.where(wishes[agents] == LEAVE_WORST, self.worst_links(state, agents, chance)[0], named)
-        return self.moves_of(state, agents[links != NONE], links[links != NONE], chance)
+        agents = (wishes != STAY).nonzero()[0]
+        wishes = wishes[agents]
+        links, to_worst = state.offsets[agents] + (wishes - LEAVE_FIRST), wishes == LEAVE_WORST
+        if np.count_nonzero(to_worst):
+            links[to_worst] = self.worst_links(state, agents[to_worst], chance)[0]
+        has_link = (links != NONE) & (links < state.offsets[agents + 1])
+        return self.moves_of(state, agents[has_link], links[has_link], chance)
 
 
 class OwnRewiring(OwnRule, Rewiring):

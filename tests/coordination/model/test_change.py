@@ -87,6 +87,19 @@ def test_any_changes_keep_a_simple_graph_and_each_link_its_own(n, density, seed)
         assert (2 * now.n_edges).tolist() == np.bincount(now.run[now.neighbor], minlength=2).tolist()
 
 
+def test_reused_ids_are_known_however_long_ago_a_learner_looked():
+    env, reused = society(nx.cycle_graph(40), [0] * 40), []
+    now, rng = env.state, np.random.default_rng(0)
+    for _ in range(3 * state.RECENT_REUSES + 2):
+        agent = rng.choice(np.flatnonzero(now.degree))
+        circle = now.neighbor[now.offsets[agent] : now.offsets[agent + 1]]
+        stranger = rng.choice(np.setdiff1d(np.arange(40), [agent, *circle]))
+        now = apply(now, Change(cut=edges([(agent, circle[0])]), join=edges([(agent, stranger)])))
+        reused.append(set(now.link_id[now.offsets[[agent + 1, stranger + 1]] - 1]))
+        for moment in range(now.moment + 1):
+            assert sorted(now.link_ids_reused_since(moment)) == sorted(set().union(*reused[moment:]))
+
+
 def test_nobody_leaves_a_world_whose_learners_were_not_warned():
     with pytest.raises(ValueError, match="nobody dies"):
         society(nx.path_graph(2), [0, 0]).set_options(death_rate=0.5)

@@ -1,6 +1,7 @@
 """Fixation of one mutant among ten, against the solutions of the whole Markov chains."""
 
 import math
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -49,6 +50,33 @@ def test_the_donation_game(graph, rule, b, mutant, chance):
 )
 def test_constant_fitness(graph, rule, chance):
     assert_fixes(chance, 0, network=graph, game=TWICE_AS_FIT, imitation=f"{rule}(w=1, payoffs=mean)")
+
+
+def after_turns_of_birth_death(graph, game, start):
+    """The exact chance of each list of behaviors after one generation, with w = 1 and summed payoffs."""
+    chances = {start: 1.0}
+    for _ in graph:
+        before, chances = chances, Counter()
+        for state, chance in before.items():
+            fitness = np.array([sum(game[state[one]][state[other]] for other in graph[one]) for one in graph])
+            for parent, share in enumerate(fitness / fitness.sum() if fitness.any() else [1 / len(graph)] * len(graph)):
+                for child in graph[parent]:
+                    after = (*state[:child], state[parent], *state[child + 1 :])
+                    chances[after] += chance * share / len(graph[parent])
+    return chances
+
+
+@pytest.mark.parametrize(
+    "game", [[[3, 1], [2, 4]], [[0, 0], [0, 5]], [[0.01, 0.01], [0.01, 90]], [[0, 7], [0, 0]], [[0, 0], [0, 0]]]
+)
+@pytest.mark.parametrize("start", [(0, 1, 0, 1, 0), (0, 0, 1, 1, 0)])
+def test_birth_death_draws_by_a_fitness_that_leaps_or_vanishes(game, start):
+    graph = nx.bull_graph()
+    env = society(graph, list(start), RUNS, game=game, imitation="birth_death(w=1)")
+    seen = Counter(map(tuple, by_agent(env, env.step(env.view.behavior).behavior).T.tolist()))
+    exact = after_turns_of_birth_death(graph, game, start)
+    for state in seen | exact:
+        assert seen[state] == pytest.approx(RUNS * exact[state], abs=4 * math.sqrt(RUNS * exact[state]) + 0.9)
 
 
 def test_a_negative_fitness_is_refused_with_the_largest_w():

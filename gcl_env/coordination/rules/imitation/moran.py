@@ -13,8 +13,13 @@ from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff
 from gcl_env.coordination.rules.imitation.in_turn import InTurn, Process, Turns, switch
 from gcl_env.coordination.rules.shortcuts import is_settled
-from gcl_env.kernels.arrays import Floats, Ints, at, links_of
+from gcl_env.kernels.arrays import NONE, Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined
+
+TICKETS_EACH = 4
+"""Room in the urn of `birth_death`. A fresh urn has fewer than two tickets for each agent."""
+SLACK = 1.125
+"""A ticket is worth this much more than the mean fitness, so that under weak selection one is enough for anyone."""
 
 
 class Selection(NamedTuple):
@@ -76,7 +81,7 @@ class BirthDeath(_Moran):
 
     def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None:
         n = len(turns.keys)
-        _birth_death(process, selection, turns, np.empty(2 * n), np.empty(n, np.int64), np.empty(n, np.int64))
+        _birth_death(process, selection, turns, np.empty(TICKETS_EACH * n, np.uint32), np.empty(n))
 
 
 @inlined
@@ -104,39 +109,68 @@ def _death_birth(process: Process, selection: Selection, turns: Turns, running: 
 
 
 @inlined
-def _birth_death(process: Process, selection: Selection, turns: Turns, tree: Floats, leaf: Ints, changed: Ints) -> None:
-    """Node i of `tree` gets the sum of nodes 2i and 2i + 1, and each agent's `leaf` there its fitness.
+def _birth_death(process: Process, selection: Selection, turns: Turns, urn: Ints, cover: Floats) -> None:
+    """Each agent has tickets in the urn, whose `worth` adds up to its `cover`, which is at least its fitness.
 
-    `changed` is room for the leaves that a switch changes.
+    The holder of a uniform ticket is accepted with the chance fitness / cover, which draws exactly by fitness.
     """
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
-        first, population = starts[run], starts[run + 1] - starts[run]
-        if is_settled(turns.may_switch, rows[first : first + population]):
+        members = rows[starts[run] : starts[run + 1]]
+        if is_settled(turns.may_switch, members):
             continue
-        for place in range(population):
-            leaf[at(rows[at(first + place)])] = population + place
-            tree[at(population + place)] = fitness(process, selection, rows[at(first + place)])
-        for node in range(population - 1, 0, -1):
-            tree[at(node)] = tree[at(2 * node)] + tree[at(2 * node + 1)]
-        for turn in range(population):
-            key = turns.keys[at(rows[at(first + turn)])]
-            drawn = _draw_leaf(tree, population, uniform(key, 0)) if tree[1] > 0 else below(key, 0, population)
-            parent = rows[at(first + drawn)]
+        room, n_tickets, n_misses, worth, is_stale = TICKETS_EACH * len(members), 0, 0, 0.0, True
+        for turn in range(len(members)):
+            key, parent, attempt = turns.keys[at(members[turn])], NONE, 0
+            while parent == NONE:
+                if is_stale:
+                    (n_tickets, worth), n_misses = _fill_urn(urn, cover, process, selection, members), 0
+                attempt += 1
+                point = uniform(key, attempt) * (n_tickets or len(members))
+                ticket = np.int64(point)
+                if n_tickets == 0:  # Nobody is fit.
+                    parent = members[at(ticket)]
+                elif (point - ticket) * cover[urn[at(ticket)]] < fitness(process, selection, urn[at(ticket)]):
+                    parent = np.int64(urn[at(ticket)])
+                else:
+                    n_misses += 1
+                is_stale = n_misses > room
+
             degree = offsets[at(parent + 1)] - offsets[at(parent)]
             if degree == 0:
                 continue
-            agent = neighbor[at(offsets[at(parent)] + below(key, 1, degree))]
+            agent = neighbor[at(offsets[at(parent)] + below(key, 0, degree))]
             if turns.is_free[agent] and behavior[agent] != behavior[at(parent)]:
                 switch(process, agent, behavior[at(parent)])
-                _set_leaf(tree, leaf[agent], fitness(process, selection, agent))
-                n_changed = 0
+                n_tickets = _top_up(urn, cover, n_tickets, room, worth, agent, fitness(process, selection, agent))
                 for link in links_of(offsets, agent):
-                    node, weight = at(leaf[neighbor[link]]), fitness(process, selection, neighbor[link])
-                    changed[at(n_changed)] = neighbor[link]
-                    n_changed += tree[node] != weight
-                for place in range(n_changed):
-                    _set_leaf(tree, leaf[at(changed[place])], fitness(process, selection, changed[place]))
+                    other = neighbor[link]
+                    n_tickets = _top_up(urn, cover, n_tickets, room, worth, other, fitness(process, selection, other))
+                is_stale = n_tickets == room
+
+
+@inlined
+def _fill_urn(urn: Ints, cover: Floats, process: Process, selection: Selection, members: Ints) -> tuple[int, float]:
+    """Start the urn anew, and return the number of tickets and their worth."""
+    total, n_fit, n_tickets = 0.0, 0, 0
+    for place in range(len(members)):
+        cover[at(members[place])] = weight = fitness(process, selection, members[place])
+        total, n_fit = total + weight, n_fit + (weight > 0)
+    worth = SLACK * total / max(n_fit, 1)
+    for place in range(len(members)):
+        agent = members[place]
+        weight, cover[at(agent)] = cover[at(agent)], 0.0
+        n_tickets = _top_up(urn, cover, n_tickets, len(urn), worth, agent, weight)
+    return n_tickets, worth
+
+
+@inlined
+def _top_up(urn: Ints, cover: Floats, n_tickets: int, room: int, worth: float, agent: Any, weight: float) -> int:
+    """Give the agent tickets until they cover its weight or the urn is full, and return the number of tickets."""
+    while cover[at(agent)] < weight and n_tickets < room:
+        urn[at(n_tickets)], n_tickets = agent, n_tickets + 1
+        cover[at(agent)] += worth
+    return n_tickets
 
 
 @inlined
@@ -145,21 +179,3 @@ def _has_unlike_neighbor(process: Process, agent: Any) -> Any:
     for link in links_of(offsets, agent):
         differing_bits |= process.behavior[neighbor[link]] ^ process.behavior[at(agent)]
     return differing_bits != 0
-
-
-@inlined
-def _draw_leaf(tree: Floats, n_leaves: Any, draw: Any) -> Any:
-    node, point = 1, draw * tree[1]
-    while node < n_leaves:
-        left = tree[at(2 * node)]
-        goes_right = point >= left
-        node, point = 2 * node + goes_right, point - left * goes_right
-    return node - n_leaves
-
-
-@inlined
-def _set_leaf(tree: Floats, node: Any, weight: Any) -> None:
-    while node > 1:
-        tree[at(node)] = weight
-        node, weight = node >> 1, weight + tree[at(node ^ 1)]
-    tree[1] = weight

@@ -2,7 +2,6 @@
 
 import platform
 from functools import cache
-from importlib.metadata import version
 
 VERSION = "0.1.0"
 _PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
@@ -10,4 +9,6 @@ _PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
 
 @cache
 def versions() -> dict[str, str]:
+    from importlib.metadata import version  # Slow to import, and most programs never ask.
+
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}

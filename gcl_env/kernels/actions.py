@@ -8,7 +8,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.kernels.arrays import Ints
-from gcl_env.kernels.compiling import brief_kernel, kernel
+from gcl_env.kernels.compiling import brief_kernel
 
 _ACTION_TYPE = np.dtype(np.int32)
 _KERNEL_TYPES = {_ACTION_TYPE, np.dtype(np.int64)}
@@ -69,7 +69,7 @@ def _as_actions(given: Any, n_actions: int) -> tuple[Ints, bool]:
     return actions, all_valid
 
 
-@kernel
+@brief_kernel
 def _highest_unsigned(values: Ints) -> Any:
     highest = np.uint32(0)
     for i in range(len(values)):

@@ -6,6 +6,8 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
+from gcl_env.kernels.compiling import AS_HELPER
+
 _FOR_WRITING, _INTO_NEAREST_CACHE, _AS_DATA = 1, 3, 1
 
 
@@ -13,7 +15,7 @@ def prefetch(table: Any, row: Any, column: Any) -> None:
     """Start to fetch `table[row, column]` from memory, without waiting for it."""
 
 
-@overload(prefetch, jit_options={"forceinline": True, "_nrt": False})
+@overload(prefetch, jit_options=AS_HELPER)
 def _in_kernels(table: Any, row: Any, column: Any) -> Any:
     def fetch(table: Any, row: Any, column: Any) -> None:
         place = numba.intp(row) * table.strides[0] + numba.intp(column) * table.strides[1]

@@ -10,7 +10,7 @@ import numpy as np
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links, at, gathered_columns, where_true
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.kernels.compiling import brief_kernel, inlined, kernel
 from gcl_env.kernels.pieces import in_pieces
 from learners.kernels.action_sets import SEVERAL
 from learners.kernels.ballots import Ties, Voters, break_ties, cast_ballots
@@ -74,7 +74,7 @@ def _cast_unsure(q: Floats, voters: Voters, notes: Ints, agents: Ints, n_unsure:
     return ballots
 
 
-@kernel
+@brief_kernel
 def _keep_or_doubt(notes: Ints, played: Ints, has_fallen: Bools) -> None:
     """After an update, the action played is the favorite if none of its values fell. A new one has no sure links."""
     for agent in range(len(played)):

@@ -77,8 +77,7 @@ Nanoseconds per agent and generation of whole runs on one core, and their ratio 
 that name an option use `random`, whose society never agrees. With deaths, rewiring or births, one agent in a hundred
 is replaced, moves a link or is born in each generation. The two learners and their sibling meet in pairs."""
     remarks = """\
-`birth_death` draws from everyone by fitness, through a tree of sums. So each change of behavior costs the agent's
-degree times the logarithm of the population."""
+`birth_death` changes a behavior in nearly every turn of such a society, and each change costs the agent's degree."""
     headers = ["what", "sibling", *(cell for agents in SIZES for cell in (f"{agents:,} agents", "ratio"))]
     return Section("Living societies", method, headers, rows, remarks)
 

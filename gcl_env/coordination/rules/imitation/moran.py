@@ -131,7 +131,7 @@ def _birth_death(process: Process, selection: Selection, turns: Turns, urn: Ints
                 if n_tickets == 0:  # Nobody is fit.
                     parent = members[at(ticket)]
                 elif (point - ticket) * cover[urn[at(ticket)]] < fitness(process, selection, urn[at(ticket)]):
-                    parent = np.int64(urn[at(ticket)])
+                    parent = int(urn[at(ticket)])
                 else:
                     n_misses += 1
                 is_stale = n_misses > room

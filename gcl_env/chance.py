@@ -62,13 +62,13 @@ def _code_of(purpose: str) -> int:
 @inlined
 def ahead(key: Any, steps: Any) -> Any:
     """The key whose draw 0 is this one's draw `steps`."""
-    return np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * np.uint64(steps)
+    return np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * np.uint64(np.int64(steps))
 
 
 @inlined
 def fork(key: Any, counter: Any) -> Any:
     """A new key, and also 64 random bits."""
-    bits = np.uint64(key) + np.uint64(0x9E3779B97F4A7C15) * (np.uint64(counter) + np.uint64(1))
+    bits = ahead(key, np.int64(counter) + 1)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NotRequired, TypedDict
 
@@ -35,7 +35,7 @@ class Recipe:
     env: str
     """Empty for the default world."""
     kind: type[Configured]
-    described: dict[str, Any]
+    described: dict[str, Any] = field(repr=False)
     """The world's class, and all its options."""
     origin: Origin
     unplayed: Sequence[str] = ()

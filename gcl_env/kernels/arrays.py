@@ -85,10 +85,10 @@ def along_links(first_values: Ints, offsets: Ints, step: Any) -> Ints:
     """For each agent's links: its value, that plus `step`, and so on. With no step, this is `np.repeat`."""
     per_link = np.empty(offsets[-1] - offsets[0] + STRIDE, first_values.dtype)
     for agent in range(len(offsets) - 1):
-        first, value = at(offsets[agent] - offsets[0]), np.uint32(first_values[agent])
+        first, value = at(offsets[agent] - offsets[0]), np.int32(first_values[agent])
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
             per_link[first + place] = value
-            value = np.uint32(value + np.uint32(step))
+            value = np.int32(value + np.int32(step))
     return per_link[: offsets[-1] - offsets[0]]
 
 

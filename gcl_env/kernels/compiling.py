@@ -20,7 +20,6 @@ from gcl_env.kernels.cache import KernelFiles
 Function = TypeVar("Function", bound=Callable[..., Any])
 # No kernel is called from C, and that wrapper takes time to compile.
 _FLAGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-AS_HELPER: Any = {"forceinline": True, "_nrt": False, **_FLAGS}
 
 
 def kernel(function: Function) -> Function:
@@ -48,7 +47,8 @@ def inlined(function: Function) -> Function:
         return alone(*arguments)
 
     # Kernels call it as an overload, which spares compiling an entry for Python that few helpers need.
-    overload(helper, jit_options=AS_HELPER, strict=False)(lambda *arguments, **named: function)
+    options: Any = {"forceinline": True, "_nrt": False, **_FLAGS}
+    overload(helper, jit_options=options, strict=False)(lambda *arguments, **named: function)
     helper.py_func = function  # type: ignore[attr-defined]
     return helper  # type: ignore[return-value]
 

@@ -3,29 +3,33 @@
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, overload
 
-from gcl_env.kernels.compiling import AS_HELPER
+from gcl_env.kernels.compiling import inlined
 
 _FOR_WRITING, _INTO_NEAREST_CACHE, _AS_DATA = 1, 3, 1
 
 
+@inlined
 def prefetch(table: Any, row: Any, column: Any) -> None:
     """Start to fetch `table[row, column]` from memory, without waiting for it."""
+    place = np.intp(row) * table.strides[0] + np.intp(column) * table.strides[1]
+    _prefetch_address(np.intp(table.ctypes.data) + place)
 
 
-@overload(prefetch, jit_options=AS_HELPER)
-def _in_kernels(table: Any, row: Any, column: Any) -> Any:
-    def fetch(table: Any, row: Any, column: Any) -> None:
-        place = numba.intp(row) * table.strides[0] + numba.intp(column) * table.strides[1]
-        _prefetch_address(numba.intp(table.ctypes.data) + place)  # type: ignore[call-arg]
+def _prefetch_address(address: Any) -> None:
+    """Outside kernels it does nothing."""
 
-    return fetch
+
+@overload(_prefetch_address, jit_options={"forceinline": True}, strict=False)
+def _in_kernels(address: Any) -> Any:
+    return lambda address: _instruction(address)  # type: ignore[call-arg]
 
 
 @intrinsic
-def _prefetch_address(typing_context: Any, address: Any) -> Any:
+def _instruction(typing_context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])

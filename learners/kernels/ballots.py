@@ -36,7 +36,8 @@ def cast_ballots(q: Floats, n_ids: int, voters: Voters) -> tuple[Ints, Ints]:
 
 @kernel
 def _cast(ballots: Ints, best: Best, voters: Voters, first: int, last: int) -> None:
-    (sets, leader), offsets, link_id = best, voters[0][first : last + 1], voters[1]
+    (sets, leader), (offsets, link_id, _, _) = best, voters
+    offsets = offsets[first : last + 1]
     tied, n_tied = np.empty(offsets[-1] - offsets[0], np.uint32), 0
     for link in range(at(offsets[0]), at(offsets[-1])):
         action = leader[link_id[link]]

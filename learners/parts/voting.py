@@ -85,10 +85,9 @@ VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote
 
 @kernel
 def _are_weights(values: Floats) -> bool:
-    """Whether none is negative or NaN, and no sum of them can be infinite."""
-    most, all_fit = np.finfo(np.float64).max / (len(values) + 1), True
+    all_fit = True
     for link in range(len(values)):
-        all_fit &= (values[link] >= 0) & (values[link] <= most)
+        all_fit &= (values[link] >= 0) & (values[link] < np.inf)
     return all_fit
 
 

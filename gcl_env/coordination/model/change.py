@@ -88,11 +88,10 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
 
 def _add_links(state: SocietyState, join: Edges, ledger: Ledger) -> tuple[Ints, dict[str, Any]]:
     """Make room for the new links, and return their positions and their entries by column."""
-    free, first_new_id = state.free_link_ids, state.link_capacity
-    state.offsets, gaps, neighbor, link_id = room_for_links(state.offsets, *join, ledger, free, first_new_id)
-    state.take_link_ids(len(gaps))
+    reused_ids, first_new_id = state.take_link_ids(len(join.one) * (1 if state.is_well_mixed else 2))
+    state.offsets, gaps, neighbor, link_id = room_for_links(state.offsets, *join, ledger, reused_ids, first_new_id)
     new_links = {"neighbor": neighbor, "link_id": link_id}
-    if "link_number" in vars(state):
+    if state.stores("link_number"):
         state.links_made = state.links_made.copy()
         new_links["link_number"] = _number_links(gaps, state.offsets, state.links_made)
     return gaps, new_links
@@ -127,7 +126,7 @@ def _enroll(run: Ints, n_born: Ints, population: Ints) -> Ints:
 
 @brief_kernel
 def _number_links(positions: Ints, offsets: Ints, links_made: Ints) -> Ints:
-    """The same for the new links at these rising positions."""
+    """Count the new links at these rising positions into `links_made`, and return their numbers."""
     number, owner = np.empty(len(positions), np.int32), at(0)
     for link in range(len(positions)):
         while offsets[owner + at(1)] <= positions[link]:

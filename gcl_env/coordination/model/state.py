@@ -14,6 +14,7 @@ from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
 from gcl_env.networks.graph import Graph, stacked
 
 RECENT_REUSES = 16
+"""Changes whose reused link ids are kept as lists, which spares each of them a pass over all ids."""
 
 
 class SomeAgents(NamedTuple):
@@ -168,24 +169,28 @@ class SocietyState:
         rows = rows.astype(np.uint32, copy=False)
         return link_rewards(rows, self.adjacency, self.paid_under.payoffs, self.played, was_played)
 
-    def take_link_ids(self, count: int) -> None:
-        """Freed ids go first, which keeps learners' tables as small as the society."""
-        free = self.free_link_ids
+    def take_link_ids(self, count: int) -> tuple[Ints, int]:
+        """Freed ids go first, which keeps learners' tables small. Returns those, and where the unused ones begin."""
+        free, first_unused = self.free_link_ids, self.link_capacity
         self.link_capacity += max(count - len(free), 0)
-        if count and len(free):
-            if len(self._reuses) == RECENT_REUSES:
-                reused_at = np.append(self._reused_at, np.zeros(self.link_capacity - len(self._reused_at), np.int32))
-                for moment, ids in enumerate(self._reuses, self.moment - RECENT_REUSES + 1):
-                    reused_at[ids] = moment
-                self._reused_at, self._reuses = reused_at, ()
-            self.free_link_ids, self._reuses = free[count:], (*self._reuses, free[:count].copy())
-            self.moment += 1
+        if not (count and len(free)):
+            return free, first_unused
+        if len(self._reuses) == RECENT_REUSES:
+            reused_at = np.append(self._reused_at, np.zeros(self.link_capacity - len(self._reused_at), np.int32))
+            for moment, ids in enumerate(self._reuses, self.moment - RECENT_REUSES + 1):
+                reused_at[ids] = moment
+            self._reused_at, self._reuses = reused_at, ()
+        reused, self.free_link_ids = free[:count].copy(), free[count:]
+        self._reuses, self.moment = (*self._reuses, reused), self.moment + 1
+        return reused, first_unused
 
     def link_ids_reused_since(self, moment: int) -> Ints:
-        n_missed, recent = self.moment - moment, self._reuses
+        n_missed, recent = self.moment - max(moment, 0), self._reuses
         if n_missed <= 1:
             return recent[-1].copy() if n_missed == 1 else self.link_id[:0]
-        return np.unique(np.concatenate([np.flatnonzero(self._reused_at > moment), *recent[-n_missed:]]))
+        return np.unique(
+            np.concatenate([np.flatnonzero(self._reused_at > self.moment - n_missed), *recent[-n_missed:]])
+        )
 
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers, whose sums and differences are exact."""

@@ -18,7 +18,7 @@ from gcl_env.kernels.compiling import brief_kernel
 
 class Attachment(Configured, ABC):
     @abstractmethod
-    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         """The new edges, child after child: the row of each one's partner, and that of its child.
 
         The child of `parents.row[c]` counts as the row `state.n_agents + c`.
@@ -29,23 +29,23 @@ class Attachment(Configured, ABC):
 class Local(Attachment):
     """The parent and `links - 1` of its neighbors, which keeps the mean degree."""
 
-    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         keys = chance.key_source(parents, "attachment")
-        return _parent_and_neighbors(state.adjacency, parents.row, links, keys)
+        return _parent_and_neighbors(state.adjacency, parents.row, parents.run, links, keys)
 
 
 class Parent(Local):
     """The parent alone."""
 
-    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        return super().partners(state, parents, np.ones_like(links), chance)
+    def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        return super().edges(state, parents, np.ones_like(links), chance)
 
 
 class Inherit(Local):
     """The parent and all its neighbors."""
 
-    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
-        return super().partners(state, parents, np.full_like(links, len(state.run) + 1), chance)
+    def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+        return super().edges(state, parents, np.full_like(links, len(state.run) + 1), chance)
 
 
 class OwnAttachment(OwnRule, Attachment):
@@ -53,7 +53,7 @@ class OwnAttachment(OwnRule, Attachment):
 
     what, arguments = "attachment", ("society", "parent", "rng")
 
-    def partners(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
+    def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         members = state.members
         societies = {run: Society(state, members.of(run)) for run in set(parents.run)}
         chosen = []
@@ -82,8 +82,10 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=Ow
 
 
 @brief_kernel
-def _parent_and_neighbors(graph: Adjacency, parents: Ints, wanted: Ints, source: KeySource) -> tuple[Ints, Ints]:
-    (offsets, neighbor), run = graph, source[2]
+def _parent_and_neighbors(
+    graph: Adjacency, parents: Ints, run: Ints, wanted: Ints, source: KeySource
+) -> tuple[Ints, Ints]:
+    offsets, neighbor = graph
     keys, n_links, total = all_keys(source), np.empty(len(parents), np.int64), 0
     for child, parent in enumerate(parents):
         n_links[child] = min(wanted[run[child]], 1 + offsets[parent + 1] - offsets[parent])

@@ -47,10 +47,10 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
     parents = SomeAgents(state.generation, rows, run, number)
     partners: Ints
     children: Ints
-    if state.is_well_mixed:
+    if state.is_well_mixed:  # Each child gets a loop, which stands for whoever it meets.
         partners = children = np.arange(len(payoff), len(payoff) + len(rows))
     else:
-        partners, children = attachment.partners(state, parents, growth.links_per_child, chance)
+        partners, children = attachment.edges(state, parents, growth.links_per_child, chance)
 
     newcomers = run, NO_ROWS if state.is_well_mixed else children, len(payoff)
     room = state.population, growth.max_agents, state.n_edges, growth.max_edges
@@ -59,9 +59,9 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
         state.births_refused = state.births_refused + np.bincount(run[~fits], minlength=len(state.n_edges))
         if not fits.any():
             return NO_CHANGE
-        places = children - len(payoff)
-        parents, children = state.some(rows[fits]), (len(payoff) - 1 + fits.cumsum())[places[fits[places]]]
-        partners = children if state.is_well_mixed else partners[fits[places]]
+        new_row, is_kept = len(payoff) + fits.cumsum() - 1, fits[children - len(payoff)]
+        parents, children = state.some(rows[fits]), new_row[children[is_kept] - len(payoff)]
+        partners = children if state.is_well_mixed else partners[is_kept]
 
     traits = inheritance(state, parents.row, parents, "mutation", chance)
     traits |= new_labels(state, parents, "labels of child", chance)

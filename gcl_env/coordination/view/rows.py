@@ -50,13 +50,13 @@ class Scales(NamedTuple):
 def write_summaries(rows: Floats, places: Ints, own: Any, actions: tuple[Ints, Ints, Ints], scales: Any) -> None:
     """`own` and `scales` are the fields of `Own` and `Scales`."""
     _write_own(rows, places, Own(*own), Scales(*scales))
-    _write_shares(rows, places, own[0], actions, Scales(*scales))
+    _write_shares(rows, places, Own(*own).offsets, actions, Scales(*scales))
 
 
 @kernel
 def write_links(rows: Floats, places: Ints, own: Any, theirs: Theirs, scales: Any) -> None:
     _write_own(rows, places, Own(*own), Scales(*scales))
-    _write_links(rows, places, own[0], theirs, Scales(*scales))
+    _write_links(rows, places, Own(*own).offsets, theirs, Scales(*scales))
 
 
 @kernel

@@ -6,7 +6,7 @@ import pytest
 from societies import by_agent, shares_of, society, star
 
 from gcl_env.coordination.model.units import Unit, common_unit
-from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passes
+from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passes, place_in_table
 
 RUNS = 20_000
 
@@ -29,7 +29,7 @@ def test_fermi_rule(lead, noise, chance):
 
 def assert_passing_draws(lead, rule, count):
     for draw in {max(count - 1, 0), min(count, ALL_DRAWS - 1)}:
-        assert passes(lead, rule, np.uint64(draw << 11)) == (draw < count)
+        assert passes(lead, place_in_table(lead), rule, np.uint64(draw << 11)) == (draw < count)
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])

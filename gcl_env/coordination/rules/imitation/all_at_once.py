@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import Chance, KeySource, ahead, below, fork, keys_at, uniform
+from gcl_env.chance import Chance, KeySource, below, fork, keys_at, uniform
 from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.base import Imitation
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, passes_at, place_in_table
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, place_in_table
+from gcl_env.coordination.rules.imitation.trials import BLOCK, Trials, try_neighbors
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.coordination.rules.shortcuts import may_switch
 from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of, where_true
@@ -21,10 +22,6 @@ Scene = tuple[Adjacency, Ints, Floats, KeySource, Bools, Ints]
 
 Imitators note their choice in the last array, which at first holds what they played.
 """
-Trials = tuple[Ints, Floats, Keys]
-"""For each link of some imitators, one after another: the neighbor, its lead, and the trial's key."""
-BLOCK = 1024
-"""Trials that are laid out at a time, few enough to stay in the fastest cache."""
 
 
 def _imitate(copy: Callable[..., None], state: SocietyState, payoff: Floats, chance: Chance, *details: Any) -> Ints:
@@ -73,14 +70,15 @@ class Proportional(Imitation):
 
 @kernel
 def _copy_any(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
+    """Each agent copies a uniform one of its neighbors who pass, and stays as it is if none does."""
     graph, played, payoff, _, _, behavior = scene
     agents, keys = _imitators(scene, first, last)
-    room = BLOCK + len(played)  # The last agent of a block may be linked to everyone.
-    trials, draws = (np.empty(room, np.uint32), np.empty(room), np.empty(room, np.uint64)), np.empty(BLOCK)
-    starts, models, n_before = np.empty(BLOCK + 1, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint32)
+    room, starts = BLOCK + len(played), np.empty(BLOCK + 1, np.uint32)
+    neighbor, table_place = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    trials = Trials(starts, neighbor, np.empty(room), np.empty(room, np.uint64), table_place)
+    models, n_before, draws = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(BLOCK)
     while len(agents):
-        n_agents = _lay_out(trials, starts, graph, payoff, agents, keys)
-        _list_those_who_pass(models, n_before, trials, starts[n_agents], rule)
+        n_agents = try_neighbors(trials, models, n_before, graph, payoff, agents, keys, rule)
         for place in range(n_agents):
             draws[place] = uniform(keys[place], -1)
         for place in range(n_agents):
@@ -91,44 +89,14 @@ def _copy_any(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
         agents, keys = agents[n_agents:], keys[n_agents:]
 
 
-@inlined
-def _lay_out(trials: Trials, starts: Ints, graph: Adjacency, payoff: Floats, agents: Ints, keys: Keys) -> int:
-    """Fill a block with the trials of the first agents, and say how many fit. Agent i's begin at `starts[i]`."""
-    (offsets, neighbor), (others, leads, trial_keys) = graph, trials
-    starts[0], n_trials, n_agents = 0, at(0), 0
-    while n_trials < BLOCK and n_agents < min(len(agents), BLOCK):
-        agent, key = agents[at(n_agents)], keys[at(n_agents)]
-        first, own = at(offsets[agent]), payoff[agent]
-        for link in links_of(offsets, agent):
-            other = neighbor[link]
-            others[n_trials], leads[n_trials] = other, payoff[other] - own
-            trial_keys[n_trials], n_trials = ahead(key, link - first), n_trials + at(1)
-        n_agents += 1
-        starts[at(n_agents)] = n_trials
-    return n_agents
-
-
-@inlined
-def _list_those_who_pass(models: Ints, n_before: Ints, trials: Trials, n_trials: int, rule: FermiRule) -> None:
-    """`n_before` gets the number of those who passed before each trial."""
-    (others, leads, keys), n_models = trials, at(0)
-    bits, places = keys, n_before  # These reuse that room, in a loop that becomes vector instructions.
-    for trial in range(at(n_trials)):
-        bits[trial], places[trial] = fork(keys[trial], 0), place_in_table(leads[trial])
-    for trial in range(at(n_trials)):
-        has_passed = passes_at(places[trial], leads[trial], rule, bits[trial])
-        n_before[trial], models[n_models] = n_models, others[trial]
-        n_models += at(has_passed)
-    n_before[n_trials], models[n_models] = n_models, 0
-
-
 @kernel
 def _copy_one(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
     graph, played, payoff, _, _, behavior = scene
     imitators, keys = _imitators(scene, first, last)
     for place, agent in enumerate(imitators):
         model = _any_neighbor_or_self(graph, agent, keys[place])
-        copies = passes(payoff[model] - payoff[agent], rule, fork(keys[place], 1))
+        lead = payoff[model] - payoff[agent]
+        copies = passes(lead, place_in_table(lead), rule, fork(keys[place], 1))
         behavior[agent] = played[model if copies else agent]
 
 
@@ -162,8 +130,8 @@ def _copy_in_proportion(scene: Scene, n_games: Ints, payoff_range: float, first:
 @kernel
 def _imitators(scene: Scene, first: int, last: int) -> tuple[Ints, Keys]:
     """The rows and the keys of those in this range who may switch."""
-    _, _, _, source, may_switch, _ = scene
-    rows = where_true(may_switch[first:last])
+    _, _, _, source, is_imitator, _ = scene
+    rows = where_true(is_imitator[first:last])
     for place in range(len(rows)):
         rows[place] += first
     return rows, keys_at(source, rows)

@@ -53,14 +53,8 @@ def _tabulate(leads: Floats, noise: float) -> Ints:
 
 
 @inlined
-def passes(lead: Any, rule: FermiRule, bits: Any) -> Any:
-    """Whether a neighbor whose lead is so many whole units is copied, given 64 random bits."""
-    return passes_at(place_in_table(lead), lead, rule, bits)
-
-
-@inlined
-def passes_at(place: Any, lead: Any, rule: FermiRule, bits: Any) -> Any:
-    """The same, if the lead's place in the table is known."""
+def passes(lead: Any, place: Any, rule: FermiRule, bits: Any) -> Any:
+    """Whether a neighbor who leads by so many units is copied, given the lead's `place_in_table` and random bits."""
     noise, payoff_per_unit, table, is_flat_beyond = rule
     draw = np.int64(bits >> np.uint64(11))
     if is_flat_beyond or abs(lead) <= REACH:

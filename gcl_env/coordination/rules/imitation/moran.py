@@ -12,14 +12,19 @@ from gcl_env.config.options import option
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import as_payoff
 from gcl_env.coordination.rules.imitation.in_turn import InTurn, Process, Turns, switch
+from gcl_env.coordination.rules.imitation.urn import (
+    Stock,
+    Urn,
+    after_miss,
+    deal_tickets,
+    draw_ticket,
+    empty_urn,
+    is_stale,
+    top_up,
+)
 from gcl_env.coordination.rules.shortcuts import is_settled
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at, links_of
+from gcl_env.kernels.arrays import Floats, Ints, at, links_of
 from gcl_env.kernels.compiling import inlined
-
-TICKETS_EACH = 4
-"""Room in the urn of `birth_death`. A fresh urn has fewer than two tickets for each agent."""
-SLACK = 1.125
-"""A ticket is worth this much more than the mean fitness, so that under weak selection one is enough for anyone."""
 
 
 class Selection(NamedTuple):
@@ -32,7 +37,8 @@ def fitness(process: Process, selection: Selection, agent: Any) -> Any:
     """1 - w + w · payoff."""
     payoff = as_payoff(process.payoff[at(agent)], process.game.unit)
     if selection.per_link:
-        payoff /= max(len(links_of(process.graph[0], agent)), 1)
+        offsets, _ = process.graph
+        payoff /= max(len(links_of(offsets, agent)), 1)
     return max(1 - selection.w + selection.w * payoff, 0.0)  # Only rounding can take it below 0.
 
 
@@ -80,8 +86,7 @@ class BirthDeath(_Moran):
     """n times, an agent drawn from everyone by fitness gives its behavior to a uniform neighbor."""
 
     def take_turns(self, process: Process, selection: Selection, turns: Turns) -> None:
-        n = len(turns.keys)
-        _birth_death(process, selection, turns, np.empty(TICKETS_EACH * n, np.uint32), np.empty(n))
+        _birth_death(process, selection, turns, empty_urn(len(turns.keys)))
 
 
 @inlined
@@ -109,68 +114,50 @@ def _death_birth(process: Process, selection: Selection, turns: Turns, running: 
 
 
 @inlined
-def _birth_death(process: Process, selection: Selection, turns: Turns, urn: Ints, cover: Floats) -> None:
-    """Each agent has tickets in the urn, whose `worth` adds up to its `cover`, which is at least its fitness.
-
-    The holder of a uniform ticket is accepted with the chance fitness / cover, which draws exactly by fitness.
-    """
+def _birth_death(process: Process, selection: Selection, turns: Turns, urn: Urn) -> None:
     (offsets, neighbor), (starts, rows), behavior = process.graph, turns.members, process.behavior
     for run in range(len(starts) - 1):
         members = rows[starts[run] : starts[run + 1]]
         if is_settled(turns.may_switch, members):
             continue
-        room, n_tickets, n_misses, worth, is_stale = TICKETS_EACH * len(members), 0, 0, 0.0, True
+        stock = _fill_urn(urn, process, selection, members)
         for turn in range(len(members)):
-            key, parent, attempt = turns.keys[at(members[turn])], NONE, 0
-            while parent == NONE:
-                if is_stale:
-                    (n_tickets, worth), n_misses = _fill_urn(urn, cover, process, selection, members), 0
-                attempt += 1
-                point = uniform(key, attempt) * (n_tickets or len(members))
-                ticket = np.int64(point)
-                if n_tickets == 0:  # Nobody is fit.
-                    parent = members[at(ticket)]
-                elif (point - ticket) * cover[urn[at(ticket)]] < fitness(process, selection, urn[at(ticket)]):
-                    parent = int(urn[at(ticket)])
-                else:
-                    n_misses += 1
-                is_stale = n_misses > room
-
+            key = turns.keys[at(members[turn])]
+            parent, stock = _draw_by_fitness(urn, stock, process, selection, members, key)
             degree = offsets[at(parent + 1)] - offsets[at(parent)]
             if degree == 0:
                 continue
             agent = neighbor[at(offsets[at(parent)] + below(key, 0, degree))]
             if turns.is_free[agent] and behavior[agent] != behavior[at(parent)]:
                 switch(process, agent, behavior[at(parent)])
-                n_tickets = _top_up(urn, cover, n_tickets, room, worth, agent, fitness(process, selection, agent))
+                stock = top_up(urn, stock, agent, fitness(process, selection, agent))
                 for link in links_of(offsets, agent):
-                    other = neighbor[link]
-                    n_tickets = _top_up(urn, cover, n_tickets, room, worth, other, fitness(process, selection, other))
-                is_stale = n_tickets == room
+                    stock = top_up(urn, stock, neighbor[link], fitness(process, selection, neighbor[link]))
 
 
 @inlined
-def _fill_urn(urn: Ints, cover: Floats, process: Process, selection: Selection, members: Ints) -> tuple[int, float]:
-    """Start the urn anew, and return the number of tickets and their worth."""
-    total, n_fit, n_tickets = 0.0, 0, 0
-    for place in range(len(members)):
-        cover[at(members[place])] = weight = fitness(process, selection, members[place])
-        total, n_fit = total + weight, n_fit + (weight > 0)
-    worth = SLACK * total / max(n_fit, 1)
-    for place in range(len(members)):
-        agent = members[place]
-        weight, cover[at(agent)] = cover[at(agent)], 0.0
-        n_tickets = _top_up(urn, cover, n_tickets, len(urn), worth, agent, weight)
-    return n_tickets, worth
+def _draw_by_fitness(
+    urn: Urn, stock: Stock, process: Process, selection: Selection, members: Ints, key: Any
+) -> tuple[Any, Stock]:
+    """An agent drawn by fitness or, if nobody is fit, a uniform one."""
+    attempt = 0
+    while True:
+        attempt += 1
+        if is_stale(stock):
+            stock = _fill_urn(urn, process, selection, members)
+        if stock.n_tickets == 0:
+            return members[at(below(key, attempt, len(members)))], stock
+        agent, needed = draw_ticket(urn, stock, uniform(key, attempt))
+        if fitness(process, selection, agent) > needed:
+            return agent, stock
+        stock = after_miss(stock)
 
 
 @inlined
-def _top_up(urn: Ints, cover: Floats, n_tickets: int, room: int, worth: float, agent: Any, weight: float) -> int:
-    """Give the agent tickets until they cover its weight or the urn is full, and return the number of tickets."""
-    while cover[at(agent)] < weight and n_tickets < room:
-        urn[at(n_tickets)], n_tickets = agent, n_tickets + 1
-        cover[at(agent)] += worth
-    return n_tickets
+def _fill_urn(urn: Urn, process: Process, selection: Selection, members: Ints) -> Stock:
+    for place in range(len(members)):
+        urn.cover[at(members[place])] = fitness(process, selection, members[place])
+    return deal_tickets(urn, members)
 
 
 @inlined

@@ -41,10 +41,10 @@ def fitness(payoff: Any, total: Any, population: Any) -> Any:
 def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: Chance) -> Change:
     """This generation's children and their links. Those that do not fit are counted in `state`."""
     payoff, keys = state.in_units(state.cumulative_payoff), chance.key_source(state, "birth")
-    rows, run, number = _choose_parents(payoff, state.population, state.params.birth_rate, keys)
+    rows = _choose_parents(payoff, state.population, state.params.birth_rate, keys)
     if len(rows) == 0:
         return NO_CHANGE
-    parents = SomeAgents(state.generation, rows, run, number)
+    parents = state.some(rows)
     partners: Ints
     children: Ints
     if state.is_well_mixed:  # Each child gets a loop, which stands for whoever it meets.
@@ -52,11 +52,11 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
     else:
         partners, children = attachment.edges(state, parents, growth.links_per_child, chance)
 
-    newcomers = run, NO_ROWS if state.is_well_mixed else children, len(payoff)
+    newcomers = parents.run, NO_ROWS if state.is_well_mixed else children, len(payoff)
     room = state.population, growth.max_agents, state.n_edges, growth.max_edges
     if not _all_fit(newcomers, room):  # Only now does their order matter.
         fits = _admit(chance.keys(parents, "queue").argsort(), newcomers, room)
-        state.births_refused = state.births_refused + np.bincount(run[~fits], minlength=len(state.n_edges))
+        state.births_refused = state.births_refused + np.bincount(parents.run[~fits], minlength=len(state.n_edges))
         if not fits.any():
             return NO_CHANGE
         new_row, is_kept = len(payoff) + fits.cumsum() - 1, fits[children - len(payoff)]
@@ -93,24 +93,24 @@ def new_labels(state: SocietyState, agents: SomeAgents, purpose: str, chance: Ch
 
 
 @kernel
-def _choose_parents(payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> tuple[Ints, Ints, Ints]:
-    """Their rows, runs and numbers."""
-    run, number = source[2], source[3]
+def _choose_parents(payoff: Floats, population: Ints, birth_rate: float, source: KeySource) -> Ints:
+    """Each agent has a child with the chance birth_rate · θ."""
+    _, _, run, _ = source
     keys, theta, has_child = all_keys(source), all_fitness(payoff, run, population), np.empty(len(run), np.bool_)
     for agent in range(len(run)):
         has_child[agent] = uniform(keys[agent], 0) < birth_rate * theta[agent]
-    chosen = where_true(has_child)
-    parents = np.empty(len(chosen), np.int64), np.empty(len(chosen), np.int32), np.empty(len(chosen), np.int32)
-    for place in range(len(chosen)):
-        row = chosen[place]
-        parents[0][place], parents[1][place], parents[2][place] = row, run[row], number[row]
-    return parents
+    return where_true(has_child).astype(np.int64)
 
 
 @kernel
 def all_fitness(payoff: Floats, run: Ints, population: Ints) -> Floats:
     totals = totals_by_run(payoff, run, len(population))
-    total, n, theta = np.empty(len(run)), np.empty(len(run)), np.empty(len(run))
+    theta = np.empty(len(run))
+    if len(population) == 1:  # A lone run needs no lookups.
+        for agent in range(len(run)):
+            theta[agent] = fitness(payoff[agent], totals[0], np.float64(population[0]))
+        return theta
+    total, n = np.empty(len(run)), np.empty(len(run))
     for agent in range(len(run)):
         total[agent], n[agent] = totals[at(run[agent])], population[at(run[agent])]
     for agent in range(len(run)):  # With the lookups done, this loop becomes vector instructions.

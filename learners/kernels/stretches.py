@@ -10,6 +10,7 @@ from gcl_env.kernels.prefetching import prefetch
 
 LONG = 48
 """Links from which a stretch is worth vector instructions."""
+CACHED_VALUES = 250_000
 AHEAD = 16
 """Agents whose turns take about as long as a wait for memory."""
 
@@ -42,6 +43,6 @@ def fetch_ahead(table: Floats, outcome: Outcome, agent: Any) -> None:
     """Ask for the entries of a later agent's first and last link. The others mostly lie beside those."""
     offsets, link_id, played, _, _ = outcome
     later = at(agent) + at(AHEAD)
-    if later < at(len(played)) and offsets[later] < offsets[later + at(1)]:
+    if table.size > CACHED_VALUES and later < at(len(played)) and offsets[later] < offsets[later + at(1)]:
         prefetch(table, played[later], link_id[at(offsets[later])])
         prefetch(table, played[later], link_id[at(offsets[later + at(1)] - 1)])

@@ -29,12 +29,10 @@ class Sureness:
         notes, has_turnover = self._notes.padded(view), view.spec.has_turnover
         if has_turnover:
             _doubt_after_losses(notes, view.offsets, view.link_number)
-        (agents, n_unsure), n_ids = _unsure(view.offsets, notes), view.link_capacity
-        if 3 * n_unsure > n_ids:  # One sweep over all values is then faster than picking some out.
+        ballots, n_ids = _cast_if_few_are_unsure(q, voters, notes, view.link_capacity), view.link_capacity
+        if ballots is None:  # One sweep over all values is then faster than picking some out.
             ballots, leader = cast_ballots(q, n_ids, voters)
-            in_pieces(_extend_sureness, len(agents), n_ids, notes, view.offsets, agents, leader, view.link_id)
-        else:
-            ballots = _cast_unsure(q, voters, notes, agents, n_unsure)
+            in_pieces(_extend_sureness, view.n_agents, n_ids, notes, view.offsets, None, leader, view.link_id)
         if has_turnover:
             _note_last_sure(notes, view.offsets, view.link_number)
         return ballots
@@ -44,18 +42,16 @@ class Sureness:
 
 
 @kernel
-def _unsure(offsets: Ints, notes: Ints) -> tuple[Ints, int]:
-    """The agents with links that are not sure, and the number of those links."""
+def _cast_if_few_are_unsure(q: Floats, voters: Voters, notes: Ints, n_ids: int) -> Ints | None:
+    offsets, link_id, _, _ = voters
     is_unsure, n_unsure = np.empty(len(offsets) - 1, np.bool_), 0
     for agent in range(len(is_unsure)):
         left = max(offsets[agent + 1] - offsets[agent] - notes[N_SURE, agent], 0)
         is_unsure[agent], n_unsure = left > 0, n_unsure + left
-    return where_true(is_unsure), n_unsure
+    if 3 * n_unsure > n_ids:
+        return None
 
-
-@kernel
-def _cast_unsure(q: Floats, voters: Voters, notes: Ints, agents: Ints, n_unsure: int) -> Ints:
-    offsets, link_id, _, _ = voters
+    agents = where_true(is_unsure)
     links, ids, voter = np.empty(n_unsure, np.uint32), np.empty(n_unsure, np.uint32), np.empty(n_unsure, np.uint32)
     place = at(0)
     for number, agent in enumerate(agents):
@@ -100,14 +96,17 @@ def _note_last_sure(notes: Ints, offsets: Ints, link_number: Ints) -> None:
 
 @inlined
 def _extend_sureness(
-    notes: Ints, offsets: Ints, agents: Ints, leader: Ints, link_id: Ints | None, first: int, last: int
+    notes: Ints, offsets: Ints, agents: Ints | None, leader: Ints, link_id: Ints | None, first: int, last: int
 ) -> None:
-    """`leader` has each link's one best action or SEVERAL, by id, or by position if no ids are given."""
+    """`leader` has each link's one best action or SEVERAL, by id, or by position if no ids are given.
+
+    Without `agents`, it takes everyone.
+    """
     for place in range(at(first), at(last)):
-        agent = agents[place]
+        agent = place if agents is None else at(agents[place])
         favorite, n_sure = notes[FAVORITE, agent], notes[N_SURE, agent]
         if favorite != NONE:
-            for link in range(at(offsets[agent] + n_sure), at(offsets[agent + 1])):
+            for link in range(at(offsets[agent] + n_sure), at(offsets[agent + at(1)])):
                 if leader[link if link_id is None else at(link_id[link])] != favorite:
                     break
                 n_sure += 1

@@ -6,6 +6,7 @@ This rule is how imitation and inheritance reach a learner, and it favors no act
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from gcl_env.chance import first_draws
 from gcl_env.kernels.arrays import Floats, Ints, Keys, at, gathered, where_true
@@ -37,7 +38,7 @@ def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
     return actions
 
 
-@kernel
+@register_jitable
 def room_for_best(n_actions: int, n_columns: int) -> Best:
     return np.empty((-(-n_actions // WORD), n_columns), np.uint32), np.empty(n_columns, np.int32)
 

@@ -45,11 +45,11 @@ class SocietyRecorder:
 
     def __call__(self, engine: CoordinationEngine) -> None:
         played, state = engine.played, engine.state
-        now, n_games = played.generation - 1, played.n_edges + played.n_edges
+        now, n_pairs = played.generation - 1, played.n_edges
         if played.in_pairs:
-            n_games = np.bincount(played.run[played.games_played > 0], minlength=len(n_games))
+            n_pairs = np.bincount(played.run[played.games_played > 0], minlength=len(n_pairs)) // 2
         reward, unit = played.in_units(played.reward), played.params.payoffs.unit
-        _tally(self._counts, self._payoff, now, played.run, (played.played, reward), unit, n_games)
+        _tally(self._counts, self._payoff, now, played.run, played.played, reward, unit, n_pairs)
         if self._column_counts is not None:
             is_column = played.played_role == 1
             _count(self._column_counts, now, played.run[is_column], played.played[is_column])
@@ -134,13 +134,13 @@ def _count_from_now_on(counts: Ints, now: int, runs: Ints, action: Ints, count: 
 
 @kernel
 def _tally(
-    counts: Ints, payoff: Floats, now: int, run: Ints, outcome: tuple[Ints, Floats], unit: Unit | None, n_games: Ints
+    counts: Ints, payoff: Floats, now: int, run: Ints, played: Ints, reward: Floats, unit: Unit | None, n_pairs: Ints
 ) -> None:
-    _count(counts, now, run, outcome[0])
-    total = totals_by_run(outcome[1], run, len(n_games))
-    for society in range(len(n_games)):
-        if n_games[society]:
-            payoff[society, now] = as_payoff(total[society], unit) / n_games[society]
+    _count(counts, now, run, played)
+    total = totals_by_run(reward, run, len(n_pairs))
+    for society in range(len(n_pairs)):
+        if n_pairs[society]:
+            payoff[society, now] = as_payoff(total[society], unit) / (2 * n_pairs[society])
 
 
 @kernel

@@ -30,6 +30,8 @@ def _siblings() -> Iterator[tuple[str, Case, str, Case]]:
         ("birth_death(w=0.001)", "sequential"),
     ):
         yield f"`imitation={rule.split('(')[0]}`", world(imitation=rule), f"`{sibling}`", world(imitation=sibling)
+    strong = world(imitation="birth_death(w=0.5, payoffs=mean)")
+    yield "the same under strong selection", strong, "`sequential`", world(imitation="sequential")
     yield "`tremble=0.1`", world(tremble=0.1), "`habit=0.1`", world(habit=0.1)
     yield "`encounters=pairs`", world(**PAIRS), "all neighbors", world()
     yield "two roles", world(game="crossing", **PAIRS), "one role", world(n_actions=2, **PAIRS)
@@ -77,7 +79,8 @@ Nanoseconds per agent and generation of whole runs on one core, and their ratio 
 that name an option use `random`, whose society never agrees. With deaths, rewiring or births, one agent in a hundred
 is replaced, moves a link or is born in each generation. The two learners and their sibling meet in pairs."""
     remarks = """\
-`birth_death` changes a behavior in nearly every turn of such a society, and each change costs the agent's degree."""
+`birth_death` changes a behavior in nearly every turn of such a society, and each change costs the agent's degree.
+Selection has the strength 0.001, or 0.5 on mean payoffs where it is strong. More of its draws then miss."""
     headers = ["what", "sibling", *(cell for agents in SIZES for cell in (f"{agents:,} agents", "ratio"))]
     return Section("Living societies", method, headers, rows, remarks)
 

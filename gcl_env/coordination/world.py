@@ -21,8 +21,8 @@ from gcl_env.core.records import Records
 from gcl_env.core.world import Film, World
 from gcl_env.networks import Given
 
-BATCH_CELLS = 220_000
-"""Agents plus links in a batch at its end: enough to hide Python's cost per step, few enough to stay in cache."""
+BATCH_CELLS = 165_000
+"""Agents plus links in a batch in mid-run: enough to hide Python's cost per step, few enough to stay in cache."""
 
 NORMS = {
     "paper": "small_world(n=100, k=12, p=0.8)",
@@ -156,7 +156,7 @@ class Coordination(CoordinationOptions, World):
 
     @property
     def _cells(self) -> int:
-        n_agents, n_edges = self._size_after(self.max_cycles)
+        n_agents, n_edges = self._size_after(self.max_cycles / 2)
         return round(n_agents + 2 * n_edges)
 
     def _size_after(self, generations: float) -> tuple[float, float]:

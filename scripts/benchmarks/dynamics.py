@@ -116,13 +116,13 @@ def _well_mixed_megabytes() -> float:
     return min(peaks) * 1024 / 1e6
 
 
-def _fixation_seconds(until: str, trials: int) -> float:
+def _fixation_seconds(until: str) -> float:
     options = {
         "network": "star(n=10)", "initial_behavior": {0: 0.1, 1: 0.9}, "game": [[2, 2], [1, 1]],
         "imitation": "birth_death(w=1, payoffs=mean)", "reproduction": False, "max_cycles": 500,
     }  # fmt: skip
     gcl_env.run("follower", runs=100, until=until, **options)  # Runs leave a batch only if it has several.
-    return trials / timed_runs("follower", trials, 1, until=until, workers=1, **options)[0]
+    return 100_000 / timed_runs("follower", 100_000, 2, until=until, workers=1, **options)[0]
 
 
 def turnover() -> Section:
@@ -133,12 +133,12 @@ def turnover() -> Section:
                 one, none = _one_change(learner, agents, change)
                 times = f"{figure(1e6 * one)} µs", f"{figure(1e6 * none)} µs", f"**{figure(one / none)}×**"
                 rows.append([f"a generation with one {change}: `{learner}`, {agents:,} agents", *times])
-    stopped, run_out = _fixation_seconds("absorbed", 100_000), 10 * _fixation_seconds("end", 10_000)
+    stopped, run_out = _fixation_seconds("absorbed"), _fixation_seconds("end")
     times = f"{figure(stopped)} s", f"{figure(run_out)} s", f"**{figure(stopped / run_out)}×**"
     rows.append(['100,000 fixation trials on a star of 10 with `until="absorbed"`', *times])
     method = """\
 On one core and without births. A generation counts with its median in runs that have both kinds. Without stopping, the
-fixation trials run for 500 generations, and their time is ten times that of 10,000 trials."""
+fixation trials run for 500 generations."""
     remarks = f"""\
 Only the living have rows, so a generation with any death or moved link copies each link's entries once, however few
 change. That shows most beside `follower` in a society that agrees, whose other generations touch no link at all.

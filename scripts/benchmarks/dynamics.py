@@ -144,6 +144,7 @@ Only the living have rows, so a generation with any death or moved link copies e
 change. That shows most beside `follower` in a society that agrees, whose other generations touch no link at all.
 
 Stopping saves what is left of `max_cycles`. A run that has settled is cheap even if it goes on, as it takes no turns.
+Both sides also write 800 MB of curves, which can take a third of their time.
 
 A process that runs `collective_q` in a well-mixed society of 100,000 peaks at {_well_mixed_megabytes():,.0f} MB."""
     return Section(

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from societies import by_agent, shares_of, society, star
 
+from gcl_env.chance import below, uniform
 from gcl_env.coordination.model.units import Unit, common_unit
 from gcl_env.coordination.rules.imitation.fermi import ALL_DRAWS, REACH, fermi, fermi_rule, passes, place_in_table
+from gcl_env.coordination.rules.imitation.trials import BLOCK
+from gcl_env.kernels import shortcuts
 
 RUNS = 20_000
 
@@ -74,3 +77,17 @@ def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
     assert rule[-1] == is_flat
     for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
         assert_passing_draws(lead, rule, math.ceil(fermi(lead, float(noise)) * ALL_DRAWS))
+
+
+def test_all_neighbors_follows_the_plain_rule_across_blocks(monkeypatch):
+    monkeypatch.setattr(shortcuts, "ENABLED", False)  # So that agents without links fill a block too.
+    parts = nx.gnm_random_graph(300, 1500, seed=0), nx.empty_graph(BLOCK + 9), star(BLOCK + 300), nx.path_graph(5)
+    env = society(nx.disjoint_union_all(parts), None, imitation="all_neighbors", imitation_noise=3)
+    env.step(env.view.behavior)
+    state, expected = env.played, []
+    for agent, key in enumerate(env.chance.keys(state, "imitation")):
+        circle = state.neighbor[state.offsets[agent] : state.offsets[agent + 1]]
+        leads = state.cumulative_payoff[circle] - state.cumulative_payoff[agent]
+        models = [other for place, other in enumerate(circle) if uniform(key, place) < fermi(leads[place], 3.0)]
+        expected.append(state.played[models[below(key, -1, len(models))] if models else agent])
+    assert state.behavior.tolist() == expected

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
@@ -185,7 +186,7 @@ class Catalog:
 
 def _is_file_name(text: str) -> bool:
     """Such as "star (1).csv" or "random (old)/edges", which begin like a call."""
-    return os.path.splitext(text)[1][1:].isalpha() or ("(" in text and os.path.isfile(user_path(text)))
+    return Path(text).suffix[1:].isalpha() or ("(" in text and os.path.isfile(user_path(text)))
 
 
 def as_text(value: Any, depth: int = 0) -> str:

@@ -33,7 +33,7 @@ class Vote(Rule):
         ballots, weights = self.checked_ballots(ballots, view.n_links, view), self.weights(view)
         if weights is not None:
             weights = np.array(weights, np.float64)
-            if weights.shape != ballots.shape or not _are_weights(weights):
+            if weights.shape != ballots.shape or not (weights.min(initial=0) >= 0 and weights.sum() < np.inf):
                 raise InputError(f"{self.name} must give one finite weight ≥ 0 for each of {len(ballots):,} links")
         keys = self.chance.key_source(view, "vote")
         return plurality(view.offsets, ballots, weights, view.behavior, view.spec.n_actions, keys)
@@ -81,14 +81,6 @@ class RandomVote(Vote):
 
 
 VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote)
-
-
-@kernel
-def _are_weights(values: Floats) -> bool:
-    all_fit = True
-    for link in range(len(values)):
-        all_fit &= (values[link] >= 0) & (values[link] < np.inf)
-    return all_fit
 
 
 @kernel

@@ -22,7 +22,7 @@ from gcl_env.coordination.rules.rewiring import Chosen
 from gcl_env.coordination.rules.rounds import inherited_round, learning_round
 from gcl_env.coordination.view.choices import checked_choices
 from gcl_env.coordination.view.population import SocietyView
-from gcl_env.core.engine import Engine
+from gcl_env.core.engine import Engine, after_reset
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE, Bools, Ints
 from gcl_env.networks.graph import Graph
@@ -31,20 +31,12 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-class _AfterReset:
-    def __get__(self, engine: Any, kind: type | None = None) -> Any:
-        # Python asks here only while the engine has no such attribute of its own.
-        if engine is None:
-            return self
-        raise InputError("the episode has not begun: call reset() first")
-
-
 class CoordinationEngine(Engine):
     """The array API: `reset(seeds)` starts one society for each seed, and `step(actions)` moves them all."""
 
-    view: SocietyView = _AfterReset()  # type: ignore[assignment]
+    view: SocietyView = after_reset("the episode")
     """What the agents may know now."""
-    state: SocietyState = _AfterReset()  # type: ignore[assignment]
+    state: SocietyState = after_reset("the episode")
     """The whole truth, for observers. Learners get `view`."""
     played: SocietyState
     """The state after the last step's learning round and imitation. Its rows are those of the agents who acted."""

@@ -151,17 +151,18 @@ class Coordination(CoordinationOptions, World):
     @property
     def bytes_per_run(self) -> int:
         by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
-        tables = bytes_per_generation(self.record or (), *self._size_after(self.max_cycles / 2))
+        tables = bytes_per_generation(self.record or (), *self._usual_size)
         return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + tables) + by_node
 
     @property
     def _cells(self) -> int:
-        n_agents, n_edges = self._size_after(self.max_cycles / 2)
+        n_agents, n_edges = self._usual_size
         return round(n_agents + 2 * n_edges)
 
-    def _size_after(self, generations: float) -> tuple[float, float]:
-        """About how many agents and edges a run then has."""
+    @property
+    def _usual_size(self) -> tuple[float, float]:
+        """The agents and edges about halfway through a run."""
         n_agents, n_edges = self.network.expected_size
-        births = min(self.birth_rate * generations, self.agent_cap(n_agents) - n_agents)
+        births = min(self.birth_rate * self.max_cycles / 2, self.agent_cap(n_agents) - n_agents)
         growth = 1 + births * self.reproduction / n_agents
         return n_agents * growth, n_edges * growth

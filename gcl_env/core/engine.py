@@ -4,8 +4,26 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from gcl_env.config.errors import InputError
+
 Observer = Callable[[Any], None]
 """Called with the engine after each of its steps. Records, replays and live views are all made by observers."""
+
+
+class _AfterReset:
+    def __init__(self, what: str) -> None:
+        self.what = what
+
+    def __get__(self, engine: Any, kind: type | None = None) -> Any:
+        # Python asks here only while the engine has no such attribute of its own.
+        if engine is None:
+            return self
+        raise InputError(f"{self.what} has not begun: call reset() first")
+
+
+def after_reset(what: str) -> Any:
+    """Declare an attribute that `reset` sets. Reading it earlier says that `what` has not begun."""
+    return _AfterReset(what)
 
 
 class Engine(ABC):

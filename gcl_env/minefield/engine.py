@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import count_seeds
-from gcl_env.core.engine import Engine
+from gcl_env.core.engine import Engine, after_reset
 from gcl_env.core.trial_view import SITUATION, Plain, Seen, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE, Ints
@@ -40,9 +40,9 @@ class MinefieldEngine(Engine):
     and lays out its next trial, so learners see every last observation. A run that has had all its trials waits.
     """
 
-    view: TrialView
+    view: TrialView = after_reset("the run")
     """What the agents may know now."""
-    state: FieldState
+    state: FieldState = after_reset("the run")
     """The whole truth, for recording and drawing. Learners get `view`."""
 
     def __init__(self, world: MinefieldOptions) -> None:
@@ -52,11 +52,6 @@ class MinefieldEngine(Engine):
         self._width = sum(channel.size for channel in channels)
         self.spec = TrialSpec("minefield", Box(0, 1, (self._width,)), Discrete(N_ACTIONS), channels)
         self._rules = world.reward == "immediate", world.paid_timeout, world.trials, world.trials + world.solo_trials
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("view", "state"):
-            raise InputError("the run has not begun: call reset() first")
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     @property
     def terms(self) -> Terms:

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete
 
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import checked_seeds, count_seeds, stream_key
-from gcl_env.core.engine import Engine
+from gcl_env.core.engine import Engine, after_reset
 from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
 from gcl_env.kernels.actions import checked_actions
 from gcl_env.kernels.arrays import NONE
@@ -23,7 +23,7 @@ class ShooterEngine(Engine):
     A run's next trial begins once all its agents have ended theirs.
     """
 
-    view: TrialView
+    view: TrialView = after_reset("the run")
 
     def __init__(self, world: ShooterOptions) -> None:
         super().__init__()
@@ -34,11 +34,6 @@ class ShooterEngine(Engine):
         self.spec = TrialSpec("shooter", Box(0, 1, (width,)), Discrete(n_actions), channels)
         self.games: list[Game] = []
         """One for each row of the view."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "view":
-            raise InputError("the run has not begun: call reset() first")
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
         n = count_seeds(seeds) * self.world.n_agents

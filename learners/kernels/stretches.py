@@ -11,6 +11,7 @@ from gcl_env.kernels.prefetching import prefetch
 LONG = 48
 """Links from which a stretch is worth vector instructions."""
 CACHED_VALUES = 250_000
+"""A table of this size stays in the nearer caches, and needs no fetching."""
 AHEAD = 16
 """Agents whose turns take about as long as a wait for memory."""
 

@@ -37,10 +37,6 @@ def members_by_run(run: Ints, population: Ints) -> tuple[Ints, Ints]:
     starts, rows = np.zeros(len(population) + 1, np.int64), np.empty(len(run), np.int64)
     for society in range(len(population)):
         starts[society + 1] = starts[society] + population[society]
-    if len(population) == 1:
-        for agent in range(len(run)):
-            rows[agent] = agent
-        return starts, rows
     free = starts.copy()
     for agent in range(len(run)):
         rows[at(free[at(run[agent])])] = agent

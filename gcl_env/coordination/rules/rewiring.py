@@ -105,9 +105,8 @@ class Chosen(_ToAStranger):
     """The learner decides, through a second part of its action: 0 stays, 1 moves the worst link, 2 + i moves link i."""
 
     def moves(self, state: SocietyState, wishes: Ints | None, chance: Chance) -> Moves:
-        if wishes is None or not np.count_nonzero(wishes):
+        if wishes is None or len(agents := (wishes != STAY).nonzero()[0]) == 0:
             return NO_MOVES
-        agents = (wishes != STAY).nonzero()[0]
         wishes = wishes[agents]
         links, to_worst = state.offsets[agents] + (wishes - LEAVE_FIRST), wishes == LEAVE_WORST
         if np.count_nonzero(to_worst):

@@ -211,12 +211,9 @@ class SocietyView:
         links of the agents with NaN, agent after agent.
         """
         brief = link_rewards_in_brief(self._state) if self.n_agents == self._state.n_agents else None
-        if brief is None:
-            common = np.empty(self.n_agents)
-            common.fill(np.nan)
-            return common, self.link_reward
-        brief[1].setflags(write=False)
-        return brief
+        common, listed = brief or (np.full(self.n_agents, np.nan), self.link_reward)
+        listed.setflags(write=False)
+        return common, listed
 
     def for_agents(self) -> list[AgentView]:
         """Each agent's own part of this view, in plain Python values."""

@@ -47,16 +47,19 @@ class Scales(NamedTuple):
 
 
 @kernel
-def write_summaries(rows: Floats, places: Ints, own: Any, actions: tuple[Ints, Ints, Ints], scales: Any) -> None:
-    """`own` and `scales` are the fields of `Own` and `Scales`."""
-    _write_own(rows, places, Own(*own), Scales(*scales))
-    _write_shares(rows, places, Own(*own).offsets, actions, Scales(*scales))
+def write_summaries(
+    rows: Floats, places: Ints, own_fields: Any, actions: tuple[Ints, Ints, Ints], scale_fields: Any
+) -> None:
+    own, scales = Own(*own_fields), Scales(*scale_fields)
+    _write_own(rows, places, own, scales)
+    _write_shares(rows, places, own.offsets, actions, scales)
 
 
 @kernel
-def write_links(rows: Floats, places: Ints, own: Any, theirs: Theirs, scales: Any) -> None:
-    _write_own(rows, places, Own(*own), Scales(*scales))
-    _write_links(rows, places, Own(*own).offsets, theirs, Scales(*scales))
+def write_links(rows: Floats, places: Ints, own_fields: Any, theirs: Theirs, scale_fields: Any) -> None:
+    own, scales = Own(*own_fields), Scales(*scale_fields)
+    _write_own(rows, places, own, scales)
+    _write_links(rows, places, own.offsets, theirs, scales)
 
 
 @kernel

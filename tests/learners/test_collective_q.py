@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import networkx as nx
 import numpy as np
@@ -204,9 +205,15 @@ class TestReplacingAPart:
             def weights(self, view):
                 return -np.ones(view.n_links)
 
+        class Overflowing(Vote):
+            def weights(self, view):
+                return np.full(view.n_links, 1e308)
+
         with pytest.raises(ValueError, match="ballot 0 given to majority"):
             self.run(CollectiveQ(exploration=Wild))
         with pytest.raises(ValueError, match=r"given to abstains .* not -1"):
             self.run(CollectiveQ(voting=Abstains))
         with pytest.raises(ValueError, match="weight ≥ 0"):
             self.run(CollectiveQ(voting=Negative))
+        with pytest.raises(ValueError, match="finite weight"), warnings.catch_warnings(action="ignore"):
+            self.run(CollectiveQ(voting=Overflowing))

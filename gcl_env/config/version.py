@@ -3,7 +3,7 @@
 import platform
 from functools import cache
 
-VERSION = "0.1.0"
+VERSION = "0.3.0.dev0"
 _PACKAGES = ["gcl-env", "networkx", "numba", "numpy", "pyarrow", "scipy"]
 
 

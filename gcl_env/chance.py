@@ -120,6 +120,13 @@ def take_one(pool: Ints, left: Any, key: Any) -> Any:
     return pool[last]
 
 
+@inlined
+def key_of(source: KeySource, row: Any) -> Any:
+    """The key of the agent in one row."""
+    run_keys, occasion, run, number = source
+    return fork(fork(_key_of_run(run_keys, run[at(row)]), occasion), number[at(row)])
+
+
 @kernel
 def keys_at(source: KeySource, rows: Ints) -> Keys:
     """The keys of the agents in these rows."""

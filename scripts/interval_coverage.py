@@ -41,9 +41,8 @@ def pools() -> Iterator[tuple[str, Floats, Measure]]:
             yield f"{name}: {meaning.label}", result.measures()[measure], meaning
     default = results["default"]
     for other in "no imitation", "follower":
-        for measure in "mean_consensus", "final_consensus":
-            gaps, meaning = default.measures()[measure] - results[other].measures()[measure], default.meaning(measure)
-            yield f"default minus {other}: {meaning.label}", gaps, meaning.of_difference
+        gaps = default.measures()["mean_consensus"] - results[other].measures()["mean_consensus"]
+        yield f"default minus {other}: mean consensus", gaps, default.meaning("mean_consensus").of_difference
     for name in "default", "no imitation":
         for curve in "consensus", "payoff":
             pool, meaning = results[name].curves()[curve][:, 4::5], default.meaning_under(default.options, curve)

@@ -40,7 +40,7 @@ def rates(method: str, trainings: int, repeats: int) -> Floats:
                 {("", ""): {"mine": mine, name: values}},
                 (),
                 lambda *_: SCORE,
-                lambda _, name: 1 if name == "fixed" else trainings,
+                lambda _, name: None if name == "fixed" else trainings,
             )
             for name, values in others.items()
         ]

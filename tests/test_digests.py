@@ -138,6 +138,8 @@ def cases():
     for network in NETWORKS:
         yield case(coordination_v0, "collective_q", {"network": network, "max_cycles": 5}, name_of(network))
     yield case(coordination_v0, "collective_q", {}, "the defaults")
+    for rule in {}, *LIVING[2:4], LIVING[7]:
+        yield case(coordination_v0, "collective_q", SOCIETY | rule | {"link_order": "random"}, f"random links {rule}")
     for learner in FIELD_LEARNERS:
         yield case(minefield_v0, learner, FIELD, "alone")
     for learner in TEAM_LEARNERS:
@@ -148,6 +150,7 @@ def cases():
 
 def digest(world, learner, options):
     total, fields = hashlib.sha256(), SEEN_IN_SOCIETIES if world is coordination_v0 else SEEN_IN_FIELDS
+    options = {"link_order": "nodes"} | options if world is coordination_v0 else options
     env, learner = world.array_env(**options), gcl_env.make_learner(learner)
     env.reset(SEEDS)
     if hasattr(learner, "seat"):

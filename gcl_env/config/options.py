@@ -117,8 +117,12 @@ class Configured:
         """Refuse combinations of options that are each fine alone."""
 
     def idle_options(self) -> dict[str, str]:
-        """The options that the others leave without effect, each with the reason. A world refuses them if set."""
+        """The options that the others leave without effect, each with the reason. A world refuses them if given."""
         return {}
+
+    def switches_off(self, name: str, value: Any) -> bool:
+        """Whether this value of an idle option asks for nothing to happen, so that it gets what it asks for."""
+        return False
 
     def settings(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.options}

@@ -150,7 +150,8 @@ class CoordinationEngine(Engine):
 
     def _founders(self, graphs: Sequence[Graph], chance: Chance) -> SocietyState:
         world = self.world
-        state = SocietyState(graphs, world.first_params, self.spec.in_pairs, world.network.is_well_mixed)
+        link_order = chance if world.link_order == "random" else None
+        state = SocietyState(graphs, world.first_params, self.spec.in_pairs, world.network.is_well_mixed, link_order)
         state.behavior = world.first_behavior(state, [graph.labels for graph in graphs], chance)
         if world.private_labels:
             state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), world.n_actions)

@@ -89,6 +89,10 @@ class Mixed(Configured):
     def batched(self) -> bool:
         return all(isinstance(member, Zealot) or member.batched for member in self.learners)
 
+    @property
+    def has_zealots(self) -> bool:
+        return any(isinstance(member, Zealot) for member in self.learners)
+
     def seat(self, engine: CoordinationEngine) -> None:
         """Divide the founders into groups and fix the zealots. Call it after the env's reset and before this one's."""
         actions = [member.action if isinstance(member, Zealot) else NONE for member in self.learners]

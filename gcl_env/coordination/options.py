@@ -8,16 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from gcl_env.chance import Agents, Chance
-from gcl_env.config.errors import InputError
+from gcl_env.config.errors import IdleOption, InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.coordination.model.games import GAMES, Game
 from gcl_env.coordination.model.params import CHANGEABLE, Params
 from gcl_env.coordination.rules.attachment import ATTACHMENTS, Attachment
-from gcl_env.coordination.rules.events import Schedule, check_has_effect, checked_schedule
+from gcl_env.coordination.rules.events import Event, Schedule, checked_schedule
 from gcl_env.coordination.rules.founders import checked_initial_behavior, dealt, in_node_order, is_labeled
 from gcl_env.coordination.rules.imitation import IMITATIONS, Imitation
-from gcl_env.coordination.rules.imitation.all_at_once import Proportional
-from gcl_env.coordination.rules.imitation.moran import BirthDeath, DeathBirth
 from gcl_env.coordination.rules.rewiring import REWIRINGS, Chosen, Rewiring
 from gcl_env.coordination.view.observations import OBSERVATIONS, Observation
 from gcl_env.coordination.view.spec import SocietySpec
@@ -76,6 +74,9 @@ class CoordinationOptions(Configured):
     )  # fmt: skip
 
     private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
+    link_order: Literal["random", "nodes"] = option(
+        "random", "order of the links that an agent gains at one moment: drawn from the seed, or by node number"
+    )
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
     edge_index: bool = option(False, "whether views and envs show who is linked to whom, which is not local knowledge")
     roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
@@ -92,20 +93,17 @@ class CoordinationOptions(Configured):
             self.events = checked_schedule(self.events, self)
         if self.network.is_well_mixed and self.encounters != "pairs":
             raise InputError('well_mixed needs encounters="pairs". For everyone against everyone, use complete(n=...)')
-        if self.network.is_well_mixed and self.edge_index:
-            raise InputError("well_mixed has no links for edge_index to show")
 
         params = Params.of(self)
         self.check_params(params)
         self.first_params = params
-        idle = self._idle() if self.events else {}
         for time, event in self.schedule.items():
             params = params.changed(**{name: event[name] for name in CHANGEABLE if name in event})
             try:
                 self.check_params(params)
-                check_has_effect(event, idle)
+                self.check_has_effect(event, self.idle_options())
             except InputError as error:
-                raise type(error)(f"events at generation {time}: {error}") from None
+                raise InputError(f"events at generation {time}: {error}") from None
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in CHANGEABLE and "first_params" in vars(self):
@@ -124,21 +122,27 @@ class CoordinationOptions(Configured):
             raise InputError("well_mixed has no links for rewiring to move")
         params.imitation.check_fits(game, self.n_actions, self.network)
 
-    def idle_options(self) -> dict[str, str]:
-        return {name: reason for name, reason in self._idle().items() if name != "mutation_rate" or self.mutation_rate}
-
-    def idle_without_children(self, may_die: bool) -> dict[str, str]:
-        if self.reproduction or (self.successor == "child" and may_die):
-            return {}
-        return {"mutation_rate": "only children mutate, and reproduction is off. For slips in play, use tremble"}
-
-    def _idle(self) -> dict[str, str]:
-        idle = self.idle_without_children(may_die=any(self.ever("death_rate")))
-        if self.network.is_well_mixed:
-            idle["attachment"] = "well_mixed has no links"
-        if all(isinstance(rule, Proportional | DeathBirth | BirthDeath) for rule in self.ever("imitation")):
-            idle["imitation_noise"] = f"{self.imitation.name} does not use the Fermi rule"
+    def idle_options(self, may_die: bool = False) -> dict[str, str]:
+        idle, may_die = {}, may_die or any(self.ever("death_rate"))
+        if not self.reproduction:
+            idle = dict.fromkeys(["birth_rate", "attachment", "max_edges"], "reproduction is off")
+        elif self.network.is_well_mixed:
+            idle = dict.fromkeys(["attachment", "max_edges"], "well_mixed has no links")
+        if not (self.reproduction and any(self.ever("birth_rate"))) and not (self.successor == "child" and may_die):
+            idle["mutation_rate"] = "only children mutate, and none are born. For slips in play, use tremble"
+        if not may_die:
+            idle["successor"] = "nobody dies, as death_rate is 0"
+        if not any(rule.uses_fermi_rule for rule in self.ever("imitation")):
+            idle["imitation_noise"] = f"imitation={self.imitation!r} does not use the Fermi rule"
         return idle
+
+    def switches_off(self, name: str, value: Any) -> bool:
+        return (name, value) in (("mutation_rate", 0), ("birth_rate", 0), ("successor", "none"))
+
+    def check_has_effect(self, event: Event, idle: dict[str, str]) -> None:
+        for name in event.keys() & idle.keys():
+            if not self.switches_off(name, event[name]):
+                raise IdleOption(name, idle[name])
 
     @property
     def schedule(self) -> Schedule:

@@ -13,6 +13,7 @@ from gcl_env.coordination.engine import CoordinationEngine
 from gcl_env.coordination.model.params import CHANGEABLE
 from gcl_env.coordination.options import CoordinationOptions
 from gcl_env.coordination.output.history import ROWS, bytes_per_generation
+from gcl_env.coordination.output.meanings import unknown_after_stop
 from gcl_env.coordination.output.recording import SocietyRecorder, action_type
 from gcl_env.coordination.output.result import CoordinationResult
 from gcl_env.coordination.rules.events import ZEALOTS
@@ -33,6 +34,8 @@ NORMS = {
     "lattice": "lattice(side=20, neighbors=4)",
     "clustered": "small_world(n=500, k=6, p=0.05)",
 }
+MOST_SHARES = 1_000
+"""With more actions, their shares are no measures, and only `result.shares` has them."""
 _TARGET = "a dict such as {'action': 0, 'share': 0.75}"
 
 
@@ -59,8 +62,12 @@ class Coordination(CoordinationOptions, World):
     default_learner = "collective_q"
     baseline = "follower"
     small: ClassVar = {"network": "small_world(n=24, k=4, p=0.3)", "max_cycles": 40}
-    measuring_options = (*World.measuring_options, "record", "target", "burn_in")
-    run_options = (*measuring_options, "until")
+    measuring_options = (*World.measuring_options, "record", "target", "burn_in", "until")
+    run_options = measuring_options
+    fair_notes: ClassVar = {
+        "private_labels": "Labels are private: each agent numbers the actions in its own secret order, so no learner "
+        "can favor an action by its number or name. For shared labels, set private_labels to false."
+    }
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
     shocks: ClassVar = {name: CoordinationOptions.options[name] for name in CHANGEABLE} | {
         ZEALOTS: {
@@ -93,6 +100,21 @@ class Coordination(CoordinationOptions, World):
             raise InputError(f"burn_in={self.burn_in:,} leaves none of the max_cycles={self.max_cycles:,} generations")
         if "edges" in (self.record or ()) and self.network.is_well_mixed:
             raise InputError("well_mixed has no edges to record")
+        if self.stops_runs_early and (way_out := self._way_out_of_consensus()):
+            raise InputError(f'until="absorbed" needs a society that cannot leave consensus, but {way_out}')
+
+    def _way_out_of_consensus(self) -> str | None:
+        """What could still end a consensus once the last event has passed."""
+        last = {name: self.ever(name)[-1] for name in CHANGEABLE}
+        if last["tremble"]:
+            return "agents tremble"
+        if last["death_rate"]:
+            return "agents die"
+        if self.reproduction and last["birth_rate"] and last["mutation_rate"]:
+            return "children mutate: set mutation_rate to 0, or turn reproduction off"
+        if not last["imitation"].keeps_consensus:
+            return f"the rule {last['imitation']!r} might. If it never does, set keeps_consensus = True on it"
+        return None
 
     def start(self, seeds: Sequence[int]) -> CoordinationEngine:
         # Runs that stop early leave their batch, so the rows of the others move.
@@ -126,21 +148,33 @@ class Coordination(CoordinationOptions, World):
 
     @property
     def headline(self) -> list[str]:
-        actions = self.game.action_names or range(min(self.n_actions, 10))
+        actions = self.game.action_names or range(self.n_actions if self.n_actions <= MOST_SHARES else 0)
         lead = ["time_to_target"] if self.target else []
         means = [] if self.burn_in is None else [f"mean_share_{action}" for action in actions]
-        if self.game.about_consensus and len(self.game.by_role) > 1:  # All who yield agree too, but have no norm.
-            return [*lead, "payoff", *CoordinationResult.consensus_measures, *means, "population"]
-        if self.game.about_consensus:
-            return [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
-        return [*lead, "payoff", *means, *(f"share_{action}" for action in actions), "population", "regions"]
+        if not self.game.about_consensus:
+            names = [*lead, "payoff", *means, *(f"share_{action}" for action in actions), "population", "regions"]
+        elif len(self.game.by_role) > 1:  # All who yield agree too, but have no norm.
+            names = [*lead, "payoff", *CoordinationResult.consensus_measures, *means, "population"]
+        else:
+            names = [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
+        unknown = unknown_after_stop(self.describe()) if self.stops_runs_early else ()
+        return [name for name in names if name not in unknown]
 
     @property
     def labels(self) -> Records:
         return {"node": np.fromiter(self.nodes, object)} if self.record_nodes else {}
 
-    def fair_options(self) -> dict[str, Any]:
-        return {"private_labels": all(game.treats_actions_alike(self.n_actions) for game in self.ever("game"))}
+    def fair_options(self, learners: Sequence[Any], measure: str | None) -> dict[str, Any]:
+        """Private labels, unless the user has singled out an action."""
+        names_an_action = (
+            self.initial_behavior is not None
+            or self.target is not None
+            or self.schedule.values_of(ZEALOTS)
+            or (measure or "").startswith(("share_", "mean_share_"))
+            or not all(game.treats_actions_alike(self.n_actions) for game in self.ever("game"))
+            or any(getattr(source.build(), "has_zealots", False) for source in learners)
+        )
+        return {} if names_an_action else {"private_labels": True}
 
     @property
     def batch_size(self) -> int:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gcl_env.stats.intervals import Estimate
+
 
 @dataclass(eq=False, repr=False)
 class Result(ABC):
@@ -104,12 +106,23 @@ class Result(ABC):
 
     def notes(self) -> list[str]:
         undefined = {name: np.isnan(self.records[name]).sum() for name in self.own_meanings if name in self.records}
-        return [*self.notes_on(self.measures()), *notes_on_undefined(undefined)]
+        measures = self.measures()
+        return [*self.cautions_on({self.learner: measures}), *self.notes_on(measures), *notes_on_undefined(undefined)]
 
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:
         """What a reader should know about runs with these measures, given as a dict or a data frame."""
         return []
+
+    @classmethod
+    def cautions_on(cls, measures_by_name: dict[str, Any]) -> list[str]:
+        """The same for what bears on a verdict between these sets of runs."""
+        return []
+
+    @classmethod
+    def most_telling(cls, highest: dict[str, float], most: int = 10) -> list[str]:
+        """Those of some measures or curves that a summary has room for, given the highest value of each."""
+        return list(highest)
 
     @property
     def changed_options(self) -> dict[str, Any]:
@@ -128,12 +141,10 @@ class Result(ABC):
 
     def estimates(self) -> dict[str, dict[str, float]]:
         """Each headline measure's estimate and interval, and for a time the share of runs that got there."""
-        from gcl_env.stats.intervals import estimate
-
         found = {}
         for name, values in self.headline_measures().items():
             meaning = self.meaning_of(name)
-            found[name] = {key: float(end) for key, end in estimate(values, meaning, self.trainings)._asdict().items()}
+            found[name] = {key: float(end) for key, end in self._estimate(values, name)._asdict().items()}
             if meaning.is_time:
                 found[name]["reached"] = float(np.isfinite(values).mean())
         return found
@@ -149,13 +160,10 @@ class Result(ABC):
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""
         from gcl_env.plotting.curves import plot_panels
-        from gcl_env.stats.intervals import estimate
 
         curves, panels = self.curves(), {}
         for label, names in self.panels().items():
-            panels[label] = {
-                self.curve_label(name): estimate(curves[name], self.meaning_of(name), self.trainings) for name in names
-            }
+            panels[label] = {self.curve_label(name): self._estimate(curves[name], name) for name in names}
         return plot_panels(self.learner, self.time_unit, self.times, panels)
 
     def __repr__(self) -> str:
@@ -164,13 +172,19 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return self._summary(html=True)
 
+    def _estimate(self, values: NDArray[Any], name: str) -> "Estimate":
+        from gcl_env.stats.intervals import estimate
+
+        return estimate(values, self.meaning_of(name), self.trainings if self.trainings > 1 else None)
+
     def _summary(self, html: bool) -> str:
         from gcl_env.stats.intervals import Estimate
         from gcl_env.stats.text import as_command, in_words, options_sentence, sections, table
 
-        rows = []
-        for name, facts in self.estimates().items():
-            meaning = self.meaning_of(name)
+        rows, estimates = [], self.estimates()
+        shown = self.most_telling({name: facts["value"] for name, facts in estimates.items()})
+        for name in shown:
+            meaning, facts = self.meaning_of(name), estimates[name]
             value, interval = in_words(Estimate(facts["value"], facts["low"], facts["high"]), meaning.is_time)
             remark = f"median; reached in {facts['reached']:.0%} of runs" if meaning.is_time else ""
             rows.append([meaning.label, value, interval, remark])
@@ -178,7 +192,8 @@ class Result(ABC):
         title += f", shared by {self.trainings} trainings" * (self.trainings > 1)
         measures = table(rows, ["", "value", "95% interval", ""], html)
         replay = [options_sentence(self.changed_options), as_command("To replay the first run", self.replay(), html)]
-        return sections([title, measures, *self.notes(), *replay], html)
+        rest = [f"The {len(estimates) - len(shown):,} smaller shares are in table()."] * (len(shown) < len(estimates))
+        return sections([title, measures, *rest, *self.notes(), *replay], html)
 
 
 def seed_type(largest: int) -> Any:
@@ -188,7 +203,7 @@ def seed_type(largest: int) -> Any:
 
 def notes_on_undefined(runs_by_measure: dict[str, int]) -> list[str]:
     return [
-        f"{name} is NaN in {counted(runs, 'run')}. A learner with such a run has no estimate of it."
+        f"{name} is NaN in {counted(runs, 'run')}, which its estimates and tests leave out."
         for name, runs in runs_by_measure.items()
         if runs
     ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 from gcl_env.config.errors import IdleOption, InputError, unknown
 from gcl_env.config.expressions import option_expression
 from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Catalog, Configured, Option, as_text, option
+from gcl_env.config.options import Catalog, Configured, Option, option
 from gcl_env.config.paths import user_path
 from gcl_env.config.recipes import Origin, Recipe, names_files
 from gcl_env.core.engine import Engine
@@ -93,6 +93,8 @@ class World(Configured, ABC):
     """Those of them that change nothing in a run, and which replays therefore leave out."""
     suites: ClassVar[dict[str, dict[str, dict[str, Any]]]] = {}
     """Named sets of scenarios, each scenario a set of options."""
+    fair_notes: ClassVar[dict[str, str]] = {}
+    """For each of the `fair_options`, what a verdict says of it."""
     shocks: ClassVar[dict[str, Option | dict[str, Option]]] = {}
     """What its option `events`, a dict by time, can change in the middle of a run."""
 
@@ -107,9 +109,11 @@ class World(Configured, ABC):
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
+        self.given = list(given)
+        """The names of the options that were not left to their defaults."""
         self._folder = str(user_path(".").absolute())  # As text, which a worker on any system can unpickle.
         for name, reason in self.idle_options().items():
-            if as_text(getattr(self, name)) != as_text(self.options[name].default):
+            if name in given and not self.switches_off(name, getattr(self, name)):
                 raise IdleOption(name, reason)
         for name in self.measures or ():
             if name in (*self.result_class.meanings, *self.headline, "condition", "scenario", "learner", "run", "seed"):
@@ -165,9 +169,13 @@ class World(Configured, ABC):
     def bytes_per_run(self) -> int:
         """The size of one run's records."""
 
-    def fair_options(self) -> dict[str, Any]:
-        """The options that a comparison sets unless the user does."""
+    def fair_options(self, learners: Sequence[Any], measure: str | None) -> dict[str, Any]:
+        """The options that a comparison of these `LearnerSource`s by this measure sets, unless the user does."""
         return {}
+
+    def with_options(self, **more: Any) -> Self:
+        """The same world with further options. No file is read again."""
+        return type(self)(**{key: getattr(self, key) for key in self.given} | more) if more else self
 
     @property
     def labels(self) -> Records:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,11 @@ from gcl_env.evolving.contests import Contest, referee
 from gcl_env.evolving.genome import Genome
 from gcl_env.evolving.grounds import Grounds, grounds_for
 from gcl_env.evolving.strategy import Search, Strategy
+from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import LearnerSource
 from gcl_env.running.runs import Sampling
 from gcl_env.running.spreading import Progress
+from gcl_env.studies.storage.fingerprints import Fingerprints
 
 
 @dataclass(repr=False)
@@ -54,7 +56,7 @@ def evolve(
 
     `options` are the world's, and `steps`, `arenas`, `pairs`, `sigma`, `rate` and `seed`. With no world, `suite`,
     `scenarios` or `measure`, it trains on a wide random family of worlds. The file `out` is written after each step,
-    with `command` or else this call as its origin, and a repeated call resumes from it.
+    with `command` or else this call as its origin, and a repeated call resumes from it if its first step still holds.
     """
     asked = {"suite": suite, "scenarios": scenarios, "measure": measure, "tune": tune} | options
     asked = ({} if env == DEFAULT_WORLD else {"env": env}) | {key: v for key, v in asked.items() if v is not None}
@@ -67,17 +69,27 @@ def evolve(
         words = [genome.source.expression or genome.source.label, *(f"{k}={_as_python(v)}" for k, v in asked.items())]
         made_by = [*genome.made_by, command or f"gcl_env.evolve({', '.join(words)})"]
         checkpoint = Checkpoint(Path(out).expanduser(), _settings(genome, grounds, strategy), made_by)
-        if stored := checkpoint.read():
+
+    with ExitStack() as stack:
+        stored = stack.enter_context(checkpoint.claimed()) if checkpoint else None
+        steps = strategy.steps - len(stored["scores"]) + 1 if stored else strategy.steps
+        bar = stack.enter_context(closing(Progress(steps * strategy.arenas * 2 * strategy.pairs, progress)))
+        hold = stack.enter_context(referee(workers, scheduler, bar))
+
+        def slope_and_score() -> tuple[Floats, float]:
+            held = dict(hold(_contests(genome, grounds, strategy, search)))
+            slopes, scores = zip(*(held[index] for index in sorted(held)), strict=True)
+            return np.mean(slopes, axis=0), round(float(np.mean(scores)), 4)
+
+        if checkpoint and stored:
+            if slope_and_score()[1] != stored["scores"][0]:
+                raise checkpoint.another_search("as its first step now comes out differently")
             if "search" not in stored:
                 return _evolution(genome, stored["options"], stored["scores"], checkpoint)
             search = resumed(stored)
-
-    runs = (strategy.steps - search.step) * strategy.arenas * 2 * strategy.pairs
-    with closing(Progress(runs, progress)) as bar, referee(workers, scheduler, bar) as hold:
         while search.step < strategy.steps:
-            held = dict(hold(_contests(genome, grounds, strategy, search)))
-            slopes, scores = zip(*(held[index] for index in sorted(held)), strict=True)
-            search.climb(np.mean(slopes, axis=0), strategy.rate_at(search.step), round(float(np.mean(scores)), 4))
+            slope, score = slope_and_score()
+            search.climb(slope, strategy.rate_at(search.step), score)
             if checkpoint:
                 checkpoint.write(search, _plain_options(genome, search), search.step == strategy.steps)
     return _evolution(genome, _plain_options(genome, search), search.scores, checkpoint)
@@ -96,7 +108,8 @@ def _contests(genome: Genome, grounds: Grounds, strategy: Strategy, search: Sear
 def _settings(genome: Genome, grounds: Grounds, strategy: Strategy) -> dict[str, Any]:
     first = repr(_plain_options(genome, Search.starting_at(np.zeros(genome.size))))
     start = hashlib.sha256(first.encode()).hexdigest()[:12]
-    return {"learner": genome.source.label, "start": start, "worlds": grounds.description, **strategy.settings()}
+    settings = {"learner": genome.source.label, "start": start, "worlds": grounds.description, **strategy.settings()}
+    return settings | {"code or data": Fingerprints().of([genome.source, *grounds.own_worlds])}
 
 
 def _plain_options(genome: Genome, search: Search) -> dict[str, Any]:

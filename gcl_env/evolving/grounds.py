@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.random import Generator
 
 from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
-from gcl_env.core.world import DEFAULT_WORLD, world_class
+from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 from gcl_env.learning.loading import LearnerSource
 from gcl_env.running.refusals import refusal
 from gcl_env.suites.arena import Arena
@@ -20,6 +20,7 @@ class Grounds(NamedTuple):
     """Gives the arena at a place from 0 to 1."""
     description: Any
     """Plain data that tells these grounds from others."""
+    own_worlds: Sequence[World] = ()
 
 
 def grounds_for(
@@ -41,8 +42,9 @@ def grounds_for(
         raise unknown("suite", suite, [*SUITES, *kind.suites])
     listed = [*(kind.suites[suite].values() if suite else []), *_listed(scenarios)] or [{}]
     arenas = [_own_arena(source, env, options | scenario, measure) for scenario in listed]
-    described = [[kind(**arena.options).describe(), arena.measure] for arena in arenas]
-    return Grounds(partial(_pick, [[arena] for arena in arenas]), described)
+    worlds = [kind(**arena.options) for arena in arenas]
+    described = [[world.describe(), arena.measure] for world, arena in zip(worlds, arenas, strict=True)]
+    return Grounds(partial(_pick, [[arena] for arena in arenas]), described, worlds)
 
 
 def _pick(tasks: list[list[Arena]], rng: Generator, place: float) -> Arena:
@@ -60,10 +62,11 @@ def _listed(scenarios: Any) -> Sequence[dict[str, Any]]:
 def _own_arena(source: LearnerSource, env: str, options: dict[str, Any], measure: str | None) -> Arena:
     kind = world_class(env)
     world = kind(**options)
-    world = kind(**(options := world.fair_options() | {key: getattr(world, key) for key in options}))
+    options = world.fair_options([source], measure) | {key: getattr(world, key) for key in options}
+    world = kind(**options)
     if reason := refusal(world, source):
         raise InputError(reason)
-    measure, known = measure or world.headline[0], {*world.headline, *kind.result_class.meanings, *world.own_meanings}
+    measure, known = measure or world.full_headline[0], {*world.full_headline, *kind.result_class.meanings}
     if measure not in known:
         raise unknown("measure", measure, known)
     if world.meaning_of(measure).is_time:

@@ -8,9 +8,10 @@ from gcl_env.kernels.arrays import Floats, Ints
 
 
 class Sample(NamedTuple):
-    """Each field but `n` has one entry for each column of the values, such as each generation of a curve."""
+    """Each field has one entry for each column of the values, such as each generation of a curve."""
 
-    n: int
+    n: Any
+    """The runs that have a value. NaN stands for none."""
     mean: Any
     squares: Any
     """The sum of squared deviations from the mean."""
@@ -26,29 +27,30 @@ class Sample(NamedTuple):
     def of(cls, values: Floats | Ints) -> "Sample":
         """The runs lie along the first axis."""
         values = np.asarray(values, float)
-        least, most = values.min(axis=0), values.max(axis=0)
-        mean = np.clip(values.mean(axis=0), least, most)  # Rounding must not give equal values a spread.
-        deviations = values - mean
+        has_value, least, most = ~np.isnan(values), np.fmin.reduce(values), np.fmax.reduce(values)
+        mean = np.clip(mean_of_present(values), least, most)  # Rounding must not give equal values a spread.
+        deviations = np.where(has_value, values - mean, 0)
         squares = deviations * deviations
-        ties = ((values == level).sum(axis=0) for level in (least, most, 0))
-        return cls(len(values), mean, squares.sum(axis=0), (squares * deviations).sum(axis=0), least, most, *ties)
+        moments = has_value.sum(axis=0), mean, squares.sum(axis=0), (squares * deviations).sum(axis=0)
+        return cls(*moments, least, most, *((values == level).sum(axis=0) for level in (least, most, 0)))
 
     @property
-    def is_piled(self) -> Any:
+    def error(self) -> Any:
+        """The standard error of the mean, which one run does not have."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.sqrt(self.squares / (self.n - 1.0) / self.n)
+
+    @property
+    def is_tied(self) -> Any:
         """Whether half of the runs share one value, so that the spread rests on the few others, if any."""
         return 2 * np.maximum(np.maximum(self.at_least, self.at_most), self.at_zero) >= self.n
 
-    def mirrored(self) -> "Sample":
-        """The sample of the negated values."""
-        ends = -self.most, -self.least, self.at_most, self.at_least
-        return Sample(self.n, -self.mean, self.squares, -self.cubes, *ends, self.at_zero)
-
     def merged(self, other: "Sample") -> "Sample":
         """The sample of both sets of runs, so that a study never has to hold all of them."""
-        n = self.n + other.n
-        mean = self.mean + (other.mean - self.mean) * other.n / n
-        least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
-        parts = [(part, part.mean - mean) for part in (self, other)]
+        n, least, most = self.n + other.n, np.fmin(self.least, other.least), np.fmax(self.most, other.most)
+        total = np.nan_to_num(self.mean) * self.n + np.nan_to_num(other.mean) * other.n
+        mean = np.clip(total / np.maximum(n, 1), least, most)
+        parts = [(part, np.nan_to_num(part.mean - mean)) for part in (self, other)]
         return Sample(
             n,
             mean,
@@ -60,3 +62,18 @@ class Sample(NamedTuple):
             sum(part.at_most * (part.most == most) for part, _ in parts),
             self.at_zero + other.at_zero,
         )
+
+
+def mean_of_present(values: Floats | Ints, axis: int = 0) -> Any:
+    """`np.nanmean` without its warning where no value is present."""
+    is_absent = np.isnan(values)
+    if not is_absent.any():
+        return values.mean(axis=axis)
+    with np.errstate(invalid="ignore"):
+        return np.where(is_absent, 0, values).sum(axis=axis) / (~is_absent).sum(axis=axis)
+
+
+def median_of_present(values: Floats | Ints) -> float:
+    present = values[~np.isnan(values)]
+    with np.errstate(invalid="ignore"):  # Halfway between -∞ and ∞.
+        return float(np.median(present)) if len(present) else np.nan

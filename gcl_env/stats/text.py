@@ -53,7 +53,7 @@ def number(value: float, is_time: bool = False) -> str:
     if math.isnan(value):
         return "n/a"
     if is_time:
-        return "not reached" if math.isinf(value) else f"{value:,.0f}"
+        return "not reached" if math.isinf(value) else f"{value:,.1f}".removesuffix(".0")
     return f"{value:z,.3f}" if abs(value) < 10 else f"{value:,.1f}"
 
 

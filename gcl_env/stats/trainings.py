@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcl_env.stats.measures import Measure
+from gcl_env.stats.samples import mean_of_present, median_of_present
 
 
 def blocks(runs: int, trainings: int) -> list[range]:
@@ -18,11 +19,9 @@ def training_of(run: int, runs: int, trainings: int) -> int:
     return next(training for training, block in enumerate(blocks(runs, trainings)) if range(runs)[run] in block)
 
 
-def observations(values: NDArray[Any], trainings: int, meaning: Measure) -> Any:
+def observations(values: NDArray[Any], trainings: int | None, meaning: Measure) -> Any:
     """The independent values behind these runs: the runs themselves, or each training's mean, or median time."""
-    if trainings == 1:
+    if trainings is None:
         return values
-    parts = [values[block.start : block.stop] for block in blocks(len(values), trainings)]
-    if meaning.is_time:
-        return np.array([np.sort(part, axis=0)[(len(part) - 1) // 2] for part in parts])
-    return np.array([part.mean(axis=0) for part in parts])
+    summarize: Any = median_of_present if meaning.is_time else mean_of_present
+    return np.array([summarize(values[block.start : block.stop]) for block in blocks(len(values), trainings)])

@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     world: World
     sources: list[LearnerSource]
     """For each training, what plays all the agents."""
+    is_trained: bool
 
 
 def enter(suite: Suite, learners: Any, with_rivals: bool) -> tuple[list[Entry], dict[str, Any]]:
@@ -33,7 +34,8 @@ def enter(suite: Suite, learners: Any, with_rivals: bool) -> tuple[list[Entry], 
         worlds = {name: world_class(suite.env)(**arena.options) for name, arena in arenas.items()}
         for label, entrant in zip(labels, entrants, strict=True):
             own = [
-                Entry(name, label, worlds[name], list(map(arenas[name].society, entrant.sources))) for name in arenas
+                Entry(name, label, worlds[name], list(map(arena.society, entrant.sources)), entrant.is_trained)
+                for name, arena in arenas.items()
             ]
             reasons = (refusal(entry.world, source) for entry in own for source in entry.sources)
             if reason := next(filter(None, reasons), None):

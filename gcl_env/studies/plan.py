@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Any, NamedTuple
 
 from gcl_env.config.errors import IdleOption, InputError, InputTypeError, shown, unknown
@@ -63,6 +62,10 @@ class Condition(NamedTuple):
     """One learner, or a method's trainings, which each play a block of the runs."""
     meanings: dict[str, Measure]
     """Those of the user's and the learner's own measures."""
+    is_trained: bool
+    """Whether each of `sources` counts as one observation, even if it is the only one."""
+    fair_options: dict[str, Any]
+    """Those that the comparison has set unasked."""
 
 
 @dataclass
@@ -102,9 +105,6 @@ def make_plan(
     learner_sweep = {key: sweep[key] for key in sweep if key.startswith(LEARNER)}
     world_sweep = {key: sweep[key] for key in sweep if key not in learner_sweep}
 
-    if fair and design.reference is not None:
-        fair = _get_same_fair_options(kind, [options | each.options for each in scenarios], world_sweep)
-
     cell = cells_of(sweep)
     conditions: list[Condition] = []
     names: set[str] = set()
@@ -121,7 +121,7 @@ def make_plan(
             names.add(name)
             with blaming(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
-                world, left_out = _world(kind, settings, fair)
+                world, left_out = _world(kind, settings)
                 idle += left_out
                 in_effect |= settings.keys() - {refusal.option for refusal in left_out}
                 entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
@@ -132,10 +132,13 @@ def make_plan(
             for label, entrant in zip(distinct_labels([each.label for each in entrants]), entrants, strict=True):
                 swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
                 sources, meanings = entrant.sources, declared_by(entrant.sources[0]) | world.own_meanings
-                conditions.append(Condition(name or "default", label, entrant.family, swept, world, sources, meanings))
+                named = name or "default", label, entrant.family, swept
+                conditions.append(Condition(*named, world, sources, meanings, entrant.is_trained, {}))
     for refusal in idle:
         if refusal.option not in in_effect:  # An option for all scenarios need not matter in each.
             raise refusal
+    if fair:
+        conditions = _made_fair(conditions, design)
     for condition in conditions:
         with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
             _rehearse(condition)
@@ -150,8 +153,8 @@ def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> P
         raise InputError(f"the suite {suite.name} fixes its worlds and measures, so it cannot take {given[0]}")
     entries, scoring = enter(suite, learners, design.baseline)
     conditions = [
-        Condition(arena, label, label, {}, world, sources, declared_by(sources[0]))
-        for arena, label, world, sources in entries
+        Condition(arena, label, label, {}, world, sources, declared_by(sources[0]), is_trained, {})
+        for arena, label, world, sources, is_trained in entries
     ]
     _check_size(len(conditions), design.runs)
     _check_design(design, conditions)
@@ -203,7 +206,7 @@ def _read(kind: type[World], key: str, value: Any) -> Any:
     return kind.options[key].check(key, value) if key in kind.options else value
 
 
-def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> tuple[World, list[IdleOption]]:
+def _world(kind: type[World], settings: dict[str, Any]) -> tuple[World, list[IdleOption]]:
     """A key such as `network.p` sets an option of one of the world's parts."""
     plain = {key: value for key, value in settings.items() if "." not in key}
     for key, value in settings.items():
@@ -217,19 +220,23 @@ def _world(kind: type[World], settings: dict[str, Any], fair: bool) -> tuple[Wor
                 raise InputError(f"cannot set {key}: this {owner} has no options")
             plain[owner] = type(held)(**held.settings() | {inner: value})
     world, left_out = kind.without_idle_options(plain)
-    if fair:
-        world = kind(**world.fair_options() | {key: getattr(world, key) for key in plain})
     check_result_size(world, 1)
     return world, left_out
 
 
-def _get_same_fair_options(kind: type[World], scenarios: list[dict[str, Any]], sweep: dict[str, Any]) -> bool:
-    """If they do not, none may get any, or a contrast would also measure an option that nobody set."""
-    added = []
-    for options, point in product(scenarios, grid(sweep)):
-        with suppress(InputError, TypeError):  # Making the plan will say what is wrong, and where.
-            added.append(_world(kind, options | point, fair=False)[0].fair_options())
-    return all(each == added[0] for each in added)
+def _made_fair(conditions: list[Condition], design: Design) -> list[Condition]:
+    """With the options that a comparison sets in each scenario."""
+    worlds = {each.scenario: each.world for each in conditions}
+    learners: dict[str, list[LearnerSource]] = {name: [] for name in worlds}
+    for each in conditions:
+        learners[each.scenario] += each.sources
+    added = {name: world.fair_options(learners[name], design.measure) for name, world in worlds.items()}
+    are_contrasted = design.reference is not None or len({each.learner for each in conditions}) == 1
+    if are_contrasted and len(set(map(repr, added.values()))) > 1:
+        return conditions  # A contrast would also measure an option that nobody set.
+    added = {name: {key: added[name][key] for key in added[name].keys() - worlds[name].given} for name in worlds}
+    worlds = {name: world.with_options(**added[name]) for name, world in worlds.items()}
+    return [each._replace(world=worlds[each.scenario], fair_options=added[each.scenario]) for each in conditions]
 
 
 def _suite(kind: type[World], name: str | None, given: list[str]) -> list[Scenario]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcl_env.config.errors import InputError, unknown
+from gcl_env.config.errors import InputError, some_of, unknown
 from gcl_env.config.recipes import Recipe
 from gcl_env.core.result import Result, notes_on_undefined, seed_type
 from gcl_env.core.world import MOST_LEARNERS_WATCHED, world_class
@@ -43,7 +44,8 @@ class StudyResults:
         self._world = world_class(self.manifest["env"])
         self.result_class = self._world.result_class
         self._own_meanings = {name: m for condition in self.conditions for name, m in meanings_in(condition).items()}
-        self.trainings = {condition["learner"]: condition["trainings"] for condition in self.conditions}
+        self.trainings = {each["learner"]: each["trainings"] for each in self.conditions if each["is_trained"]}
+        """For each method that was given as a list of trainings, their number."""
         self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
         self._options = {condition["scenario"]: condition["options"] for condition in self.conditions}
         self.scenarios = list(self._options)
@@ -131,7 +133,8 @@ class StudyResults:
             meaning = self.meaning_in(scenario, measure)
             for learner, values in by_learner.items():
                 reached = np.isfinite(values).mean() if meaning.is_time else np.nan
-                rows.append((scenario, learner, measure, *estimate(values, meaning, self.trainings[learner]), reached))
+                found = estimate(values, meaning, self.trainings.get(learner))
+                rows.append((scenario, learner, measure, *found, reached))
         return pd.DataFrame(rows, columns=["scenario", "learner", "measure", "value", "low", "high", "reached"])
 
     @cached_property
@@ -141,7 +144,7 @@ class StudyResults:
 
         samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in self._tested}
         ranking = {(scenario, self.headline[0]) for scenario in self.main_scenarios}
-        return difference_table(samples, ranking, self.meaning_in, lambda scenario, learner: self.trainings[learner])
+        return difference_table(samples, ranking, self.meaning_in, lambda _, learner: self.trainings.get(learner))
 
     @cached_property
     def reference(self) -> str | None:
@@ -173,14 +176,24 @@ class StudyResults:
         samples = {key: found for key, found in samples.items() if len(found) > 1 and self.reference in (None, *found)}
         ranking = {(learner, self.headline[0]) for learner in self.learners}
         table = difference_table(
-            samples, ranking, meaning, lambda learner, _: self.trainings[learner], self.reference, are_one_method=True
+            samples, ranking, meaning, lambda learner, _: self.trainings.get(learner), self.reference, True
         )
         return table.rename(columns={"scenario": "learner", "learner": "scenario"})
 
-    def notes(self) -> list[str]:
-        notes, wanted = self.result_class.notes_on(self.runs), self.manifest["measure"]
+    def cautions(self) -> list[str]:
+        """What a reader must know to read the verdict rightly."""
+        cautions, wanted = [], self.manifest["measure"]
         if wanted not in (None, self.headline[0]):
-            notes = [f"No run has the measure {wanted}, so the ranking is by {self.headline[0]}.", *notes]
+            cautions.append(f"No run has the measure {wanted}, so the ranking is by {self.headline[0]}.")
+        for option, note in self._world.fair_notes.items():
+            where = list(dict.fromkeys(c["scenario"] for c in self.conditions if option in c["fair_options"]))
+            if where:
+                cautions.append(note if where == self.scenarios else f"{note} That concerns {some_of(where)}.")
+        names = [f"{each['learner']} in {each['scenario']}".removesuffix(" in default") for each in self.conditions]
+        return cautions + self.result_class.cautions_on({name: self._rows(at) for at, name in enumerate(names)})
+
+    def notes(self) -> list[str]:
+        notes = self.result_class.notes_on(self.runs)
         undefined: Counter[str] = Counter()
         for index, condition in enumerate(self.conditions):
             for name in condition["meanings"].keys() & condition["records"].keys():
@@ -221,7 +234,7 @@ class StudyResults:
         for measure in self._measures:
             table = self.runs[measure].to_numpy(float).reshape(len(self.conditions), -1)
             for condition, values in zip(self.conditions, table, strict=True):
-                if not np.isnan(values).any():
+                if not np.isnan(values).all():
                     samples.setdefault((condition["scenario"], measure), {})[condition["learner"]] = values
             # A mean of times would have to drop censored runs or invent a time for them.
             if len(self.scenarios) > 1 and not self.meaning(measure).is_time:
@@ -229,7 +242,8 @@ class StudyResults:
                 for learner in self.learners:
                     if all(learner in found for found in each):
                         overall = np.mean([found[learner] for found in each], axis=0)
-                        samples.setdefault((OVERALL, measure), {})[learner] = overall
+                        if not np.isnan(overall).all():
+                            samples.setdefault((OVERALL, measure), {})[learner] = overall
         return samples
 
     def _rows(self, index: int) -> pd.DataFrame:
@@ -238,7 +252,8 @@ class StudyResults:
     def _recipe(self, index: int) -> Recipe:
         condition = self.conditions[index]
         origin = condition.get("origin") or inferred_origin(self.manifest, condition)
-        return self._world.recipe(condition["options"], origin)
+        recipe = self._world.recipe(condition["options"], origin)
+        return replace(recipe, unplayed=[*recipe.unplayed, *condition.get("idle_options", ())])
 
     def _scenario(self, scenario: str | None) -> str:
         return _chosen("scenario", scenario, self._indices)

@@ -18,7 +18,7 @@ from gcl_env.suites.arena import Arena
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SCORE = Measure("score", better=1)
+SCORE = Measure("score", better=1, within=(-np.inf, 1))
 
 
 class Scoreboard(Comparison):
@@ -31,7 +31,7 @@ class Scoreboard(Comparison):
         for task, by_learner in self.run_scores.items():
             for learner, values in by_learner.items():
                 reason = "" if task == OVERALL else tasks[task]["refusals"].get(learner, "")
-                found = estimate(values, SCORE, self._trainings_in(task, learner))
+                found = estimate(values, SCORE, self.trainings.get(learner))
                 rows.append((task, learner, *map(float, found), reason))
         return pd.DataFrame(rows, columns=["task", "learner", "score", "low", "high", "refusal"])
 
@@ -41,7 +41,9 @@ class Scoreboard(Comparison):
         from gcl_env.stats.differences import difference_table
 
         samples = {(task, "score"): by_learner for task, by_learner in self.run_scores.items()}
-        table = difference_table(samples, {(OVERALL, "score")}, lambda *_: SCORE, self._trainings_in)
+        table = difference_table(
+            samples, {(OVERALL, "score")}, lambda *_: SCORE, lambda _, name: self.trainings.get(name)
+        )
         return table.rename(columns={"scenario": "task"}).drop(columns="measure")
 
     @cached_property
@@ -94,6 +96,3 @@ class Scoreboard(Comparison):
             return np.zeros(self.manifest["runs"])
         arenas = {name: Arena({}, *scale) for name, scale in task["arenas"].items()}
         return np.mean([each.scores(self.values(each.measure, learner, name)) for name, each in arenas.items()], axis=0)
-
-    def _trainings_in(self, task: str, learner: str) -> int:
-        return self.trainings.get(learner, 1)

@@ -21,6 +21,8 @@ class Entrant(NamedTuple):
     label: str
     sources: list[LearnerSource]
     """One for each training."""
+    is_trained: bool = False
+    """Whether it was given as a list of trainings, even of one."""
 
 
 def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
@@ -60,7 +62,8 @@ def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
         for point in grid(taken):
             sources = [source(given, point) for given in trainings]
             swept = {key: as_text(value) for key, value in own({k: point[k] for k in point if k in sweep}).items()}
-            entrants.append(Entrant(family, point, format_call(name, swept) if name else sources[0].label, sources))
+            label = format_call(name, swept) if name else sources[0].label
+            entrants.append(Entrant(family, point, label, sources, bool(name) and learners[name] is trainings))
         unused -= taken.keys()
     for key in unused:
         source(methods[0][1][0], {key: wanted[key][0]})  # Raises, naming the nearest option.

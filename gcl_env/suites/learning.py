@@ -11,7 +11,7 @@ from gcl_env.suites.arena import CONSENSUS, OWN_PAYOFF, PAYOFF, Arena, matches_p
 Tasks = dict[str, dict[str, Arena]]
 """For each task, its arenas by name. The only arena of a task has no name."""
 
-LIVING = {"private_labels": True, "max_cycles": 100}
+LIVING = {"private_labels": True, "max_cycles": 100, "link_order": "nodes"}
 STILL = LIVING | {"reproduction": False, "imitation": "off"}
 UNEQUAL_PAYS = "coordination(match=0, mismatch=1)"
 

@@ -28,7 +28,9 @@ class Suite:
     @property
     def digest(self) -> str:
         """Of every option, partner, floor and ceiling. Scores compare only if their digests are equal."""
-        return hashlib.sha256(repr(self.arenas).encode()).hexdigest()[:12]
+        # Version 0 was published before its order of links was an option.
+        definition = repr(self.arenas).replace(", 'link_order': 'nodes'", "")
+        return hashlib.sha256(definition.encode()).hexdigest()[:12]
 
 
 SUITES = {

@@ -1,16 +1,17 @@
 """Rules from the study of naming, where an action is a word. Agents hear what the partners whom they meet have said."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from gcl_env.chance import below
+from gcl_env.config.errors import InputError
 from gcl_env.config.options import option
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.coordination.view.spec import SocietySpec
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import NONE, Bools, Ints, Keys, at
+from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.base import Rule
 from learners.kernels.sampling import weighted_choice
@@ -34,8 +35,17 @@ class NamingGame(_Listener):
 
     batched = True
 
+    form: Literal["hearer_only", "speaker_and_hearer"] = option(
+        "hearer_only", "whether both partners speak and hear, or one speaks and also learns if it was understood"
+    )
+
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
+        if self.form == "speaker_and_hearer" and not (spec.in_pairs and spec.shows_edges):
+            raise InputError(
+                'speaker_and_hearer needs encounters="pairs" and edge_index=True, since a speaker learns what its '
+                "partner knows, which is more than a local learner may"
+            )
         self.words, self.has_begun = AgentMemory(spec.n_actions, dtype=bool), AgentMemory(dtype=bool)
 
     def act(self, view: SocietyView) -> Ints:
@@ -44,7 +54,12 @@ class NamingGame(_Listener):
         return self.say_one_of(words, view)
 
     def learn(self, view: SocietyView) -> None:
-        _hear_words(self.table(self.words, view), *self.heard(view))
+        words, (offsets, heard, keys) = self.table(self.words, view), self.heard(view)
+        if self.form == "hearer_only":
+            _hear_words(words, offsets, heard, keys)
+        else:
+            partners = view.last_partner, view.is_zealot
+            _speak_or_hear(words, view.played, (offsets, heard), partners, self.chance.uniform(view, "speaker"))
 
 
 @learns_each_role_apart
@@ -82,6 +97,33 @@ def _hear_words(words: Bools, offsets: Ints, heard: Ints, keys: Keys) -> None:
                     for other in range(len(words)):
                         words[other, agent] = False
                 words[at(word), agent] = True
+
+
+@kernel
+def _speak_or_hear(
+    words: Bools, said: Ints, links: tuple[Ints, Ints], partners: tuple[Ints, Bools], draws: Floats
+) -> None:
+    """A coin picks a pair's speaker. If the hearer has its word, both keep only that. Otherwise the hearer adds it.
+
+    A zealot, and a partner that another learner plays, has only the word that it said.
+    """
+    (offsets, heard_on), (partner, is_zealot), had = links, partners, words.copy()
+    for agent in range(len(said)):
+        heard, other = NONE, partner[agent]
+        for link in links_of(offsets, agent):
+            heard = max(heard, heard_on[link])
+        if heard == NONE:
+            continue
+        if draws[agent] < (0.5 if other == NONE else draws[other]):  # It speaks.
+            word, is_understood = said[agent], heard == said[agent]
+            if other != NONE and not is_zealot[other]:
+                for link in links_of(offsets, other):  # Its partner has the word under its own label.
+                    is_understood |= heard_on[link] != NONE and had[at(heard_on[link]), other]
+        else:
+            word, is_understood = heard, had[at(heard), agent]
+        if is_understood:
+            words[:, agent] = False
+        words[at(word), agent] = True
 
 
 @kernel

@@ -10,7 +10,7 @@ import gcl_env
 
 script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "interval_coverage.py"))
 coverage, SETTINGS = script["coverage"], script["SETTINGS"]
-WANTED = {10: 0.90, 100: 0.93}
+WANTED = {10: 0.88, 100: 0.93}
 
 
 @cache

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gcl_env.stats.differences import differences
 from gcl_env.stats.measures import Measure
 from gcl_env.stats.text import level_in_words
-from gcl_env.stats.unpaired import unpaired_difference
 
 rates = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "training_coverage.py"))["rates"]
 
@@ -21,19 +21,19 @@ def test_five_trainings_allow_for_a_failure_that_none_of_them_shows():
     assert rates("one in five fails", 5, 40)[0] >= 0.95
 
 
-def test_for_symmetric_samples_of_one_size_the_test_is_students_with_the_freedom_of_one():
-    one, other = np.arange(8.0) + 6, 2 * np.arange(8.0) - 4
-    difference, low, high, p_value, sign, _ = unpaired_difference(one, other, Measure(), tests=1)
-    error = np.hypot(stats.sem(one), stats.sem(other))
-    assert (low, high) == pytest.approx(stats.t.interval(0.95, 7, 6.5, error))
-    assert (difference, p_value, sign) == pytest.approx((6.5, 2 * stats.t.sf(6.5 / error, 7), 1))
+def test_two_trained_methods_get_welchs_test():
+    one, other = np.arange(6.0) + 6, 2 * np.arange(12.0) - 8
+    found = differences(one.repeat(4), other.repeat(2)[None], Measure(), trainings=(6, 12))
+    expected = stats.ttest_ind(one, other, equal_var=False)
+    assert np.ravel(found[1:4]) == pytest.approx([*expected.confidence_interval(), expected.pvalue])
 
 
-def test_three_trainings_each_cannot_tell_but_four_can():
-    def verdict(n):
-        return unpaired_difference(np.arange(n) + 100.0, np.arange(n) + 0.0, Measure(), tests=1)[4:]
+def test_too_few_trainings_cannot_tell():
+    def verdict(n, theirs):
+        found = differences(np.arange(n) + 100.0, np.arange(n)[None] / 2, Measure(), trainings=(n, theirs))
+        return found.sign[0], np.nan_to_num(found.needed[0])
 
-    assert verdict(3) == (0, 4) and verdict(4)[0] == 1
+    assert [verdict(3, 3), verdict(4, 4), verdict(5, None), verdict(6, None)] == [(0, 4), (1, 0), (0, 6), (1, 0)]
 
 
 def test_a_level_is_never_rounded_to_certainty():

@@ -117,7 +117,7 @@ class Cast:
             ]
 
     def measures(self) -> dict[str, Floats]:
-        return self._tally.measures(self.core.max_cycles, self.core.state)
+        return self._tally.measures(self.core.state)
 
     def picture(self) -> "Image":
         from gcl_env.coordination.output.drawing import SocietyPainter

@@ -48,6 +48,8 @@ class WorldKeywords(TypedDict, total=False):
     """Options that change from the start of a generation on. Default: None."""
     private_labels: bool
     """Each agent names the actions through its own secret permutation. Default: False."""
+    link_order: Literal["random", "nodes"]
+    """Order of the links that an agent gains at one moment: drawn from the seed, or by node number. Default: random."""
     observation: Any
     """What an observation holds. Default: summary."""
     edge_index: bool

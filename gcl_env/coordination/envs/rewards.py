@@ -14,7 +14,7 @@ from gcl_env.kernels.compiling import kernel
 
 REWARDS = ("sum", "mean", "consensus")
 MEASURES = ("final_consensus", "mean_consensus", "payoff", "population")
-CONSENSUS, CONSENSUS_SUM, PAYOFF_SUM, POPULATION = range(4)
+CONSENSUS, CONSENSUS_SUM, N_CONSENSUS, PAYOFF_SUM, N_PAYOFFS, POPULATION, N_ROWS = range(7)
 Reward = str | Callable[[Society], Any]
 
 
@@ -32,7 +32,7 @@ class Tally:
     """The measures of each run so far, as `gcl_env.run` defines them. It takes no room for each generation."""
 
     def __init__(self, n_runs: int) -> None:
-        self._table = np.zeros((len(MEASURES), n_runs))
+        self._table = np.zeros((N_ROWS, n_runs))
 
     @property
     def consensus(self) -> Floats:
@@ -43,12 +43,13 @@ class Tally:
         agents = played.run, played.played, played.reward
         _add_round(self._table, agents, played.played_role, in_pairs, played.n_edges, played.params.n_actions)
 
-    def measures(self, max_cycles: int, state: SocietyState) -> dict[str, Floats]:
-        """For runs that have ended in this state. The generations after an extinction count as 0."""
-        consensus, consensus_sum, payoff_sum, population = self._table
-        lasted = state.population > 0
-        values = consensus * lasted, consensus_sum / max_cycles, payoff_sum / max_cycles, population * lasted
-        return dict(zip(MEASURES, values, strict=True))
+    def measures(self, state: SocietyState) -> dict[str, Floats]:
+        """For runs that have ended in this state."""
+        consensus, consensus_sum, n_consensus, payoff_sum, n_payoffs, population = self._table
+        population = population * (state.population > 0)
+        with np.errstate(invalid="ignore"):
+            means = consensus_sum / n_consensus, payoff_sum / n_payoffs
+        return dict(zip(MEASURES, (np.where(population > 1, consensus, np.nan), *means, population), strict=True))
 
 
 def rewards_of(played: SocietyState, reward: Reward, tally: Tally) -> Floats:
@@ -102,5 +103,9 @@ def _add_round(
                 most, population = max(most, count), population + count
             agreeing += most
         table[CONSENSUS, society], table[POPULATION, society] = agreeing / max(population, 1), population
-        table[CONSENSUS_SUM, society] += table[CONSENSUS, society]
-        table[PAYOFF_SUM, society] += paid[society] / max(n_games[society], 1)
+        if population > 1:
+            table[CONSENSUS_SUM, society] += table[CONSENSUS, society]
+            table[N_CONSENSUS, society] += 1
+        if n_games[society]:
+            table[PAYOFF_SUM, society] += paid[society] / n_games[society]
+            table[N_PAYOFFS, society] += 1

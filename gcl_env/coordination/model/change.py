@@ -89,11 +89,13 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
 def _add_links(state: SocietyState, join: Edges, ledger: Ledger) -> tuple[Ints, dict[str, Any]]:
     """Make room for the new links, and return their positions and their entries by column."""
     reused_ids, first_new_id = state.take_link_ids(len(join.one) * (1 if state.is_well_mixed else 2))
-    state.offsets, gaps, neighbor, link_id = room_for_links(state.offsets, *join, ledger, reused_ids, first_new_id)
+    room = room_for_links(state.offsets, *join, ledger, reused_ids, first_new_id)
+    state.offsets, gaps, owner, neighbor, link_id = room
+    state.order_new_links(neighbor, owner)
     new_links = {"neighbor": neighbor, "link_id": link_id}
     if state.stores("link_number"):
         state.links_made = state.links_made.copy()
-        new_links["link_number"] = _number_links(gaps, state.offsets, state.links_made)
+        new_links["link_number"] = _number_links(owner, state.links_made)
     return gaps, new_links
 
 
@@ -125,12 +127,10 @@ def _enroll(run: Ints, n_born: Ints, population: Ints) -> Ints:
 
 
 @brief_kernel
-def _number_links(positions: Ints, offsets: Ints, links_made: Ints) -> Ints:
-    """Count the new links at these rising positions into `links_made`, and return their numbers."""
-    number, owner = np.empty(len(positions), np.int32), at(0)
-    for link in range(len(positions)):
-        while offsets[owner + at(1)] <= positions[link]:
-            owner += at(1)
-        number[link] = links_made[owner]
-        links_made[owner] += 1
+def _number_links(owner: Ints, links_made: Ints) -> Ints:
+    """Count the new links of these owners into `links_made`, and return their numbers."""
+    number = np.empty(len(owner), np.int32)
+    for link in range(len(owner)):
+        number[link] = links_made[at(owner[link])]
+        links_made[at(owner[link])] += 1
     return number

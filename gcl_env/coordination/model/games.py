@@ -237,14 +237,31 @@ def _other_forms(value: Any) -> Game | None:
         value = parse_value(value)
     elif not isinstance(value, list | tuple | np.ndarray):
         return None
-    return TwoRoles(*value) if _is_two_matrices(value) else Matrix(value)
-
-
-def _is_two_matrices(value: Any) -> bool:
     try:
-        return len(value) == 2 and np.ndim(value[0]) == 2
-    except (TypeError, ValueError):  # It is no list, or a ragged one, which `Matrix` will say.
-        return False
+        has_three_axes = np.ndim(value[0]) == 2
+    except (IndexError, TypeError, ValueError):  # It is no list, or a ragged one, which `Matrix` will say.
+        has_three_axes = False
+    return _with_two_roles(value) if has_three_axes else Matrix(value)
+
+
+def _with_two_roles(value: Any) -> Game:
+    """From two matrices, or from a table with a pair of payoffs in each cell. With two actions, both have one shape."""
+    if np.shape(value[0]) != (len(value), 2):
+        return TwoRoles(*value) if len(value) == 2 else Matrix(value)
+    if len(value) == 2 and not isinstance(value[0][0], tuple):
+        return TwoRoles(*value)
+    try:
+        as_pairs = TwoRoles(*([[cell[role] for cell in row] for row in value] for role in (0, 1)))
+    except (IndexError, TypeError):
+        as_pairs = None
+    if as_pairs is None or any(len(cell) != 2 for row in value for cell in row):
+        raise InputError(f"each cell of the game must hold the row's payoff and the column's, not {shown(value)}")
+    if len(value) == 2:
+        raise InputError(
+            f"the game {shown(value)} can be read in two ways. If each tuple holds the row's payoff and the column's, "
+            f"give game={as_pairs!r}. If it is a row of one role's matrix, give game={TwoRoles(*value)!r}"
+        )
+    return as_pairs
 
 
 GAMES = Catalog(

@@ -49,8 +49,8 @@ def lost_links(graph: Adjacency, dead: Ints, one: Ints, other: Ints, ledger: Led
 @brief_kernel
 def room_for_links(
     offsets: Ints, one: Ints, other: Ints, ledger: Ledger, reused_ids: Ints, first_new_id: int
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """The offsets once the new links follow their agents' older ones, and those links' positions, neighbors and ids.
+) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    """The offsets once new links follow their agents' older ones, and their positions, owners, neighbors and ids.
 
     The ends at `one` get their ids before those at `other`. Edges may instead all be loops, which have one end.
     """
@@ -72,14 +72,16 @@ def room_for_links(
         is_relinked[newborn] = True
 
     gaps, neighbor, link_id = np.empty(shift, np.int64), np.empty(shift, np.uint32), np.empty(shift, np.uint32)
+    owner = np.empty(shift, np.int64)
     for end in range(shift):
         edge = at(end if end < n_joined else end - n_joined)
         agent, far = (one[edge], other[edge]) if end < n_joined else (other[edge], one[edge])
         place = at(gained[at(agent)])
         gained[at(agent)] += 1
-        gaps[place], neighbor[place] = offsets[at(min(agent + 1, n_old))] + np.int64(place), far
+        gaps[place] = offsets[at(min(agent + 1, n_old))] + np.int64(place)
+        owner[place], neighbor[place] = agent, far
         link_id[place] = reused_ids[end] if end < len(reused_ids) else first_new_id + end - len(reused_ids)
-    return grown, gaps, neighbor, link_id
+    return grown, gaps, owner, neighbor, link_id
 
 
 @kernel

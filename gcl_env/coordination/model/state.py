@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gcl_env.chance import Chance
 from gcl_env.coordination.model.adjacency import Adjacency, Members, links_of_all, members_by_run
 from gcl_env.coordination.model.columns import declared_columns, per_agent, per_link
 from gcl_env.coordination.model.last_round import first_links, link_rewards, older_links, pair_rewards
+from gcl_env.coordination.model.link_order import shuffle_new_links
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
-from gcl_env.networks.graph import Graph, stacked
+from gcl_env.networks.graph import Graph, owners, stacked
 
 RECENT_REUSES = 16
 """Changes whose reused link ids are kept as lists, which spares each of them a pass over all ids."""
@@ -72,6 +74,7 @@ class SocietyState:
     met_other_action: Bools = per_agent(np.bool_)
     is_relinked: Any = per_agent(np.bool_, True, optional=True)
     """Whether it has since been born, or has gained or lost a link. None if nobody has."""
+    partner: Ints | None = per_agent(np.int32, NONE, holds_rows=True, optional=True)
     partner_played: Ints | None = per_agent(np.int32, NONE, optional=True)
     played_role: Ints | None = per_agent(np.int32, NONE, optional=True)
 
@@ -86,11 +89,15 @@ class SocietyState:
     link_reward: Floats = per_link(np.float64, implied=lambda state: state._link_reward())
     link_played: Bools = per_link(np.bool_, implied=lambda state: state._link_played())
 
-    def __init__(self, graphs: Sequence[Graph], params: Params, in_pairs: bool, is_well_mixed: bool) -> None:
+    def __init__(
+        self, graphs: Sequence[Graph], params: Params, in_pairs: bool, is_well_mixed: bool, link_order: Chance | None
+    ) -> None:
         """The founders on these graphs, before they have behaviors."""
         self.params, self.in_pairs = params, in_pairs
         self.is_well_mixed = is_well_mixed
         """If so, each agent has one link, a loop, which stands for whoever it meets."""
+        self.link_order = link_order
+        """What shuffles the links that are made at one moment, unless they are left in the order of the nodes."""
         self.generation, self.done = 1, False
         self.rounds_counted = 0
         """The rounds whose payoffs are in `cumulative_payoff`."""
@@ -115,6 +122,7 @@ class SocietyState:
         self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
         self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
         self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
+        self.order_new_links(neighbor, owners(self.offsets))
         self.is_relinked = np.ones(sizes["agent"], bool)
 
         if in_pairs:
@@ -168,6 +176,11 @@ class SocietyState:
         was_played = self.link_played if self.stores("link_played") else None
         rows = rows.astype(np.uint32, copy=False)
         return link_rewards(rows, self.adjacency, self.paid_under.payoffs, self.played, was_played)
+
+    def order_new_links(self, neighbor: Ints, owner: Ints) -> None:
+        """Put each owner's new neighbors in their order, in place."""
+        if self.link_order is not None:
+            shuffle_new_links(neighbor, owner, self.offsets, self.link_order.key_source(self, "link order"))
 
     def take_link_ids(self, count: int) -> tuple[Ints, int]:
         """Freed ids go first, which keeps learners' tables small. Returns those, and where the unused ones begin."""

@@ -48,5 +48,5 @@ class GroupRecorder:
         counts = np.bincount(side * n_actions + action, minlength=2 * n_runs * n_actions).reshape(2 * n_runs, -1)
         leading = counts == counts.max(axis=1, keepdims=True)
         agents, agreeing = total(None), total((leading / leading.sum(axis=1, keepdims=True))[side, action])
-        with np.errstate(invalid="ignore"):  # A group without agents has no mean.
-            return np.stack([agents, total(reward) / np.maximum(total(n_games), np.sign(agents)), agreeing / agents])
+        with np.errstate(invalid="ignore"):  # A group without agents or games has no mean.
+            return np.stack([agents, total(reward) / total(n_games), agreeing / agents])

@@ -1,5 +1,8 @@
 """What the measures of the coordination world mean."""
 
+from math import inf
+from typing import Any
+
 from gcl_env.stats.measures import COUNT, SHARE, Measure
 
 MEASURES = {
@@ -36,7 +39,7 @@ MEASURES = {
     "regions": Measure(
         "final regions",
         better=-1,
-        within=COUNT,
+        within=(1, inf),
         unit=1,
         definition="The number of connected groups of agents who play one action, in the last generation.",
     ),
@@ -47,6 +50,11 @@ MEASURES = {
         within=COUNT,
         unit=1,
         definition="The births that the limits max_agents and max_edges stopped.",
+    ),
+    "died_out": Measure(
+        "runs that died out",
+        within=SHARE,
+        definition="1 if fewer than two agents were left at the end, and otherwise 0.",
     ),
     "absorbed": Measure(
         "runs absorbed",
@@ -69,3 +77,19 @@ GROUP_MEASURES = {
 
 def group_record(measure: str, group: str) -> str:
     return f"{measure} of {group}"
+
+
+def may_die_out(options: dict[str, Any]) -> bool:
+    """For a world's described options."""
+    has_deaths = options.get("death_rate") or "'death_rate'" in (options.get("events") or "")
+    return bool(has_deaths) and options["successor"] == "none"
+
+
+def unknown_after_stop(options: dict[str, Any]) -> set[str]:
+    """The measures that would have gone on changing in a run that `until="absorbed"` has stopped."""
+    if options.get("until") != "absorbed":
+        return set()
+    may_rewire = options["rewiring"] != "off" or "'rewiring'" in (options["events"] or "")
+    if options["reproduction"]:
+        return {"population", "births_refused", "agents", "regions"}
+    return {"regions"} if may_rewire else set()

@@ -36,7 +36,7 @@ class SocietyRecorder:
         self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
         self._counts = np.zeros((n_runs, engine.max_cycles, spec.n_actions), np.int32)
         self._column_counts = np.zeros_like(self._counts) if spec.n_roles > 1 else None
-        self._payoff = np.zeros((n_runs, engine.max_cycles))
+        self._payoff = np.full((n_runs, engine.max_cycles), np.nan)
         self._regions = np.zeros(n_runs, np.int64)
         self._last_generation = np.full(n_runs, engine.max_cycles)
         self._places = None if nodes is None else np.stack([_places(nodes, labels) for labels in engine.node_labels])
@@ -56,8 +56,6 @@ class SocietyRecorder:
         if self._history:  # Before runs are stopped, whose agents would seem to have died.
             self._history(engine)
 
-        if self._first_stop < np.inf and not state.population.all():
-            self._last_generation[(state.population == 0) & (played.population > 0)] = played.generation
         if state.done:
             self._close(state, state.played, state.population > 0)
         elif state.generation >= self._first_stop:
@@ -93,7 +91,7 @@ class SocietyRecorder:
             _count_from_now_on(self._column_counts, now, runs, action, population // 2)
         payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
         has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
-        self._payoff[runs, now:] = (payoff * has_games)[:, None]
+        self._payoff[runs, now:] = np.where(has_games, payoff, np.nan)[:, None]
         self._last_generation[runs] = now
         self._close(state, state.behavior, is_absorbed)
         engine.retire(is_absorbed)

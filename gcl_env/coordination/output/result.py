@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
+from gcl_env.config.errors import InputError, some_of
 from gcl_env.config.notation import parse_value
 from gcl_env.coordination.model.games import GAMES
-from gcl_env.coordination.output.meanings import GROUP_MEASURES, MEASURES, group_record
+from gcl_env.coordination.output.meanings import GROUP_MEASURES, MEASURES, group_record, may_die_out, unknown_after_stop
 from gcl_env.core.records import Records
 from gcl_env.core.result import Result
-from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.kernels.arrays import Bools, Floats, Ints
 from gcl_env.stats.measures import SHARE, Measure
+from gcl_env.stats.samples import mean_of_present
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,16 +70,21 @@ class CoordinationResult(Result):
 
     @cached_property
     def consensus(self) -> Floats:
-        """The share of agents who played the most played action of their role. It is 0 once all have died."""
+        """The share of agents who played the most played action of their role. Fewer than two have none: NaN."""
         counts, columns = self.records["counts"], self.records.get("column_counts")
         by_role = [counts] if columns is None else [counts - columns, columns]
         agreeing = reduce(np.add, (_over_actions(np.maximum, each) for each in by_role))
-        return agreeing / np.maximum(self.population, 1)
+        return np.where(self.population > 1, agreeing / np.maximum(self.population, 1), np.nan)
 
-    @property
+    @cached_property
     def payoff(self) -> Floats:
-        """The mean payoff per link end that was played."""
-        return self.records["payoff"]
+        """The mean payoff per link end that was played, or NaN if none was."""
+        return np.where(self.population > 1, self.records["payoff"], np.nan)  # Older records have 0 there.
+
+    @cached_property
+    def died_out(self) -> Bools:
+        """For each run, whether fewer than two agents were left of more."""
+        return (self.population[:, -1] < 2) & (self.population[:, -1] < self.population[:, 0])
 
     @property
     def regions(self) -> Ints:
@@ -154,43 +160,46 @@ class CoordinationResult(Result):
     @classmethod
     def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
         meaning = super().meaning_under(options, name)
-        if name == "payoff":
-            least, most = _payoff_range(options["game"], options.get("events"), options["n_actions"])
-            if options.get("death_rate") or options.get("events"):  # A generation without games counts as 0.
-                least, most = min(least, 0), max(most, 0)
-            return meaning._replace(within=(least, most))
+        if name.partition(" of ")[0] == "payoff":
+            return meaning._replace(within=_payoff_range(options["game"], options.get("events"), options["n_actions"]))
+        if name in ("consensus", "mean_consensus", "final_consensus"):
+            return meaning._replace(within=(1 / options["n_actions"], 1))
+        if name == "births_refused" and not options["reproduction"]:
+            return meaning._replace(within=(0, 0))
         return meaning
 
     def world_measures(self) -> Records:
         target = parse_value(self.options.get("target") or "None")
-        return {
+        if_lasted = np.where(self.died_out, np.nan, 1) if self.died_out.any() else 1
+        measures = {
             "mean_consensus": self._mean_over_time(self.consensus),
             "final_consensus": self.consensus[:, -1],
             "time_to_90": self.time_to(0.9),
             "time_to_100": self.time_to(1.0),
             **({"time_to_target": self.time_to(target["share"], target["action"])} if target else {}),
-            "regions": self.regions,
+            "regions": self.regions * if_lasted,
             "payoff": self._mean_over_time(self.payoff),
             "population": self.population[:, -1],
             "births_refused": self.births_refused,
+            **({"died_out": self.died_out.astype(float)} if may_die_out(self.options) else {}),
             **self._absorption(),
             **{name: self._share_of(action, -1) for action, name in enumerate(self._leading())},
             **{name: self._mean_over_time(self._share_of(a)) for a, name in enumerate(self._leading("mean_share_"))},
             **self._group_measures(),
         }
+        unknown = unknown_after_stop(self.options)
+        return {name: values for name, values in measures.items() if name.partition(" of ")[0] not in unknown}
 
     def headline_measures(self) -> Records:
-        return super().headline_measures() | self._group_measures()
+        of_groups = self._group_measures()
+        return super().headline_measures() | {name: held for name, held in self.measures().items() if name in of_groups}
 
     def curves(self) -> Records:
         shares = {name: self._share_of(action) for action, name in enumerate(self._leading())}
+        curves = {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
         if shares:
-            return shares | {
-                "payoff": self.payoff,
-                "population": self.population,
-                "consensus": self.consensus,
-            }
-        return {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
+            curves = shares | {name: curves[name] for name in ("payoff", "population", "consensus")}
+        return {name: values for name, values in curves.items() if name not in unknown_after_stop(self.options)}
 
     @classmethod
     def curve_label(cls, name: str) -> str:
@@ -199,11 +208,30 @@ class CoordinationResult(Result):
     def panels(self) -> dict[str, list[str]]:
         shares = self._leading()
         others = {label: names for label, names in super().panels().items() if names[0] not in shares}
-        return {"share of agents": shares} | others if shares else others
+        peaks = {name: np.fmax.reduce(mean_of_present(self._share_of(action))) for action, name in enumerate(shares)}
+        return {"share of agents": self.most_telling(peaks)} | others if shares else others
+
+    @classmethod
+    def most_telling(cls, highest: dict[str, float], most: int = 10) -> list[str]:
+        """Of many actions, only those with the largest shares."""
+        dropped = set()
+        for prefix in "share_", "mean_share_":
+            shares = [name for name in highest if name.startswith(prefix) and name.removeprefix(prefix).isdecimal()]
+            dropped.update(sorted(shares, key=lambda name: -highest[name])[most:])
+        return [name for name in highest if name not in dropped]
+
+    @classmethod
+    def cautions_on(cls, measures_by_name: dict[str, Any]) -> list[str]:
+        died = {name: np.asarray(measures.get("died_out", ())) for name, measures in measures_by_name.items()}
+        counts = [
+            f"{np.nansum(runs):,.0f} of {len(runs):,} runs of {name}" for name, runs in died.items() if np.nansum(runs)
+        ]
+        rule = "Means leave out the generations without games, and final values leave out those runs."
+        return [f"The society died out in {some_of(counts)}. {rule}"] if counts else []
 
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:
-        refused, notes = np.asarray(measures["births_refused"]), []
+        refused, notes = np.nan_to_num(measures.get("births_refused", 0)), []
         if refused.any():
             notes.append(
                 f"{refused.sum():,.0f} births were refused, in {np.count_nonzero(refused):,} of {len(refused):,} runs: "
@@ -211,12 +239,12 @@ class CoordinationResult(Result):
             )
         if absorbed := np.nansum(measures.get("absorbed", 0)):
             notes.append(
-                f"{absorbed:,.0f} of {len(refused):,} runs stopped once all agents had one behavior. The rest of each "
-                "is recorded as if all played it, without any later mistake, exploration, birth or death."
+                f"{absorbed:,.0f} of {len(measures['absorbed']):,} runs stopped once all agents had one behavior. "
+                "The rest of each is recorded as if all played it."
             )
         lost = [name for name in measures if name.startswith("agents of ") and (np.asarray(measures[name]) == 0).any()]
         return notes + [
-            f"The group {name.removeprefix('agents of ')} died out in some runs, so it has no mean payoff or agreement."
+            f"The group {name.removeprefix('agents of ')} died out in some runs, which its final agreement leaves out."
             for name in lost
         ]
 
@@ -231,7 +259,7 @@ class CoordinationResult(Result):
         return {"absorbed": ((played < self.population.shape[1]) & (self.population[:, -1] > 0)).astype(float)}
 
     def _mean_over_time(self, curves: Floats) -> Floats:
-        return curves[:, self.options.get("burn_in") :].mean(axis=1)
+        return mean_of_present(curves[:, self.options.get("burn_in") :], axis=1)
 
     def _group_measures(self) -> Records:
         return {
@@ -245,4 +273,5 @@ class CoordinationResult(Result):
         return [name for name in self.headline if name.startswith(prefix) and name not in self.own_meanings]
 
     def _share_of(self, action: int, when: int | slice = slice(None)) -> Floats:
-        return self.records["counts"][:, when, action] / np.maximum(self.population[:, when], 1)
+        population = self.population[:, when]
+        return np.where(population > 0, self.records["counts"][:, when, action] / np.maximum(population, 1), np.nan)

@@ -64,14 +64,12 @@ def checked_schedule(given: Any, options: Any) -> Schedule:
 def checked_event(given: Any, options: Any) -> Event:
     """One that is given during a run, after which deaths may still be turned on wherever rows can move."""
     event = _checked_values(given, options)
-    check_has_effect(event, options.idle_without_children(may_die=options.spec.has_turnover))
+    idle = options.idle_options(may_die=options.spec.has_turnover)
+    idle.pop("imitation_noise", None)  # The rule may have been changed too, or may yet be.
+    if options.reproduction:
+        idle.pop("mutation_rate", None)  # Likewise the birth rate.
+    options.check_has_effect(event, idle)
     return event
-
-
-def check_has_effect(event: Event, idle: dict[str, str]) -> None:
-    for name in event.keys() & idle.keys():
-        if event[name] or name != "mutation_rate":
-            raise InputError(f"{name} would have no effect: {idle[name]}")
 
 
 def _checked_values(given: Any, options: Any) -> Event:
@@ -87,8 +85,6 @@ def _checked_values(given: Any, options: Any) -> Event:
             raise InputError(f"{name} cannot change during a run. These can: {', '.join([*CHANGEABLE, ZEALOTS])}")
         else:
             raise unknown("option", name, [*CHANGEABLE, ZEALOTS])
-    if "birth_rate" in event and not options.reproduction:
-        raise InputError("birth_rate has no effect, since reproduction is off")
     return event
 
 

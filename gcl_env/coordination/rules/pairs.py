@@ -42,6 +42,7 @@ def remember_pairs(state: SocietyState, pairs: Pairs, action: Ints) -> None:
     """Play a learning round, and keep in `state` what agents will know of it."""
     has_met = pairs.partner != NONE
     state.reward, state.games_played = pay_pairs(state, pairs, action), has_met.astype(np.int32)
+    state.partner = pairs.partner
     state.partner_played = np.where(has_met, action.take(pairs.partner), pairs.partner)
     if state.is_well_mixed:
         state.link_played, state.link_reward = has_met, state.reward

@@ -35,8 +35,11 @@ class GroupView(SocietyView):
 
     @read_only
     def parent(self) -> Ints:
-        parent = self._whole.parent[self.rows]
-        return np.where(parent == NONE, NONE, np.searchsorted(self.rows, parent)).astype(np.int32)
+        return self._own_rows(self._whole.parent[self.rows])
+
+    @read_only
+    def last_partner(self) -> Ints:
+        return self._own_rows(self._whole.last_partner[self.rows])
 
     @read_only
     def link_id(self) -> Ints:
@@ -45,6 +48,10 @@ class GroupView(SocietyView):
 
     def for_role(self, role: int) -> SocietyView:
         return GroupView(self._whole.for_role(role), self._is_member)
+
+    def _own_rows(self, rows: Ints) -> Ints:
+        """Rows of the whole view as rows of this one, and -1 for those who are no members."""
+        return np.where((rows != NONE) & self._is_member[rows], np.searchsorted(self.rows, rows), NONE).astype(np.int32)
 
     def _edges(self) -> Ints:
         """Only those between members."""

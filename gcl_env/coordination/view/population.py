@@ -136,6 +136,12 @@ class SocietyView:
         return self._state.degree
 
     @for_each_agent
+    def is_zealot(self) -> Bools:
+        """Whether it plays its behavior whatever it chooses."""
+        fixed = self._state.fixed_action
+        return np.zeros(self.n_agents, bool) if fixed is None else fixed != NONE
+
+    @for_each_agent
     def role(self) -> Ints:
         """Its role in the coming round: 1 for the column player of a game with two roles, and otherwise 0."""
         return np.zeros(self.n_agents, np.int32) if self._state.role is None else self._state.role
@@ -193,9 +199,16 @@ class SocietyView:
     @read_only
     def edge_index(self) -> Ints:
         """For graph networks: two rows with the neighbor and the agent of each link. It needs `edge_index=True`."""
-        if not self.spec.shows_edges:
-            raise InputError("edge_index shows more than an agent may know, so it needs the option edge_index=True")
+        self._check_shows_edges("edge_index")
+        if self._state.is_well_mixed:
+            raise InputError("well_mixed has no links for edge_index to show")
         return self._edges()
+
+    @read_only
+    def last_partner(self) -> Ints:
+        """Per agent, in pairs: the row of whom it last met, or -1 if the view has none. It needs `edge_index=True`."""
+        self._check_shows_edges("last_partner")
+        return np.full(self.n_agents, NONE, np.int32) if self._state.partner is None else self._state.partner
 
     # The same in other forms.
 
@@ -232,6 +245,10 @@ class SocietyView:
     def name_of(self, row: int) -> str:
         """How messages call an agent."""
         return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
+
+    def _check_shows_edges(self, name: str) -> None:
+        if not self.spec.shows_edges:
+            raise InputError(f"{name} shows more than an agent may know, so it needs the option edge_index=True")
 
     def _edges(self) -> Ints:
         return np.stack([self._state.neighbor, self.owner], dtype=np.int64)

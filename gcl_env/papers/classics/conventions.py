@@ -9,7 +9,11 @@ from gcl_env.papers.judging import agrees, claim, exceeds, falls_below
 from gcl_env.stats.measures import COUNT, SHARE, Measure
 from gcl_env.studies.comparison import Comparison
 
-TIPPING_POINTS = {"bounded_memory(memory=12)": 0.2419, "naming_game": 7 - 4 * 3**0.5}
+TIPPING_POINTS = {
+    "bounded_memory(memory=12)": 0.2419,
+    "naming_game": 7 - 4 * 3**0.5,
+    "naming_game(form=speaker_and_hearer)": 0.0979,
+}
 WAITS, RUNS_BEHIND_WAITS = [11.0, 8.1, 6.2, 44.1, 22.9, 11.9], 40
 NORM = 0.9
 """The consensus that counts as a norm. Agents who explore a tenth of the time reach 0.95 at most."""

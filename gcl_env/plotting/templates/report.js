@@ -77,7 +77,7 @@ function showTests(name, columns, subject, fixed, about) {
     const [row] = rows, {label, definition, isTime} = about.measures[row.measure];
     const level = each => `${Number((100 - (100 - 100 * each.confidence).toPrecision(2)).toFixed(12))}% interval`;
     const difference = each => Number.isNaN(each.low) ? `${inWords(each.difference)}, with no interval` : `${withInterval(each.difference, each.low, each.high)} (${level(each)})`;
-    const advice = each => each.needed ? `; about ${inWords(each.needed)} ${each.unit}s would tell` : "";
+    const advice = each => each.needed ? `; a test needs ${inWords(each.needed)} ${each.unit}s` : "";
     const table = tableOf(["against", `${row[subject]} is`, `${isTime ? "median " : ""}difference in ${label}`, "corrected p-value", "probability of improvement"],
       rows.map(each => [each.other, each.verdict + advice(each), difference(each), each.p_value < 0.001 ? "< 0.001" : inWords(each.p_value), `${Math.round(100 * each.probability_of_improvement)}%`]));
     const where = about.notes.has(row.scenario) ? ` ${row.scenario}: ${about.notes.get(row.scenario)}` : "";

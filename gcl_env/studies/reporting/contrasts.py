@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from gcl_env.config.errors import counted
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, level_in_words, table
@@ -21,12 +24,15 @@ def evidence(pair: Any, is_time: bool) -> str:
     return f"difference {value}{interval}, {wins}"
 
 
-def advice(pair: Any) -> str:
-    """What would settle a difference that has no interval. Empty for any other."""
-    if math.isnan(pair.needed):
-        return ""
-    more = counted(int(pair.needed), pair.unit)
-    return f"Too few {pair.unit}s differ to rule out chance: about {more} would tell, if they go like these."
+def too_few(*tables: pd.DataFrame) -> list[str]:
+    """A sentence on each kind of test in these tables of differences that cannot succeed, whatever the results."""
+    sentences, total = [], sum(map(len, tables))
+    for unit in "run", "training":
+        needed = np.concatenate([rows["needed"][rows["unit"] == unit].dropna() for rows in tables])
+        if len(needed):
+            which = "any test" if len(needed) == total else f"{math.ceil(100 * len(needed) / total)}% of the tests"
+            sentences.append(f"There are too few {unit}s for {which} to succeed: give {needed.max():.0f} or more.")
+    return sentences
 
 
 def against(comparison: StudyResults, pair: Any, subject: str = "it") -> str:
@@ -35,7 +41,7 @@ def against(comparison: StudyResults, pair: Any, subject: str = "it") -> str:
     if pair.verdict != "not separated":
         return f"{'It' if subject == 'it' else subject} is {pair.verdict} than {pair.other}: {facts}."
     basis = counted(comparison.manifest["runs"], "run") if pair.unit == "run" else "These trainings"
-    return f"{basis} cannot separate {subject} from {pair.other}: {facts}. {advice(pair)}".strip()
+    return f"{basis} cannot separate {subject} from {pair.other}: {facts}."
 
 
 def reference_sentences(comparison: StudyResults) -> list[str]:
@@ -57,8 +63,7 @@ def reference_tables(comparison: StudyResults, html: bool) -> list[tuple[str, st
     meaning, cells = comparison.meaning(rows[0].measure), []
     for row in rows:
         gap, interval = in_words(Estimate(row.difference, row.low, row.high))
-        needs = "" if math.isnan(row.needed) else f" (needs about {counted(int(row.needed), row.unit)})"
-        cells.append([row.learner, row.scenario, gap, interval, row.verdict + needs])
+        cells.append([row.learner, row.scenario, gap, interval, row.verdict])
     headers = ["learner", "scenario", "difference", f"{level_in_words(rows[0].confidence)} interval", "verdict"]
     return [(f"{meaning.label.capitalize()}, minus that in {rows[0].other}", table(cells, headers, html))]
 

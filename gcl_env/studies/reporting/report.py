@@ -21,7 +21,7 @@ from gcl_env.studies.reporting.verdicts import METHOD, Verdicts
 from gcl_env.studies.results import StudyResults
 from gcl_env.studies.storage.folder import REPORT
 
-MOST_CURVES = 8
+MOST_SHARE_CURVES = 5
 MOST_TESTS = 200_000
 """Rows of a table of tests that a page holds."""
 Figures = Mapping[str, tuple[str, Plot | Chart]]
@@ -32,11 +32,10 @@ def write_comparison_report(comparison: StudyResults) -> None:
     verdicts = Verdicts(comparison)
     scope = f" First {MOST_PANELS} scenarios." if len(comparison.scenarios) > MOST_PANELS else ""
     figures = {}
-    for curve, rows in list(comparison.curves.groupby("curve", sort=False, observed=True))[:MOST_CURVES]:
-        label, meaning = (
-            comparison.result_class.curve_label(curve),
-            comparison.meaning_in(rows["scenario"].iloc[0], curve),
-        )
+    curves = comparison.curves.groupby("curve", sort=False, observed=True)
+    for curve in comparison.result_class.most_telling(curves["value"].max().to_dict(), MOST_SHARE_CURVES):
+        label = comparison.result_class.curve_label(curve)
+        meaning = comparison.meaning_in(curves.get_group(curve)["scenario"].iloc[0], curve)
         caption = f"{label.capitalize()}. {meaning.definition} Lines are means over runs, with their 95% bands.{scope}"
         figures[curve] = caption, plot_comparison(comparison, curve)
     for measure in comparison.headline:

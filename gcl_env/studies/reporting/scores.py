@@ -9,7 +9,7 @@ import pandas as pd
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, sections, table
 from gcl_env.studies.plan import OVERALL
-from gcl_env.studies.reporting.contrasts import against
+from gcl_env.studies.reporting.contrasts import against, too_few
 from gcl_env.studies.results import StudyResults
 from gcl_env.suites.suite import SUITES
 
@@ -84,6 +84,7 @@ def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFr
     sentence = f"On {scoring['suite']} (digest {scoring['digest']}), {first} scores {best}."
     behind = differences[(differences["task"] == OVERALL) & (differences["learner"] == first)]
     return [
+        *too_few(differences),
         sentence,
         *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
     ]

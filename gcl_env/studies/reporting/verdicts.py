@@ -8,14 +8,15 @@ from gcl_env.config.errors import counted
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, number, sections, table
 from gcl_env.studies.plan import OVERALL
-from gcl_env.studies.reporting.contrasts import against, reference_sentences, reference_tables
+from gcl_env.studies.reporting.contrasts import against, reference_sentences, reference_tables, too_few
 from gcl_env.studies.reporting.replays import replay_sections
 from gcl_env.studies.results import StudyResults
 
 METHOD = (
-    "Brackets after a value are its 95% interval. Those of differences are wider, as Bonferroni's correction keeps the "
-    "chance of any false difference at 5%, and each names its level. Times are medians, with the share of runs that "
-    "got there. A rank is 1 plus the number of others that are better in paired runs."
+    "Brackets after a value are its 95% interval. Differences are judged by paired t-tests, with Bonferroni's "
+    'correction to keep the chance of any false difference at 5%. "Not separated" means that a test found no sure '
+    "difference, and not that there is none. Times are medians, with the share of runs that got there. A rank is 1 "
+    "plus the number of others that are surely better."
 )
 MOST_SCENARIO_COLUMNS = 7
 
@@ -38,9 +39,11 @@ class Verdicts:
     def sentences(self) -> list[str]:
         comparison = self.comparison
         if comparison.ranks_scenarios:
-            return self._sentences_on_scenarios()
-        ranked = [] if comparison.reference and len(comparison.learners) == 1 else self.main_scenarios
-        return [*reference_sentences(comparison), *(each for scenario in ranked for each in self._sentences(scenario))]
+            verdict = self._sentences_on_scenarios()
+        else:
+            ranked = [] if comparison.reference and len(comparison.learners) == 1 else self.main_scenarios
+            verdict = [*reference_sentences(comparison), *(each for name in ranked for each in self._sentences(name))]
+        return [*too_few(comparison.differences, comparison.contrasts), *verdict, *comparison.cautions()]
 
     def tables(self, html: bool) -> list[tuple[str, str]]:
         """Each table with its heading."""
@@ -107,7 +110,9 @@ class Verdicts:
 
     def _with_measures(self, headers: list[str], rows: dict[tuple[str, str], list[Any]], html: bool) -> str:
         """The rows, which are by scenario and learner, each followed by its headline measures."""
-        measures = [m for m in self.comparison.headline if any((*key, m) in self.estimates for key in rows)]
+        found = {m: [self.estimates.get((*key, m)) for key in rows] for m in self.comparison.headline}
+        highest = {m: max(row.value for row in each if row) for m, each in found.items() if any(each)}
+        measures = list(dict.fromkeys([*highest][:1] + self.comparison.result_class.most_telling(highest)))
         cells = [
             [*row, *(self._cell(*key, m, html or m == self.measure) for m in measures)] for key, row in rows.items()
         ]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -14,10 +13,10 @@ from zipfile import BadZipFile
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from gcl_env.config.atomic_files import replacing, write_file
 from gcl_env.config.errors import InputError
+from gcl_env.config.locks import locked
 from gcl_env.core.records import Records, flattened, is_ragged, ragged
 from gcl_env.studies.storage.manifest import MANIFEST, Manifest, first_difference, read_manifest
 from gcl_env.studies.storage.run_tables import files_of
@@ -25,8 +24,6 @@ from gcl_env.studies.storage.tables import CURVES, RUNS, STEPS
 
 PARTS = "unfinished"
 REPORT = "report.html"
-LEASE_SECONDS = 60
-"""Where files cannot be locked, a process that has been silent for this long counts as dead."""
 _OUR_NAMES = [PARTS, "*.parquet", "*.csv", REPORT, "figures"]
 
 
@@ -54,19 +51,13 @@ def claimed(folder: Path, manifest: Manifest) -> Iterator[None]:
         raise InputError(f"{folder} is a file: name a folder for the results")
     _check_free_or_same(folder, manifest)
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = _acquired(FileLock(folder / ".lock", fallback_to_soft=False), folder)
-    except OSError:  # Many network file systems have no locks, and each says so with another error.
-        lock = _acquired(SoftFileLease(folder / ".lease", lease_duration=LEASE_SECONDS), folder)
-    try:
+    with locked(folder):
         _check_free_or_same(folder, manifest)
         for draft in [*folder.glob(".*.draft"), *folder.glob(f"{PARTS}/.*.draft")]:
             draft.unlink()
         if not holds_results(folder):
             write_manifest(folder, manifest)
         yield
-    finally:
-        lock.release()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -131,15 +122,6 @@ class Parts:
 
     def _path(self, condition: int, runs: range) -> Path:
         return self.folder / f"{condition}-{runs.start}-{runs.stop}.npz"
-
-
-def _acquired(lock: BaseFileLock, folder: Path) -> BaseFileLock:
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        print(f"Waiting for another process that is working in {folder}.", file=sys.stderr)
-        lock.acquire()
-    return lock
 
 
 def _check_free_or_same(folder: Path, manifest: Manifest) -> None:

@@ -11,10 +11,10 @@ from gcl_env.config.seeds import run_seeds
 from gcl_env.config.version import versions
 from gcl_env.stats.measures import Measure
 from gcl_env.studies.plan import Condition, Plan
-from gcl_env.studies.storage import format_1
+from gcl_env.studies.storage import format_1, format_2
 from gcl_env.studies.storage.fingerprints import Fingerprints
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 
 Manifest = dict[str, Any]
@@ -50,8 +50,8 @@ def read_manifest(folder: Path) -> Manifest:
         found = manifest["format_version"]
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"{folder} holds no gcl-env results: its {MANIFEST} is missing or not ours") from None
-    if found == 1:
-        return format_1.completed(manifest)
+    if found in (1, 2):
+        return format_2.completed(format_1.completed(manifest) if found == 1 else manifest)
     if found != FORMAT_VERSION:
         raise InputError(f"{folder} has results of format {found}, and this gcl-env reads {FORMAT_VERSION}: upgrade it")
     return manifest
@@ -111,6 +111,8 @@ def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of
         "family": condition.family,
         "learner_options": ", ".join(options),
         "trainings": len(sources),
+        "is_trained": condition.is_trained,
+        "fair_options": condition.fair_options,
         "swept": condition.swept,
         "options": world.describe(),
         "origin": origin,

@@ -147,7 +147,7 @@ def _sweep_type(values: list[Any]) -> Callable[[Any], Any]:
 
 def _curve(index: int, condition: dict[str, Any], result: Result, name: str, samples: list[Sample]) -> pa.Table:
     """There is a sample for each training."""
-    sample = samples[0] if len(samples) == 1 else Sample.of(np.array([each.mean for each in samples]))
-    times, band = result.times, mean_interval(sample, result.meaning_of(name), wary=len(samples) > 1)
+    sample = Sample.of(np.array([each.mean for each in samples])) if condition["is_trained"] else samples[0]
+    times, band = result.times, mean_interval(sample, result.meaning_of(name), may_fail=condition["is_trained"])
     columns = {"curve": pa.repeat(name, len(times)), result.time_unit: times}
     return pa.table(_names(index, condition, len(times)) | columns | band._asdict())

@@ -53,6 +53,8 @@ class OneNeighbor(Imitation):
 class BestNeighbor(Imitation):
     """Nowak and May: copy the best-paid neighbor, if it is paid strictly more than oneself."""
 
+    uses_fermi_rule = False
+
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         return _imitate(_copy_best, state, state.cumulative_payoff, chance)
 
@@ -62,6 +64,8 @@ class BestNeighbor(Imitation):
 
 class Proportional(Imitation):
     """Copy a better-paid uniform neighbor, with a chance in proportion to its lead in the learning round."""
+
+    uses_fermi_rule = False
 
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         least, most = state.in_units(np.array(state.params.payoff_range))

@@ -16,6 +16,10 @@ from gcl_env.kernels.arrays import Ints
 
 
 class Imitation(Configured, ABC):
+    uses_fermi_rule = True
+    keeps_consensus = True
+    """Whether agents who have all played one action all keep it."""
+
     @abstractmethod
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         """Every agent's behavior once it has imitated."""
@@ -31,6 +35,8 @@ class Imitation(Configured, ABC):
 class Off(Imitation):
     """Nobody imitates."""
 
+    uses_fermi_rule = False
+
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         return state.played
 
@@ -41,6 +47,11 @@ class OwnImitation(OwnRule, Imitation):
     """A user's function, which returns the new behavior of each agent of one society."""
 
     what, arguments = "imitation", ("society", "rng")
+    uses_fermi_rule = False
+
+    @property
+    def keeps_consensus(self) -> bool:  # type: ignore[override]
+        return getattr(self.function, "keeps_consensus", False)
 
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         keys, members, behavior = chance.keys(state, "imitation"), state.members, np.empty_like(state.played)

@@ -43,6 +43,8 @@ def fitness(process: Process, selection: Selection, agent: Any) -> Any:
 
 
 class _Moran(InTurn):
+    uses_fermi_rule = False
+
     w: float = option(0.01, "strength of selection: fitness is 1 - w + w · payoff", ge=0, le=1)
     payoffs: Literal["sum", "mean"] = option("sum", "whether the payoff is summed or averaged over the links")
 

@@ -1,6 +1,7 @@
 """How the runner plays the coordination world."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any, ClassVar, Literal
 
@@ -128,7 +129,7 @@ class Coordination(CoordinationOptions, World):
 
     def recorder(self, engine: CoordinationEngine) -> SocietyRecorder:
         nodes = self.nodes if self.record_nodes else None
-        return SocietyRecorder(engine, nodes, self.stops_runs_early, self.record or ())
+        return SocietyRecorder(engine, nodes, self._described)
 
     def film(self, engine: CoordinationEngine) -> Film:
         from gcl_env.coordination.output.film import SocietyFilm
@@ -157,7 +158,7 @@ class Coordination(CoordinationOptions, World):
             names = [*lead, "payoff", *CoordinationResult.consensus_measures, *means, "population"]
         else:
             names = [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
-        unknown = unknown_after_stop(self.describe()) if self.stops_runs_early else ()
+        unknown = unknown_after_stop(self._described)
         return [name for name in names if name not in unknown]
 
     @property
@@ -187,6 +188,10 @@ class Coordination(CoordinationOptions, World):
         by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
         tables = bytes_per_generation(self.record or (), *self._usual_size)
         return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + tables) + by_node
+
+    @cached_property
+    def _described(self) -> dict[str, Any]:
+        return self.describe()
 
     @property
     def _cells(self) -> int:

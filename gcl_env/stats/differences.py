@@ -112,8 +112,9 @@ def differences(
     # An interval must bear out the verdict. Where most pairs tie, a narrow one around 0 would claim too much.
     is_founded = (sign == (low > 0).astype(int) - (high < 0)) & ~are_too_few & ~(test.is_tied & (sign == 0))
     missing = np.where(is_founded, 0, np.nan)
-    ends = (np.clip(end, *meaning.of_difference.within) + missing for end in (low, high))
-    return Differences(difference, *ends, np.minimum(p_value * tests, 1), sign, np.where(are_too_few, needed, np.nan))
+    low, high = (np.clip(end, *meaning.of_difference.within) + missing for end in (low, high))
+    p_value = np.minimum(p_value * tests, 1)
+    return Differences(difference, low, high, p_value, sign, np.where(are_too_few, needed, np.nan))
 
 
 def _restricted(one: Floats, others: Floats) -> tuple[Floats, Floats]:

@@ -1,10 +1,11 @@
 """A sample of runs, boiled down to the few numbers that its interval needs."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Floats, Ints
+if TYPE_CHECKING:  # It loads Numba.
+    from gcl_env.kernels.arrays import Floats, Ints
 
 
 class Sample(NamedTuple):
@@ -24,7 +25,7 @@ class Sample(NamedTuple):
     at_zero: Any
 
     @classmethod
-    def of(cls, values: Floats | Ints) -> "Sample":
+    def of(cls, values: "Floats | Ints") -> "Sample":
         """The runs lie along the first axis."""
         values = np.asarray(values, float)
         has_value, least, most = ~np.isnan(values), np.fmin.reduce(values), np.fmax.reduce(values)
@@ -64,7 +65,7 @@ class Sample(NamedTuple):
         )
 
 
-def mean_of_present(values: Floats | Ints, axis: int = 0) -> Any:
+def mean_of_present(values: "Floats | Ints", axis: int = 0) -> Any:
     """`np.nanmean` without its warning where no value is present."""
     is_absent = np.isnan(values)
     if not is_absent.any():
@@ -73,7 +74,7 @@ def mean_of_present(values: Floats | Ints, axis: int = 0) -> Any:
         return np.where(is_absent, 0, values).sum(axis=axis) / (~is_absent).sum(axis=axis)
 
 
-def median_of_present(values: Floats | Ints) -> float:
+def median_of_present(values: "Floats | Ints") -> float:
     present = values[~np.isnan(values)]
     with np.errstate(invalid="ignore"):  # Halfway between -∞ and ∞.
         return float(np.median(present)) if len(present) else np.nan

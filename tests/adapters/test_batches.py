@@ -57,7 +57,8 @@ def test_each_society_has_the_measures_of_the_run_with_its_seed(world, mode):
         assert_allclose(info[name][:: env.num_envs // 6], result.measures()[name], atol=1e-12)
     for generation, (_, rewards, acting) in enumerate(steps):
         assert_array_equal(acting.reshape(6, -1).sum(axis=1), result.population[:, generation])
-        assert_allclose(rewards.reshape(6, -1), acting.reshape(6, -1) * result.consensus[:, generation, None])
+        consensus = np.nan_to_num(result.consensus[:, generation, None], nan=1)  # A lone survivor is paid in full.
+        assert_allclose(rewards.reshape(6, -1), acting.reshape(6, -1) * consensus)
 
 
 def test_seeds_are_those_that_one_env_would_play_in_turn():

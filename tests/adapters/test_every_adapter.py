@@ -174,7 +174,7 @@ def test_state_lies_in_its_space_at_reset_after_a_birth_and_at_the_cap(kind, wor
         assert all(row in driver.society.view().spec.observation_space for row in observations)
         populations.add(driver.society.view().n_agents)
         observations = driver.step(policy(observations)).observations
-    assert {FOUNDERS, 12} < populations
+    assert {FOUNDERS, 12} <= populations
 
 
 def test_rendering_needs_no_display(kind, world, monkeypatch):

@@ -46,12 +46,31 @@ def test_no_run_stops_before_its_last_event():
 
 
 def test_a_result_says_which_runs_were_stopped():
-    result = gcl_env.run("follower", runs=6, until="absorbed", tremble=0.05, **SMALL)
+    result = gcl_env.run("follower", runs=6, until="absorbed", **SMALL)
     stopped = result.records["generations_played"] < SMALL["max_cycles"]
     assert stopped.any() and result.measures()["absorbed"].tolist() == stopped.tolist()
     assert f"{stopped.sum()} of 6 runs stopped" in repr(result)
 
 
-def test_a_society_that_dies_out_is_not_absorbed():
-    result = gcl_env.run("random", runs=2, until="absorbed", death_rate=1, **SMALL)
-    assert result.records["generations_played"].tolist() == [1, 1] and not result.measures()["absorbed"].any()
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"tremble": 0.05}, "tremble"),
+        ({"events": {9: {"tremble": 0.05}}}, "tremble"),
+        ({"death_rate": 0.05, "successor": "stranger"}, "die"),
+        ({"reproduction": True}, "mutate"),
+        ({"imitation": lambda society, rng: society.played}, "keeps_consensus"),
+    ],
+)
+def test_a_world_that_can_leave_consensus_is_refused(options, cause):
+    with pytest.raises(ValueError, match=f"cannot leave consensus.*{cause}"):
+        gcl_env.run("follower", runs=2, until="absorbed", **SMALL | options)
+
+
+def test_measures_that_would_have_gone_on_changing_are_not_reported():
+    options = SMALL | {"reproduction": True, "mutation_rate": 0, "runs": 6}
+    stopped, whole = (gcl_env.compare(["follower"], until=until, **options) for until in ("absorbed", "end"))
+    reported = set(stopped.summary["measure"]) - {"absorbed"}
+    assert reported == set(whole.summary["measure"]) - {"population", "births_refused", "regions"}
+    assert all(np.array_equal(stopped.values(name), whole.values(name)) for name in reported)
+    assert "population" not in {*stopped["follower"].table(), *stopped.curves["curve"]}

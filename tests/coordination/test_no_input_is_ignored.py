@@ -60,6 +60,29 @@ def test_a_mutation_rate_without_births_is_refused():
             begin(mutation_rate=0.1, reproduction=False)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"reproduction": False, "mutation_rate": 0.01},
+        {"birth_rate": 0, "mutation_rate": 0.2},
+        {"reproduction": False, "birth_rate": 1},
+        {"reproduction": False, "attachment": "inherit"},
+        {"reproduction": False, "max_edges": 1000},
+        {"successor": "stranger"},
+        *({"imitation": rule, "imitation_noise": 0.1} for rule in ["off", "best_neighbor", "death_birth"]),
+    ],
+)
+def test_an_option_without_effect_is_refused_whatever_its_value(options):
+    with pytest.raises(ValueError, match=f"{list(options)[-1]} would have no effect"):
+        gcl_env.run("follower", runs=1, **options)
+
+
+def test_unless_it_only_switches_off_what_is_off():
+    assert (
+        gcl_env.run(runs=1, reproduction=False, mutation_rate=0, birth_rate=0, successor="none").population.max() == 100
+    )
+
+
 def test_unless_another_scenario_has_births():
     found = gcl_env.compare(
         ["follower"], mutation_rate=0.1, sweep={"reproduction": [True, False]}, runs=1, max_cycles=2

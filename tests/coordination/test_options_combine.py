@@ -42,6 +42,8 @@ def crossed(setting, rng):
         "events": [None, {6: event}],
     }
     drawn = {name: values[rng.integers(len(values))] for name, values in choices.items()}
+    if not (drawn["death_rate"] or drawn["events"]):
+        del drawn["successor"]
     return {"n_actions": 2, "max_cycles": 14, "max_agents": 30} | drawn | setting
 
 
@@ -75,4 +77,4 @@ def test_a_run_is_the_same_alone_and_in_a_batch(name, setting):
 
 def test_a_well_mixed_society_has_no_edge_index():
     with pytest.raises(ValueError, match="no links for edge_index"):
-        coordination_v0.parallel_env(network="well_mixed", encounters="pairs", edge_index=True)
+        coordination_v0.array_env(network="well_mixed", encounters="pairs", edge_index=True).reset([0]).edge_index  # noqa: B018

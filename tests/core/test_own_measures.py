@@ -15,7 +15,7 @@ def last_consensus(result):
     return result.consensus[:, -1]
 
 
-AS_OURS = {"last": {"function": last_consensus, "better": 1, "within": [0, 1]}}
+AS_OURS = {"last": {"function": last_consensus, "better": 1, "within": [0.5, 1]}}
 
 
 def test_a_copy_of_one_of_ours_gets_the_same_intervals_and_tests(tmp_path):
@@ -62,8 +62,8 @@ def test_a_time_may_never_come_and_nan_is_reported():
         "wait": {"function": lambda r: np.inf, "is_time": True},
     }
     found = gcl_env.compare(["follower"], measures=measures, **SMALL)
-    assert found.headline[0] == "wait" and "odd is NaN in 1 run." in repr(found)
-    assert found["follower"].estimates()["wait"]["reached"] == 0 and "odd is NaN in 1 run." in repr(found["follower"])
+    assert found.headline[0] == "odd" and "odd is NaN in 1 run," in repr(found)
+    assert found["follower"].estimates()["wait"]["reached"] == 0 and "odd is NaN in 1 run," in repr(found["follower"])
 
 
 def test_scenarios_may_each_have_their_own():
@@ -94,7 +94,7 @@ def test_a_learner_declares_which_of_its_records_are_measures():
 
 
 def spoils(result):
-    result.payoff[:] = 0
+    result.regions[:] = 0
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -125,3 +129,37 @@ def test_arrays_and_keywords_stay_within_their_bounds():
 def test_an_own_measure_can_be_tuned_for():
     lost = {"lost": lambda run: 1 - run.consensus.mean()}
     assert "slip" in repr(gcl_env.evolve(Wobbly, measures=lost, measure="lost", **QUICK))
+
+
+def test_the_first_own_measure_is_the_default_goal():
+    discord = {"discord": {"function": lambda run: 1 - run.consensus.mean(), "better": 1}}
+    settings = QUICK | {"steps": 6, "arenas": 1, "pairs": 4, "rate": 0.3, "sigma": 0.3}
+    assert gcl_env.evolve(Wobbly, measures=discord, **settings).options["slip"] > 0.6
+
+
+def test_a_file_is_not_reused_once_anything_has_changed(tmp_path):
+    scale, out = [1], tmp_path / "rule.json"
+    settings = QUICK | {"network": nx.path_graph(8), "measures": {"m": lambda run: scale[0] * run.consensus.mean()}}
+    first = gcl_env.evolve(Wobbly, out=out, **settings)
+    assert gcl_env.evolve(Wobbly, out=out, **settings).options == first.options
+    with pytest.raises(InputError, match="with other code or data"):
+        gcl_env.evolve(Wobbly, out=out, **settings | {"network": nx.star_graph(7)})
+    scale[0] = -1
+    with pytest.raises(InputError, match="first step now comes out differently"):
+        gcl_env.evolve(Wobbly, out=out, **settings)
+
+
+def test_two_searches_cannot_write_one_file(tmp_path):
+    with ThreadPoolExecutor(2) as pool:
+        searches = [pool.submit(gcl_env.evolve, "cascade", out=tmp_path / "a.json", seed=n, **QUICK) for n in (0, 1)]
+    [refused] = [search.exception() for search in searches if search.exception()]
+    assert "another search, with other seed" in str(refused)
+
+
+def test_a_file_of_format_1_is_read_with_links_in_the_order_of_the_nodes(tmp_path):
+    """Release 0.2.0 wrote it, so never regenerate it."""
+    out = shutil.copy(Path(__file__).with_name("format_1.json"), tmp_path)
+    with pytest.raises(InputError, match="with other link_order"):
+        gcl_env.evolve("independent_q", out=out, **QUICK)
+    tuned = gcl_env.evolve("independent_q", out=out, link_order="nodes", **QUICK)
+    assert tuned.options == json.loads(Path(out).read_text())["options"]

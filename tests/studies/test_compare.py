@@ -53,8 +53,8 @@ def test_summary_differences_and_aggregate_follow_from_the_runs(comparison):
     assert comparison.summary.query(where)["value"].item() == pytest.approx(one.mean())
     row = comparison.differences.query(f"{where} and other == 'follower'").iloc[0]
     tests = 2 * 3  # Three pairs share half of the level.
-    interval = mean_interval(one - other, Measure(within=(-1, 1)), 1 - 0.05 / tests)
-    assert (row.low, row.high) == pytest.approx(interval[1:])
+    interval = stats.ttest_rel(one, other).confidence_interval(1 - 0.05 / tests)
+    assert (row.low, row.high) == pytest.approx(interval)
     assert row.p_value >= 0.999 * min(1, stats.ttest_rel(one, other).pvalue * tests)
     assert comparison.values("mean_consensus", "follower", "overall") == pytest.approx(other)
     assert row.difference == pytest.approx((one - other).mean())
@@ -160,7 +160,7 @@ def test_the_measure_that_ranks(options, ranks_by):
 def test_ten_runs_separate_four_very_different_learners_and_three_ask_for_more():
     learners, options = ["local_majority", "random", "collective_q"], {"max_cycles": 30, "imitation": "off"}
     assert repr(gcl_env.compare(learners, runs=10, **options)).startswith("local_majority has the best")
-    assert "runs would tell" in repr(gcl_env.compare(learners, runs=3, **options))
+    assert "too few runs for any test" in repr(gcl_env.compare(learners, runs=3, **options))
 
 
 def keeping(name, shape):

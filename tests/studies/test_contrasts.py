@@ -5,7 +5,7 @@ import pytest
 
 import gcl_env
 from gcl_env.cli import main
-from gcl_env.stats.intervals import mean_interval
+from gcl_env.stats.intervals import mean_interval, student_interval
 
 SMALL = {"network": "small_world(n=12, k=4)", "max_cycles": 8, "workers": 1}
 SWEEP = {"tremble": [0.0, 0.01, 1.0]}
@@ -17,7 +17,7 @@ def test_each_scenario_is_contrasted_with_the_reference_in_pairs():
     assert set(found.contrasts["other"]) == {"tremble=0.01"} and len(rows) == 4
     row = rows.loc["follower", "tremble=1.0"]
     gaps = np.subtract(*(found.values("mean_consensus", "follower", f"tremble={rate}") for rate in (1.0, 0.01)))
-    expected = mean_interval(gaps, found.meaning("mean_consensus").of_difference, 1 - 0.025 / 4)
+    expected = student_interval(gaps, 1 - 0.025 / 4)
     assert (row["difference"], row["low"], row["high"]) == pytest.approx(expected)
     assert "For follower, tremble=1.0 is worse than tremble=0.01" in repr(found) and "99.38% interval" in repr(found)
 
@@ -51,8 +51,8 @@ def test_the_verdict_says_how_many_runs_would_tell_and_so_many_do():
     def verdict(runs):
         return repr(gcl_env.compare(["random"], runs=runs, max_cycles=30, workers=1))
 
-    assert "about 7 runs would tell" in verdict(5)
-    assert "cannot separate" in verdict(6) and "It is better than random" in verdict(7)
+    assert verdict(3).startswith("There are too few runs for any test to succeed: give 6 or more.")
+    assert "too few" not in verdict(6) and "It is better than random" in verdict(6)
 
 
 def test_stopped_runs_are_stored_as_they_are_played():
@@ -72,11 +72,11 @@ def test_trainings_share_the_runs_and_each_counts_once(tmp_path, monkeypatch):
     each = [gcl_env.run(name, seeds=seeds, **options) for name, seeds in zip(trainings, blocks, strict=True)]
     assert np.array_equal(found["mine"].consensus, np.concatenate([result.consensus for result in each]))
     meaning = found.meaning("mean_consensus")
-    expected = mean_interval(np.array([result.consensus.mean() for result in each]), meaning, wary=True)
+    expected = mean_interval(np.array([result.consensus.mean() for result in each]), meaning, may_fail=True)
     row = found.summary.query("learner == 'mine' and measure == 'mean_consensus'").iloc[0]
     assert (row["value"], row["low"], row["high"]) == pytest.approx(expected)
     assert tuple(found["mine"].estimates()["mean_consensus"].values()) == pytest.approx(expected)
-    band = mean_interval(np.array([result.consensus.mean(axis=0) for result in each]), meaning, wary=True)
+    band = mean_interval(np.array([result.consensus.mean(axis=0) for result in each]), meaning, may_fail=True)
     assert found.curves.query("learner == 'mine' and curve == 'consensus'")["low"].tolist() == pytest.approx(band.low)
     assert found.replay("mine", run=5) == found["mine"].replay(5) == each[1].replay(1)
     assert "These trainings cannot separate" in repr(found)
@@ -87,7 +87,7 @@ def test_names_label_learners_in_files_and_sweeps(tmp_path):
         'runs = 2\n[learners]\nq = ["independent_q", "collective_q"]\nplain = "follower"\n'
         "[options]\nmax_cycles = 2\n[sweep]\nlearner.alpha = [0.1, 0.5]\n"
     )
-    assert gcl_env.study(file, workers=1).trainings == {"q(alpha=0.1)": 2, "q(alpha=0.5)": 2, "plain": 1}
+    assert gcl_env.study(file, workers=1).trainings == {"q(alpha=0.1)": 2, "q(alpha=0.5)": 2}
 
 
 @pytest.mark.parametrize(

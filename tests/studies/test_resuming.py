@@ -13,6 +13,7 @@ import pytest
 
 import gcl_env
 from gcl_env.cli import main
+from gcl_env.config import locks
 from gcl_env.studies import api as entry
 from gcl_env.studies.storage import folder
 
@@ -216,7 +217,7 @@ def test_stopping_resuming_and_reusing_are_announced(monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("finished", [True, False])
-def test_a_folder_from_before_the_seeds_changed_gets_no_new_runs(finished):
+def test_a_folder_of_an_earlier_release_gets_no_new_runs(finished):
     shutil.copytree(Path(__file__).with_name("format_1"), "out")
     manifest = json.loads(Path("out/manifest.json").read_text())
     if not finished:
@@ -225,7 +226,7 @@ def test_a_folder_from_before_the_seeds_changed_gets_no_new_runs(finished):
     Path("study.toml").write_text(manifest["study_file"])
     Path("ring.csv").write_text("source,target\na,b\nb,c\nc,d\nd,a\n")
     before = contents("out")
-    with pytest.raises(ValueError, match="earlier releases derived in another way"):
+    with pytest.raises(ValueError, match="the version of gcl-env was"):
         study()
     assert contents("out") == before
 
@@ -270,7 +271,7 @@ gcl_env.study("study.toml", "out", workers=1)
         assert subprocess.run([sys.executable, "-c", script], env=os.environ | {"DIE_AT": "6"}).returncode == -9
         assert Path("out/.lease").exists()
     monkeypatch.setattr("fcntl.flock", flock)
-    monkeypatch.setattr(folder, "LEASE_SECONDS", 0.5)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 0.5)
     study()
     assert_same_as_uninterrupted()
 
@@ -308,8 +309,8 @@ def test_someone_elses_files_are_left_alone(name):
 
 def test_a_newer_format_is_refused():
     manifest = study().manifest
-    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 3}))
-    with pytest.raises(ValueError, match="format 3"):
+    Path("out/manifest.json").write_text(json.dumps(manifest | {"format_version": 4}))
+    with pytest.raises(ValueError, match="format 4"):
         gcl_env.load("out")
 
 

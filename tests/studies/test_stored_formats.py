@@ -1,5 +1,7 @@
 """Folders that earlier releases wrote. They must keep opening, so never regenerate one."""
 
+import json
+import shutil
 from pathlib import Path
 
 import gcl_env
@@ -29,3 +31,18 @@ def test_format_2():
     assert result.agents["label"].tolist() == list("abcd") * 6 and result.agents["reward"].tolist() == [2] * 24
     assert result.edges[["agent", "other"]].to_numpy().tolist() == [[0, 1], [0, 3], [1, 2], [2, 3]] * 6
     assert list(result.final_actions) == list("abcd") and result.replay(1).startswith("gcl-env watch local_majority")
+
+
+def test_older_runs_are_replayed_with_links_in_the_order_of_the_nodes():
+    for name in "format_1", "format_2":
+        assert "--link-order nodes" in gcl_env.load(Path(__file__).with_name(name)).replay(scenario="n_actions=2")
+
+
+def test_a_replay_leaves_out_options_that_had_no_effect(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_2"), tmp_path / "old")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["conditions"][0]["options"] |= {"successor": "stranger", "birth_rate": 3.0}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    old = gcl_env.load(folder)
+    assert old.changed_options["n_actions=2"]["successor"] == "stranger"
+    assert old.replay(scenario="n_actions=2") == old.replay(scenario="n_actions=3").replace("actions 3", "actions 2")

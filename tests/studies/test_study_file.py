@@ -59,7 +59,7 @@ def test_the_tables_are_tidy_and_open_without_us(folder):
 
 def test_the_manifest_holds_every_resolved_option(folder):
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert manifest["format_version"] == 2 and manifest["versions"]["gcl-env"] == gcl_env.__version__
+    assert manifest["format_version"] == 3 and manifest["versions"]["gcl-env"] == gcl_env.__version__
     assert manifest["run_seeds"]["first"] == gcl_env.run(runs=1, seed=4, max_cycles=1).seeds[0]
     options = manifest["conditions"][-1]["options"]
     assert (options["network"], options["mutation_rate"]) == ("small_world(n=20, k=12, p=0.8)", 0.01)

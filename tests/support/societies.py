@@ -10,8 +10,10 @@ STILL = {"reproduction": False, "imitation": "off"}
 
 
 def society(graph, behavior, runs=1, **options):
-    """The array API on one graph, reset, with births and imitation off unless asked for."""
-    env = coordination_v0.array_env(network=graph, initial_behavior=behavior, **STILL | options)
+    """The array API on one graph, reset, with links by node, and births and imitation off unless asked for."""
+    env = coordination_v0.array_env(
+        network=graph, initial_behavior=behavior, **STILL | {"link_order": "nodes"} | options
+    )
     env.reset(range(runs))
     return env
 

@@ -109,8 +109,9 @@ class CoordinationEnv(WorldEnv):
             self._add_names(longer.name_count(n_founders))
 
     def last_info(self) -> dict[str, Any]:
-        """The run's measures, unless it goes on without the user's agents."""
-        return {name: values.item() for name, values in self.cast.measures().items()} if self.core.done else {}
+        """The measures that the run has, unless it goes on without the user's agents."""
+        measures = self.cast.measures() if self.core.done else {}
+        return {name: values.item() for name, values in measures.items() if not np.isnan(values)}
 
     def checked_action(self, action: Any, agent: str) -> Any:
         if not self.core.spec.chooses_links or (not isinstance(action, list | tuple) and np.ndim(action) == 0):

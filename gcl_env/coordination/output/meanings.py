@@ -54,7 +54,7 @@ MEASURES = {
     "died_out": Measure(
         "runs that died out",
         within=SHARE,
-        definition="1 if fewer than two agents were left at the end, and otherwise 0.",
+        definition="1 if fewer than two agents were left, and otherwise 0.",
     ),
     "absorbed": Measure(
         "runs absorbed",

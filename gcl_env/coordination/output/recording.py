@@ -11,6 +11,7 @@ from gcl_env.coordination.model.adjacency import Adjacency
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import Unit, as_payoff
 from gcl_env.coordination.output.history import HistoryRecorder
+from gcl_env.coordination.output.meanings import may_die_out, unknown_after_stop
 from gcl_env.core.records import Records
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at, links_of, totals_by_run
 from gcl_env.kernels.compiling import kernel
@@ -24,16 +25,16 @@ def action_type(n_actions: int) -> np.dtype[Any]:
 class SocietyRecorder:
     """An observer that counts who played what in each learning round, and what it paid.
 
-    If it `stops_absorbed` runs, it ends each whose agents all have one behavior once no event is left to come. The rest
+    With `until="absorbed"` it ends each run whose agents all have one behavior once no event is left to come. The rest
     of such a run is recorded as if they all played that behavior.
     """
 
-    def __init__(
-        self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, stops_absorbed: bool, tables: Sequence[str]
-    ) -> None:
-        n_runs, spec = len(engine.seeds), engine.spec
+    def __init__(self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, options: dict[str, Any]) -> None:
+        n_runs, spec, tables = len(engine.seeds), engine.spec, options["record"]
+        stops_absorbed = options["until"] == "absorbed"
         self.progress = 0.0
         self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
+        self._may_die_out, self._unknown = may_die_out(options), unknown_after_stop(options)
         self._counts = np.zeros((n_runs, engine.max_cycles, spec.n_actions), np.int32)
         self._column_counts = np.zeros_like(self._counts) if spec.n_roles > 1 else None
         self._payoff = np.full((n_runs, engine.max_cycles), np.nan)
@@ -70,6 +71,9 @@ class SocietyRecorder:
             "births_refused": self._births_refused,
             "regions": self._regions,
         }
+        if self._may_die_out:
+            records["regions"] = np.where(self._counts[:, -1].sum(axis=1) > 1, self._regions, np.nan)
+        records |= {name: np.full(len(self._regions), np.nan) for name in self._unknown & records.keys()}
         if self._column_counts is not None:
             records["column_counts"] = self._column_counts
         if self._first_stop < np.inf:

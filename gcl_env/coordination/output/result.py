@@ -88,7 +88,7 @@ class CoordinationResult(Result):
 
     @property
     def regions(self) -> Ints:
-        """For each run, the connected groups that played one action in the last generation."""
+        """For each run, the connected groups that played one action in the last generation, if it is known."""
         return self.records["regions"]
 
     @property
@@ -135,11 +135,12 @@ class CoordinationResult(Result):
         return found
 
     def time_to(self, level: float, action: int | None = None) -> Floats:
-        """For each run, the first generation with at least this consensus, or infinity if there is none.
+        """For each run, the first generation with at least this consensus. It is infinite if none, or if it died out.
 
         With an `action`, it is the first in which at least this share of the agents played that one.
         """
         reached = (self.consensus if action is None else self._share_of(action)) >= level
+        reached[self.died_out] = False  # Its last few agents would agree by chance.
         return np.where(reached.any(axis=1), reached.argmax(axis=1) + 1, np.inf)
 
     @classmethod
@@ -170,14 +171,13 @@ class CoordinationResult(Result):
 
     def world_measures(self) -> Records:
         target = parse_value(self.options.get("target") or "None")
-        if_lasted = np.where(self.died_out, np.nan, 1) if self.died_out.any() else 1
         measures = {
             "mean_consensus": self._mean_over_time(self.consensus),
             "final_consensus": self.consensus[:, -1],
             "time_to_90": self.time_to(0.9),
             "time_to_100": self.time_to(1.0),
             **({"time_to_target": self.time_to(target["share"], target["action"])} if target else {}),
-            "regions": self.regions * if_lasted,
+            "regions": self.regions,
             "payoff": self._mean_over_time(self.payoff),
             "population": self.population[:, -1],
             "births_refused": self.births_refused,
@@ -226,7 +226,7 @@ class CoordinationResult(Result):
         counts = [
             f"{np.nansum(runs):,.0f} of {len(runs):,} runs of {name}" for name, runs in died.items() if np.nansum(runs)
         ]
-        rule = "Means leave out the generations without games, and final values leave out those runs."
+        rule = "Means leave out generations without games. Such runs have no final values, and reach no goal."
         return [f"The society died out in {some_of(counts)}. {rule}"] if counts else []
 
     @classmethod

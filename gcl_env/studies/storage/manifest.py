@@ -78,7 +78,6 @@ def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
 def _identity(manifest: Manifest) -> dict[str, Any]:
     facts = {key: manifest[key] for key in ("env", "runs", "seed")}
     facts["the version of gcl-env"] = manifest["versions"]["gcl-env"]
-    facts["the first run's seed, which earlier releases derived in another way,"] = manifest["run_seeds"]["first"]
     for key in "learner", "scenario":
         facts[f"the list of {key}s"] = list(dict.fromkeys(condition[key] for condition in manifest["conditions"]))
     facts["the number of conditions"] = len(manifest["conditions"])

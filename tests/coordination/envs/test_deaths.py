@@ -34,12 +34,7 @@ def test_an_extinct_society_ends_its_episode(roster, render_mode):
     _, rewards, terminations, truncations, infos = env.step(ACTIONS)
     assert list(rewards.values()) == [4, 5, 2] and all(terminations.values()) and not any(truncations.values())
     assert env.agents == [] and env.state() in env.state_space and len(env.render())
-    assert infos["agent_0"] == {
-        "final_consensus": 0,
-        "mean_consensus": 2 / 3 / 100,
-        "payoff": 11 / 4 / 100,
-        "population": 0,
-    }
+    assert infos["agent_0"] == {"mean_consensus": 2 / 3, "payoff": 11 / 4, "population": 0}
     with pytest.raises(InputError, match="has ended"):
         env.step({})
     assert len(env.reset()[0]) == 3

@@ -6,6 +6,7 @@ import pytest
 import gcl_env
 from gcl_env.config.errors import InputError
 from gcl_env.coordination.engine import CoordinationEngine
+from gcl_env.coordination.model.games import GAMES
 from gcl_env.coordination.world import Coordination
 
 
@@ -89,3 +90,17 @@ def test_shares_are_exact_and_placed_uniformly(shares):
 def test_bad_shares_are_refused(given, cause):
     with pytest.raises(InputError, match=f"initial_behavior: .*{cause}"):
         founders([0], game="donation", initial_behavior=given)
+
+
+def test_a_table_of_payoff_pairs():
+    table = [[(3, 2), (0, 1), (0, 0)], [(0, 0), (2, 3), (0, 0)], [(0, 0), (0, 0), (4, 4)]]
+    row, column = GAMES(table).by_role
+    assert (row.rows[0].tolist(), column.rows[:, 0].tolist()) == ([3, 0, 0], [2, 1, 0])
+
+
+@pytest.mark.parametrize("form", [list, str])
+def test_with_two_actions_it_could_be_two_matrices_so_it_is_asked_about(form):
+    with pytest.raises(ValueError, match="two ways") as asked:
+        GAMES(form([[(3, 2), (0, 0)], [(0, 0), (2, 3)]]))
+    offer = GAMES(str(asked.value).split("game=")[1].partition(". If")[0])
+    assert [game.rows.tolist() for game in offer.by_role] == [[[3, 0], [0, 2]], [[2, 0], [0, 3]]]

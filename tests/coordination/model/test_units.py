@@ -45,6 +45,8 @@ def test_nobody_is_born_in_a_zero_sum_game(memory):
 def assert_scale_changes_nothing(learner, game, noise, **options):
     def counts(scale):
         given = {"game": np.multiply(GAMES[game], scale), "imitation_noise": noise * scale}
+        if options.get("imitation") == "best_neighbor":
+            del given["imitation_noise"]
         return gcl_env.run(learner, **given, **options, **SHORT).records["counts"]
 
     unscaled = counts(1)

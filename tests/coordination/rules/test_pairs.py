@@ -104,12 +104,13 @@ def test_learners_reach_a_crossing_norm_of_either_kind(learner):
 
 @pytest.mark.parametrize(
     ("imitation", "noise"),
-    [("all_neighbors", 0), ("all_neighbors", 2), ("one_neighbor", 2), ("best_neighbor", 0.1), ("proportional", 0.1)],
+    [("all_neighbors", 0), ("all_neighbors", 2), ("one_neighbor", 2), ("best_neighbor", None), ("proportional", None)],
 )
 def test_imitation_in_a_well_mixed_society_is_that_on_a_complete_graph(imitation, noise):
     def outcome(network):
         game = np.tile(np.array([0, 1, 3, 3])[:, None], 4)
-        env = in_pairs(network, [0, 1, 2, 3], 6000, game=game, imitation=imitation, imitation_noise=noise)
+        rule = {"imitation": imitation} | ({} if noise is None else {"imitation_noise": noise})
+        env = in_pairs(network, [0, 1, 2, 3], 6000, game=game, **rule)
         return np.array([shares_of(row, 4) for row in by_agent(env, env.step(env.view.behavior).behavior)])
 
     assert outcome("well_mixed(n=4)") == pytest.approx(outcome("complete(n=4)"), abs=0.035)

@@ -17,7 +17,7 @@ PATH = {
 
 def middle_agent(**options):
     """What agent_1 sees at reset, and after the three have played 1, 1, 1."""
-    env = coordination_v0.parallel_env(**PATH, **options)
+    env = coordination_v0.parallel_env(link_order="nodes", **PATH, **options)
     return env.reset(seed=0)[0]["agent_1"], env.step(dict.fromkeys(env.agents, 1))[0]["agent_1"]
 
 

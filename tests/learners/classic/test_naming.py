@@ -38,3 +38,16 @@ def test_a_committed_minority_tips_the_convention_at_the_mean_field_share(name, 
         return (result.shares[:, -1, 1] > 0.9).mean()
 
     assert (tipped(too_few), tipped(enough)) == (0, 1)
+
+
+@pytest.mark.parametrize(("form", "tips"), [("hearer_only", True), ("speaker_and_hearer", False)])
+def test_the_two_forms_tip_on_either_side_of_a_minority_of_8_and_a_half_percent(form, tips):
+    def final_share(share):
+        society = f"mixed(learners=[naming_game(form={form}), zealot(action=1)], shares=[{1 - share}, {share}])"
+        result = gcl_env.run(
+            society, network="well_mixed(n=3000)", encounters="pairs", edge_index=True, private_labels=True, runs=3,
+            n_actions=2, initial_behavior={0: 1}, imitation="off", reproduction=False, max_cycles=400, workers=1,
+        )  # fmt: skip
+        return result.shares[:, -1, 1].mean()
+
+    assert (final_share(0.085) > 0.5) == tips and final_share(0.115) == 1

@@ -99,7 +99,10 @@ def last_line(shown):
         ("independent_q", QUICK | {"game": ([[1, 0], [0, 2]], [[2, 0], [0, 1]]), "encounters": "pairs"}),
         ("naming_game", {"network": "well_mixed(n=8)", "encounters": "pairs", "game": "crossing", "max_cycles": 4}),
         ("follower", QUICK | {"death_rate": 0.2, "successor": "child", "rewiring": "leave_worst", "tremble": 0.1}),
-        ("follower", QUICK | {"imitation": "death_birth(w=0.1, payoffs=mean)", "until": "absorbed"}),
+        (
+            "follower",
+            QUICK | {"imitation": "death_birth(w=0.1, payoffs=mean)"},
+        ),
         ("random", {"env": "minefield", "n_agents": 2, "agent_sonar": False, "trials": 3}),
     ],
 )

@@ -71,7 +71,7 @@ def test_trainings_share_the_runs_and_each_counts_once(tmp_path, monkeypatch):
     blocks = range(4), range(4, 8), range(8, 13)
     each = [gcl_env.run(name, seeds=seeds, **options) for name, seeds in zip(trainings, blocks, strict=True)]
     assert np.array_equal(found["mine"].consensus, np.concatenate([result.consensus for result in each]))
-    meaning = found.meaning("mean_consensus")
+    meaning = found.meaning_in("default", "mean_consensus")
     expected = mean_interval(np.array([result.consensus.mean() for result in each]), meaning, may_fail=True)
     row = found.summary.query("learner == 'mine' and measure == 'mean_consensus'").iloc[0]
     assert (row["value"], row["low"], row["high"]) == pytest.approx(expected)

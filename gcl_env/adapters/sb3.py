@@ -1,20 +1,21 @@
 """A vector env with a slot for each agent, as a VecEnv of Stable-Baselines3.
 
-SB3 has no mask: it learns from every slot at every step, and samples slots when it reports returns. So the
-wait for a birth is made an episode of its own, from which nothing can be learned and which is never reported.
+SB3 has no mask: it learns from every slot at every step. So the wait for a birth is made an episode of its own,
+from which nothing can be learned and whose return is never reported.
 """
 
 import math
 import time
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from stable_baselines3.common.monitor import Monitor, ResultsWriter
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.sb3_training import marked
 from gcl_env.adapters.slots import Batch, one_per_slot
 from gcl_env.adapters.vector import SlotVectorEnv
 from gcl_env.config.seeds import checked_seed, stream_key
@@ -22,36 +23,27 @@ from gcl_env.kernels.arrays import Bools, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 
 
-class WaitEnded(dict[str, Any]):
-    """The info of a slot that has just been filled. VecMonitor takes every end for an agent's, and this declines."""
+class EndInfo(dict[str, Any]):
+    """The info beside an end flag. VecMonitor would overwrite its "episode", and take a wait for a life."""
 
-    def copy(self) -> "WaitEnded":
-        return WaitEnded(self)
+    __slots__ = ()
+
+    def copy(self) -> "EndInfo":
+        return EndInfo(self)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        if key == "episode":
-            value.clear()  # VecMonitor hands this same dict to its writer.
-        else:
+        if key != "episode":
             super().__setitem__(key, value)
-
-
-def _write_unless_declined(
-    writer: ResultsWriter, epinfo: dict[str, float], write_row: Any = ResultsWriter.write_row
-) -> None:
-    if epinfo:
-        write_row(writer, epinfo)
-
-
-# VecMonitor writes a row for every end flag, and an env has no say in that. Only `WaitEnded` leaves a row empty, so
-# the files of other envs stay as they are.
-ResultsWriter.write_row = _write_unless_declined  # type: ignore[method-assign, assignment, unused-ignore]
+        elif "life" not in self:
+            value.clear()  # VecMonitor writes this same dict to its file, where a wait must not pass for a return of 0.
 
 
 class SlotVecEnv(VecEnv):
-    """Slot i of the vector env is `slots[i]` here. Each life is an episode, with its return in `info["episode"]`.
+    """Slot i of the vector env is `slots[i]` here. Each life is an episode, with its return in `info["life"]`.
 
-    Seats are shuffled for each episode, because SB3's logger and `evaluate_policy` look at the last slots
-    only. In order of birth those would hold the youngest agents, or nobody.
+    SB3 does not average all returns. Its logger takes the latest, which are those of survivors, and `evaluate_policy`
+    the first ones of the last slots, which are those of founders. So seats are shuffled for each episode, and lives
+    are held until their society ends. Then they go out in random order, in `info["episode"]` beside each end flag.
     """
 
     def __init__(self, batch_class: type[Batch], **options: Any) -> None:
@@ -61,6 +53,7 @@ class SlotVecEnv(VecEnv):
         super().__init__(vector_env.num_envs, vector_env.single_observation_space, vector_env.single_action_space)
         self.metadata["render_fps"] = vector_env.metadata["render_fps"]
         self._next_seed: int | None = None
+        self._shuffled_by: int | None = None
         self._active: Bools | None = None
         self._started = time.time()
         self._no_measures = dict.fromkeys(self.society.measure_names, math.nan)
@@ -80,10 +73,14 @@ class SlotVecEnv(VecEnv):
 
     def reset(self) -> Floats:
         observations, info = self.vector_env.reset(seed=self._next_seed)
-        self._next_seed = None
+        if self._next_seed is not None:
+            self._next_seed = self._shuffled_by = None
         self._shuffle()
         self._active = info["active"]
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._held: defaultdict[int, list[dict[str, float]]] = defaultdict(list)
+        """For each society, the lives that have ended in its current episode."""
+        self._unreported: deque[dict[str, float]] = deque()
         return observations[self._seated]
 
     def step_async(self, actions: Any) -> None:
@@ -103,18 +100,19 @@ class SlotVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         for slot in np.flatnonzero(was_active).tolist():
             infos[slot] = {}
-        if "final_obs" in info:
-            self._end_lives(infos, truncations, info)
+        lives, over = self._end_lives(infos, truncations, info) if "final_obs" in info else ([], [])
         self._active = info["active"]
 
         # Ending the wait keeps what a newborn earns from being credited to the empty steps before it.
-        filled = np.flatnonzero(self._active[self._seated] & ~was_active)
-        dones[filled] = True
-        for slot, nothing in zip(filled.tolist(), np.zeros_like(observations[: len(filled)]), strict=True):
-            infos[slot] = WaitEnded(self._no_measures, terminal_observation=nothing)
+        filled = np.flatnonzero(self._active[self._seated] & ~was_active).tolist()
+        if filled:
+            dones[filled] = True
+            for slot, nothing in zip(filled, np.zeros_like(observations[: len(filled)]), strict=True):
+                infos[slot] = EndInfo(self._no_measures, terminal_observation=nothing)
+        self._report(infos, lives, filled, over)
         shown = np.zeros(observations.shape, observations.dtype)
         _copy_to_seats(shown, observations, self.slots, self._active)
-        return shown, rewards, dones, infos
+        return shown, rewards, marked(dones, was_active), infos
 
     def state(self) -> Floats:
         """A row of global knowledge for each society."""
@@ -145,11 +143,25 @@ class SlotVecEnv(VecEnv):
         return [wrapper_class is Monitor] * self._count(indices)
 
     def _shuffle(self) -> None:
-        self.slots = np.random.default_rng(stream_key(self.society.episode_seed, "slots")).permutation(self.num_envs)
+        if self._shuffled_by != self.society.episode_seed:  # A minefield's trials share a seed, but not their order.
+            self._shuffled_by = self.society.episode_seed
+            self._rng = np.random.default_rng(stream_key(self.society.episode_seed, "slots"))
+        self.slots = self._rng.permutation(self.num_envs)
         self._seated = self.slots.argsort()
 
-    def _end_lives(self, infos: list[dict[str, Any]], truncations: Bools, info: dict[str, Any]) -> None:
-        """Write the infos of the lives that have ended. Arrays are in the vector env's order."""
+    def _shuffle_within(self, societies: list[int]) -> None:
+        """For those that restart alone and leave seats empty, at which `evaluate_policy` would wait forever."""
+        seats = self.slots.reshape(self.society.n_societies, -1).copy()
+        seats[societies] = self._rng.permuted(seats[societies], axis=1)
+        self.slots, self._seated = seats.ravel(), seats.ravel().argsort()
+
+    def _end_lives(
+        self, infos: list[dict[str, Any]], truncations: Bools, info: dict[str, Any]
+    ) -> tuple[list[int], list[int]]:
+        """Write the infos of the lives that have ended, and return their seats and the societies that have ended.
+
+        Arrays are in the vector env's order.
+        """
         ended, final, n_slots = np.flatnonzero(info["_final_obs"]), info["final_info"], self.society.n_slots
         measures, names = {}, self.society.measure_names
         if names[0] in final:
@@ -157,16 +169,33 @@ class SlotVecEnv(VecEnv):
                 measures[society] = {name: float(final[name][society * n_slots]) for name in names}
         self.finished += measures.values()
 
-        seconds = time.time() - self._started
-        columns = ended // n_slots, self.slots[ended], truncations[ended], self._returns[ended], self._lengths[ended]
+        seconds, seats = time.time() - self._started, self.slots[ended]
+        columns = ended // n_slots, seats, truncations[ended], self._returns[ended], self._lengths[ended]
         lives = zip(info["final_obs"][ended], *(column.tolist() for column in columns), strict=True)
         for last, society, slot, is_truncated, earned, length in lives:
             life = {"r": earned, "l": length, "t": seconds}
-            infos[slot] = {"terminal_observation": last, "TimeLimit.truncated": is_truncated, "episode": life}
-            infos[slot] |= measures.get(society, self._no_measures)
+            self._held[society].append(life)
+            ending = {"terminal_observation": last, "TimeLimit.truncated": is_truncated, "life": life}
+            infos[slot] = EndInfo(ending | measures.get(society, self._no_measures))
         self._returns[ended] = self._lengths[ended] = 0
         if len(measures) == self.society.n_societies:
             self._shuffle()
+        elif measures and not info["active"].reshape(-1, n_slots)[list(measures)].all():
+            self._shuffle_within(list(measures))
+        return seats.tolist(), list(measures)
+
+    def _report(self, infos: list[dict[str, Any]], lives: list[int], waits: list[int], over: list[int]) -> None:
+        """Put one life of a society that has ended beside each end flag. Those left over wait for later flags."""
+        if 0 < len(over) < self.society.n_societies:
+            # Only their own seats, or a slot that ends early elsewhere would always get the lives of short episodes.
+            own = set(self.slots.reshape(self.society.n_societies, -1)[over].ravel().tolist())
+            lives, waits = ([slot for slot in seats if slot in own] for seats in (lives, waits))
+        complete = [life for society in over for life in self._held.pop(society, [])]
+        if len(complete) > len(lives):  # Otherwise each goes to its own seat, which is random already.
+            self._rng.shuffle(complete)
+        self._unreported += complete
+        for slot in (lives + waits)[: len(self._unreported)]:
+            infos[slot].update(episode=self._unreported.popleft())
 
     def _count(self, indices: Any) -> int:
         return len(list(self._get_indices(indices)))

@@ -1,6 +1,7 @@
 """Empty slots must not change what stock SB3 learns from, or the returns that it reports."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
+from gcl_env.config.errors import InputError
 from gcl_env.coordination.view.observations import ALIVE
 
 sb3 = pytest.importorskip("stable_baselines3")
@@ -120,22 +122,81 @@ def test_reported_episodes_are_the_agents_lives(monitored, tmp_path):
     expected = sorted(true_lives([3, None, None]))
     assert sorted(reported) == expected
     if monitored:
-        rows = monitor.load_results(tmp_path)
+        rows = monitor.load_results(tmp_path).dropna()
         assert sorted(zip(rows["r"], rows["l"], strict=True)) == expected
-        assert len((tmp_path / "monitor.csv").read_text().splitlines()) == 2 + len(expected)
+        assert monitor.ResultsWriter.write_row.__module__ == monitor.__name__
 
 
-def test_the_loggers_window_favors_no_age():
-    # The logger keeps the last 100 lives, and here about 150 end at once.
-    options = {"max_cycles": 8, "birth_rate": 8, "max_agents": 160}
-    model = sb3.PPO("MlpPolicy", coordination_v0.sb3_env(**options), n_steps=8, seed=0)
-    logged, founders = [], []
+ROUNDS = {"network": "complete(n=20)", "game": np.ones((3, 3)), "max_cycles": 12, "reproduction": False}
+HEIRS = ROUNDS | {"death_rate": 0.25, "successor": "stranger"}
+TEAMS = {"size": 8, "mines": 12, "max_cycles": 12, "n_agents": 12}
+# In each, the first lives or the last ones differ from the rest, and more end at once than the logger keeps.
+UNEQUAL_LIVES = {
+    "heirs": (coordination_v0, HEIRS | {"societies": 6}),
+    "no heirs": (coordination_v0, ROUNDS | {"societies": 12, "death_rate": 0.1}),
+    "births": (coordination_v0, {"max_cycles": 12, "birth_rate": 8, "max_agents": 160}),
+    "worlds": (coordination_v0, HEIRS | {"societies": 12, "worlds": [{}, {"death_rate": 0.02}]}),
+    "teams": (minefield_v0, TEAMS | {"societies": 16}),
+}
+
+
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped with a `Monitor`")
+@pytest.mark.parametrize(("name", "monitored"), [*((name, False) for name in UNEQUAL_LIVES), ("heirs", True)])
+def test_logged_and_evaluated_means_are_those_of_all_agents(name, monitored):
+    world, options = UNEQUAL_LIVES[name]
+    reference, steps, lives = world.vector_env("SameStep", **options), 0, 0
+    observations, info = reference.reset(seed=0)
+    for _ in range(30 * 12):
+        steps += info["active"].sum()
+        observations, _, terminations, truncations, info = reference.step(policy(observations))
+        lives += np.sum(terminations | truncations)
+
+    env = vec_env.VecMonitor(world.sb3_env(**options)) if monitored else world.sb3_env(**options)
+    logging, logged = sb3.A2C("MlpPolicy", env, seed=1), []
+    logging._setup_learn(0)
+    observations = env.reset()
     for _ in range(10):
-        rollout(model, 8)
-        logged += [life["l"] == 8 for life in model.ep_info_buffer]
-        founders.append(100 / np.count_nonzero(model.rollout_buffer.observations[-1, :, ALIVE]))
-    assert np.mean(founders) < 0.7
-    assert np.mean(logged) == pytest.approx(np.mean(founders), abs=0.05)
+        for _ in range(12):
+            observations, _, dones, infos = env.step(policy(observations))
+            logging._update_info_buffer(infos, dones)
+        logged += [life["l"] for life in logging.ep_info_buffer]
+    evaluated = [evaluation.evaluate_policy(Scripted(), env, 40, return_episode_rewards=True)[1] for _ in range(25)]
+    assert [np.mean(logged), np.mean(evaluated)] == pytest.approx([steps / lives] * 2, rel=0.08)
+
+
+@pytest.mark.parametrize(("world", "options"), UNEQUAL_LIVES.values(), ids=UNEQUAL_LIVES)
+def test_each_life_is_reported_once_and_beside_an_end_flag(world, options):
+    env, ended, reported = world.sb3_env(**options), [], []
+    env.seed(0)
+    observations = env.reset()
+    for _ in range(4 * 12):
+        observations, _, dones, infos = env.step(policy(observations))
+        ended.append([info["life"] for info in infos if "life" in info])
+        reported += [info["episode"] for info in infos if "episode" in info]
+        assert not any("episode" in info for info, done in zip(infos, dones, strict=True) if not done)
+    counts = Counter(map(id, reported))
+    assert max(counts.values()) == 1 and all(id(life) in counts for lives in ended[:12] for life in lives)
+
+
+@pytest.mark.parametrize(("world", "options"), [(coordination_v0, SMALL), (minefield_v0, {"max_cycles": 5})])
+def test_where_no_life_ends_early_a_slot_reports_its_own(world, options):
+    env, ends = world.sb3_env(societies=5, **options), []
+    env.seed(0)
+    observations = env.reset()
+    for _ in range(2 * CYCLES):
+        observations, _, _, infos = env.step(policy(observations))
+        ends += [info for info in infos if "life" in info or "episode" in info]
+    assert ends and all(info["episode"] is info["life"] for info in ends)
+
+
+def test_no_seat_stays_empty_forever_where_teams_differ_in_size():
+    env = minefield_v0.sb3_env(societies=16, worlds=[{"n_agents": 2}, {"n_agents": 3}], size=5, mines=8, max_cycles=9)
+    env.seed(0)
+    observations, has_reported = env.reset(), np.zeros(env.num_envs, bool)
+    for _ in range(150):
+        observations, _, _, infos = env.step(policy(observations))
+        has_reported |= ["episode" in info for info in infos]
+    assert has_reported.all()
 
 
 def test_evaluate_policy_finishes_and_counts_only_lives():
@@ -180,6 +241,45 @@ def test_with_the_living_buffer_empty_slots_change_nothing_in_a_minibatch():
     assert_allclose(rows, roomy_rows, atol=1e-4)
 
 
+@pytest.mark.parametrize(("world", "options"), [(coordination_v0, MORTAL), (minefield_v0, TEAMS)])
+@pytest.mark.parametrize(
+    "wrap",
+    [vec_env.VecNormalize, lambda env: vec_env.VecFrameStack(vec_env.VecNormalize(env), 3)],
+    ids=["normalized", "stacked"],
+)
+def test_the_living_buffer_keeps_the_steps_of_agents_under_wrappers(world, options, wrap):
+    class Watched(vec_env.VecEnvWrapper):
+        def reset(self):
+            return self.venv.reset()
+
+        def step_wait(self):
+            acted.append(self.venv.society.active[self.venv.slots.argsort()])
+            return self.venv.step_wait()
+
+    env = wrap(Watched(world.sb3_env(societies=2, **options)))
+    model = sb3.A2C("MlpPolicy", env, n_steps=15, seed=0, rollout_buffer_class=LivingRolloutBuffer)
+    for _ in range(2):
+        acted = []
+        buffer = rollout(model, 15)[0]
+        expected = buffer.advantages[np.array(acted)]
+        [batch] = buffer.get()
+        assert 0 < len(expected) < 15 * env.num_envs
+        assert_array_equal(np.sort(batch.advantages), np.sort(expected))
+
+
+def test_the_living_buffer_refuses_an_env_that_does_not_say_who_acted():
+    model = sb3.A2C("MlpPolicy", "CartPole-v1", rollout_buffer_class=LivingRolloutBuffer)
+    with pytest.raises(InputError, match="train on sb3_env"):
+        model.learn(5)
+
+
+def test_a_saved_model_goes_on_training_with_the_living_buffer(tmp_path):
+    env = coordination_v0.sb3_env(**MORTAL)
+    sb3.A2C("MlpPolicy", env, seed=0, rollout_buffer_class=LivingRolloutBuffer).learn(1).save(tmp_path / "model")
+    model = sb3.A2C.load(tmp_path / "model", env, force_reset=False).learn(1, reset_num_timesteps=False)
+    assert model.rollout_buffer.observations[:, ALIVE].all()
+
+
 @pytest.mark.parametrize("algorithm", ["PPO", "A2C"])
 @pytest.mark.parametrize(
     ("world", "options", "measure"),
@@ -213,5 +313,5 @@ def test_with_deaths_each_life_is_one_episode_with_its_own_return():
     observations = env.reset()
     for _ in range(CYCLES):
         observations, _, _, infos = env.step(policy(observations))
-        reported += [(info["episode"]["r"], info["episode"]["l"]) for info in infos if "episode" in info]
+        reported += [(info["life"]["r"], info["life"]["l"]) for info in infos if "life" in info]
     assert sorted(reported) == sorted(expected) and len(expected) > env.num_envs

@@ -121,12 +121,18 @@ class Batch(Rendered):
         self.drawn_worlds = drawn
         """Per society: the place of its world in `worlds`."""
 
-    def step(self, actions: Any) -> Outcome:
-        """Play the actions of the active slots. A society that had ended begins its next episode instead."""
+    def step(self, actions: Any, societies: Bools | None = None) -> Outcome:
+        """Play the actions of the active slots. A society that had ended begins its next episode instead.
+
+        If `societies` marks only some, the others stay as they are.
+        """
         if not self.seeds:
             raise not_running(False)
         outcome = Outcome(np.zeros(self.size), np.zeros(self.size, bool), np.zeros(self.size, bool))
-        self.advance(one_per_slot(actions, self.size), outcome)
+        if societies is None or societies.all():
+            self.advance(one_per_slot(actions, self.size), outcome)
+        else:
+            self.advance_only(societies, one_per_slot(actions, self.size), outcome)
         self.refresh_window()
         return outcome
 
@@ -137,6 +143,12 @@ class Batch(Rendered):
     def extras(self) -> dict[str, Any]:
         """Further arrays, with a row for each slot, that agents need in order to act."""
         return {}
+
+    def advance_only(self, societies: Bools, actions: Any, outcome: Outcome) -> None:
+        raise InputError(
+            "these societies share one clock, so a step must move all of them or none: "
+            "make an env with societies=1 for each that needs its own pace"
+        )
 
     @abstractmethod
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None: ...

@@ -11,18 +11,18 @@ from torchrl.envs import EnvBase
 
 from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.slots import Batch, Outcome
+from gcl_env.adapters.torchrl_steps import GROUP, LIFE_ENDS, StepResult, restart_sums
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import checked_seed
 
-GROUP = "agents"
 ENDS = ("done", "terminated", "truncated")
 
 
 class BatchEnv(EnvBase):
     """The group `agents` has a row for each slot, and its `mask` marks those whose next action will be played.
 
-    `done` is a society's. The end of one agent's life is in `life_done` and `life_terminated`, since TorchRL would
-    reset the env at any `done`. Each measure is NaN until the step that ends its society's episode.
+    `done` is a society's. One agent's life begins with `is_init`, and ends with `life_done` and `life_terminated`,
+    since collectors would cut a society's trajectory at any `done`. Each measure is NaN until its society ends.
     """
 
     def __init__(self, batch: Batch, with_state: bool = False) -> None:
@@ -30,10 +30,14 @@ class BatchEnv(EnvBase):
         self.society, self.observation_parts, self._with_state = batch, batch.observation_parts, with_state
         self._slots = batch.n_societies, batch.n_slots
         self._next_seed: int | None = None
+        self._has_acted = np.zeros(batch.size, bool)
+        """Per slot: whether it holds an agent who is past its first step."""
+        self._truncations = np.zeros(batch.size, bool)
+        """Per slot, from the latest step in which its society moved."""
 
         whole, slots, space = self.batch_size, self._slots, batch.action_space
         seen = {"observation": _bounded(batch.observation_space, slots), "mask": _flags(*slots)}
-        seen |= {name: _flags(*slots, 1) for name in ("life_done", "life_terminated")}
+        seen |= {name: _flags(*slots, 1) for name in ("is_init", *LIFE_ENDS.values())}
         seen |= {"action_mask": _flags(*slots, space.n)} if batch.masks_actions else {}
         known: dict[str, Any] = {name: Unbounded((*whole, 1)) for name in batch.measure_names}
         known |= {"state": _bounded(batch.state_space, whole)} if with_state else {}
@@ -60,40 +64,54 @@ class BatchEnv(EnvBase):
         batch, chosen = self.society, None if tensordict is None else tensordict.get("_reset", None)
         if chosen is None or chosen.all():
             batch.reset(self._next_seed if seed is None else seed)
-            self._next_seed = None
+            self._next_seed, self._has_acted[:] = None, False
         elif batch.restarts_as_a_whole and chosen.any():
             raise InputError("these societies restart together, so _reset must mark all of them or none")
         elif chosen.any():
             batch.restart(chosen.numpy().ravel())
+            self._has_acted[batch.slots_of(chosen.numpy().ravel())] = False
         return self._shown(None)
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
-        if self.society.ended.all():
+        batch = self.society
+        if batch.ended.all():
             raise not_running(True)
         actions = tensordict.get((GROUP, "action")).detach().cpu().numpy()
         if actions.shape[:2] != self._slots:
             raise InputError(
                 f"expected actions for {self._slots} societies and slots, but got the shape {actions.shape}"
             )
-        return self._shown(self.society.step(actions.reshape(self.society.size, *actions.shape[2:])))
+        marked, was_active = tensordict.get("_step", None), batch.active.copy()
+        moving = None if marked is None else marked.numpy().reshape(batch.n_societies)
+        outcome = batch.step(actions.reshape(batch.size, *actions.shape[2:]), moving)
+        has_moved = np.True_ if moving is None else batch.slots_of(moving)
+        survivors = was_active & batch.active & has_moved
+        np.copyto(self._has_acted, survivors, where=has_moved)
+        np.copyto(self._truncations, outcome.truncations, where=has_moved)
+        if (is_filled := batch.active & ~was_active).any():
+            restart_sums(tensordict, is_filled.reshape(self._slots))
+        return StepResult.of(self._shown(outcome), survivors.reshape(self._slots))
 
     def _shown(self, outcome: Outcome | None) -> TensorDictBase:
         batch, slots = self.society, self._slots
         none = np.zeros(batch.size, bool)
         terminations, truncations = (none, none) if outcome is None else outcome[1:]
         agents = {"observation": batch.observe(), "mask": batch.active.copy(), **batch.extras()}
+        agents |= {"is_init": (batch.active & ~self._has_acted)[:, None]}
         agents |= {"life_done": (terminations | truncations)[:, None], "life_terminated": terminations[:, None]}
         agents |= {} if outcome is None else {"reward": outcome.rewards.astype(np.float32)[:, None]}
 
-        done = batch.ended.copy()
-        truncated = done & truncations.reshape(slots).any(axis=1)
-        whole = dict(zip(ENDS, (done, done & ~truncated, truncated), strict=True))
-        measures = batch.measures() if done.any() else dict.fromkeys(batch.measure_names, 0)
-        whole |= {name: np.where(done, values, np.nan).astype(np.float32) for name, values in measures.items()}
-        entries: dict[str, Any] = {name: torch.from_numpy(values[:, None]) for name, values in whole.items()}
+        ends = np.zeros((len(ENDS), batch.n_societies, 1), bool)
+        measures = np.full((len(batch.measure_names), batch.n_societies, 1), np.nan, np.float32)
+        if (done := batch.ended).any():
+            truncated, values = done & self._truncations.reshape(slots).any(axis=1), batch.measures()
+            ends[..., 0] = done, done & ~truncated, truncated
+            measures[:, done, 0] = [values[name][done] for name in batch.measure_names]
+        whole = zip((*ENDS, *batch.measure_names), (*ends, *measures), strict=True)
+        entries: dict[str, Any] = {name: torch.from_numpy(column) for name, column in whole}
         entries |= {"state": torch.from_numpy(batch.states())} if self._with_state else {}
         tensors = {name: torch.from_numpy(rows.reshape(*slots, *rows.shape[1:])) for name, rows in agents.items()}
-        return TensorDict({GROUP: TensorDict(tensors, slots, "cpu"), **entries}, self.batch_size, "cpu")
+        return TensorDict({GROUP: TensorDict(tensors, slots, "cpu"), **entries}, slots[:1], "cpu")
 
 
 def _flags(*shape: int) -> Categorical:

@@ -75,6 +75,20 @@ class MinefieldBatch(Batch):
             self.ended[part.fields] = part.core.state.trials["under_way"] == 0
             self._look(part)
 
+    def advance_only(self, societies: Bools, actions: Any, outcome: Outcome) -> None:
+        """An engine moves all its fields, so the others are put back. Their chance depends on their state alone."""
+        waiting, slots = ~societies, self.slots_of(~societies)
+        places = [(array, waiting[fields]) for core, fields, _ in self._parts for array in core.state]
+        places += [(self.ended, waiting)]
+        places += [(array, slots) for array in (self._observations, self._legal, self.active, *outcome)]
+        before = [array[rows] for array, rows in places]
+        self.active[slots] = False  # Their actions are not even checked.
+        try:
+            self.advance(actions, outcome)
+        finally:
+            for (array, rows), values in zip(places, before, strict=True):
+                array[rows] = values
+
     def restart(self, societies: Bools) -> None:
         for core, fields, slots in self._parts:
             _next_trials(core.state, societies[fields], slots, self._observations, self._legal, self.active)

@@ -194,6 +194,8 @@ class SlotVecEnv(VecEnv):
         if len(complete) > len(lives):  # Otherwise each goes to its own seat, which is random already.
             self._rng.shuffle(complete)
         self._unreported += complete
+        if len(lives) < len(self._unreported) < len(lives) + len(waits):  # Only some waits get one.
+            self._rng.shuffle(waits)
         for slot in (lives + waits)[: len(self._unreported)]:
             infos[slot].update(episode=self._unreported.popleft())
 

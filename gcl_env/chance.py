@@ -112,6 +112,17 @@ def link_bits(offsets: Ints, source: KeySource) -> Ints:
     return bits[: offsets[-1]]
 
 
+@kernel
+def link_draws(offsets: Ints, keys: Keys) -> Floats:
+    """For each link, `uniform(its agent's key, its place among that agent's links)`."""
+    ahead_keys = np.empty(offsets[-1] + STRIDE, np.uint64)
+    for agent in range(len(offsets) - 1):
+        first, key = at(offsets[agent]), keys[agent]
+        for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
+            ahead_keys[first + place], key = key, ahead(key, 1)
+    return first_draws(ahead_keys[: offsets[-1]])
+
+
 @inlined
 def take_one(pool: Ints, left: Any, key: Any) -> Any:
     """Remove a uniform item from `pool[:left]`. Calls with `left` counting down draw without replacement."""

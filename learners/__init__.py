@@ -11,9 +11,9 @@ from learners.collective_q import CollectiveQ
 from learners.falcon import Falcon
 from learners.minefield.steering import SteerAndAvoid
 from learners.minefield.tabular_q import TabularQ
-from learners.parts.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
-from learners.parts.neighbor_q import NeighborQ
-from learners.parts.voting import Vote
+from learners.collective_q.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
+from learners.collective_q.q_values import NeighborQ
+from learners.collective_q.voting import Vote
 
 __all__ = [
     "BestResponse",

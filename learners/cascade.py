@@ -18,7 +18,7 @@ from gcl_env.core.memory import AgentMemory, LinkMemory
 from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.classic.majority import LocalMajority
-from learners.kernels.tallies import plurality
+from learners.collective_q.voting import plurality
 
 Notes = NDArray[np.void]
 
@@ -74,7 +74,7 @@ class Cascade(LocalMajority):
 
         ballots, weights = _ballots(notes)
         keys = self.chance.key_source(view, "convention")
-        convention = plurality(view.offsets, ballots, weights, notes.own["convention"].copy(), n_actions, keys)
+        convention = plurality(view, ballots, weights, notes.own["convention"].copy(), keys)
         temper = Temper(self.initiative, self.persistence, self.rest)
         return _open_calls(convention, notes, temper, view.generation, n_actions, self.chance.keys(view, "call"))
 

@@ -27,6 +27,12 @@ at: Any = np.uint64
 
 
 @inlined
+def select(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false`, for integers. It has no branch, which chance would keep mispredicting."""
+    return if_false ^ ((if_false ^ if_true) & -np.int32(condition))
+
+
+@inlined
 def links_of(offsets: Ints, agent: Any) -> range:
     """The positions of one agent's links in any per-link array."""
     return range(at(offsets[at(agent)]), at(offsets[at(agent + 1)]))

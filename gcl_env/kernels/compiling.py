@@ -32,13 +32,13 @@ def brief_kernel(function: Function) -> Function:
     return _compiled(function, nogil=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Function, **flags: Any) -> Function:
     """Compile a helper into the kernels that call it. It may not allocate, and so counts no references.
 
     That makes it the place for inner loops over named tuples, whose arrays Numba would otherwise count at each use.
     """
     # `_nrt` is private to Numba, but FALCON takes twice as long without it.
-    alone = _compiled(function, _nrt=False)
+    alone = _compiled(function, _nrt=False, **flags)
     if alone is function:
         return function
 
@@ -47,10 +47,15 @@ def inlined(function: Function) -> Function:
         return alone(*arguments)
 
     # Kernels call it as an overload, which spares compiling an entry for Python that few helpers need.
-    options: Any = {"forceinline": True, "_nrt": False, **_FLAGS}
+    options: Any = {"forceinline": True, "_nrt": False, **_FLAGS, **flags}
     overload(helper, jit_options=options, strict=False)(lambda *arguments, **named: function)
     helper.py_func = function  # type: ignore[attr-defined]
     return helper  # type: ignore[return-value]
+
+
+def simplified(function: Function) -> Function:
+    """An inlined formula in which the compiler may drop a term that is multiplied by 0. It rounds as it is written."""
+    return inlined(function, fastmath={"nnan", "ninf", "nsz"})
 
 
 def _compiled(function: Any, **flags: Any) -> Any:
@@ -67,7 +72,7 @@ def _cached(function: Any, flags: dict[str, Any]) -> Any:
     # Numba renews a cached kernel only when its own file changes. Counting what the file imports as its source keeps
     # an edited rule from being hidden by stale code.
     code = function.__code__
-    parts = {_source(code.co_filename), f"{code.co_firstlineno} {flags}".encode(), *_borrowed(function.__globals__)}
+    parts = {_source(code.co_filename), f"{code.co_firstlineno} {list(flags)}".encode(), *_borrowed(function.__globals__)}
     compiled: Any = numba.njit(function, cache=True, **flags)
     if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
         name, source = f"{function.__module__}.{function.__name__}", hashlib.sha256(b"".join(sorted(parts))).digest()

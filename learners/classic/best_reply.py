@@ -10,8 +10,8 @@ from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
-from learners.kernels.tallies import count_actions
-from learners.kernels.ties import best_actions
+from learners.classic.counting import count_actions
+from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
 
 
@@ -30,7 +30,7 @@ class _BestReply(Rule):
             worth = counts * np.sign(self.game[0, 0] - self.game[0, -1])
         else:
             worth = _payoffs_against(counts, self.game)
-        return best_actions(worth, view.behavior, self.chance.keys(view, "reply"))
+        return best_actions(worth, view.behavior, self.chance.key_source(view, "reply"))
 
 
 @learns_each_role_apart

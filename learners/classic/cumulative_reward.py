@@ -10,7 +10,7 @@ from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import NONE, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
-from learners.kernels.ties import best_actions
+from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
 
 
@@ -32,7 +32,7 @@ class HighestCumulativeReward(Rule):
     def act(self, view: SocietyView) -> Ints:
         earned = self.table(self._earned, view)
         _add_up(earned, self.played.padded(view)[: self.rounds], self.reward.padded(view)[: self.rounds], view.n_agents)
-        return best_actions(earned, view.behavior, self.chance.keys(view, "action"))
+        return best_actions(earned, view.behavior, self.chance.key_source(view, "action"))
 
     def learn(self, view: SocietyView) -> None:
         self.checked_n_actions(view)

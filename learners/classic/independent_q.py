@@ -13,9 +13,9 @@ from gcl_env.kernels.arrays import NONE, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 from gcl_env.learning.protocol import is_batched
 from learners.base import Rule
-from learners.kernels.sampling import weighted_choice
-from learners.kernels.ties import best_actions
-from learners.parts.exploration import EXPLORATIONS, Exploration
+from learners.sampling import weighted_choice
+from learners.collective_q.ties import best_actions
+from learners.collective_q.exploration import EXPLORATIONS, Exploration
 from learners.roles import learns_each_role_apart
 
 
@@ -31,7 +31,7 @@ class _OwnQ(Rule):
         _update_q(self.table(self.q, view), view.played, view.spec.in_units(view.reward), view.games_played, self.alpha)
 
     def greedy(self, view: SocietyView) -> Ints:
-        return best_actions(self.table(self.q, view), view.behavior, self.chance.keys(view, "greedy"))
+        return best_actions(self.table(self.q, view), view.behavior, self.chance.key_source(view, "greedy"))
 
     def values(self, view: SocietyView) -> Floats:
         """The Q-values as payoffs, with a row for each agent."""

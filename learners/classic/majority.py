@@ -7,8 +7,9 @@ from gcl_env.coordination.view.population import SocietyView
 from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import Ints
 from learners.base import Rule
-from learners.kernels.sampling import softmax_choice
-from learners.kernels.tallies import count_actions, plurality
+from learners.sampling import softmax_choice
+from learners.classic.counting import count_actions
+from learners.collective_q.voting import plurality
 
 
 class LocalMajority(Rule):
@@ -21,7 +22,7 @@ class LocalMajority(Rule):
         if view.spec.in_pairs:  # The last partner is the only neighbor that it knows of.
             seen, weights = np.maximum(seen, 0), view.link_played.astype(np.float64)
         keys = self.chance.key_source(view, "majority")
-        return plurality(view.offsets, seen, weights, view.behavior, view.spec.n_actions, keys)
+        return plurality(view, seen, weights, view.behavior, keys)
 
 
 class GeneralizedMajority(Rule):

@@ -14,7 +14,7 @@ from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
 from learners.base import Rule
-from learners.kernels.sampling import weighted_choice
+from learners.sampling import weighted_choice
 from learners.roles import learns_each_role_apart
 
 

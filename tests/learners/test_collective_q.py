@@ -8,7 +8,7 @@ from societies import STILL, by_agent, learner_in, shares_of, society, star, tea
 
 import gcl_env
 from learners import CollectiveQ, Exploration, LocalExploration, NeighborQ, Vote
-from learners.parts.voting import PerformanceVote, RandomVote, StructureVote
+from learners.collective_q.voting import PerformanceVote, RandomVote, StructureVote
 
 GREEDY = "collective_q(exploration=off)"
 

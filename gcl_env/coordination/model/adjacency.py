@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints, at
+from gcl_env.kernels.arrays import Ints, at, links_of
 from gcl_env.kernels.compiling import kernel
 
 Adjacency = tuple[Ints, Ints]
@@ -49,3 +49,20 @@ def links_of_all(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     degree = offsets[rows + 1] - offsets[rows]
     skipped = offsets[rows] - (degree.cumsum() - degree)
     return np.arange(degree.sum()) + skipped.repeat(degree), rows.repeat(degree)
+
+
+@kernel
+def links_of_some(graph: Adjacency, owner: Ints, agents: Ints) -> tuple[Ints, Ints, Ints]:
+    """The offsets, owners and neighbors of a graph that holds only the links of these rising rows."""
+    (offsets, neighbor), own_offsets = graph, np.zeros(len(agents) + 1, np.int64)
+    for place in range(len(agents)):
+        own_offsets[place + 1] = own_offsets[place] + offsets[at(agents[place] + 1)] - offsets[agents[place]]
+    first, end = offsets[agents[0]], offsets[agents[-1] + 1]
+    if end - first == own_offsets[-1]:  # Nobody between them is left out.
+        return own_offsets, owner[first:end], neighbor[first:end]
+    owners, neighbors = np.empty(own_offsets[-1], owner.dtype), np.empty(own_offsets[-1], neighbor.dtype)
+    count = at(0)
+    for agent in agents:
+        for link in links_of(offsets, agent):
+            owners[count], neighbors[count], count = agent, neighbor[link], count + at(1)
+    return own_offsets, owners, neighbors

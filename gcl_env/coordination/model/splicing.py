@@ -72,7 +72,7 @@ def room_for_links(
         is_relinked[newborn] = True
 
     gaps, neighbor, link_id = np.empty(shift, np.int64), np.empty(shift, np.uint32), np.empty(shift, np.uint32)
-    owner = np.empty(shift, np.int64)
+    owner = np.empty(shift, np.int32)
     for end in range(shift):
         edge = at(end if end < n_joined else end - n_joined)
         agent, far = (one[edge], other[edge]) if end < n_joined else (other[edge], one[edge])

@@ -13,7 +13,7 @@ from gcl_env.coordination.model.link_order import shuffle_new_links
 from gcl_env.coordination.model.params import Params
 from gcl_env.coordination.model.units import all_in_units
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, along_links
-from gcl_env.networks.graph import Graph, owners, stacked
+from gcl_env.networks.graph import Graph, stacked
 
 RECENT_REUSES = 16
 """Changes whose reused link ids are kept as lists, which spares each of them a pass over all ids."""
@@ -115,6 +115,8 @@ class SocietyState:
         self.births_refused = np.zeros(len(graphs), np.int64)
 
         self.offsets, neighbor = stacked(graphs)
+        self._owner: list[Any] = [None, None]
+        """The last offsets whose `owner` was asked for, and the answer. All copies of the state share this."""
         sizes = {"agent": len(self.offsets) - 1, "link": len(neighbor)}
         for name, column in (AGENT_COLUMNS | LINK_COLUMNS).items():
             if not (column.optional or column.implied):
@@ -122,7 +124,7 @@ class SocietyState:
         self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
         self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
         self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
-        self.order_new_links(neighbor, owners(self.offsets))
+        self.order_new_links(neighbor, self.owner)
         self.is_relinked = np.ones(sizes["agent"], bool)
 
         if in_pairs:
@@ -149,6 +151,13 @@ class SocietyState:
     @property
     def degree(self) -> Ints:
         return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def owner(self) -> Ints:
+        """Per link: the row of its agent."""
+        if self._owner[0] is not self.offsets:
+            self._owner[:] = self.offsets, along_links(np.arange(self.n_agents, dtype=np.int32), self.offsets, 0)
+        return self._owner[1]
 
     @property
     def adjacency(self) -> Adjacency:

@@ -86,7 +86,7 @@ class SocietyView:
     @read_only
     def owner(self) -> Ints:
         """Per link: the row of the agent that it belongs to."""
-        return owners(self.offsets)
+        return self._state.owner if self.n_agents == self._state.n_agents else owners(self.offsets).astype(np.int32)
 
     @read_only
     def link_id(self) -> Ints:

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import Chance, KeySource, below, fork, keys_at, uniform
-from gcl_env.coordination.model.adjacency import Adjacency
+from gcl_env.chance import Chance, KeySource, below, keys_at, link_draws, uniform
+from gcl_env.coordination.model.adjacency import Adjacency, links_of_some
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.imitation.base import Imitation
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, place_in_table
-from gcl_env.coordination.rules.imitation.trials import BLOCK, Trials, try_neighbors
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, chances_to_copy, fermi_rule
 from gcl_env.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.coordination.rules.shortcuts import may_switch
-from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of, where_true
+from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of, select, where_true
 from gcl_env.kernels.compiling import inlined, kernel
 from gcl_env.kernels.pieces import in_pieces
+
+BLOCK = 128
+"""Agents whose links are worked on at a time, few enough to stay in the fastest cache."""
 
 Scene = tuple[Adjacency, Ints, Floats, KeySource, Bools, Ints]
 """The graph, what each agent played, its payoff in whole units, the keys, and whether it may switch at all.
@@ -36,7 +38,7 @@ class AllNeighbors(Imitation):
 
     def new_behavior(self, state: SocietyState, chance: Chance) -> Ints:
         rule = fermi_rule(state.params.imitation_noise, state.params.unit)
-        return _imitate(_copy_any, state, state.cumulative_payoff, chance, rule)
+        return _imitate(_copy_any, state, state.cumulative_payoff, chance, state.owner, rule)
 
     def new_behavior_when_well_mixed(self, state: SocietyState, chance: Chance) -> Ints:
         return state.played[first_of_all_to_pass(state, chance)]
@@ -73,24 +75,29 @@ class Proportional(Imitation):
 
 
 @kernel
-def _copy_any(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
+def _copy_any(scene: Scene, owner: Ints, rule: FermiRule, first: int, last: int) -> None:
     """Each agent copies a uniform one of its neighbors who pass, and stays as it is if none does."""
     graph, played, payoff, _, _, behavior = scene
-    agents, keys = _imitators(scene, first, last)
-    room, starts = BLOCK + len(played), np.empty(BLOCK + 1, np.uint32)
-    neighbor, table_place = np.empty(room, np.uint32), np.empty(room, np.uint32)
-    trials = Trials(starts, neighbor, np.empty(room), np.empty(room, np.uint64), table_place)
-    models, n_before, draws = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(BLOCK)
-    while len(agents):
-        n_agents = try_neighbors(trials, models, n_before, graph, payoff, agents, keys, rule)
-        for place in range(n_agents):
-            draws[place] = uniform(keys[place], -1)
-        for place in range(n_agents):
-            agent, first_model = agents[place], n_before[starts[place]]
-            n_models = np.int64(n_before[starts[place + 1]] - first_model)
-            model = models[at(first_model + np.int64(draws[place] * n_models))]
-            behavior[agent] = played[np.uint32(model if n_models else agent)]
-        agents, keys = agents[n_agents:], keys[n_agents:]
+    imitators, all_keys = _imitators(scene, first, last)
+    for start in range(0, len(imitators), BLOCK):
+        agents, keys = imitators[start : start + BLOCK], all_keys[start:]
+        offsets, own, neighbor = links_of_some(graph, owner, agents)
+        leads = np.empty(len(neighbor))
+        for link in range(len(neighbor)):
+            leads[link] = payoff[neighbor[link]] - payoff[at(own[link])]
+        draws, chances = link_draws(offsets, keys), chances_to_copy(leads, rule)
+
+        # The neighbors who pass go into one list, and each link notes how many came before it.
+        models, n_before, n_models = np.empty(len(leads) + 1, np.uint32), np.empty(len(leads) + 1, np.uint32), at(0)
+        for link in range(len(neighbor)):
+            models[n_models], n_before[link] = neighbor[link], n_models
+            n_models += at(draws[link] < chances[link])
+        models[n_models], n_before[len(neighbor)] = 0, n_models
+
+        for place in range(len(agents)):
+            first_model, end = n_before[at(offsets[place])], n_before[at(offsets[place + 1])]
+            model = models[at(first_model + below(keys[place], -1, end - first_model))]
+            behavior[agents[place]] = played[at(select(end > first_model, model, agents[place]))]
 
 
 @kernel
@@ -100,7 +107,7 @@ def _copy_one(scene: Scene, rule: FermiRule, first: int, last: int) -> None:
     for place, agent in enumerate(imitators):
         model = _any_neighbor_or_self(graph, agent, keys[place])
         lead = payoff[model] - payoff[agent]
-        copies = passes(lead, place_in_table(lead), rule, fork(keys[place], 1))
+        copies = uniform(keys[place], 1) < chance_to_copy(lead, rule)
         behavior[agent] = played[model if copies else agent]
 
 

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from gcl_env.coordination.model.units import Unit
-from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.kernels.arrays import Floats
 from gcl_env.kernels.compiling import inlined, kernel
 
 REACH = 4096
 """Leads of up to so many units either way are in the table."""
-ALL_DRAWS = 2**53
 
 
 @inlined
@@ -27,41 +25,40 @@ def fermi(lead: Any, noise: float) -> Any:
     return 1 / (1 + math.exp(-min(max(lead / noise, -700.0), 100.0)))  # Bounded against overflow.
 
 
-FermiRule = tuple[float, float, Ints, bool]
-"""The noise, the payoff per unit, and a table of `fermi` for leads from -REACH to REACH units, as odds in ALL_DRAWS.
+FermiRule = tuple[float, float, Floats]
+"""The noise, the payoff per unit, and a table of `fermi` for leads from -REACH to REACH units."""
 
-The last entry says whether larger leads, which hubs have, get the odds at the table's ends.
-"""
+
+@inlined
+def chance_to_copy(lead: Any, rule: FermiRule) -> Any:
+    """`fermi` for a lead in whole units, looked up if the table has it."""
+    noise, payoff_per_unit, table = rule
+    return table[np.uint32(np.int32(lead) + REACH)] if abs(lead) <= REACH else fermi(lead * payoff_per_unit, noise)
+
+
+@kernel
+def chances_to_copy(leads: Floats, rule: FermiRule) -> Floats:
+    """The same for many leads. Keeping `fermi` out of the loop of lookups makes that twice as fast."""
+    places, chances, n_beyond = np.empty(len(leads), np.uint32), np.empty(len(leads)), np.int32(0)
+    for link in range(len(leads)):
+        places[link] = np.int32(min(max(leads[link], -REACH), REACH)) + REACH
+        n_beyond = np.int32(n_beyond + (abs(leads[link]) > REACH))
+    for link in range(len(leads)):
+        chances[link] = rule[2][places[link]]
+    for link in range(len(leads) if n_beyond else 0):
+        chances[link] = chance_to_copy(leads[link], rule)
+    return chances
 
 
 @lru_cache(maxsize=64)
 def fermi_rule(noise: float, unit: Unit) -> FermiRule:
     noise, payoff_per_unit = float(noise), unit.numerator / unit.denominator
-    table = _tabulate(np.arange(-REACH, REACH + 1) * payoff_per_unit, noise)
-    # A shortcut: it assumes that `fermi` does not change between doublings of the lead at which it is the same.
-    far = REACH * 2.0 ** np.arange(42) * payoff_per_unit
-    is_flat = (_tabulate(-far, noise) == table[0]).all() and (_tabulate(far, noise) == table[-1]).all()
-    return noise, payoff_per_unit, table, shortcuts.ENABLED and bool(is_flat)
+    return noise, payoff_per_unit, _tabulate(np.arange(-REACH, REACH + 1) * payoff_per_unit, noise)
 
 
 @kernel
-def _tabulate(leads: Floats, noise: float) -> Ints:
-    table = np.empty(len(leads), np.int64)
+def _tabulate(leads: Floats, noise: float) -> Floats:
+    table = np.empty(len(leads))
     for place in range(len(table)):
-        table[place] = math.ceil(fermi(leads[place], noise) * ALL_DRAWS)
+        table[place] = fermi(leads[place], noise)
     return table
-
-
-@inlined
-def passes(lead: Any, place: Any, rule: FermiRule, bits: Any) -> Any:
-    """Whether a neighbor who leads by so many units is copied, given the lead's `place_in_table` and random bits."""
-    noise, payoff_per_unit, table, is_flat_beyond = rule
-    draw = np.int64(bits >> np.uint64(11))
-    if is_flat_beyond or abs(lead) <= REACH:
-        return draw < table[place]
-    return draw < fermi(lead * payoff_per_unit, noise) * ALL_DRAWS
-
-
-@inlined
-def place_in_table(lead: Any) -> Any:
-    return np.uint32(np.int32(min(max(lead, -REACH), REACH)) + REACH)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.chance import Chance, below, fork
+from gcl_env.chance import Chance, below, uniform
 from gcl_env.config.errors import InputError
 from gcl_env.coordination.model.adjacency import Adjacency, Members
 from gcl_env.coordination.model.params import Payoffs, link_payoff
 from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.model.units import in_units
 from gcl_env.coordination.rules.imitation.base import Imitation
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, place_in_table
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, fermi_rule
 from gcl_env.coordination.rules.shortcuts import is_settled, may_switch
 from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import inlined, kernel
@@ -82,7 +82,7 @@ def _copy_in_turn(process: Process, turns: Turns, rule: FermiRule) -> None:
                 continue
             model = neighbor[at(offsets[at(agent)] + below(key, 1, degree))]
             lead = process.payoff[model] - process.payoff[at(agent)]
-            if behavior[model] != behavior[at(agent)] and passes(lead, place_in_table(lead), rule, fork(key, 2)):
+            if behavior[model] != behavior[at(agent)] and uniform(key, 2) < chance_to_copy(lead, rule):
                 switch(process, agent, behavior[model])
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import Chance, below, fork, take_one
+from gcl_env.chance import Chance, below, take_one, uniform
 from gcl_env.coordination.model.adjacency import Members
 from gcl_env.coordination.model.state import SocietyState
-from gcl_env.coordination.rules.imitation.fermi import FermiRule, fermi_rule, passes, place_in_table
+from gcl_env.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, fermi_rule
 from gcl_env.kernels.arrays import Floats, Ints, Keys
 from gcl_env.kernels.compiling import kernel
 
@@ -46,16 +46,16 @@ def _first_to_pass(ranking: Members, payoff: Floats, rule: FermiRule, keys: Keys
         ranked = ranking.rows[ranking.starts[run] : ranking.starts[run + 1]]
         pool, n_hopeful = ranked.copy(), 0
         for agent in ranked:
-            # Leaving out those who fail even the lowest draw keeps this from being quadratic when K is 0.
+            # Leaving out those who can never pass keeps this from being quadratic when K is 0.
             while n_hopeful < len(ranked):
                 lead = payoff[ranked[n_hopeful]] - payoff[agent]
-                if not passes(lead, place_in_table(lead), rule, np.uint64(0)):
+                if not chance_to_copy(lead, rule) > 0:
                     break
                 n_hopeful += 1
             for left in range(n_hopeful, 0, -1):
                 other = take_one(pool, left, keys[agent])
                 lead = payoff[other] - payoff[agent]
-                if other != agent and passes(lead, place_in_table(lead), rule, fork(keys[agent], -left)):
+                if other != agent and uniform(keys[agent], -left) < chance_to_copy(lead, rule):
                     model[agent] = other
                     break
     return model

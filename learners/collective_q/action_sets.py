@@ -9,7 +9,7 @@ from gcl_env.kernels.compiling import inlined
 
 WORD = 12
 """Few enough bits for tables to describe every word."""
-SEVERAL, EMPTY = -1, -2
+SEVERAL, EMPTY = -2, -3
 
 _BITS = np.arange(1 << WORD)[:, None] >> np.arange(WORD) & 1
 _SIZE = _BITS.sum(axis=1).astype(np.uint8)
@@ -18,9 +18,8 @@ _MEMBERS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8)
 
 @inlined
 def contains(sets: Ints, column: Any, action: Any) -> Any:
-    """1 or 0."""
     word = at(action) // at(WORD) if len(sets) > 1 else at(0)
-    return np.int64(sets[word, column] >> (at(action) - word * at(WORD)) & at(1))
+    return sets[word, column] >> (at(action) - word * at(WORD)) & at(1) != 0
 
 
 @inlined

@@ -12,10 +12,10 @@ from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, option
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.kernels.actions import is_action_array
-from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.kernels.arrays import Floats, Ints, select
 from gcl_env.kernels.compiling import kernel
 from learners.base import Rule
-from learners.kernels.sampling import softmax_choice
+from learners.sampling import softmax_choice
 
 
 class Exploration(Rule):
@@ -125,6 +125,6 @@ def _replace_some(ballots: Ints, bits: Ints, rate: float, n_actions: int) -> Non
     highest, scale = np.int32(math.ceil(rate * 2**31) - 1), n_actions / max(rate, 2.0**-31) * 2.0**-31
     for link in range(len(ballots)):
         # A draw that falls below the rate is uniform below it, so it also picks the action.
-        draw, kept = np.int32(bits[link] >> np.uint32(1)), ballots[link]
+        draw = np.int32(bits[link] >> np.uint32(1))
         other = min(np.int32(min(draw, highest) * scale), np.int32(n_actions - 1))
-        bits[link] = kept ^ ((kept ^ other) & -np.int32(draw <= highest))  # A choice without a branch.
+        bits[link] = select(draw <= highest, other, ballots[link])

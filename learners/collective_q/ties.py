@@ -8,33 +8,32 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from gcl_env.chance import first_draws
-from gcl_env.kernels.arrays import Floats, Ints, Keys, at, gathered, where_true
+from gcl_env.chance import KeySource, key_of, uniform
+from gcl_env.kernels.arrays import Floats, Ints, at, select, where_true
 from gcl_env.kernels.compiling import inlined, kernel
-from learners.kernels.action_sets import SEVERAL, WORD, contains, member, size, sole_member
+from learners.collective_q.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
 BLOCK = 1024
 """Columns compared at a time, few enough for their highest values to stay in the fastest cache."""
+
 Best = tuple[Ints, Ints]
 """For each column of a table by action: the set of its best actions, and its one best action or SEVERAL."""
 
 
 @inlined
-def break_tie(best: Ints, column: Any, behavior: Any, draw: Any) -> Any:
-    """One of the actions in the set `best[:, column]`, given a uniform draw from [0, 1)."""
-    drawn = member(best, column, np.int64(draw * size(best, column)))
-    return drawn + (behavior - drawn) * contains(best, column, behavior)  # An `if` would be mispredicted.
+def break_tie(best_set: Ints, column: Any, behavior: Any, draw: Any) -> Any:
+    """One of a column's best actions, given a uniform draw from [0, 1)."""
+    drawn = member(best_set, column, np.int64(draw * size(best_set, column)))
+    return select(contains(best_set, column, behavior), behavior, drawn)
 
 
 @kernel
-def best_actions(values: Floats, behavior: Ints, keys: Keys) -> Ints:
+def best_actions(values: Floats, behavior: Ints, keys: KeySource) -> Ints:
     """For each agent, the action with the highest `values[action, agent]`."""
-    best, actions = room_for_best(len(values), len(behavior))
-    find_best(values, (best, actions), np.int64(0), len(behavior))
-    tied = where_true(actions == SEVERAL)
-    draws = first_draws(gathered(keys, tied))
-    for tie in range(len(tied)):
-        actions[tied[tie]] = break_tie(best, tied[tie], behavior[tied[tie]], draws[tie])
+    best_set, actions = best = room_for_best(len(values), len(behavior))
+    find_best(values, best, np.int64(0), len(behavior))
+    for agent in where_true(actions == SEVERAL):
+        actions[agent] = break_tie(best_set, agent, behavior[agent], uniform(key_of(keys, agent), 0))
     return actions
 
 
@@ -44,31 +43,32 @@ def room_for_best(n_actions: int, n_columns: int) -> Best:
 
 
 @kernel
-def find_best(values: Floats, best: Best, first: Any, last: int) -> None:
+def find_best(values: Floats, best: Best, first: int, last: int) -> None:
     """Fill in these columns of `best` from `values[action, column]`."""
     top = np.empty(BLOCK, values.dtype)
     for start in range(first, last, BLOCK):
-        _compare_block(values, at(start), at(min(BLOCK, last - start)), top, best[0], best[1])
+        _compare_block(values, best, at(start), top[: min(BLOCK, last - start)])
 
 
 @inlined
-def _compare_block(values: Floats, first: Any, width: Any, top: Floats, best: Ints, leader: Ints) -> None:
-    # Every loop over `place` becomes vector instructions, with the values of one word in registers.
-    for place in range(width):
+def _compare_block(values: Floats, best: Best, first: Any, top: Floats) -> None:
+    """It takes a word of actions at a time. Their values then stay in registers, which is three times as fast."""
+    (best_set, best_action), places = best, range(at(len(top)))
+    for place in places:
         top[place] = values[0, first + place]
-    for word in range(1, len(best)):
-        for place in range(width):
+    for word in range(1, len(best_set)):
+        for place in places:
             top[place] = _highest(values, word, first + place, top[place])
-    for word in range(len(best)):
+    for word in range(len(best_set)):
         existing = np.uint32((1 << min(len(values) - word * WORD, WORD)) - 1)
-        for place in range(width):
+        for place in places:
             column, bits = first + place, np.uint32(0)
             highest = _highest(values, word, column, top[place])
             for bit in range(WORD):
                 bits = np.uint32(bits | (0 if _value(values, word, bit, column) < highest else 1 << bit))
             bits = np.uint32(bits & existing)
-            top[place], best[word, column] = highest, bits
-            leader[column] = sole_member(bits, word, leader[column])
+            top[place], best_set[word, column] = highest, bits
+            best_action[column] = sole_member(bits, word, best_action[column])
 
 
 @inlined

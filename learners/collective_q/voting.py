@@ -4,15 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.chance import below
+from gcl_env.chance import KeySource, below
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog, option
 from gcl_env.coordination.view.population import SocietySpec, SocietyView
 from gcl_env.core.memory import LinkMemory
-from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, links_of
+from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of
 from gcl_env.kernels.compiling import kernel
+from gcl_env.kernels.pieces import in_pieces
 from learners.base import Rule
-from learners.kernels.tallies import plurality
+from learners.collective_q.shortcuts import all_keep_their_behavior
+from learners.collective_q.ties import best_actions
+
+Voters = tuple[Ints, Ints, KeySource]
+"""The view's `offsets` and `owner`, and the keys for breaking ties."""
+BLOCK = 128
+"""Agents whose votes are counted at a time, few enough to stay in the fastest cache."""
 
 
 class Vote(Rule):
@@ -36,7 +43,7 @@ class Vote(Rule):
             if weights.shape != ballots.shape or not (weights.min(initial=0) >= 0 and weights.sum() < np.inf):
                 raise InputError(f"{self.name} must give one finite weight ≥ 0 for each of {len(ballots):,} links")
         keys = self.chance.key_source(view, "vote")
-        return plurality(view.offsets, ballots, weights, view.behavior, view.spec.n_actions, keys)
+        return plurality(view, ballots, weights, view.behavior, keys)
 
 
 class StructureVote(Vote):
@@ -81,6 +88,31 @@ class RandomVote(Vote):
 
 
 VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote)
+
+
+def plurality(view: SocietyView, ballots: Ints, weights: Floats | None, behavior: Ints, keys: KeySource) -> Ints:
+    """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
+    winner, voters = behavior.copy(), (view.offsets, view.owner, keys)
+    in_pieces(_vote, len(winner), len(ballots), winner, voters, ballots, weights, view.spec.n_actions)
+    return winner
+
+
+@kernel
+def _vote(
+    winner: Ints, voters: Voters, ballots: Ints, weights: Floats | None, n_actions: int, first: int, last: int
+) -> None:
+    """Add up each agent's ballots, and take the action with the most. `winner` holds its behavior before."""
+    (offsets, owner, (run_keys, occasion, run, number)), nothing = voters, np.float32(0) if weights is None else 0.0
+    for start in range(first, last, BLOCK):
+        end = min(start + BLOCK, last)
+        if weights is None and all_keep_their_behavior(offsets, ballots, winner, start, end):
+            continue
+        tally = np.full((n_actions, end - start), nothing)
+        for link in range(at(offsets[start]), at(offsets[end])):
+            tally[at(ballots[link]), at(owner[link] - start)] += np.float32(1) if weights is None else weights[link]
+        chosen = best_actions(tally, winner[start:end], (run_keys, occasion, run[start:end], number[start:end]))
+        for place in range(len(chosen)):
+            winner[start + place] = chosen[place]
 
 
 @kernel

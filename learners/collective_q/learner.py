@@ -8,9 +8,9 @@ from gcl_env.coordination.view.population import SocietySpec, SocietyView
 from gcl_env.kernels.arrays import Ints
 from gcl_env.learning.protocol import is_batched
 from learners.base import Rule
-from learners.parts.exploration import EXPLORATIONS, Exploration
-from learners.parts.neighbor_q import VALUES, NeighborQ
-from learners.parts.voting import VOTES, Vote
+from learners.collective_q.exploration import EXPLORATIONS, Exploration
+from learners.collective_q.q_values import VALUES, NeighborQ
+from learners.collective_q.voting import VOTES, Vote
 from learners.roles import learns_each_role_apart
 
 

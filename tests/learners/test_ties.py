@@ -5,8 +5,8 @@ import pytest
 
 from gcl_env.chance import Chance, all_keys, keys_at, uniform
 from gcl_env.kernels.arrays import along_links, where_true
-from learners.kernels.tallies import plurality
-from learners.kernels.ties import BLOCK, best_actions
+from learners.collective_q.voting import plurality
+from learners.collective_q.ties import BLOCK, best_actions
 
 
 def plain_best(values, behavior, key):

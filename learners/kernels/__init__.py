@@ -1,1 +1,0 @@
-"""Compiled routines that learners share."""

@@ -1,1 +1,0 @@
-"""The replaceable parts of `collective_q`."""

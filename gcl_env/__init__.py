@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gcl_env.learning.compiling.sources import compiled as compiled
     from gcl_env.learning.declared import per_action as per_action
     from gcl_env.learning.declared import per_link as per_link
+    from gcl_env.learning.declared import per_society as per_society
     from gcl_env.learning.loading import make_learner as make_learner
     from gcl_env.learning.policies.policy import Policy as Policy
     from gcl_env.running.checking import check_learner as check_learner
@@ -41,6 +42,7 @@ _HOMES = {
     "make_learner": "gcl_env.learning.loading",
     "per_action": "gcl_env.learning.declared",
     "per_link": "gcl_env.learning.declared",
+    "per_society": "gcl_env.learning.declared",
     "run": "gcl_env.running.runs",
     "study": "gcl_env.studies.api",
     "train": "gcl_env.running.training",

@@ -23,14 +23,14 @@ def learns_each_role_apart(kind: Kind) -> Kind:
 
     @wraps(plain_reset)
     def reset(self: Any, spec: SocietySpec, seeds: Sequence[int]) -> None:
-        self.by_role = []
+        self.by_role = ()
         if spec.n_roles == 1:
             return plain_reset(self, spec, seeds)
         copies = [deepcopy(self) for _ in range(spec.n_roles)]
         for role, copy in enumerate(copies):
             copy.reset(spec.for_role(role), seeds)
         plain_reset(self, spec.for_role(0), seeds)
-        self.by_role = copies
+        self.by_role = tuple(copies)
 
     @wraps(plain_act)
     def act(self: Any, view: SocietyView) -> Any:

@@ -120,6 +120,8 @@ class OutsideRun(Engine):
         self.names: list[Hashable] = []
         self._rows: dict[Hashable, int] = {}
         self.returns: list[float] = []
+        self.chosen: dict[Hashable, int] = {}
+        """The latest actions that were played."""
         self._begin(seed)
 
     def advance(self, actions: Any) -> None:
@@ -129,7 +131,7 @@ class OutsideRun(Engine):
         actions = checked_actions(
             actions, len(self.names), self.spec.n_actions, lambda row: str(self.names[row])
         ).tolist()
-        chosen = {self.names[row]: actions[row] for row in np.flatnonzero(self.view.acts)}
+        self.chosen = chosen = {self.names[row]: actions[row] for row in np.flatnonzero(self.view.acts)}
         self._unanswered |= chosen
         self._steps += 1
         first = int(self.spec.action_space.start)

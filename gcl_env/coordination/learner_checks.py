@@ -1,6 +1,7 @@
 """What `check_learner` asks of a learner in the coordination world."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import networkx as nx
@@ -13,6 +14,7 @@ from gcl_env.coordination.model.state import SocietyState
 from gcl_env.coordination.rules.reproduction import inheritance, new_labels
 from gcl_env.coordination.view.population import SocietyView
 from gcl_env.learning.probe import SEEDS, LearnerCheckError, Probe, Trace
+from gcl_env.learning.turnover import TurnoverError
 
 N_FOUNDERS = 60
 _STILL = {"reproduction": False, "death_rate": 0, "events": None}
@@ -26,7 +28,7 @@ def check_copes(probe: Probe) -> None:
     for parts in [lone] * 3, [lone, path, lone, path], [path, lone]:
         sparse = probe.world(network=nx.disjoint_union_all(parts), initial_behavior=None, events=None)
         probe.must_survive("isolated agents", sparse)
-    if not probe.source.unprepared:
+    with suppress(TurnoverError):  # Such a learner is kept out of these worlds.
         for successor in "none", "stranger":
             probe.must_survive("deaths", probe.world(death_rate=0.15, successor=successor))
 
@@ -44,9 +46,9 @@ def check_local(probe: Probe) -> None:
         return trace_from
 
     n_actions = probe.world().n_actions
-    advice = "Share nothing between agents, not even a generator whose use follows what they see"
+    advice = "Share nothing between agents, not even a generator whose use follows what they see, or give local=False"
     _compare(player(_WithPlannedBirths), n_actions, "locality", advice)
-    if not probe.source.unprepared:
+    with suppress(TurnoverError):
         advice = "It may have been left a dead agent's memory, or another's whose row it took"
         _compare(player(CoordinationEngine, death_rate=0.05, successor="stranger"), n_actions, "heirs", advice)
 

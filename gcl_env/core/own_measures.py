@@ -45,11 +45,6 @@ def declared_meaning(name: Any, facts: Mapping[str, Any]) -> Measure:
     return Measure(**declared.settings())._replace(label=declared.label or name.replace("_", " "))
 
 
-def meanings_of_records(learner: Any) -> dict[str, Measure]:
-    """The records that a learner has declared as measures."""
-    return {name: declared_meaning(name, facts) for name, facts in getattr(learner, "record_meanings", {}).items()}
-
-
 class OwnMeasure(NamedTuple):
     function: Callable[[Any], Any]
     meaning: Measure

@@ -1,6 +1,7 @@
 """What every world's results have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -36,6 +37,8 @@ class Result(ABC):
     """The records that are measures of the user or of the learner."""
     trainings: int = 1
     """How many trained models of one method took turns at the runs."""
+    shared: tuple[str, ...] = field(default=(), init=False)
+    """The names of what the agents of a run shared through `per_society`."""
     learners: list[Any] = field(default_factory=list, init=False)
     """Each run's learner as it ended, after `run(keep_learners=True)`."""
     recipe: Recipe = field(init=False)
@@ -104,7 +107,11 @@ class Result(ABC):
 
     def notes(self) -> list[str]:
         undefined = {name: np.isnan(self.records[name]).sum() for name in self.own_meanings if name in self.records}
-        return [*self.notes_on(self.measures()), *notes_on_undefined(undefined)]
+        return [
+            *self.notes_on(self.measures()),
+            *notes_on_undefined(undefined),
+            *notes_on_shared({self.learner: self.shared}),
+        ]
 
     @classmethod
     def notes_on(cls, measures: Any) -> list[str]:
@@ -191,6 +198,14 @@ def notes_on_undefined(runs_by_measure: dict[str, int]) -> list[str]:
         f"{name} is NaN in {counted(runs, 'run')}. A learner with such a run has no estimate of it."
         for name, runs in runs_by_measure.items()
         if runs
+    ]
+
+
+def notes_on_shared(names_by_learner: Mapping[str, Sequence[str]]) -> list[str]:
+    return [
+        f"The agents of {learner} share {' and '.join(names)} within each run, so they do not learn alone."
+        for learner, names in names_by_learner.items()
+        if names
     ]
 
 

@@ -51,8 +51,7 @@ class Gene(NamedTuple):
 class Genome:
     def __init__(self, learner: Any, env: str, tune: Sequence[str] | None) -> None:
         self.source, self.env = learner_source(learner, env), env
-        holder = self.source.isolation.given if self.source.isolation else self.source.build()
-        given = self.source.isolation.options if self.source.isolation else {}
+        holder, given = self.source.blueprint.given, self.source.blueprint.options
         self.genes = dict(_genes_of(holder, given))
         if not self.genes:
             raise InputError(f"{self.source.label} has no option that holds a number or an array, so nothing to tune")

@@ -4,12 +4,11 @@ class Wary:
     content: bool = True
     q = per_action(0.0)
     trust = per_link(1.0)
+    pool = per_society(list)
 """
 
-import dis
 import inspect
-from functools import lru_cache
-from types import CodeType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,10 +20,6 @@ from gcl_env.config.errors import InputTypeError, shown
 class Declared:
     name = ""
 
-    def new(self, n_actions: int) -> Any:
-        """What an agent has at its birth."""
-        raise NotImplementedError
-
     def __set_name__(self, kind: type, name: str) -> None:
         self.name = name
 
@@ -32,7 +27,8 @@ class Declared:
         try:
             return self if agent is None else agent.__dict__[self.name]
         except KeyError:
-            raise AttributeError(f"an agent gets its {self.name} at birth: give the class, not an instance") from None
+            problem = f"an agent gets its {self.name} at birth: give a class for one agent, not an instance"
+            raise AttributeError(problem) from None
 
 
 class PerAction(Declared):
@@ -59,6 +55,22 @@ class PerLink(Declared):
 
     def __set__(self, agent: Any, values: Any) -> None:
         raise InputTypeError(f"self.{self.name} is set link by link, as in self.{self.name}[link] = ...")
+
+
+class PerSociety(Declared):
+    """The agents all hold one list with the value in it, so that an assignment reaches them all too."""
+
+    def __init__(self, make: Callable[..., object]) -> None:
+        if not callable(make):
+            raise InputTypeError(f"per_society takes a function that makes the value, as in lambda: {shown(make)}")
+        self.make = make
+
+    def __get__(self, agent: Any, kind: type | None = None) -> Any:
+        return self if agent is None else super().__get__(agent)[0]
+
+    def __set__(self, agent: Any, value: object) -> None:
+        if value is not self:  # A dataclass assigns the default of each field.
+            super().__get__(agent)[0] = value
 
 
 class LinkValues:
@@ -99,7 +111,16 @@ def per_link(start: Any = 0.0) -> Any:
     return PerLink(start)
 
 
-def declarations(kind: type) -> dict[str, Declared]:
+def per_society(make: Callable[..., object]) -> Any:
+    """Declare something that the agents of a run share, such as a network or a replay buffer, used as `self.name`.
+
+    `make` is called once for each run. It gets whichever it names of `n_actions`, `spec`, `rng`, `seed` and the things
+    that the class has declared in this way before. Results say what the agents shared.
+    """
+    return PerSociety(make)
+
+
+def declarations(kind: type) -> dict[str, Any]:
     found = {name: held for base in kind.__mro__[::-1] for name, held in vars(base).items()}
     return {name: held for name, held in found.items() if isinstance(held, Declared)}
 
@@ -117,18 +138,6 @@ def declared_options(kind: Any) -> list[str]:
     if not isinstance(kind, type) or has_constructor(kind):
         return []
     return [name for name in annotations(kind) if name != "rng" and name not in declarations(kind)]
-
-
-def expects_rng(functions: list[Any]) -> bool:
-    """Whether this code uses an attribute `rng` that it neither sets nor looks for."""
-    uses = {use for function in functions for use in _uses_of_rng(function.__code__)}
-    return "LOAD_ATTR" in uses and uses.isdisjoint({"STORE_ATTR", "LOAD_CONST"})
-
-
-@lru_cache(10_000)
-def _uses_of_rng(code: CodeType) -> set[str]:
-    uses = {step.opname for step in dis.get_instructions(code) if step.argval == "rng"}
-    return uses.union(*map(_uses_of_rng, filter(inspect.iscode, code.co_consts)))
 
 
 def _id_of(link: Any) -> int:

@@ -1,95 +1,157 @@
-"""Making the instance for one agent of a learner that is written for one agent."""
+"""Making instances of what a user gave as a learner."""
 
 import inspect
-from collections.abc import Callable, Sequence
+import random
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from gcl_env.config.options import Configured
 from gcl_env.config.seeds import stream_key
-from gcl_env.config.user_code.global_generators import in_force
-from gcl_env.isolation.copying import copied_generators
-from gcl_env.isolation.isolated import Isolation
-from gcl_env.learning.declared import declarations, declared_options, expects_rng, has_constructor
+from gcl_env.config.user_code.global_generators import global_states
+from gcl_env.learning.declared import PerSociety, declarations, declared_options
+from gcl_env.learning.sharing import SharingError, end_alike, hold_equal_generators, parts_of
+
+OFFERED = "n_actions", "spec", "rng", "seed"
+_MODELS = {"torch.nn": "Module", "stable_baselines3.common.base_class": "BaseAlgorithm"}
+
+
+@dataclass(eq=False)
+class Blueprint:
+    """A class with its options, or an instance to be copied."""
+
+    name: str
+    given: Any
+    options: dict[str, Any]
+
+    @property
+    def kind(self) -> type:
+        return self.given if isinstance(self.given, type) else type(self.given)
+
+    @property
+    def shared(self) -> dict[str, PerSociety]:
+        named = declarations(self.kind) | self.options
+        return {name: held for name, held in named.items() if isinstance(held, PerSociety)}
+
+    def __call__(self) -> Any:
+        """A learner for a population. It is made while the global generators follow from the run's seed."""
+        if isinstance(self.given, type) and issubclass(self.given, Configured):  # It decides what to keep of them.
+            return deepcopy(self.given(**self.options))
+        given, options = deepcopy((self.given, self.options))
+        if not isinstance(given, type):
+            return given
+        wanted = [name for name in wanted_by(given, "rng", "seed") if name not in options]
+        seeds = {name: random.getrandbits(31) for name in wanted}
+        return given(**{name: np.random.default_rng(n) if name == "rng" else n for name, n in seeds.items()}, **options)
+
+    def __deepcopy__(self, copies: dict[int, Any]) -> "Blueprint":
+        return self
 
 
 class Births:
-    """Agents share no table that was given as an option or lies on their class, and no stream of random numbers."""
+    """Makes the agents of some runs. Each is a fresh instance, and the options are passed to it as they are."""
 
-    def __init__(self, isolation: Isolation, spec: Any, seeds: Sequence[int]) -> None:
-        self.isolation, self.spec, self.seeds = isolation, spec, seeds
-        given = isolation.given
-        takes_arguments = isinstance(given, type) and has_constructor(given)
-        self.wanted = wanted_by(given, "n_actions", "spec", "rng") if takes_arguments else []
-        self.generators = copied_generators((given, isolation.options))
-        self.makes_generators = self._is_first = True
-        self.declared = declarations(given if isinstance(given, type) else type(given)).items()
-        self.options_are_attributes = bool(declared_options(given))
-        self.expects_rng = expects_rng(isolation.watch.survey.functions)
-        self.handed: list[Any] = []
-        """The generators that the last agent was given."""
+    def __init__(self, blueprint: Blueprint, spec: Any, seeds: Sequence[int]) -> None:
+        self.blueprint, self.spec, self.seeds = blueprint, spec, seeds
+        given, is_class = blueprint.given, isinstance(blueprint.given, type)
+        self.wanted = [name for name in wanted_by(given, *OFFERED) if name not in blueprint.options] if is_class else []
+        self.handed: np.random.Generator | None = None
+        """The generator that the last agent was given."""
+        self._declared = declarations(blueprint.kind)
+        self._options_are_attributes = bool(declared_options(given))
+        self._not_copied = {} if is_class else {id(part): part for part in _models_in(given)}
+        self._shared = [self._made_for_society(seed) for seed in seeds]
 
-    def agent(self, run: int, number: int) -> Any:
-        agent, handed = self._build(self.seeds[run], number)
-        self.handed = handed
-        if self.makes_generators:
-            made = self._made_by(agent, handed)
-            self.makes_generators = bool(made)  # Searching every agent would be slow.
-            if self._is_first:
-                self._is_first = False
-                self.isolation.loose.refuse_if_drawn_from(made, self._twin, "its constructor")
-            self._reseed(made, handed)
-        return agent
+    def agents(self, runs: list[int], numbers: list[int]) -> list[Any]:
+        return list(map(self._agent, runs, numbers))
 
-    def spare(self, seed: int) -> Any:
-        """An agent that plays no part in the run."""
-        agent, handed = self._build(seed, 0)
-        self._reseed(self._made_by(agent, handed), handed)
-        return agent
+    def founders(self, runs: list[int], numbers: list[int]) -> list[Any]:
+        """The same, once it is sure that the first two will not draw the same numbers."""
+        agents, moments = [], [global_states()]
+        for run, number in zip(runs[:2], numbers[:2], strict=True):
+            agents.append(self._agent(run, number))
+            moments.append(global_states())
+        self.check_generators(agents, seeds_globally=len(agents) == 2 and end_alike(*moments))
+        return agents + self.agents(runs[2:], numbers[2:])
 
-    def _reseed(self, made: list[Any], handed: list[Any]) -> None:
-        if handed:
-            self.isolation.loose.reseed(made, self._twin, "its constructor")
-        else:
-            in_force().reseed(made)
+    def check_generators(self, agents: list[Any], seeds_globally: bool = False) -> None:
+        if seeds_globally or (len(agents) > 1 and hold_equal_generators(*agents[:2])):
+            raise same_numbers(self.blueprint.name)
 
-    def _twin(self, seed: int) -> list[Any]:
-        return self._made_by(*self._build(seed, 0))
-
-    def _made_by(self, agent: Any, handed: list[Any]) -> list[Any]:
-        return [each for each in self.isolation.copier.generators_in(agent) if each not in handed]
-
-    def _build(self, seed: int, number: int) -> tuple[Any, list[Any]]:
-        """An agent, and the generators that it was handed."""
-        copier, given, options = self.isolation.copier, self.isolation.given, self.isolation.options
-        fresh = {id(old): _like(old, own_generator(seed, number, at)) for at, old in enumerate(self.generators, 1)}
-        handed, memory = list(fresh.values()), {name: held.new(self.spec.n_actions) for name, held in self.declared}
-        if options or not isinstance(given, type):
-            given, options = copier.copy((given, options), fresh)
+    def _agent(self, run: int, number: int) -> Any:
+        given, seed, shared = self.blueprint.given, self.seeds[run], self._shared[run]
+        memory = {name: shared.get(name) or held.new(self.spec.n_actions) for name, held in self._declared.items()}
+        arguments = {name: self._offered(name, seed, number) for name in self.wanted}
+        self.handed = arguments.get("rng")
         if isinstance(given, type):
-            wanted = {name: self._offered(name, seed, number) for name in self.wanted}
-            handed += [wanted["rng"]] if "rng" in wanted else []
-            options, memory = ({}, memory | options) if self.options_are_attributes else (options, memory)
-            agent = copier.construct(given, wanted | options, memory)
-            needs_rng = self.expects_rng and "rng" not in wanted and not hasattr(agent, "rng")
+            options = {name: shared[name][0] if name in shared else v for name, v in self.blueprint.options.items()}
+            (memory if self._options_are_attributes else arguments).update(options)
+            agent = _constructed(given, arguments, memory)
+            needs_rng = self.handed is None and not hasattr(agent, "rng")
         else:
-            agent, needs_rng = given, getattr(given, "rng", None if self.expects_rng else "absent") is None
+            agent = deepcopy(given, self._not_copied.copy())
+            needs_rng = getattr(agent, "rng", None) is None
             if memory:
                 vars(agent).update(memory | vars(agent))
         if needs_rng and (hasattr(agent, "__dict__") or hasattr(type(agent), "rng")):
-            agent.rng = own_generator(seed, number)
-            handed.append(agent.rng)
-        return agent, handed
+            self.handed = own_generator(seed, number)
+            object.__setattr__(agent, "rng", self.handed)  # A frozen dataclass may draw too.
+        return agent
+
+    def _made_for_society(self, seed: int) -> dict[str, list[Any]]:
+        made: dict[str, list[Any]] = {}
+        for name, declared in self.blueprint.shared.items():
+            own_seed, wanted = stream_key(seed, f"shared {name}"), wanted_by(declared.make, *OFFERED, *made)
+            arguments = {key: made[key][0] if key in made else self._offered(key, own_seed, 0) for key in wanted}
+            made[name] = [declared.make(**arguments)]
+        return made
 
     def _offered(self, name: str, seed: int, number: int) -> Any:
+        if name == "seed":
+            return stream_key(seed, f"agent {number}") >> 33  # Every library takes 31 bits.
         return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
 
 
-def own_generator(seed: int, number: int, place: int = 0) -> np.random.Generator:
-    """`default_rng([key, number, place])`. NumPy is slow to split that list into words, so it gets the words."""
-    return np.random.Generator(np.random.PCG64(np.array([*_words_of_key(seed), number, place], np.uint32)))
+def same_numbers(name: str) -> SharingError:
+    return SharingError(
+        f"the agents of {name} would all start from one seed, and so draw the same numbers. Give the class, or "
+        "functools.partial(Class, ...) without a seed, and let its constructor take rng or seed: the run then gives "
+        "each agent its own. To repeat or vary an experiment, give the seed to run"
+    )
+
+
+def _constructed(kind: Any, arguments: dict[str, Any], memory: dict[str, Any]) -> Any:
+    """An instance that has its declared memory before `__init__` runs."""
+    if not memory:
+        return kind(**arguments)
+    made = kind.__new__(kind, **arguments)
+    vars(made).update(memory)
+    made.__init__(**arguments)
+    return made
+
+
+def is_read_only(value: object) -> bool:
+    return isinstance(value, np.ndarray) and not value.flags.writeable
+
+
+def _models_in(instance: object) -> Iterator[object]:
+    """What the copies of an instance share, and so must leave as it is."""
+    kinds = tuple(getattr(sys.modules.get(home), name, ()) for home, name in _MODELS.items())
+    for part in islice(parts_of(instance), 1, None):
+        if isinstance(part, kinds) or is_read_only(part):
+            yield part
+            yield from getattr(part, "parameters", tuple)()  # An optimizer must go on training these very ones.
+
+
+def own_generator(seed: int, number: int) -> np.random.Generator:
+    """`default_rng([key, number, 0])`. NumPy is slow to split that list into words, so it gets the words."""
+    return np.random.Generator(np.random.PCG64(np.array([*_words_of_key(seed), number, 0], np.uint32)))
 
 
 @lru_cache(1024)
@@ -98,14 +160,10 @@ def _words_of_key(seed: int) -> tuple[int, ...]:
     return (low, high) if high else (low,)
 
 
-def _like(old: Any, rng: np.random.Generator) -> Any:
-    if isinstance(old, np.random.Generator):
-        return rng
-    seed = int(rng.integers(2**32))
-    return deepcopy(old).manual_seed(seed) if hasattr(old, "manual_seed") else type(old)(seed)
-
-
 def wanted_by(function: Callable[..., Any], *offered: str) -> list[str]:
     """Those of the offered names that are parameters of the function."""
-    parameters = inspect.signature(function).parameters
+    try:
+        parameters = inspect.signature(function).parameters
+    except ValueError:  # Some built-in types, such as dict, have no signature.
+        return []
     return [name for name in offered if name in parameters]

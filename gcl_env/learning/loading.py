@@ -2,13 +2,12 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from gcl_env.config.errors import InputError, InputTypeError, UnknownOption, shown, unknown
@@ -17,16 +16,20 @@ from gcl_env.config.notation import format_call, parse_call
 from gcl_env.config.options import Configured, as_text
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import is_reference, load_reference
-from gcl_env.isolation.contents import OURS, package_of
-from gcl_env.isolation.isolated import Isolated, Isolation, KernelIsolation, ModelIsolation, unwrapped
-from gcl_env.isolation.turnover import unprepared_for_turnover
+from gcl_env.config.user_code.ownership import PACKAGES, is_our_file, is_ours
+from gcl_env.core.own_measures import declared_meaning
 from gcl_env.learning.compiling.learner import Compilation, Compiled
 from gcl_env.learning.compiling.sources import sources_of
 from gcl_env.learning.declared import declared_options
-from gcl_env.learning.forms import Frozen, PerAgent
+from gcl_env.learning.instances import Blueprint, is_read_only, same_numbers, wanted_by
+from gcl_env.learning.per_agent import PerAgent
 from gcl_env.learning.policies.playing import PolicyPlayer
 from gcl_env.learning.policies.policy import Policy, is_from_sb3
-from gcl_env.learning.protocol import Learner, is_batched
+from gcl_env.learning.protocol import Learner, extra, is_batched
+from gcl_env.learning.seeded import Seeded, unwrapped
+from gcl_env.learning.sharing import parts_of
+from gcl_env.learning.turnover import undeclared
+from gcl_env.stats.measures import Measure
 
 ENTRY_POINT_GROUP = "gcl_env.learners"
 
@@ -37,16 +40,22 @@ class LearnerSource:
 
     label: str
     build: Callable[[], Learner]
-    batched: bool = False
-    isolation: Isolation | None = None
-    """None for a built-in or compiled learner, which needs none."""
+    blueprint: Blueprint
     expression: str = ""
     """What gives it again in Python, if anything does."""
-    unprepared: str | None = None
-    """The user's class, if any, that keeps it out of worlds with turnover."""
-    has_records: bool = False
+    code: tuple[object, ...] = ()
+    """The user's classes, functions and objects that it runs in Python, and that are therefore checked."""
+    shared: tuple[str, ...] = ()
+    """The names of what its agents share on purpose, through `per_society`."""
+    is_live: bool = False
+    """Whether it uses a live client, which cannot be checked and makes each finished run worth keeping."""
+    batched: bool = False
     runs_per_batch: int | None = None
     """The most that it wants in this world, if it says."""
+    needs_fixed_rows: bool = False
+    """Whether it could go wrong if a run left its batch early."""
+    meanings: dict[str, Measure] = field(default_factory=dict)
+    """Those of its records that are measures."""
     envs: Sequence[str] | None = None
     """The worlds that it can play, if it names them."""
 
@@ -55,17 +64,15 @@ class LearnerSource:
             raise InputError(f"{self.label} cannot play {env}, only {' and '.join(self.envs)}")
         return self
 
-    @property
-    def is_live(self) -> bool:
-        """Whether it may use a live client, which makes each finished run worth keeping."""
-        return isinstance(self.isolation, ModelIsolation) and not self.isolation.given.is_network
+    def __deepcopy__(self, copies: dict[int, Any]) -> "LearnerSource":
+        return self
 
     def __repr__(self) -> str:
         return self.label
 
 
 def make_learner(learner: Any, **options: Any) -> Learner:
-    """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a frozen policy."""
+    """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a policy."""
     return learner_source(learner, options=options).build()
 
 
@@ -73,32 +80,63 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
     """Resolve and check a learner, so that a mistake in it shows before any run starts."""
     if isinstance(given, LearnerSource):
         return given.playing(env)
-    given, options = unwrapped(given), dict(options or {})
-    if isinstance(given, PolicyPlayer) or is_from_sb3(given):
-        given = given.policy if isinstance(given, PolicyPlayer) else Policy(given)
+    given, options = _as_given(given, dict(options or {}))
     expression = learner_expression(given, options)
     if isinstance(given, str):
         name, written = parse_call(given)
-        given, options = (
-            load_reference(name) if is_reference(name) else load_registered(name),
-            written | options,
-        )
+        given, options = load_reference(name) if is_reference(name) else load_registered(name), written | options
         name = name.rpartition(":")[2]
     else:
         name = _name_of(given)
     label = format_call(name, {key: as_text(value) for key, value in options.items()})
-    build, isolation = _builder(given, name, options)
-    sample = unwrapped(build())
-    unprepared, has_records = unprepared_for_turnover(sample), hasattr(sample, "records")
-    most = getattr(sample, "runs_per_batch", {}).get(env) if isinstance(sample, Configured) else None
-    batched, envs = is_batched(sample), getattr(sample, "envs", None)
-    source = LearnerSource(label, build, batched, isolation, expression, unprepared, has_records, most, envs)
-    return source.playing(env)
+    blueprint = _blueprint(name, given, options)
+    make, code = _maker(blueprint)
+    with GlobalGenerators(0, "construction") as generators:
+        sample = make()
+    if isinstance(sample, Configured):
+        code += tuple(users_code(sample))
+        if not generators.were_used:  # So that the files that its options name are read only now.
+            make = partial(deepcopy, sample)
+    members = [each for each in _settings_of(sample) if isinstance(each, LearnerSource)]
+    is_live = uses_live_client(code) or any(each.is_live for each in members) or extra(sample, "live_client")
+    return LearnerSource(
+        label,
+        partial(Seeded, make, generators.were_used) if code else make,
+        blueprint,
+        expression,
+        code,
+        shared=tuple(dict.fromkeys([*blueprint.shared, *(name for each in members for name in each.shared)])),
+        is_live=bool(is_live),
+        batched=is_batched(sample),
+        runs_per_batch=extra(sample, "runs_per_batch").get(env),
+        needs_fixed_rows=bool(extra(sample, "records") or [*undeclared(sample)]),
+        meanings={name: declared_meaning(name, facts) for name, facts in extra(sample, "record_meanings").items()},
+        envs=extra(sample, "envs"),
+    ).playing(env)
+
+
+def users_code(value: object) -> Iterator[object]:
+    """The users' classes, functions and objects in a learner, a world or a part of one."""
+    if isinstance(value, LearnerSource):
+        yield from value.code
+    elif isinstance(value, Configured):
+        yield from [] if is_ours(type(value)) else [type(value)]
+        for held in [*_settings_of(value), vars(value).get("function")]:  # A rule that wraps a function has it there.
+            yield from users_code(held)
+    elif isinstance(value, dict):
+        for held in value.values():
+            yield from users_code(held)
+    elif callable(value):
+        yield value
+
+
+def uses_live_client(code: Sequence[object]) -> bool:
+    return any(extra(each.func if isinstance(each, partial) else each, "live_client") for each in code)
 
 
 def as_handed_back(learner: Any) -> Any:
-    """A learner for a population comes back as the user's own object. An adapter needs its isolation to go on."""
-    return learner if isinstance(unwrapped(learner), PerAgent | Frozen | PolicyPlayer) else unwrapped(learner)
+    """A learner for a population comes back as the user's own object. The other forms must stay seeded."""
+    return learner if isinstance(learner, PerAgent | PolicyPlayer) else unwrapped(learner)
 
 
 def distinct_labels(labels: list[str]) -> list[str]:
@@ -120,76 +158,75 @@ def load_registered(name: str) -> Any:
     if name not in registered():
         raise InputError(f"{unknown('learner', name, registered())}, or module:Class, or file.py:Class")
     entry = registered()[name]
-    try:
-        return entry.load()
-    except ImportError as error:
-        package = entry.module.partition(".")[0]
-        found = find_spec(package)
-        installed = Path(__file__).parents[2] / package / "__init__.py"
-        if found is None or found.origin == str(installed) or not f"{entry.module}.".startswith(f"{error.name}."):
-            raise
+    package = entry.module.partition(".")[0]
+    if package in PACKAGES and (found := find_spec(package)) and not is_our_file(found.origin or ""):
         raise InputError(
             f"cannot load {name}: {found.origin or package} shadows the installed package {package!r}. Rename it"
-        ) from None
+        )
+    return entry.load()
 
 
-def _builder(given: Any, name: str, options: dict[str, Any]) -> tuple[Callable[[], Learner], Isolation | None]:
-    def isolated(given: Any, options: dict[str, Any], adapter: Any = None) -> tuple[Any, Isolation]:
-        isolation = (ModelIsolation if adapter is PolicyPlayer else Isolation)(name, given, options, adapter)
-        return partial(Isolated, isolation), isolation
+def _as_given(given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Undo what `make_learner` has done."""
+    given = unwrapped(given)
+    if isinstance(given, PolicyPlayer):
+        return given.policy, options
+    if isinstance(given, PerAgent | Compiled):
+        if given.agents:
+            raise InputError(
+                f"these agents of {given.blueprint.name} have already played, and a run would start without what they "
+                "have learned. Go on with them in your own loop, or give the class to start afresh"
+            )
+        given = given.blueprint
+    return (given.given, given.options | options) if isinstance(given, Blueprint) else (given, options)
 
-    if isinstance(given, PerAgent | Frozen):  # As `train` and `make_learner` return them.
-        return isolated(given.isolation.given, given.isolation.options, type(given))
-    if isinstance(given, Compiled):
-        return partial(Compiled, given.compilation), None
-    if isinstance(given, Policy):
-        _check_options(lambda: None, name, options)
-        return isolated(given, {}, PolicyPlayer)
+
+def _blueprint(name: str, given: Any, options: dict[str, Any]) -> Blueprint:
     if isinstance(given, partial) and isinstance(given.func, type) and not given.args:
         given, options = given.func, given.keywords | options
-    is_class = isinstance(given, type)
-    # A network may well keep its activation in an attribute `act`.
-    is_policy = not is_class and callable(given) and not inspect.isfunction(getattr(type(given), "act", None))
-    if not is_policy and not hasattr(given, "act"):
+    if not (_is_model(given) or hasattr(given, "act")):
         raise InputTypeError(
             f"{shown(given)} is not a learner. Accepted: a name, a class or object with an act() method, "
             "a function from observations to actions, or a gcl_env.Policy"
         )
-    if options and not is_policy and not _is_for_population(given) and declared_options(given):
+    if options and not _is_for_population(given) and declared_options(given):
         for key in options.keys() - declared_options(given):
             raise unknown(f"{name} option", key, declared_options(given), UnknownOption)
     elif options:
-        _check_options(given if is_class or is_policy else lambda: None, name, options)
-    if is_policy:
-        return isolated(partial(given, **options) if options else given, {}, Frozen)
-    if (sources := sources_of(given)) is not None:
-        if _is_for_population(given):
-            raise InputTypeError(f"{name} has reset(spec, seeds), but only a class for one agent can be compiled")
-        return partial(Compiled, Compilation(KernelIsolation(name, _copyable(given, name), options), sources)), None
+        _check_options(given if callable(given) else lambda: None, name, options)
+    return Blueprint(name, given if _is_model(given) else _copyable(given, name), options)
+
+
+def _maker(blueprint: Blueprint) -> tuple[Callable[[], Learner], tuple[object, ...]]:
+    """What makes a learner for a population from it, and the code to be checked."""
+    name, given, options = blueprint.name, blueprint.given, blueprint.options
+    with_options = partial(given, **options) if options else given
+    if _is_model(given):
+        policy = given if isinstance(given, Policy) else Policy(with_options, name=name)
+        return partial(PolicyPlayer, policy), (policy.function,)
     if not _is_for_population(given):
-        return isolated(_copyable(given, name), options, PerAgent)
+        if not isinstance(given, type) and wanted_by(type(given), "seed"):
+            raise same_numbers(name)
+        if (sources := sources_of(given)) is not None:  # A kernel can reach nothing but its agents' own records.
+            return partial(Compiled, Compilation(blueprint, sources)), ()
+        return partial(PerAgent, blueprint), (with_options,)
+    if sources_of(given) is not None or blueprint.shared:
+        problem = "can use per_society: make what it shares in reset" if blueprint.shared else "can be compiled"
+        raise InputTypeError(f"{name} has reset(spec, seeds), but only a class for one agent {problem}")
     if not hasattr(given, "learn"):
         raise InputTypeError(f"{name} has reset(spec, seeds), as a learner for a population has, so it needs learn too")
-    if is_class and issubclass(given, Configured):  # Built now, so that the files that its options name are read now.
-        if package_of(given) in OURS and _is_built_in(built := given(**options)):
-            return partial(deepcopy, deepcopy(built)), None
-        with GlobalGenerators(0, "construction") as generators:
-            built = given(**options)
-        if not generators.were_used:  # What is made at random is made for each run.
-            given, options = built, {}
-    given = _copyable(given, name)
-    return (partial(deepcopy, given), None) if _is_built_in(given) else isolated(given, options)
+    return blueprint, () if issubclass(blueprint.kind, Configured) else (blueprint.kind,)
 
 
-def _is_built_in(value: Any) -> bool:
-    """Whether neither it nor any of its parts or members is a user's code."""
-    if isinstance(value, LearnerSource):
-        return value.isolation is None
-    if isinstance(value, Configured):
-        return package_of(type(value)) in OURS and all(map(_is_built_in, value.settings().values()))
-    if isinstance(value, list | tuple):
-        return all(map(_is_built_in, value))
-    return not callable(value) and package_of(type(value)) in (*OURS, "builtins", "pathlib")
+def _settings_of(value: object) -> list[Any]:
+    settings = value.settings().values() if isinstance(value, Configured) else ()
+    return [each for held in settings for each in (held if isinstance(held, list) else [held])]
+
+
+def _is_model(given: Any) -> bool:
+    # A network may well keep its activation in an attribute `act`.
+    is_function = callable(given) and not inspect.isfunction(getattr(type(given), "act", None))
+    return isinstance(given, Policy) or is_from_sb3(given) or (is_function and not isinstance(given, type))
 
 
 def _is_for_population(given: Any) -> bool:
@@ -212,9 +249,10 @@ def _check_options(function: Callable[..., Any], name: str, options: dict[str, A
 
 
 def _copyable(given: Any, name: str) -> Any:
+    """A copy, so that the user's own object stays as it is."""
     try:
-        return deepcopy(given)
-    except TypeError as error:
+        return deepcopy(given, {id(part): part for part in parts_of(given) if is_read_only(part)})
+    except (TypeError, RuntimeError) as error:  # A lock or a socket, or a tensor that training has left behind.
         raise InputTypeError(f"each run needs its own copy of {name}, so give its class instead: {error}") from None
 
 

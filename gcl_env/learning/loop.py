@@ -1,7 +1,7 @@
 """The loop that joins any learner to any world."""
 
 from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,27 +10,33 @@ from gcl_env.config.errors import InputError
 from gcl_env.core.engine import Engine
 from gcl_env.core.result import Records
 from gcl_env.core.world import Recorder
-from gcl_env.isolation.isolated import Isolated
+from gcl_env.learning.protocol import extra
+from gcl_env.learning.seeded import Seeded
 
 
 def prepare(engine: Engine, learner: Any, seeds: Sequence[int]) -> Any:
     """Ready a learner for runs that have just begun, and return the first view."""
-    if callable(getattr(learner, "seat", None)):
-        learner.seat(engine)
+    if seat := extra(learner, "seat"):
+        seat(engine)
     learner.reset(engine.view.spec, list(seeds))
     return engine.view
+
+
+def seeding(learner: object) -> AbstractContextManager[object]:
+    """Around many steps, this spares a user's learner a swap of the global generators at each call."""
+    return learner.seeding() if isinstance(learner, Seeded) else nullcontext()
 
 
 def play(engine: Engine, learner: Any, seeds: Sequence[int], watched: bool = True) -> Records:
     """Play the runs to their end, and return the learner's own records. Unless `watched`, observers may miss steps."""
     view = prepare(engine, learner, seeds)
-    with closing(engine), learner.playing() if isinstance(learner, Isolated) else nullcontext():
-        if not watched and "play_unwatched" in vars(type(learner)):  # A subclass may act or learn in its own way.
-            learner.play_unwatched(engine)
+    with closing(engine), seeding(learner):
+        if not watched and (play_unwatched := extra(learner, "play_unwatched")):
+            play_unwatched(engine)
         while not engine.done:
             view = engine.step(learner.act(view))
             learner.learn(view)
-        return learner.records() if callable(getattr(learner, "records", None)) else {}
+        return records() if (records := extra(learner, "records")) else {}
 
 
 def play_recorded(

@@ -8,10 +8,11 @@ from typing import Any
 
 from gcl_env.core.engine import Engine
 from gcl_env.core.world import World
-from gcl_env.isolation.sharing import SharedStateError
 from gcl_env.learning.loading import LearnerSource
 from gcl_env.learning.loop import play
 from gcl_env.learning.protocol import Learner
+from gcl_env.learning.sharing import SharingError
+from gcl_env.learning.turnover import TurnoverError
 
 SEEDS = [11, 12, 13]
 
@@ -69,7 +70,7 @@ class _Witness:
 def _blamed_on(check: str) -> Iterator[None]:
     try:
         yield
-    except SharedStateError:
+    except (SharingError, TurnoverError):
         raise
     except Exception as error:
         raise LearnerCheckError(check, f"{type(error).__name__}: {error}") from error

@@ -1,19 +1,15 @@
 """What a learner is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Protocol
+
+from gcl_env.core.engine import Engine
+from gcl_env.core.records import Records
 
 
 class Learner(Protocol):
-    """A learner for a whole population, on the array view.
-
-    By default each run gets an instance of its own. A class that keeps the runs of `view.run` apart, and takes
-    each run's randomness from that run's seed, may set `batched = True` to be handed many runs at once.
-    A class may name the worlds it can play in `envs`, and add arrays to the results with `records()`.
-    Where agents or links may leave, it must keep what it knows in `AgentMemory` and `LinkMemory`, or cope in some other
-    way, and say so with `handles_turnover = True`.
-    `seat(engine)`, if it has one, is called before `reset`; mixed societies use it.
-    """
+    """A learner for a whole population, on the array view. It may also have any of the `Extras`."""
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         """Forget everything, and prepare for one run per seed."""
@@ -25,6 +21,38 @@ class Learner(Protocol):
         """Learn from the view that the actions led to."""
 
 
-def is_batched(holder: Any) -> bool:
-    """Whether its own class says so. A subclass may add state that runs would share, so it must say so anew."""
-    return "batched" in vars(type(holder)) and bool(holder.batched)
+class Extras:
+    """All else that the loop looks for on a learner, with what holds if it is left out."""
+
+    envs: Sequence[str] | None = None
+    """The worlds that it can play."""
+    live_client: bool = False
+    """Whether it asks something outside the program. It then stays in one process, and is not checked for sharing."""
+    handles_turnover: bool = False
+    """Whether its memory stays right where agents or links leave, as `AgentMemory` and `LinkMemory` do."""
+    batched: bool = False
+    """Whether it can play many runs at once: it keeps those of `view.run` apart, and draws from each one's seed."""
+    runs_per_batch: Mapping[str, int] = MappingProxyType({})
+    """By world, the most that it wants at once."""
+    records: Callable[[], Records] | None = None
+    """Gives arrays to add to the results, after the last step."""
+    record_meanings: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
+    """Declares some of those as measures."""
+    seat: Callable[[Engine], None] | None = None
+    """Is called before `reset`. Mixed societies use it."""
+    play_unwatched: Callable[[Engine], None] | None = None
+    """May play the runs in a faster way, if nobody needs to see each step."""
+
+
+def extra(learner: object, name: str) -> Any:
+    """One of the `Extras`. RL code uses some of their names for other things, which do not count."""
+    held = getattr(learner, name, default := getattr(Extras, name))
+    if name in ("batched", "play_unwatched") and name not in vars(type(learner)):
+        return default  # A subclass may add state, or act in its own way, so it must say these anew.
+    if name == "envs":
+        return held if isinstance(held, list | tuple) and {type(env) for env in held} == {str} else default
+    return held if default is not None or callable(held) else default
+
+
+def is_batched(holder: object) -> bool:
+    return bool(extra(holder, "batched"))

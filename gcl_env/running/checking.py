@@ -1,13 +1,14 @@
 """`check_learner`: the contract that a learner must keep for its results to be trusted."""
 
-from contextlib import nullcontext
+from contextlib import suppress
 from typing import Any
 
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
-from gcl_env.isolation.isolated import Isolated
-from gcl_env.isolation.sharing import SharedStateError
 from gcl_env.learning.loading import learner_source
 from gcl_env.learning.probe import SEEDS, LearnerCheckError, Probe, Trace
+from gcl_env.learning.seeded import Seeded
+from gcl_env.learning.sharing import SharingError, unchanged
+from gcl_env.running.replay_check import came_out_differently, code_to_check
 
 
 def check_learner(learner: Any, *, env: str | None = None, local: bool = True, **options: Any) -> None:
@@ -18,37 +19,33 @@ def check_learner(learner: Any, *, env: str | None = None, local: bool = True, *
     """
     try:
         source = learner_source(learner, env)
-        with source.isolation.watched() if source.isolation else nullcontext():
-            env = env or getattr(source.build(), "envs", [DEFAULT_WORLD])[0]
-            probe = Probe(source, world_class(env), options, local)
-            world = probe.world()
+        probe = Probe(source, world_class(env or (source.envs or [DEFAULT_WORLD])[0]), options, local)
+        world = probe.world()
+        with unchanged(code := code_to_check(source, world)):
+            if source.is_live:
+                return world.check_learner_copes(probe)
+            first = None
+            with suppress(LearnerCheckError):  # Before any leak has run its course. The next line names a crash better.
+                first = probe.must_survive("valid actions", world)
             world.check_learner_copes(probe)
-            _check_independent(probe, world)
+            _check_independent(probe, world, first or probe.must_survive("valid actions", world), code)
             world.check_learner_is_fair(probe)
-    except SharedStateError as error:
+    except SharingError as error:
         raise LearnerCheckError("shared state", str(error)) from None
 
 
-def _check_independent(probe: Probe, world: World) -> None:
+def _check_independent(probe: Probe, world: World, trace: Trace, code: list[object]) -> None:
     def alone(seed: int) -> list[Any]:
         return _actions_of(probe.trace(world.start([seed]), [seed]), 0)
 
-    first = _actions_of(probe.must_survive("valid actions", world), 0)
+    first, others = _actions_of(trace, 0), [alone(seed) for seed in SEEDS[1:]]
     if alone(SEEDS[0]) != first:
-        raise LearnerCheckError(
-            "same seed same run",
-            "two runs from one seed differ. Draw from the `rng` or `seeds` that you are given, and keep no state "
-            "outside the instance, such as in a file",
-        )
-    others = [alone(seed) for seed in SEEDS[1:]]
-    if alone(SEEDS[0]) != first:
-        raise LearnerCheckError(
-            "independent runs", "a run came out differently after other runs. Keep no state outside the instance"
-        )
+        problem = came_out_differently(code or [probe.source.blueprint.kind], SEEDS[0])
+        raise LearnerCheckError("same seed same run", str(problem))
     if probe.source.batched:
         learner = probe.source.build()
         together = probe.trace(world.start(SEEDS), SEEDS, learner)
-        if isinstance(learner, Isolated) and learner.drew_for_all_runs():
+        if isinstance(learner, Seeded) and learner.drew_for_all_runs():
             return  # Its runs are played one at a time.
         if [_actions_of(together, run) for run in range(len(SEEDS))] != [first, *others]:
             raise LearnerCheckError(

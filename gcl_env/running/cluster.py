@@ -1,5 +1,6 @@
 """Spreading jobs over a Dask cluster."""
 
+import pickle
 from collections.abc import Generator, Sequence
 from itertools import islice
 from typing import Any
@@ -42,7 +43,7 @@ def spread_on_dask(
             index = index_of.pop(future)
             progress.advance(jobs[index].runs)
             try:
-                output = future.result()
+                output = pickle.loads(future.result())
             except KilledWorker as error:
                 raise ChildProcessError(f"Dask's workers keep dying on one job: {error}") from None
             yield index, output
@@ -53,7 +54,7 @@ def _deciding_versions() -> dict[str, str]:
     return {"Python": python} | {name: versions()[name] for name in _DECIDE_RESULTS}
 
 
-def _run_if_same_version(packed: bytes, wanted: dict[str, str]) -> Any:
+def _run_if_same_version(packed: bytes, wanted: dict[str, str]) -> bytes:
     """Each job checks, because a worker may join at any time."""
     for name, found in _deciding_versions().items():
         if found != wanted[name]:
@@ -61,4 +62,5 @@ def _run_if_same_version(packed: bytes, wanted: dict[str, str]) -> Any:
                 f"a Dask worker has {name} {found}, but this study began with {wanted[name]}, and their results "
                 "could differ: install the same version on every node"
             )
-    return run_packed(packed)
+    # Dask measures anything but bytes by sampling it with `random`, which the next job may have seeded by then.
+    return pickle.dumps(run_packed(packed))

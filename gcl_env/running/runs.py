@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -13,13 +13,15 @@ from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
 from gcl_env.config.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
 from gcl_env.config.user_code.global_generators import in_force
-from gcl_env.core.own_measures import meanings_of_records, measured
+from gcl_env.config.user_code.loading import StaysInProcess
+from gcl_env.core.own_measures import measured
 from gcl_env.core.records import MAX_RESULT_BYTES, Records, joined
 from gcl_env.core.result import Result
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
-from gcl_env.isolation.isolated import Isolated
-from gcl_env.learning.loading import LearnerSource, as_handed_back, learner_source
+from gcl_env.learning.loading import LearnerSource, as_handed_back, learner_source, users_code, uses_live_client
 from gcl_env.learning.loop import play_recorded
+from gcl_env.learning.seeded import Seeded
+from gcl_env.running.replay_check import Start, checked
 from gcl_env.running.spreading import Advance, Progress, spread
 from gcl_env.stats.measures import Measure
 
@@ -101,7 +103,7 @@ def run(
 
 def _with_learners(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
     learners = list(records.pop(_LEARNERS, ()))
-    result = result_of(world, source, seeds, records, declared_by(source))
+    result = result_of(world, source, seeds, records)
     result.learners = learners
     return result
 
@@ -118,13 +120,12 @@ def _fill_in(records: Records, part: Records, first: int, runs: int) -> None:
 
 
 def declared_by(source: LearnerSource) -> dict[str, Measure]:
-    return meanings_of_records(source.build()) if source.has_records else {}
+    return source.meanings
 
 
-def result_of(
-    world: World, source: LearnerSource, seeds: Sequence[int], records: Records, of_learner: dict[str, Measure]
-) -> Result:
-    result = world.result(source.label, seeds, records, of_learner)
+def result_of(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
+    result = world.result(source.label, seeds, records, source.meanings)
+    result.shared = source.shared
     result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
     return result
 
@@ -144,7 +145,12 @@ class Runs:
 
     @property
     def shares_process(self) -> bool:
-        return is_played_in_batches(self.world, self.source) and self.source.isolation is None
+        return is_played_in_batches(self.world, self.source) and not self.source.code
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.source.is_live or uses_live_client([*users_code(self.world)]):
+            raise StaysInProcess(f"the runs of {self.source.label} use a live client, so they stay in one process")
+        return vars(self)
 
     def __call__(self, advance: Advance) -> Records:
         most = min(self.world.batch_size, self.source.runs_per_batch or self.runs)
@@ -152,11 +158,11 @@ class Runs:
         parts: list[Records] = []
         learners: list[Any] = []
         done = 0
-        with self.source.isolation.watched() if self.source.isolation else nullcontext():
+        with checked(self.world, self.source, self.seeds) as start:
             while done < self.runs:
                 seeds, learner = self.seeds[done : done + size], self.source.build()
-                records = self._play(learner, seeds, advance)
-                if len(seeds) > 1 and isinstance(learner, Isolated) and learner.drew_for_all_runs():
+                records = self._play(learner, seeds, advance, None if done else start)
+                if len(seeds) > 1 and isinstance(learner, Seeded) and learner.drew_for_all_runs():
                     advance(-len(seeds))
                     size = 1  # Only alone does a run draw from its own seed.
                 else:
@@ -165,13 +171,15 @@ class Runs:
                     done += len(seeds)
         records = joined(parts)
         if self.world.measures:
-            result = result_of(self.world, self.source, self.seeds, records, meanings_of_records(learner))
+            result = result_of(self.world, self.source, self.seeds, records)
             records = records | measured(self.world.measures, result)
         return records | {_LEARNERS: np.fromiter(learners, object)} if learners else records
 
-    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance) -> Records:
+    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance, start: Start | None) -> Records:
         engine, reported = self.world.start(seeds), 0.0
         recorder = self.world.recorder(engine)
+        if start:
+            start.follow(engine, recorder)
 
         def report(engine: Any) -> None:
             nonlocal reported
@@ -189,7 +197,7 @@ class Runs:
 
 def is_played_in_batches(world: World, source: LearnerSource) -> bool:
     # A run that stops early leaves its batch. That moves rows, and a learner's records at the end would miss it.
-    return source.batched and not (world.stops_runs_early and (source.unprepared or source.has_records))
+    return source.batched and not (world.stops_runs_early and source.needs_fixed_rows)
 
 
 def check_result_size(world: World, runs: int) -> None:
@@ -204,9 +212,7 @@ def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) 
     if source.is_live:
         return 1
     if not is_played_in_batches(world, source):
-        if workers == 1:
-            return runs  # Each job looks at all the data that the learner can reach, which may be much.
-        return min(math.ceil(runs / (16 * workers)), 16)
+        return min(math.ceil(runs / (16 * workers)) if workers > 1 else runs, 16)
     return even_size(math.ceil(runs / workers), world.batch_size)
 
 

@@ -1,18 +1,23 @@
 """Playing a learner on an env object, and keeping what it has learned."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gcl_env.adapters.outside_envs import OutsideRun, TurnBasedPlay, own_world_env, play_of
+from gcl_env.adapters.pettingzoo import WorldEnv
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
-from gcl_env.isolation.isolated import unwrapped
+from gcl_env.core.engine import Engine
 from gcl_env.kernels.arrays import Floats
-from gcl_env.learning.forms import PerAgent
 from gcl_env.learning.loading import as_handed_back, learner_source
-from gcl_env.learning.loop import play
+from gcl_env.learning.loop import play, seeding
+from gcl_env.learning.per_agent import PerAgent
+from gcl_env.learning.protocol import Learner
+from gcl_env.learning.sharing import unchanged
+from gcl_env.running.replay_check import LEAST_ACTIONS, Start, came_out_differently, code_to_check
 
 
 class Length(Configured):
@@ -36,21 +41,43 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     and is reset for each episode, unless it lists "outside" in its `envs`.
     """
     length, source = Length(episodes=episodes, seed=seed), learner_source(learner)
-    own = own_world_env(env)
-    if own is not None and "outside" not in (source.envs or ()):
-        trained = learner_source(source, own.core.spec.env).build()
-        returns, names = _play_episodes(own, trained, length)
-    else:
-        run = OutsideRun(played := play_of(env), length.episodes, length.seed)
-        trained = learner_source(source, run.spec.env).build()
-        if isinstance(unwrapped(trained), PerAgent) and isinstance(played, TurnBasedPlay):
-            raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes turns later")
-        play(run, trained, [length.seed])
-        returns, names = run.returns, run.names
+    own, start = own_world_env(env), Start()
+    code = code_to_check(source, *((own.world, own.env_options) if own else ()))
+    has_own_view = own is not None and "outside" not in (source.envs or ())
+    with unchanged(code):
+        if own and has_own_view:
+            trained = source.playing(own.core.spec.env).build()
+            returns, names = _play_episodes(own, trained, length, start)
+        else:
+            run = OutsideRun(played := play_of(env), length.episodes, length.seed)
+            trained = source.playing(run.spec.env).build()
+            if isinstance(trained, PerAgent) and isinstance(played, TurnBasedPlay):
+                raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes later")
+            start.follow(run)
+            run.observers.append(transcript := _Transcript(run))
+            play(run, trained, [length.seed])
+            returns, names = run.returns, run.names
+    if code and own:
+        repeats = start.is_repeated_by(_begun_again(own, length, has_own_view), source.build(), length.seed)
+    else:  # Nobody else's env is reset for a check, nor trusted to repeat itself.
+        repeats = not code or transcript.is_repeated_by(source.build(), length.seed)
+    if not repeats:
+        raise came_out_differently(code, length.seed)
     return Training(as_handed_back(trained), np.array(returns), names)
 
 
-def _play_episodes(env: Any, learner: Any, length: Length) -> tuple[list[float], list[Any]]:
+def _begun_again(env: WorldEnv, length: Length, has_own_view: bool) -> Engine:
+    """On a new env with the same options, so that the user's stays as training left it."""
+    of_world = {name: held for name, held in env.world.settings().items() if name not in env.world.run_options}
+    twin = type(env)(**of_world | env.env_options.settings() | {"render_mode": None})
+    twin.max_cycles = env.max_cycles
+    if not has_own_view:
+        return OutsideRun(play_of(twin), length.episodes, length.seed)
+    twin.reset(seed=length.seed)
+    return twin.core
+
+
+def _play_episodes(env: Any, learner: Any, length: Length, start: Start) -> tuple[list[float], list[Any]]:
     """The returns, and the names of those who are alive at the end."""
     reward = getattr(env.env_options, "reward", "sum")
     if reward not in ("sum", "mean") or getattr(env.env_options, "others", None) is not None:
@@ -63,12 +90,36 @@ def _play_episodes(env: Any, learner: Any, length: Length) -> tuple[list[float],
         env.reset(seed=None if episode else length.seed)
         earnings.total, earnings.agents, observers = 0.0, 0, engine.observers
         engine.observers = [*observers, earnings]
+        if episode == 0:
+            start.follow(engine)
         try:
             play(engine, learner, engine.seeds)
         finally:
             engine.observers, env.agents = observers, []
         returns.append(earnings.total / earnings.agents)
     return returns, [engine.view.name_of(row) for row in range(engine.view.n_agents)]
+
+
+class _Transcript:
+    """An observer that keeps the first views and actions, so that a fresh learner can be shown the same."""
+
+    def __init__(self, run: OutsideRun) -> None:
+        self.views, self.actions = [run.view], list[list[int]]()
+
+    def __call__(self, run: OutsideRun) -> None:
+        if len(self.actions) * run.view.n_agents < LEAST_ACTIONS:
+            self.views.append(run.view)
+            self.actions.append([*run.chosen.values()])
+
+    def is_repeated_by(self, learner: Learner, seed: int) -> bool:
+        learner.reset(self.views[0].spec, [seed])
+        with seeding(learner):
+            for before, actions, after in zip(self.views, self.actions, self.views[1:], strict=False):
+                again = [int(action) for action in compress(learner.act(before), before.acts)]
+                if again and again != actions:
+                    return False
+                learner.learn(after)
+        return True
 
 
 @dataclass

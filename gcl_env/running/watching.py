@@ -12,6 +12,7 @@ from gcl_env.config.seeds import checked_seed
 from gcl_env.core.world import DEFAULT_WORLD, MOST_LEARNERS_WATCHED, world_class
 from gcl_env.learning.loading import distinct_labels, learner_source
 from gcl_env.learning.loop import play_recorded
+from gcl_env.running.replay_check import checked
 from gcl_env.running.replays.page import replay_page
 from gcl_env.running.replays.takes import Take, command_of
 from gcl_env.running.runs import check_result_size
@@ -62,9 +63,13 @@ def watch(
 
     takes = []
     for label, source in zip(distinct_labels([source.label for source in sources]), sources, strict=True):
-        engine = world.start(seeds)
-        engine.observers.append(film := world.film(engine))
-        records = play_recorded(engine, world.recorder(engine), source.build(), seeds)
+        with checked(world, source, seeds) as start:
+            engine = world.start(seeds)
+            recorder = world.recorder(engine)
+            engine.observers.append(film := world.film(engine))
+            if start:
+                start.follow(engine, recorder)
+            records = play_recorded(engine, recorder, source.build(), seeds)
         takes.append(Take(film, world.result(label, seeds, records)))
     out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() == ".gif":

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.recipes import Recipe
-from gcl_env.core.result import Result, notes_on_undefined, seed_type
+from gcl_env.core.result import Result, notes_on_shared, notes_on_undefined, seed_type
 from gcl_env.core.world import MOST_LEARNERS_WATCHED, world_class
 from gcl_env.kernels.arrays import Floats
 from gcl_env.stats.intervals import estimate
@@ -44,6 +44,7 @@ class StudyResults:
         self.result_class = self._world.result_class
         self._own_meanings = {name: m for condition in self.conditions for name, m in meanings_in(condition).items()}
         self.trainings = {condition["learner"]: condition["trainings"] for condition in self.conditions}
+        self.shared = {condition["learner"]: condition.get("shared", []) for condition in self.conditions}
         self.learners = list(dict.fromkeys(condition["learner"] for condition in self.conditions))
         self._options = {condition["scenario"]: condition["options"] for condition in self.conditions}
         self.scenarios = list(self._options)
@@ -62,7 +63,7 @@ class StudyResults:
         labels = read_labels(self.folder, condition["labels"], index)
         named = condition["learner"], condition["options"], condition["headline"]
         result = self.result_class(*named, seeds, records, labels, meanings_in(condition), condition["trainings"])
-        result.recipe = self._recipe(index)
+        result.recipe, result.shared = self._recipe(index), tuple(condition.get("shared", ()))
         return result
 
     @cached_property
@@ -191,7 +192,7 @@ class StudyResults:
             for learner, count in self.trainings.items()
             if count > 1
         ]
-        return [*notes, *notes_on_undefined(dict(sorted(undefined.items()))), *trained]
+        return [*notes, *notes_on_undefined(dict(sorted(undefined.items()))), *trained, *notes_on_shared(self.shared)]
 
     def to_csv(self, folder: str | Path, statistics: bool = True) -> None:
         """Write `runs` and `curves` as CSV files, and with `statistics` also the tables of estimates and tests."""

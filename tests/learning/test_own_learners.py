@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -120,44 +119,6 @@ def test_a_frozen_policy_gets_a_generator_from_the_run():
     assert not np.array_equal(*result.shares[:, 0])
 
 
-def test_agents_share_no_table_that_was_given_as_an_option():
-    class Counts:
-        def __init__(self, table):
-            self.table = table
-
-        def act(self, me):
-            self.table.append(0)
-            return len(self.table)
-
-    result = gcl_env.run(partial(Counts, table=[]), runs=2, max_cycles=2, **STILL)
-    assert result.shares.argmax(axis=2).tolist() == [[1, 2]] * 2 and result.consensus.min() == 1
-
-
-@pytest.mark.parametrize("rng", [None, np.random.default_rng(), random.Random()])
-def test_each_copy_of_an_instance_draws_its_own_seeded_numbers(rng):
-    class Dice:
-        def __init__(self, rng):
-            self.rng = rng
-
-        def act(self, me):
-            return int(10 * self.rng.random())
-
-    one, other = (gcl_env.run(Dice(rng), **SMALL) for _ in range(2))
-    assert one.consensus.max() < 0.3 and np.array_equal(one.shares, other.shares)
-
-
-def test_a_policy_with_a_memory_begins_each_run_without_one():
-    class Recurrent:
-        def __init__(self):
-            self.steps, self.act = 0, np.tanh
-
-        def __call__(self, observations):
-            self.steps += 1
-            return np.full(len(observations), self.steps)
-
-    assert gcl_env.run(Recurrent(), runs=2, max_cycles=2, workers=1).shares.argmax(axis=2).tolist() == [[1, 2]] * 2
-
-
 def test_an_agent_may_have_a_reset_and_records_of_its_own():
     class Tidy(Follows):
         def reset(self, seed=None):
@@ -204,11 +165,38 @@ def test_an_error_shows_the_users_traceback_and_the_seed(tmp_path):
     assert "return 1 // 0" in done.stderr and "mine.py" in done.stderr and f"seed {seed}" in done.stderr
 
 
-def test_a_learners_file_that_shadows_ours_is_named(tmp_path):
-    (tmp_path / "learners.py").write_text(SOURCE)
-    done = python("-m", "gcl_env", "run", "collective_q", cwd=tmp_path)
-    assert done.returncode == 2
-    assert "learners.py shadows" in done.stderr and "Traceback" not in done.stderr
+@pytest.mark.parametrize("files", [["learners.py"], ["learners/__init__.py", "learners/collective_q.py"]])
+def test_a_users_own_learners_are_checked_and_the_clash_is_named(tmp_path, files):
+    source = """
+import numpy as np
+class CollectiveQ:
+    q = np.zeros(1)
+    def reset(self, spec, seeds): pass
+    def learn(self, view): self.q += 1
+    def act(self, view): return view.behavior
+"""
+    for file in files:
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        (tmp_path / file).write_text(source)
+    script = """
+import gcl_env, learners
+for given, rate in [("collective_q", 0), (learners.CollectiveQ, 0), (learners.CollectiveQ, 0.1)]:
+    try:
+        gcl_env.run(given, runs=1, max_cycles=2, death_rate=rate)
+    except ValueError as error:
+        print(str(error).splitlines()[0])
+"""
+    clash, shares, turnover = python("-c", script, cwd=tmp_path).stdout.splitlines()
+    assert f"{files[0]} shadows" in clash and "CollectiveQ.q changed" in shares and "handles_turnover" in turnover
+
+
+def test_a_folder_that_our_learners_hide_is_named(tmp_path, monkeypatch):
+    (tmp_path / "learners").mkdir()
+    (tmp_path / "learners" / "mine.py").write_text(SOURCE)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=r"hides your folder: write learners/mine\.py"):
+        gcl_env.run("learners.mine:Fixed", **SMALL)
+    assert gcl_env.run("learners/mine.py:Fixed(action=1)", **SMALL).consensus.min() == 1
 
 
 @pytest.mark.parametrize(

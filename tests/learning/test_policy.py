@@ -88,23 +88,10 @@ class KeepsRows:
         return self.age[: len(observations)] % 4
 
 
-def test_state_that_is_kept_by_row_is_refused_where_it_would_be_wrong():
-    assert np.array_equal(gcl_env.run(KeepsRows(), **SMALL).shares, gcl_env.run(PlaysItsAge, **SMALL).shares)
-    with pytest.raises(ValueError, match="rows have moved"):
-        gcl_env.run(KeepsRows(), **TURNOVER)
-    with pytest.raises(ValueError, match="second argument"):
-        gcl_env.run(Policy(KeepsRows()), **SMALL)
-
-
-def test_a_frozen_callable_may_count_its_calls_where_agents_die():
-    class Counts:
-        calls = 0
-
-        def __call__(self, observations):
-            self.calls += 1
-            return np.full(len(observations), self.calls % 4)
-
-    assert gcl_env.run(Counts(), **TURNOVER).shares[0, :5].argmax(axis=1).tolist() == [1, 2, 3, 0, 1]
+@pytest.mark.parametrize("wrap", [Policy, lambda model: model])
+def test_state_that_a_model_keeps_by_itself_is_refused(wrap):
+    with pytest.raises(ValueError, match=r"(?s)KeepsRows\.age changed.*in its state"):
+        gcl_env.run(wrap(KeepsRows()), **SMALL)
 
 
 class Client:
@@ -123,7 +110,7 @@ def test_an_error_of_a_live_client_loses_only_the_run_under_way(workers, monkeyp
     monkeypatch.setattr("gcl_env.running.spreading._Lanes._threads_fall_short", lambda lanes: True)
     client, options = Client(limit=3 * 12 + 5), SMALL | {"runs": 40, "workers": workers}
     with pytest.raises(ConnectionError) as caught, warnings.catch_warnings(action="error"):
-        gcl_env.run(Policy(lambda observations: client.ask(observations)), **options)
+        gcl_env.run(Policy(client.ask, live_client=True), **options)
     expected = gcl_env.run("follower", **options | {"runs": 3})
     assert caught.value.finished.seeds == expected.seeds
     assert np.array_equal(caught.value.finished.shares, expected.shares)
@@ -131,13 +118,8 @@ def test_an_error_of_a_live_client_loses_only_the_run_under_way(workers, monkeyp
 
 def test_a_live_client_may_play_one_group():
     client = Client(limit=None)
-    gcl_env.run(gcl_env.Mixed(learners=[Policy(lambda rows: client.ask(rows)), PlaysItsAge]), **SMALL)
+    gcl_env.run(gcl_env.Mixed(learners=[Policy(client.ask, live_client=True), PlaysItsAge]), **SMALL)
     assert len(client.requests) == 2 * 12
-
-
-def test_what_cannot_be_copied_is_sent_to_policy():
-    with pytest.raises(TypeError, match=r"gcl_env\.Policy"):
-        gcl_env.run(Client(0).ask, **SMALL)
 
 
 def test_a_policy_plays_in_a_mixed_society_and_passes_the_checks():
@@ -171,8 +153,6 @@ def test_a_recurrent_torch_module_is_shared_and_left_as_it_was():
     net = Net()
     net.head.bias.data[:] = 0
     net(torch.zeros(1, 21))[0].sum().backward()
-    with pytest.raises(TypeError, match=r"gcl_env\.Policy"):
-        gcl_env.run(net, **SMALL)
     greedy = gcl_env.run(Policy(net, deterministic=True), **TURNOVER)
     assert net.training and np.array_equal(greedy.shares, gcl_env.run(OneAgent, **TURNOVER).shares)
     together = gcl_env.run(Policy(net), **TURNOVER)

@@ -128,7 +128,9 @@ class LoyalByRow(Loyal):
 
 def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_turnover():
     class OwnVote(Vote):
-        pass
+        def reset(self, spec, seeds):
+            super().reset(spec, seeds)
+            self.by_row = []
 
     mixed = Mixed(learners=["follower", Population])
     for learner, name in (Population, "Population"), (CollectiveQ(voting=OwnVote), "OwnVote"), (mixed, "Population"):
@@ -143,7 +145,6 @@ def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_tu
         Loyal,
         Population,
         CopiesSomeone,
-        TableInTheClass,
         DrawsGlobally,
         lambda observations: observations[:, 5:15].argmax(1),
     ],
@@ -160,6 +161,7 @@ def test_a_sound_learner_of_each_form_passes(learner):
         (NeedsANeighbor, "isolated agents"),
         (Unseeded, "same seed same run"),
         (RemembersOtherRuns, "shared state"),
+        (TableInTheClass, "shared state"),
         (MixesItsBatch, "independent runs"),
         (ReadsTheGlobalMajority, "locality"),
         (SharesOneTable, "locality"),
@@ -168,9 +170,8 @@ def test_a_sound_learner_of_each_form_passes(learner):
     ],
 )
 def test_catches(learner, check):
-    for _ in range(2):
-        with pytest.raises(LearnerCheckError, match=f"^{check}: "):
-            check_learner(learner)
+    with pytest.raises(LearnerCheckError, match=f"^{check}: "):
+        check_learner(learner)
 
 
 def test_catches_a_memory_in_a_file(tmp_path):
@@ -181,7 +182,7 @@ def test_catches_a_memory_in_a_file(tmp_path):
         def act(self, view):
             return np.full(view.n_agents, len(list(tmp_path.iterdir())))
 
-    with pytest.raises(LearnerCheckError, match=r"^independent runs: "):
+    with pytest.raises(LearnerCheckError, match=r"^same seed same run: "):
         check_learner(Archivist)
 
 

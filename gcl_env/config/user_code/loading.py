@@ -13,9 +13,12 @@ from typing import Any
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.paths import user_path
-from gcl_env.config.user_code.global_generators import BEHIND_MODULES, USERS_CODE, GlobalGenerators
+from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators
+from gcl_env.config.user_code.ownership import PACKAGES
 
 _REFERENCE = re.compile(r"(?P<where>.+\.py|[A-Za-z_][\w.]*):(?P<name>[A-Za-z_]\w*)")
+_BEHIND_MODULES = "random:choice.__self__", "numpy.random:choice.__self__"
+"""Where to find the generators whose methods the functions of `random` and `np.random` are."""
 _FILES: dict[str, tuple[Path, bytes]] = {}
 """The path and source of each module that was loaded from a file, by module name."""
 
@@ -45,7 +48,7 @@ def pack(value: Any) -> bytes:
     import cloudpickle
 
     # After `from random import choice`, a function must draw from the worker's global generator, not from a copy.
-    by_name = {id(generator): name for name, generator in BEHIND_MODULES.items()}
+    by_name = {id(resolve_name(name)): name for name in _BEHIND_MODULES}
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, held: Any) -> Any:
@@ -72,6 +75,9 @@ def _load_module(name: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise  # The module exists, and one of its own imports failed.
+        package, file = name.partition(".")[0], f"{name.replace('.', '/')}.py"
+        if package in PACKAGES and user_path(file).is_file():
+            raise InputError(f"the installed package {package!r} hides your folder: write {file} for {name}") from None
         raise InputError(f"no module {name!r} is installed or in this folder") from None
 
 

@@ -101,7 +101,7 @@ class Cast:
         """
         played, view = self.core.played, self.core.view
         self._tally.add(played)
-        rewards = rewards_of(played, self.options.reward, self._tally)
+        rewards = rewards_of(played, self.options.reward, self._tally, self.core.chance)
         if self._others is not None:
             rewards = rewards[self.yours.rows]
             self._others.learn(view)

@@ -1,11 +1,14 @@
 """What an env pays, and the measures that it keeps of an episode. Neither changes the dynamics."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.config.user_code.global_generators import SeededIfNeeded
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.coordination.model.society import Society
 from gcl_env.coordination.model.state import SocietyState
@@ -16,6 +19,7 @@ REWARDS = ("sum", "mean", "consensus")
 MEASURES = ("final_consensus", "mean_consensus", "payoff", "population")
 CONSENSUS, CONSENSUS_SUM, PAYOFF_SUM, POPULATION = range(4)
 Reward = str | Callable[[Society], Any]
+_SEEDED = SeededIfNeeded("reward")
 
 
 def checked_reward(given: Any) -> Reward:
@@ -51,7 +55,7 @@ class Tally:
         return dict(zip(MEASURES, values, strict=True))
 
 
-def rewards_of(played: SocietyState, reward: Reward, tally: Tally) -> Floats:
+def rewards_of(played: SocietyState, reward: Reward, tally: Tally, chance: Chance) -> Floats:
     """For each agent of the round that was played last."""
     if reward == "sum":
         return played.reward
@@ -59,10 +63,10 @@ def rewards_of(played: SocietyState, reward: Reward, tally: Tally) -> Floats:
         return played.reward / np.maximum(played.games_played, 1)
     if isinstance(reward, str):
         return tally.consensus[played.run]
-    rewards, members = np.empty(played.n_agents), played.members
+    rewards, members, keys = np.empty(played.n_agents), played.members, chance.keys(played, "reward")
     for rows in np.split(members.rows.astype(np.int64), members.starts[1:-1]):
         if len(rows):
-            rewards[rows] = _checked_pay(reward(Society(played, rows)), len(rows))
+            rewards[rows] = _checked_pay(_SEEDED(int(keys[rows[0]]), partial(reward, Society(played, rows))), len(rows))
     return rewards
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from gcl_env.learning.compiling import draws, loops
 from gcl_env.learning.compiling.expressions import LOCAL, MISSING, Expressions, bound_in
+from gcl_env.learning.compiling.sources import is_users_function
 from gcl_env.learning.compiling.unit import CONTEXT
 
 _REWRITTEN = {bool: "truth({})", reversed: "{}[::-1]", list: "[each for each in {}]"}
@@ -28,7 +29,7 @@ class Calls(Expressions):
         if (method := self._method(called)) is not None:
             is_static = isinstance(method, staticmethod)
             return self.call_of(method.__func__ if is_static else method, not is_static, node)
-        if self.is_users(known):
+        if is_users_function(known):
             return self.call_of(getattr(known, "py_func", known), False, node)
         if known is MISSING and isinstance(called, ast.Attribute) and hasattr(np.random.Generator, called.attr):
             if called.attr not in draws.METHODS:

@@ -3,15 +3,14 @@
 import ast
 import builtins
 import inspect
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from gcl_env.config.user_code.global_generators import is_generator
-from gcl_env.isolation.contents import is_users_module
 from gcl_env.learning.compiling.layout import Field
-from gcl_env.learning.compiling.sources import CompileError
+from gcl_env.learning.compiling.sources import CompileError, is_users_function
 from gcl_env.learning.compiling.unit import Unit, parsed
 
 MISSING = object()
@@ -108,13 +107,9 @@ class Expressions(ast.NodeTransformer):
         is_random = home.startswith(("random", "numpy.random")) or is_generator(getattr(value, "__self__", value))
         if is_random:  # Numba would put a generator of its own in its place, which follows no seed.
             raise self.refuse(node, "draw from self.rng, which is this agent's own and is seeded by the run")
-        if self.is_users(value):
+        if is_users_function(value):
             raise self.refuse(node, f"{ast.unparse(node)} can only be called, or given as key=")
         return self.expression(self.unit.constant(value), node)
-
-    def is_users(self, value: Any) -> bool:
-        value = getattr(value, "py_func", value)
-        return isinstance(value, FunctionType) and is_users_module(value.__module__, self.unit.packages)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id == self.itself:

@@ -59,7 +59,7 @@ class Layout:
         self.constants: dict[str, Any] = {}
 
     def field(self, name: str) -> Field | None:
-        """None for what is no memory, such as text, or a table on the class that is too large for each to have."""
+        """None for what is no memory, such as text, or a table on the class."""
         if name not in self.fields:
             if field := self._new_field(name, value := getattr(self.newborn, name)):
                 self.fields[name] = field

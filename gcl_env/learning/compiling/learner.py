@@ -1,5 +1,6 @@
 """A compiled class as a learner for a population."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,14 @@ from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import USERS_CODE, GlobalGenerators, state_of
 from gcl_env.core.memory import MAX_TABLE_CELLS, AgentMemory, LinkMemory, Memory
-from gcl_env.isolation.isolated import Isolation
 from gcl_env.learning.compiling import draws
 from gcl_env.learning.compiling.layout import Layout
-from gcl_env.learning.compiling.sources import CompileError, Sources
+from gcl_env.learning.compiling.sources import CompileError, Sources, is_users_function
 from gcl_env.learning.compiling.statements import translate
 from gcl_env.learning.compiling.sweep import Sweep
 from gcl_env.learning.compiling.unit import Unit
-from gcl_env.learning.instances import Births, own_generator
+from gcl_env.learning.instances import Births, Blueprint, own_generator
+from gcl_env.learning.sharing import unchanged
 
 MAX_BYTES = 8 * MAX_TABLE_CELLS
 
@@ -24,47 +25,54 @@ MAX_BYTES = 8 * MAX_TABLE_CELLS
 class Program:
     """A class's kernels for one spec."""
 
-    def __init__(self, isolation: Isolation, sources: Sources, spec: Any) -> None:
-        self.isolation, self.spec = isolation, spec
-        (newborn,), handed = self.born([0], [0], [0])
+    def __init__(self, blueprint: Blueprint, sources: Sources, spec: Any) -> None:
+        self.blueprint, self.spec = blueprint, spec
+        (newborn,), births = self.born([0], [0], [0])
+        handed = [] if births.handed is None else [births.handed]
         self.layout, facts, sweeps = Layout(newborn), spec.agent_facts, {}
         for method in filter(lambda name: hasattr(newborn, name), ("act", "learn")):
-            unit = Unit(self.layout, sources, facts.optional, isolation.watch.survey.packages)
+            unit = Unit(self.layout, sources, facts.optional)
             sweeps[method] = unit, translate(unit, getattr(type(newborn), method), chooses=method == "act")
         self.sweeps = {method: Sweep(*sweeps[method], facts, method == "act") for method in sweeps}
         self.generators = [field for field in self.layout.fields.values() if field.is_generator]
         held, unused = [getattr(newborn, field.name) for field in self.generators], own_generator(0, 0)
-        self.are_born_alike = all(state_of(each) == state_of(unused) for each in [*handed, *held]) and not any(
-            each.bit_generator.seed_seq.n_children_spawned for each in handed
+        self.are_born_alike = (
+            "seed" not in births.wanted
+            and all(state_of(each) == state_of(unused) for each in [*handed, *held])
+            and not any(each.bit_generator.seed_seq.n_children_spawned for each in handed)
         )
         """If the constructor has drawn nothing, it need not run again. Otherwise it runs in Python for each agent."""
 
-    def born(self, seeds: Sequence[int], runs: list[int], numbers: list[int]) -> tuple[list[Any], list[Any]]:
-        """Agents as the plain class would have them, and the generators that the last was given."""
-        with self.isolation.watched(), GlobalGenerators(0, "births", self.isolation.watch.survey.generators) as others:
-            births = Births(self.isolation, self.spec, seeds)
-            agents = list(map(births.agent, runs, numbers))
+    def born(self, seeds: Sequence[int], runs: list[int], numbers: list[int]) -> tuple[list[Any], Any]:
+        """Agents as the plain class would have them, and their `Births`."""
+        with GlobalGenerators(0, "births") as others, unchanged([self.blueprint.given]):
+            births = Births(self.blueprint, self.spec, seeds)
+            agents = births.founders(runs, numbers)
         if others.were_used:
             raise CompileError(
-                f"{self.isolation.name} cannot be compiled, as it makes a generator or draws from a global one. "
+                f"{self.blueprint.name} cannot be compiled, as it draws from a global generator. "
                 "Use self.rng, or let the constructor take rng"
             )
-        return agents, births.handed
+        return agents, births
 
 
 class Compilation:
     """What all the learners that are built from one class share."""
 
-    def __init__(self, isolation: Isolation, sources: Sources) -> None:
-        self.isolation, self.sources = isolation, Sources(sources)
-        for function in isolation.watch.survey.functions:  # A worker may lack these files, and has no notebook's cells.
-            self.sources[function.__code__.co_filename]
+    def __init__(self, blueprint: Blueprint, sources: Sources) -> None:
+        self.blueprint, self.sources = blueprint, Sources(sources)
+        if blueprint.shared:
+            raise CompileError(f"{blueprint.name} cannot be compiled, as it uses per_society: remove the decorator")
+        methods = [held for kind in blueprint.kind.__mro__ for held in vars(kind).values() if inspect.isfunction(held)]
+        for held in [*methods, *(held for method in methods for held in method.__globals__.values())]:
+            if is_users_function(held):  # A worker may lack these files, and has no notebook's cells.
+                self.sources[getattr(held, "py_func", held).__code__.co_filename]
         self._program: Program | None = None
 
     def program(self, spec: Any) -> Program:
         with USERS_CODE:
             if self._program is None or self._program.spec is not spec:
-                self._program = Program(self.isolation, self.sources, spec)
+                self._program = Program(self.blueprint, self.sources, spec)
             return self._program
 
     def __getstate__(self) -> dict[str, Any]:
@@ -75,13 +83,14 @@ class Compilation:
 
 
 class Compiled:
-    """It can reach nothing but its agents' records, so it needs no isolation, and threads can play it side by side."""
+    """It can reach nothing but its agents' records, so threads can play it side by side."""
 
     batched = True
 
     def __init__(self, compilation: Compilation) -> None:
-        self.compilation, self.isolation = compilation, compilation.isolation
+        self.compilation, self.blueprint = compilation, compilation.blueprint
         self._program: Program | None = None
+        self._view: Any = None
 
     @property
     def program(self) -> Program:
@@ -90,7 +99,7 @@ class Compiled:
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         if not hasattr(spec, "agent_facts"):
-            raise InputError(f"{self.isolation.name} cannot be compiled for {spec.env}: remove the decorator")
+            raise InputError(f"{self.blueprint.name} cannot be compiled for {spec.env}: remove the decorator")
         self._spec, self._seeds, self._program = spec, list(seeds), None
         self._keys = np.array([stream_key(seed, "learner") for seed in seeds], np.uint64)
         layout = self.program.layout
@@ -117,7 +126,7 @@ class Compiled:
     @property
     def agents(self) -> list[Any]:
         """Plain instances with what the agents now remember, in the order of the view's rows."""
-        view: Any = self._view
+        view = self._view
         if view is None:
             return []
         records, links, known = self._records(view)

@@ -8,11 +8,13 @@ from copy import deepcopy
 from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple, TypeVar
 
 from gcl_env.config.errors import InputError, InputTypeError, shown
 
 Kind = TypeVar("Kind", bound=type)
+_LEFT_TO_NUMBA = {*sys.stdlib_module_names, "gcl_env", "numba", "numpy"}
 
 
 class CompileError(InputError):
@@ -69,6 +71,12 @@ def compiled(kind: Kind) -> Kind:
 def sources_of(given: Any) -> Sources | None:
     """None unless it is a compiled class or an instance of one. A subclass needs the decorator anew."""
     return vars(given if isinstance(given, type) else type(given)).get("__compiled__")
+
+
+def is_users_function(value: object) -> bool:
+    """Whether a function that compiled code calls is translated from its source too."""
+    value = getattr(value, "py_func", value)
+    return isinstance(value, FunctionType) and str(value.__module__).partition(".")[0] not in _LEFT_TO_NUMBA
 
 
 @lru_cache(32)

@@ -20,12 +20,10 @@ _INNER = {"boundscheck": True, "forceinline": True, "no_cpython_wrapper": True}
 
 
 class Unit:
-    def __init__(self, layout: Layout, sources: Sources, optional: set[str], packages: set[str]) -> None:
+    def __init__(self, layout: Layout, sources: Sources, optional: set[str]) -> None:
         self.layout, self.sources = layout, sources
         self.optional = optional
         """The attributes of `me` and of links in which -1 stands for None."""
-        self.packages = packages
-        """Installed ones that count as the user's."""
         self.attributes: set[str] = set()
         """Those that the code reads of anything but `self`."""
         self.lines: list[Line] = []

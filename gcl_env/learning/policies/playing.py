@@ -7,7 +7,6 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, shown
 from gcl_env.config.seeds import stream_key
-from gcl_env.isolation.isolated import Isolation
 from gcl_env.kernels.arrays import Bools, Floats, Ints
 from gcl_env.learning.policies import hidden_state
 from gcl_env.learning.policies.policy import Policy
@@ -19,12 +18,12 @@ class PolicyPlayer:
     A matrix product is rounded differently as its number of rows changes, so a run would otherwise depend on its batch.
     """
 
-    def __init__(self, isolation: Isolation) -> None:
-        self.isolation, self.policy = isolation, isolation.given
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.live_client = policy, policy.live_client
 
     @property
     def batched(self) -> bool:
-        return self.policy.is_network and not self.policy.draws_globally
+        return not (self.live_client or self.policy.draws_globally)
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         self._runs = [_Run(self.policy, spec, seed) for seed in seeds]

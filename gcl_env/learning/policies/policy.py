@@ -14,7 +14,6 @@ import numpy as np
 from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.config.paths import user_path
 from gcl_env.config.user_code.global_generators import GlobalGenerators
-from gcl_env.config.user_code.loading import StaysInProcess
 
 EXTRAS = "rng", "spec"
 
@@ -31,9 +30,15 @@ class Policy:
     """
 
     def __init__(
-        self, model: Any, *, deterministic: bool = False, recurrent: bool | None = None, name: str | None = None
+        self,
+        model: Any,
+        *,
+        deterministic: bool = False,
+        recurrent: bool | None = None,
+        name: str | None = None,
+        live_client: bool = False,
     ) -> None:
-        self.deterministic, self._normalizer = deterministic, None
+        self.deterministic, self._normalizer, self.live_client = deterministic, None, live_client
         if isinstance(model, str | os.PathLike):
             model, name = _load_sb3(user_path(os.fspath(model))), name or Path(model).stem
         self._is_sb3 = is_from_sb3(model)
@@ -76,11 +81,6 @@ class Policy:
 
     def __deepcopy__(self, copies: dict[int, Any]) -> "Policy":
         return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        if not self.is_network:
-            raise StaysInProcess(f"Policy({self.__name__}) may hold a live client, so it is never pickled")
-        return vars(self)
 
     def __repr__(self) -> str:
         return f"Policy({self.__name__})"

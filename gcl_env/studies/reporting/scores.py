@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from gcl_env.core.result import notes_on_shared
 from gcl_env.stats.intervals import Estimate
 from gcl_env.stats.text import in_words, sections, table
 from gcl_env.studies.plan import OVERALL
@@ -86,6 +87,7 @@ def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFr
     return [
         sentence,
         *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
+        *notes_on_shared(results.shared),
     ]
 
 

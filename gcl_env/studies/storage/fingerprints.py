@@ -17,10 +17,10 @@ import numpy as np
 
 from gcl_env.config.options import Configured
 from gcl_env.core.records import Records, is_ragged
-from gcl_env.isolation.isolated import unwrapped
 from gcl_env.learning.loading import LearnerSource
+from gcl_env.learning.seeded import unwrapped
 
-_WRAPPED = "isolation", "given", "function", "func"
+_WRAPPED = "blueprint", "given", "policy", "function", "func"
 """Where adapters, rules, networks and partial functions keep what a user gave them."""
 _PLATFORM = {*sys.stdlib_module_names, "numba", "numpy"}
 

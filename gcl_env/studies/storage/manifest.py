@@ -111,6 +111,7 @@ def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of
         "family": condition.family,
         "learner_options": ", ".join(options),
         "trainings": len(sources),
+        "shared": list(dict.fromkeys(name for source in sources for name in source.shared)),
         "swept": condition.swept,
         "options": world.describe(),
         "origin": origin,

@@ -147,7 +147,8 @@ def test_options_and_instances():
     assert_same_runs(partial(Voter, alpha=0.9), partial(plain(Voter), alpha=0.9))
     assert_same_runs(WinStay(None, 0.1), partial(plain(WinStay), patience=0.1))
     assert_same_runs(Voter(), plain(Voter)())
-    assert_same_runs(WinStay(np.random.default_rng()), plain(WinStay)(np.random.default_rng()))
+    with pytest.raises(ValueError, match="draw the same numbers"):
+        gcl_env.run(WinStay(np.random.default_rng()), **SMALL)
     bold, usual = (gcl_env.run(learner, **SMALL).shares for learner in (partial(Voter, alpha=0.9), Voter))
     assert not np.array_equal(bold, usual)
     with pytest.raises(ValueError, match="did you mean 'alpha'"):

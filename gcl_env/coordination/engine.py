@@ -44,7 +44,7 @@ class CoordinationEngine(Engine):
     def __init__(self, world: CoordinationOptions, has_turnover: bool = False) -> None:
         """`has_turnover` warns learners of deaths or moved links that the options do not foresee."""
         super().__init__()
-        self.world, self.max_cycles = world, world.max_cycles
+        self.world, self.max_cycles, self.label_seed = world, world.max_cycles, world.label_seed
         self.spec = replace(world.spec, has_turnover=True) if has_turnover else world.spec
 
     def reset(self, seeds: Sequence[int]) -> SocietyView:
@@ -74,6 +74,7 @@ class CoordinationEngine(Engine):
         imitate = rule.new_behavior_when_well_mixed if state.is_well_mixed else rule.new_behavior
         state.behavior = state.unless_fixed(imitate(state, chance))
         played, state = state, state.copy()
+        played.acted, state.acted = None, played
 
         state.done = state.generation >= self.max_cycles
         if self.spec.has_turnover and not state.done:
@@ -153,5 +154,6 @@ class CoordinationEngine(Engine):
         state = SocietyState(graphs, world.first_params, self.spec.in_pairs, world.network.is_well_mixed)
         state.behavior = world.first_behavior(state, [graph.labels for graph in graphs], chance)
         if world.private_labels:
+            chance = chance if self.label_seed is None else Chance([self.label_seed] * len(graphs), "environment")
             state.true_action, state.own_label = draw_labels(chance.keys(state, "labels"), world.n_actions)
         return state

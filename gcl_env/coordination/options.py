@@ -76,6 +76,7 @@ class CoordinationOptions(Configured):
     )  # fmt: skip
 
     private_labels: bool = option(False, "each agent names the actions through its own secret permutation")
+    label_seed: int | None = option(None, "gives the founders the same private labels in every episode and run", ge=0)
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
     edge_index: bool = option(False, "whether views and envs show who is linked to whom, which is not local knowledge")
     roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
@@ -134,6 +135,8 @@ class CoordinationOptions(Configured):
 
     def _idle(self) -> dict[str, str]:
         idle = self.idle_without_children(may_die=any(self.ever("death_rate")))
+        if not self.private_labels:
+            idle["label_seed"] = "private_labels is off"
         if self.network.is_well_mixed:
             idle["attachment"] = "well_mixed has no links"
         if all(isinstance(rule, Proportional | DeathBirth | BirthDeath) for rule in self.ever("imitation")):

@@ -3,11 +3,11 @@
 import inspect
 import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from gcl_env.config.options import Configured
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import global_states
-from gcl_env.learning.declared import PerSociety, declarations, declared_options
+from gcl_env.learning.declared import PerLink, PerSociety, declarations, declared_options
 from gcl_env.learning.sharing import SharingError, end_alike, hold_equal_generators, parts_of
 
 OFFERED = "n_actions", "spec", "rng", "seed"
@@ -80,6 +80,13 @@ class Births:
         self.check_generators(agents, seeds_globally=len(agents) == 2 and end_alike(*moments))
         return agents + self.agents(runs[2:], numbers[2:])
 
+    def begin_again(self, founders: Iterable[Any]) -> None:
+        """For another episode, whose links and newborns are new ones."""
+        self.seeds = next_seeds(self.seeds)
+        for agent, (name, held) in product(founders, self._declared.items()):
+            if isinstance(held, PerLink):
+                vars(agent)[name] = held.new(self.spec.n_actions)
+
     def check_generators(self, agents: list[Any], seeds_globally: bool = False) -> None:
         if seeds_globally or (len(agents) > 1 and hold_equal_generators(*agents[:2])):
             raise same_numbers(self.blueprint.name)
@@ -116,6 +123,10 @@ class Births:
         if name == "seed":
             return stream_key(seed, f"agent {number}") >> 33  # Every library takes 31 bits.
         return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
+
+
+def next_seeds(seeds: Sequence[int]) -> list[int]:
+    return [stream_key(seed, "next episode") for seed in seeds]
 
 
 def same_numbers(name: str) -> SharingError:

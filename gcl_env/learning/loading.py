@@ -47,6 +47,8 @@ class LearnerSource:
     """The user's classes, functions and objects that it runs in Python, and that are therefore checked."""
     shared: tuple[str, ...] = ()
     """The names of what its agents share on purpose, through `per_society`."""
+    is_per_agent: bool = False
+    """Whether it is a class for one agent, compiled or not."""
     is_live: bool = False
     """Whether it uses a live client, which cannot be checked and makes each finished run worth keeping."""
     batched: bool = False
@@ -106,6 +108,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         expression,
         code,
         shared=tuple(dict.fromkeys([*blueprint.shared, *(name for each in members for name in each.shared)])),
+        is_per_agent=isinstance(sample, PerAgent | Compiled),
         is_live=bool(is_live),
         batched=is_batched(sample),
         runs_per_batch=extra(sample, "runs_per_batch").get(env),

@@ -29,7 +29,13 @@ def seeding(learner: object) -> AbstractContextManager[object]:
 
 def play(engine: Engine, learner: Any, seeds: Sequence[int], watched: bool = True) -> Records:
     """Play the runs to their end, and return the learner's own records. Unless `watched`, observers may miss steps."""
-    view = prepare(engine, learner, seeds)
+    prepare(engine, learner, seeds)
+    return play_on(engine, learner, watched)
+
+
+def play_on(engine: Engine, learner: Any, watched: bool = True) -> Records:
+    """The same with a learner that is not reset first."""
+    view = engine.view
     with closing(engine), seeding(learner):
         if not watched and (play_unwatched := extra(learner, "play_unwatched")):
             play_unwatched(engine)

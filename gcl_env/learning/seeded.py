@@ -10,6 +10,7 @@ import numpy as np
 from gcl_env.config.errors import InputError
 from gcl_env.config.seeds import stream_key
 from gcl_env.config.user_code.global_generators import GlobalGenerators, global_states, in_force
+from gcl_env.config.user_code.ownership import is_ours
 from gcl_env.core.engine import Engine
 from gcl_env.kernels.compiling import kernel
 from gcl_env.learning.protocol import Learner, extra
@@ -64,8 +65,13 @@ class Seeded:
             return self._made().act(view)
 
     def learn(self, view: Any) -> None:
-        with self.seeding():
-            self._made().learn(view)
+        try:
+            with self.seeding():
+                self._made().learn(view)
+        except (ValueError, RuntimeError, IndexError) as error:
+            if not is_ours(type(self._learner)) and len(getattr(view, "acted_row", view.run)) != view.n_agents:
+                error.add_note("Agents have been born or died since act. view.acted_reward has the rows that act saw.")
+            raise
         if self._has_turnover:
             check_turnover(self._learner)
 

@@ -1,5 +1,7 @@
 """Playing a learner on an env object, and keeping what it has learned."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -10,11 +12,9 @@ from gcl_env.adapters.outside_envs import OutsideRun, TurnBasedPlay, own_world_e
 from gcl_env.adapters.pettingzoo import WorldEnv
 from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured, option
-from gcl_env.core.engine import Engine
 from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import as_handed_back, learner_source
-from gcl_env.learning.loop import play, seeding
-from gcl_env.learning.per_agent import PerAgent
+from gcl_env.learning.loop import play, play_on, prepare, seeding
 from gcl_env.learning.protocol import Learner
 from gcl_env.learning.sharing import unchanged
 from gcl_env.running.replay_check import LEAST_ACTIONS, Start, came_out_differently, code_to_check
@@ -37,28 +37,29 @@ class Training(NamedTuple):
 def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     """Play one run on a Gymnasium or PettingZoo env whose agents all have the same Box and Discrete spaces.
 
-    On a world whose episode is a whole run, such as the coordination world, the learner gets that world's own view
-    and is reset for each episode, unless it lists "outside" in its `envs`.
+    On the coordination env, each episode is a new society, whose founders keep their private labels. With a class for
+    one agent they also keep their memory. A learner for a population is reset for each episode, unless it lists
+    "outside" in its `envs`, and so sees the env as any other.
     """
     length, source = Length(episodes=episodes, seed=seed), learner_source(learner)
     own, start = own_world_env(env), Start()
     code = code_to_check(source, *((own.world, own.env_options) if own else ()))
     has_own_view = own is not None and "outside" not in (source.envs or ())
-    with unchanged(code):
+    with unchanged(code), _keeping_labels(env, length.seed):
         if own and has_own_view:
             trained = source.playing(own.core.spec.env).build()
-            returns, names = _play_episodes(own, trained, length, start)
+            returns, names = _play_episodes(own, trained, length, start, source.is_per_agent)
         else:
             run = OutsideRun(played := play_of(env), length.episodes, length.seed)
             trained = source.playing(run.spec.env).build()
-            if isinstance(trained, PerAgent) and isinstance(played, TurnBasedPlay):
+            if source.is_per_agent and isinstance(played, TurnBasedPlay):
                 raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes later")
             start.follow(run)
             run.observers.append(transcript := _Transcript(run))
             play(run, trained, [length.seed])
             returns, names = run.returns, run.names
     if code and own:
-        repeats = start.is_repeated_by(_begun_again(own, length, has_own_view), source.build(), length.seed)
+        repeats = _repeats_on_a_twin(own, source.build(), length, start, has_own_view)
     else:  # Nobody else's env is reset for a check, nor trusted to repeat itself.
         repeats = not code or transcript.is_repeated_by(source.build(), length.seed)
     if not repeats:
@@ -66,18 +67,34 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     return Training(as_handed_back(trained), np.array(returns), names)
 
 
-def _begun_again(env: WorldEnv, length: Length, has_own_view: bool) -> Engine:
+def _repeats_on_a_twin(env: WorldEnv, learner: Learner, length: Length, start: Start, has_own_view: bool) -> bool:
     """On a new env with the same options, so that the user's stays as training left it."""
     of_world = {name: held for name, held in env.world.settings().items() if name not in env.world.run_options}
     twin = type(env)(**of_world | env.env_options.settings() | {"render_mode": None})
     twin.max_cycles = env.max_cycles
-    if not has_own_view:
-        return OutsideRun(play_of(twin), length.episodes, length.seed)
-    twin.reset(seed=length.seed)
-    return twin.core
+    with _keeping_labels(twin, length.seed):
+        twin.reset(seed=length.seed)
+        engine = twin.core if has_own_view else OutsideRun(play_of(twin), length.episodes, length.seed)
+        return start.is_repeated_by(engine, learner, length.seed)
 
 
-def _play_episodes(env: Any, learner: Any, length: Length, start: Start) -> tuple[list[float], list[Any]]:
+@contextmanager
+def _keeping_labels(env: Any, seed: int) -> Iterator[None]:
+    """Those of the first episode, unless the env has a `label_seed` of its own."""
+    engine: Any = getattr(getattr(env, "unwrapped", None), "core", None)
+    if getattr(engine, "label_seed", 0) is not None:
+        yield
+        return
+    engine.label_seed = seed
+    try:
+        yield
+    finally:
+        engine.label_seed = None
+
+
+def _play_episodes(
+    env: Any, learner: Any, length: Length, start: Start, remembers: bool
+) -> tuple[list[float], list[Any]]:
     """The returns, and the names of those who are alive at the end."""
     reward = getattr(env.env_options, "reward", "sum")
     if reward not in ("sum", "mean") or getattr(env.env_options, "others", None) is not None:
@@ -93,7 +110,9 @@ def _play_episodes(env: Any, learner: Any, length: Length, start: Start) -> tupl
         if episode == 0:
             start.follow(engine)
         try:
-            play(engine, learner, engine.seeds)
+            if episode == 0 or not remembers:
+                prepare(engine, learner, engine.seeds)
+            play_on(engine, learner)
         finally:
             engine.observers, env.agents = observers, []
         returns.append(earnings.total / earnings.agents)

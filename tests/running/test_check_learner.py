@@ -139,6 +139,25 @@ def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_tu
                 run(learner, runs=1, **options)
 
 
+def test_a_subclass_copes_with_turnover_unless_it_comes_to_hold_a_table():
+    class ByDegree(Vote):
+        def weights(self, view):
+            return view.neighbor_degree
+
+    class Remembers(Vote):
+        def learn(self, view):
+            self.last = view.reward
+
+    class Heir(Loyal):
+        pass
+
+    options = {"runs": 2, "death_rate": 0.1, "max_cycles": 9, "workers": 1}
+    for own, same in (CollectiveQ(voting=ByDegree), "collective_q(voting=structure)"), (Heir, Loyal):
+        assert np.array_equal(run(own, **options).shares, run(same, **options).shares)
+    with pytest.raises(ValueError, match="Remembers could take"):
+        run(CollectiveQ(voting=Remembers), game="crossing", encounters="pairs", **options)
+
+
 @pytest.mark.parametrize(
     "learner",
     [

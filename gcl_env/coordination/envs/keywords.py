@@ -48,6 +48,8 @@ class WorldKeywords(TypedDict, total=False):
     """Options that change from the start of a generation on. Default: None."""
     private_labels: bool
     """Each agent names the actions through its own secret permutation. Default: False."""
+    label_seed: int | None
+    """Gives the founders the same private labels in every episode and run. Default: None."""
     observation: Any
     """What an observation holds. Default: summary."""
     edge_index: bool

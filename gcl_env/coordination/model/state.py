@@ -96,6 +96,8 @@ class SocietyState:
         """The rounds whose payoffs are in `cumulative_payoff`."""
         self.paid_under: Params | None = params
         """The parameters of the last learning round, if it was against all neighbors."""
+        self.acted: SocietyState | None = None
+        """The state after that round, before anyone died or was born."""
         self.keeps_link_rewards = False
         """Most learners never ask what each link paid. Once one has, `link_reward` stays stored."""
         self.group_action: Ints | None = None

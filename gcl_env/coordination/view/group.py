@@ -46,6 +46,10 @@ class GroupView(SocietyView):
     def for_role(self, role: int) -> SocietyView:
         return GroupView(self._whole.for_role(role), self._is_member)
 
+    def _of_those_who_acted(self, column: str) -> Any:
+        whole = self._whole._of_those_who_acted
+        return whole(column)[whole("group") == self.group[0]]
+
     def _edges(self) -> Ints:
         """Only those between members."""
         edges = self._whole.edge_index

@@ -188,6 +188,19 @@ class SocietyView:
         """What it paid this agent in that round, or 0 if it was not played."""
         return self._state.link_reward
 
+    # For `learn`: an entry for each row of the view that `act` saw, whoever has died or been born since.
+
+    @read_only
+    def acted_reward(self) -> Floats:
+        """What each of those agents earned."""
+        return self._of_those_who_acted("reward")
+
+    @read_only
+    def acted_row(self) -> Ints:
+        """The row that each of them has now, or -1 if it has died."""
+        ids = self._of_those_who_acted("agent_id")
+        return np.where(np.isin(ids, self.agent_id), self.agent_id.searchsorted(ids), NONE)
+
     # What is not local.
 
     @read_only
@@ -232,6 +245,10 @@ class SocietyView:
     def name_of(self, row: int) -> str:
         """How messages call an agent."""
         return f"agent_{self.number[row]}" + (f" in run {self.run[row]}" if len(self._state.population) > 1 else "")
+
+    def _of_those_who_acted(self, column: str) -> Any:
+        acted = self._state.acted
+        return getattr(self._state, column)[:0] if acted is None else getattr(acted, column)
 
     def _edges(self) -> Ints:
         return np.stack([self._state.neighbor, self.owner], dtype=np.int64)

@@ -1,7 +1,7 @@
 """A compiled class as a learner for a population."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from gcl_env.learning.compiling.sources import CompileError, Sources, is_users_f
 from gcl_env.learning.compiling.statements import translate
 from gcl_env.learning.compiling.sweep import Sweep
 from gcl_env.learning.compiling.unit import Unit
-from gcl_env.learning.instances import Births, Blueprint, own_generator
+from gcl_env.learning.instances import Births, Blueprint, next_seeds, own_generator
 from gcl_env.learning.sharing import unchanged
 
 MAX_BYTES = 8 * MAX_TABLE_CELLS
@@ -100,7 +100,13 @@ class Compiled:
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
         if not hasattr(spec, "agent_facts"):
             raise InputError(f"{self.blueprint.name} cannot be compiled for {spec.env}: remove the decorator")
-        self._spec, self._seeds, self._program = spec, list(seeds), None
+        self._spec, self._program = spec, None
+        self._founders: dict[tuple[int, int], Any] = {}
+        """By run and number, the records that they had when their last episode ended, or when they died."""
+        self._begin(list(seeds))
+
+    def _begin(self, seeds: list[int]) -> None:
+        self._seeds = seeds
         self._keys = np.array([stream_key(seed, "learner") for seed in seeds], np.uint64)
         layout = self.program.layout
         self._agents, self._links = (
@@ -109,13 +115,25 @@ class Compiled:
         )
         self._has_link_memory = any(field.is_per_link for field in layout.fields.values())
         self._last_id, self._view = -1, None
+        self._first_view: Any = None
+        self._first_records: Any = None
 
     def act(self, view: Any) -> Any:
+        if view.generation == 1 and self._first_view is not None:
+            self._note_founders(self._records(self._view)[0], self._view)
+            self._founders |= zip(_names_in(self._first_view), self._first_records, strict=True)
+            self._begin(next_seeds(self._seeds))
         agents, links, known = self._records(view)
         if known < view.n_agents:
             self._bear(agents[known:], view.run[known:], view.number[known:])
             self._last_id = view.agent_id[-1]
+        if self._first_view is None:
+            for row, name in enumerate(_names_in(view) if self._founders else ()):
+                agents[row] = self._founders.get(name, agents[row])
+            self._first_view, self._first_records = view, agents.copy()
         choices = self.program.sweeps["act"](agents, links, view)
+        if view.spec.has_turnover:
+            self._note_founders(agents, view)
         return choices.T if view.spec.chooses_links else choices[0]
 
     def learn(self, view: Any) -> None:
@@ -147,6 +165,11 @@ class Compiled:
         links = self._links.of(view, view.link_capacity) if self._has_link_memory else self._links.none
         return self._agents.of(view, view.n_agents), links, known
 
+    def _note_founders(self, agents: Any, view: Any) -> None:
+        ids, as_bytes = self._first_view.agent_id, f"V{agents.itemsize}"
+        living = view.agent_id[: view.agent_id.searchsorted(ids[-1], "right")]
+        self._first_records.view(as_bytes)[ids.searchsorted(living)] = agents[: len(living)].view(as_bytes)
+
     def _bear(self, records: Any, runs: Any, numbers: Any) -> None:
         """The records already hold what all newborns have in common."""
         program = self.program
@@ -158,6 +181,10 @@ class Compiled:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_program": None}
+
+
+def _names_in(view: Any) -> Iterator[tuple[int, int]]:
+    return zip(view.run.tolist(), view.number.tolist(), strict=True)
 
 
 class _Records:

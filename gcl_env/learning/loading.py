@@ -24,7 +24,8 @@ from gcl_env.learning.declared import declared_options
 from gcl_env.learning.instances import Blueprint, is_read_only, same_numbers, wanted_by
 from gcl_env.learning.per_agent import PerAgent
 from gcl_env.learning.policies.playing import PolicyPlayer
-from gcl_env.learning.policies.policy import Policy, is_from_sb3
+from gcl_env.learning.policies.policy import Policy
+from gcl_env.learning.policies.sb3_models import is_from_sb3
 from gcl_env.learning.protocol import Learner, extra, is_batched
 from gcl_env.learning.seeded import Seeded, unwrapped
 from gcl_env.learning.sharing import parts_of

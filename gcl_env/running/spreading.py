@@ -161,7 +161,7 @@ class _Lanes:
             packed = pack(self.jobs[self.waiting[0]])
         except StaysInProcess:
             self.portable = False
-        except (pickle.PicklingError, TypeError) as error:
+        except (pickle.PicklingError, TypeError, RuntimeError) as error:  # TorchScript raises the last.
             warnings.warn(f"staying in one process, as the job cannot be pickled: {error}", stacklevel=2)
             self.portable = False
         else:

@@ -1,83 +1,115 @@
 """`Policy`: one model that all agents and runs share, whichever library it comes from."""
 
-import inspect
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from collections.abc import Callable
+from inspect import Parameter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
+from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.kernels.arrays import Floats
+from gcl_env.learning.policies.sb3_models import Sb3Model, is_from_sb3
+from gcl_env.learning.policies.torch_models import evaluated, parameters_of, takes_tensors
+from gcl_env.learning.protocol import extra
 
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.paths import user_path
-from gcl_env.config.user_code.global_generators import GlobalGenerators
-
-EXTRAS = "rng", "spec"
+OFFERED = "rng", "spec", "edge_index", "action_mask", "action_masks"
+_OUTPUTS = "logits", "probabilities"
 
 
 class Policy:
-    """A Stable-Baselines3 model or its saved file, a torch module or a function, as a learner that never learns.
+    """A function, a torch module, or a Stable-Baselines3 model or its saved file, as a learner that never learns.
 
-    A module or function gets the observations of a run's agents as rows, and returns an action for each, or a row of
-    logits or probabilities. From those an action is drawn, or the likeliest is taken if `deterministic`. A recurrent
-    one also takes a state, which is None for new agents, and returns `(output, state)`. That is told from its
-    signature, unless `recurrent` says otherwise. If it names `rng` or `spec`, it gets the run's.
+    A function or module gets the observations of a run's agents as rows, and whichever it names of `rng`, `spec`,
+    `action_mask` and `edge_index`. It returns an action for each row, or a row of logits or probabilities.
 
-    The model is never copied. A function also stays in this process, so it may use a live client.
+    Args:
+        model: What to play. It is never copied, and must not change while it plays.
+        output: What the rows that it returns are. It is asked for unless they cannot be probabilities.
+        deterministic: Whether to take the likeliest action instead of drawing one.
+        recurrent: Whether it takes a state after the observations, and returns `(output, state)`. It is asked for if
+            the model returns a tuple that could be something else.
+        initial_state: A function from a number of new agents to their state. Without it, their state is None.
+        normalize: For Stable-Baselines3: the `VecNormalize` that it was trained under, that env's file, or False.
+        live_client: Whether it asks something outside the program. It then stays in this process, and is not replayed.
+        name: Its label in results.
     """
 
     def __init__(
         self,
         model: Any,
         *,
+        output: Literal["logits", "probabilities"] | None = None,
         deterministic: bool = False,
         recurrent: bool | None = None,
-        name: str | None = None,
+        initial_state: Callable[[int], Any] | None = None,
+        normalize: Any = None,
         live_client: bool = False,
+        name: str | None = None,
     ) -> None:
-        self.deterministic, self._normalizer, self.live_client = deterministic, None, live_client
-        if isinstance(model, str | os.PathLike):
-            model, name = _load_sb3(user_path(os.fspath(model))), name or Path(model).stem
-        self._is_sb3 = is_from_sb3(model)
-        if self._is_sb3:
-            model = getattr(model, "__self__", model)
+        if output not in (None, *_OUTPUTS):
+            raise unknown("output", output, _OUTPUTS)
+        if initial_state is not None and (recurrent is False or not callable(initial_state)):
+            raise InputTypeError("initial_state is a function from a number of agents to a recurrent model's state")
+        is_file = isinstance(model, str | os.PathLike)
+        itself = getattr(model, "__self__", model) if is_from_sb3(model) else model
+        self.__name__ = name or (Path(model).stem if is_file else getattr(itself, "__name__", type(itself).__name__))
+        if is_file or is_from_sb3(model):
+            if (output, recurrent, initial_state) != (None, None, None):
+                raise InputError("a model of Stable-Baselines3 needs no output, recurrent or initial_state")
+            model, recurrent = Sb3Model(model, deterministic, normalize), True
         elif isinstance(model, type) or not callable(model):
             raise InputTypeError(
-                f"Policy takes an SB3 model or its saved file, a torch module or a function, not {shown(model)}"
+                f"Policy takes a function, a torch module, or an SB3 model or its saved file, not {shown(model)}"
             )
-        self.__name__ = name or getattr(model, "__name__", type(model).__name__)
-        if self._is_sb3 and hasattr(model, "get_vec_normalize_env"):  # The env and buffers are left behind.
-            model, self._normalizer = model.policy, model.get_vec_normalize_env()
-        self.function = model
-        self.is_network = isinstance(model, getattr(sys.modules.get("torch.nn"), "Module", ()))
-        parameters = _parameters(model.forward if self.is_network else model)
-        self._wanted = [name for name in EXTRAS if name in parameters]
-        self.takes_state = (self._is_sb3 or _takes_state(parameters)) if recurrent is None else recurrent
+        elif normalize is not None:
+            raise InputError("normalize is for Stable-Baselines3. Let any other model normalize its own observations")
+        self.function, self.output, self.deterministic, self.initial_state = model, output, deterministic, initial_state
+        self.recurrent = True if initial_state else recurrent
+        self.live_client = live_client or extra(model, "live_client")
 
-    @property
-    def draws_globally(self) -> bool:
-        return self._is_sb3 and not self.deterministic
+        parameters = parameters_of(model)
+        self.wanted = [each.name for each in parameters[1:] if each.name in OFFERED]
+        further = parameters if parameters and parameters[0].kind is Parameter.VAR_POSITIONAL else parameters[1:]
+        self._further = [each for each in further if each.name not in OFFERED]
+        self.takes_state = _may_take_state(self._further) if self.recurrent is None else self.recurrent
 
-    def evaluate(self, observations: Any, state: Any, rng: np.random.Generator, spec: Any) -> tuple[Any, Any]:
+    def evaluate(self, observations: Floats, state: Any, offered: dict[str, Any]) -> tuple[Any, Any]:
         """The model's output for some agents, and their next state or None."""
-        if self._is_sb3:
-            observations = self._normalizer.normalize_obs(observations) if self._normalizer else observations
-            return self.function.predict(observations, state, deterministic=self.deterministic)
-        with _evaluating(self.function) if self.is_network else _as_it_is() as convert:
-            states, offered = [state] if self.takes_state else [], {"rng": rng, "spec": spec}
-            extras = {name: offered[name] for name in self._wanted}
-            output = self.function(convert(observations), *states, **extras)
-            if getattr(spec, "chooses_links", False) and not self.takes_state and _are_two_rows_of_integers(output):
-                return np.column_stack([part.tolist() for part in output]), None
-            if isinstance(output, tuple):  # What else follows the output, such as a critic's values, is of no use.
-                output, state = output[0], output[1] if self.takes_state and len(output) == 2 else None
-            output = getattr(output, "probs", output)
-        if hasattr(output, "detach"):
-            output = (output.double() if output.is_floating_point() else output).detach().cpu().numpy()
-        return output, state
+
+        def call(convert: Callable[[Any], Any]) -> Any:
+            by_place, by_name = [convert(observations)], {name: convert(held) for name, held in offered.items()}
+            if self.takes_state:
+                if self._further and self._further[0].kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY):
+                    by_name[self._further[0].name] = state
+                else:
+                    by_place.append(state)
+            return self.function(*by_place, **by_name)
+
+        try:
+            returned = evaluated(self.function, call) if takes_tensors(self.function) else call(lambda value: value)
+        except (TypeError, AttributeError, RuntimeError) as error:
+            error.add_note(
+                "Policy gives tensors to a torch module, and arrays to a function. After the observations, a model "
+                f"may take a state, which begins as None or as initial_state says, and {', '.join(OFFERED)} by name."
+            )
+            raise
+        return returned if self._has_state(returned, len(observations)) else (returned, None)
+
+    def _has_state(self, returned: Any, count: int) -> bool:
+        is_pair = isinstance(returned, tuple) and len(returned) == 2
+        if self.recurrent and not is_pair:
+            raise InputError(f"the recurrent {self.__name__} must return (output, state), not {shown(returned)}")
+        if self.recurrent is not None or not isinstance(returned, tuple) or not self._further:
+            return bool(self.recurrent)
+        # Beside a parameter that may be left out, one number for each agent could as well be a critic's value.
+        could_be_values = is_pair and getattr(returned[1], "shape", None) in ((count,), (count, 1))
+        if is_pair and self.takes_state and not (could_be_values and self._further[0].default is None):
+            return True
+        raise InputError(
+            f"{self.__name__} returns a tuple, and it is not certain that this holds a state. If it returns (output, "
+            "state) and takes that state after the observations, give gcl_env.Policy(..., recurrent=True). To use only "
+            "the first thing that it returns, give recurrent=False"
+        )
 
     def __deepcopy__(self, copies: dict[int, Any]) -> "Policy":
         return self
@@ -86,74 +118,7 @@ class Policy:
         return f"Policy({self.__name__})"
 
 
-def is_from_sb3(model: Any) -> bool:
-    """Whether it is one of that library's models or policies, or the `predict` method of one."""
-    if inspect.ismethod(model) and model.__name__ == "predict":
-        model = model.__self__
-    homes = {"stable_baselines3.common.base_class": "BaseAlgorithm", "stable_baselines3.common.policies": "BasePolicy"}
-    return any(isinstance(model, getattr(sys.modules.get(home), name, ())) for home, name in homes.items())
-
-
-def _are_two_rows_of_integers(output: Any) -> bool:
-    is_pair = isinstance(output, tuple) and len(output) == 2
-    return is_pair and all(getattr(part, "ndim", 0) == 1 and "float" not in str(part.dtype) for part in output)
-
-
-def _load_sb3(path: Path) -> Any:
-    """Only the policy is built, so the algorithm that saved it need not be named."""
-    if not (path.is_file() or (path := path.with_name(f"{path.name}.zip")).is_file()):
-        raise InputError(f"no file {str(path)!r}")
-    try:
-        load = import_module("stable_baselines3.common.save_util").load_from_zip_file
-    except ModuleNotFoundError:
-        raise InputError(f"reading {path} needs Stable-Baselines3: pip install 'gcl-env[sb3]'") from None
-    try:
-        saved, weights, _ = load(path, device="cpu")
-    except ValueError:
-        saved = None
-    if not saved or "policy_class" not in saved:
-        raise InputError(f"{path} is no model that Stable-Baselines3 has saved. Load any other, and give Policy that")
-    if saved.get("_last_original_obs") is not None:
-        raise InputError(
-            f"{path} was trained under VecNormalize, whose statistics it does not hold. "
-            "Give Policy the model with that env, as in PPO.load(path, VecNormalize.load(statistics, env))"
-        )
-    with GlobalGenerators(0, "loading"):  # The first weights are drawn, only to be replaced.
-        spaces = saved["observation_space"], saved["action_space"]
-        policy = saved["policy_class"](*spaces, _no_learning, **saved["policy_kwargs"])
-    policy.load_state_dict(weights["policy"])
-    return policy
-
-
-def _no_learning(progress: float) -> float:
-    return 0.0
-
-
-def _parameters(function: Any) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(function).parameters)
-
-
-def _takes_state(parameters: dict[str, inspect.Parameter]) -> bool:
-    own = [each for name, each in parameters.items() if name not in EXTRAS]
-    by_place = [each for each in own if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    return len(by_place) > 1 and (by_place[1].default is None or by_place[1].default is inspect.Parameter.empty)
-
-
-@contextmanager
-def _evaluating(module: Any) -> Iterator[Callable[[Any], Any]]:
-    """Switch off gradients, dropout and the like, and yield what turns observations into the module's tensors."""
-    torch, in_training = sys.modules["torch"], [part for part in module.modules() if part.training]
-    like = next((weights for weights in module.parameters() if weights.is_floating_point()), torch.empty(0))
-    try:
-        for part in in_training:
-            part.training = False
-        with torch.no_grad():
-            yield lambda observations: torch.from_numpy(observations).to(like)
-    finally:
-        for part in in_training:
-            part.training = True
-
-
-@contextmanager
-def _as_it_is() -> Iterator[Callable[[Any], Any]]:
-    yield np.asarray
+def _may_take_state(further: list[Parameter]) -> bool:
+    """Whether the first of these parameters, and no other, could be given None."""
+    open_ones = [each for each in further if each.default is None or each.default is each.empty]
+    return len(open_ones) == 1 and open_ones[0] is further[0] and further[0].kind < Parameter.VAR_POSITIONAL

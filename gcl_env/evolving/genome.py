@@ -17,6 +17,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.options import Configured, Option
+from gcl_env.config.user_code.signatures import signature
 from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import LearnerSource, learner_source
 
@@ -95,8 +96,8 @@ def _genes_of(holder: Any, given: dict[str, Any]) -> Iterator[tuple[str, Gene]]:
                 bounds = _bounds(holder, name, (-math.inf, math.inf))
                 yield name, Gene(float(value) if is_float else value, holder.options[name], bounds)
     elif isinstance(holder, type) or inspect.isroutine(getattr(holder, "func", holder)):
-        for name, parameter in inspect.signature(holder).parameters.items():
-            if _is_tunable(value := given.get(name, parameter.default)):
+        for name, parameter in signature(holder).parameters.items():
+            if name != "seed" and _is_tunable(value := given.get(name, parameter.default)):
                 bounds = _bounds(holder, name, (0 if isinstance(value, Real) and value == 0 else -math.inf, math.inf))
                 yield name, Gene(float(value) if parameter.annotation in (float, "float") else value, None, bounds)
 

@@ -7,7 +7,6 @@ class Wary:
     pool = per_society(list)
 """
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from gcl_env.config.errors import InputTypeError, shown
+from gcl_env.config.user_code.signatures import annotations_of
 
 
 class Declared:
@@ -126,7 +126,7 @@ def declarations(kind: type) -> dict[str, Any]:
 
 
 def annotations(kind: type) -> dict[str, Any]:
-    return {name: held for base in kind.__mro__[::-1] for name, held in inspect.get_annotations(base).items()}
+    return {name: held for base in kind.__mro__[::-1] for name, held in annotations_of(base).items()}
 
 
 def has_constructor(kind: Any) -> bool:

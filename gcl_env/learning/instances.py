@@ -1,6 +1,5 @@
 """Making instances of what a user gave as a learner."""
 
-import inspect
 import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,7 +13,8 @@ import numpy as np
 
 from gcl_env.config.options import Configured
 from gcl_env.config.seeds import stream_key
-from gcl_env.config.user_code.global_generators import global_states
+from gcl_env.config.user_code.global_generators import GlobalGenerators, global_states
+from gcl_env.config.user_code.signatures import signature
 from gcl_env.learning.declared import PerLink, PerSociety, declarations, declared_options
 from gcl_env.learning.sharing import SharingError, end_alike, hold_equal_generators, parts_of
 
@@ -73,11 +73,16 @@ class Births:
 
     def founders(self, runs: list[int], numbers: list[int]) -> list[Any]:
         """The same, once it is sure that the first two will not draw the same numbers."""
-        agents, moments = [], [global_states()]
-        for run, number in zip(runs[:2], numbers[:2], strict=True):
-            agents.append(self._agent(run, number))
-            moments.append(global_states())
-        self.check_generators(agents, seeds_globally=len(agents) == 2 and end_alike(*moments))
+        before = global_states()
+        agents = self.agents(runs[:1], numbers[:1])
+        between = global_states()
+        agents += self.agents(runs[1:2], numbers[1:2])
+        if len(agents) == 2 and end_alike(before, between, global_states()):
+            with GlobalGenerators(0, "spare"):  # Or only the first has drawn, as in loading a model for all.
+                self._agent(runs[1], numbers[1])
+                if end_alike(before, between, global_states()):
+                    raise same_numbers(self.blueprint.name)
+        self.check_generators(agents)
         return agents + self.agents(runs[2:], numbers[2:])
 
     def begin_again(self, founders: Iterable[Any]) -> None:
@@ -87,8 +92,8 @@ class Births:
             if isinstance(held, PerLink):
                 vars(agent)[name] = held.new(self.spec.n_actions)
 
-    def check_generators(self, agents: list[Any], seeds_globally: bool = False) -> None:
-        if seeds_globally or (len(agents) > 1 and hold_equal_generators(*agents[:2])):
+    def check_generators(self, agents: list[Any]) -> None:
+        if len(agents) > 1 and hold_equal_generators(*agents[:2]):
             raise same_numbers(self.blueprint.name)
 
     def _agent(self, run: int, number: int) -> Any:
@@ -174,7 +179,7 @@ def _words_of_key(seed: int) -> tuple[int, ...]:
 def wanted_by(function: Callable[..., Any], *offered: str) -> list[str]:
     """Those of the offered names that are parameters of the function."""
     try:
-        parameters = inspect.signature(function).parameters
+        parameters = signature(function).parameters
     except ValueError:  # Some built-in types, such as dict, have no signature.
         return []
     return [name for name in offered if name in parameters]

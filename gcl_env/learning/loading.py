@@ -17,6 +17,7 @@ from gcl_env.config.options import Configured, as_text
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.config.user_code.ownership import PACKAGES, is_our_file, is_ours
+from gcl_env.config.user_code.signatures import signature
 from gcl_env.core.own_measures import declared_meaning
 from gcl_env.learning.compiling.learner import Compilation, Compiled
 from gcl_env.learning.compiling.sources import sources_of
@@ -239,14 +240,14 @@ def _is_for_population(given: Any) -> bool:
         return False
     itself = [None] if isinstance(given, type) else []
     try:
-        inspect.signature(given.reset).bind(*itself, "spec", "seeds")
+        signature(given.reset).bind(*itself, "spec", "seeds")
     except TypeError:
         return False
     return True
 
 
 def _check_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> None:
-    parameters = inspect.signature(function).parameters
+    parameters = signature(function).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in options.keys() - parameters.keys():
             raise unknown(f"{name} option", key, parameters, UnknownOption)

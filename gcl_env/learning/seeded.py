@@ -46,7 +46,7 @@ class Seeded:
         if (outer := in_force()) and (outer.seed, outer.stream) == (key, _STREAM):
             self._generators = outer  # The members of a mixed society must not repeat each other's draws.
         else:
-            self._generators = GlobalGenerators(key, _STREAM, [spec.action_space.np_random])
+            self._generators = GlobalGenerators(key, _STREAM, _generators_of(spec))
             _seed_numba(key >> 32)
         with self._generators:
             before = global_states()
@@ -89,7 +89,7 @@ class Seeded:
             return
         between = global_states()
         if generators_in(learner) or between != before:
-            with GlobalGenerators(other := stream_key(seeds[0], "spare") >> 32, "spare", [spec.action_space.np_random]):
+            with GlobalGenerators(other := stream_key(seeds[0], "spare") >> 32, "spare", _generators_of(spec)):
                 (spare := make()).reset(spec, [other])
                 if hold_equal_generators(learner, spare) or end_alike(before, between, global_states()):
                     raise SharingError(
@@ -135,6 +135,10 @@ def unwrapped(learner: Any) -> Any:
     if isinstance(learner, Seeded):
         return learner._make if learner._learner is None else learner._learner
     return learner
+
+
+def _generators_of(spec: Any) -> list[np.random.Generator]:
+    return [spec.action_space.np_random] if hasattr(spec, "action_space") else []
 
 
 def _restored(*values: object) -> Seeded:

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import islice
+from itertools import count, islice
 from numbers import Number
 from types import FunctionType, ModuleType
 from typing import Any
@@ -23,7 +23,7 @@ REMEDIES = """
 - Make what an agent changes in its __init__, as in self.eps = args.eps, and give the class, not an instance.
 - To let the agents of a run share something, write name = gcl_env.per_society(make) on the class, and use self.name.
 - Keep a Policy's memory in its state. A rule can keep none.
-- Keep a log in a global variable, and load data once with functools.cache.
+- Keep a log in a global variable, and load a model before the run.
 - For a client of a language model or the like, set live_client = True on the class, the function or the Policy."""
 _NOTHING = -1
 
@@ -78,7 +78,7 @@ def _data_of(code: Any) -> Iterator[tuple[str, object]]:
 
 def _digest(value: object) -> int | None:
     """None for what cannot be pickled, such as a file or a connection."""
-    if isinstance(value, Number | str | None):  # It may count for a log. If it decides anything, the replay shows that.
+    if isinstance(value, Number | count | str | None):  # It may serve a log. If it decides anything, the replay tells.
         return _NOTHING
     checksum = _Checksum()
     try:

@@ -13,25 +13,26 @@ from gcl_env.learning.loop import prepare, seeding
 from gcl_env.learning.protocol import Learner
 from gcl_env.learning.sharing import REMEDIES, SharingError, name_of, unchanged
 
-SHARE = 0.05
-"""Of all the play that is checked, about so much is played again, but at most one run."""
-LEAST_STEPS, LEAST_ACTIONS = 3, 1000
+LEAST_SHARE, MOST_SHARE = 0.05, 0.25
+"""Of all the play that is checked, how much is played again. It is at least two steps, and at most one run."""
+ENOUGH_ACTIONS = 1000
+"""What decides between those."""
 
 
 class Start:
     """An observer that keeps a digest of each early step of an engine's first run."""
 
-    def __init__(self, runs: int = 0) -> None:
+    def __init__(self, runs: int = 1) -> None:
         self.digests: list[int] = []
-        self._until = SHARE * runs
+        self._runs = runs
 
     def follow(self, engine: Engine, recorder: Recorder | None = None) -> None:
         self.digests, self._recorder, self._actions = [], recorder, 0
         engine.observers.append(self)
 
     def __call__(self, engine: Engine) -> None:
-        is_long = len(self.digests) >= LEAST_STEPS and self._actions >= LEAST_ACTIONS
-        if is_long and (self._recorder is None or self._recorder.progress > self._until):
+        share = self._recorder.progress / self._runs if self._recorder else LEAST_SHARE
+        if len(self.digests) >= 2 and share >= (LEAST_SHARE if self._actions >= ENOUGH_ACTIONS else MOST_SHARE):
             return
         # A run that ends early keeps its agents only if it is alone, so that step cannot be compared.
         if (count := (engine.view.run == 0).sum()) and not (engine.done and self.digests):

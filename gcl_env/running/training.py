@@ -17,7 +17,7 @@ from gcl_env.learning.loading import as_handed_back, learner_source
 from gcl_env.learning.loop import play, play_on, prepare, seeding
 from gcl_env.learning.protocol import Learner
 from gcl_env.learning.sharing import unchanged
-from gcl_env.running.replay_check import LEAST_ACTIONS, Start, came_out_differently, code_to_check
+from gcl_env.running.replay_check import ENOUGH_ACTIONS, Start, came_out_differently, code_to_check
 
 
 class Length(Configured):
@@ -126,7 +126,7 @@ class _Transcript:
         self.views, self.actions = [run.view], list[list[int]]()
 
     def __call__(self, run: OutsideRun) -> None:
-        if len(self.actions) * run.view.n_agents < LEAST_ACTIONS:
+        if len(self.actions) * run.view.n_agents < ENOUGH_ACTIONS:
             self.views.append(run.view)
             self.actions.append([*run.chosen.values()])
 

@@ -148,6 +148,23 @@ def test_by_file_and_by_module(tmp_path, monkeypatch):
         assert result.learner == "Fixed(action=2)" and (result.shares[..., 2] == 1).all()
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_annotations_may_name_what_is_not_defined(tmp_path):
+    (tmp_path / "typed.py").write_text("""
+class Typed:
+    action: int = 1
+    helper: Missing | None = None
+    def act(self, me: Missing) -> int: return self.action
+class Built(Typed):
+    def __init__(self, spec: Missing): pass
+def policy(observations: Missing): return [1] * len(observations)
+def stay(society: Missing, rng): return society.behavior
+""")
+    for name in "Typed(action=1)", "Built", "policy":
+        result = gcl_env.run(f"{tmp_path}/typed.py:{name}", imitation=f"{tmp_path}/typed.py:stay", **SMALL)
+        assert (result.shares[..., 1] == 1).all()
+
+
 def test_by_entry_point(tmp_path):
     (tmp_path / "plug.py").write_text(SOURCE)
     (info := tmp_path / "plug-1.0.dist-info").mkdir()

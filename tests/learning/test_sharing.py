@@ -206,6 +206,7 @@ def test_options_and_parts_are_watched_too():
 
 def test_logs_counters_caches_and_constants_are_left_alone():
     log, stats = [], {"steps": 0}
+    loaded = functools.cache(lambda: np.random.random(3))
 
     class Config:
         @functools.cached_property
@@ -214,8 +215,12 @@ def test_logs_counters_caches_and_constants_are_left_alone():
 
     class Harmless:
         logger, lock, config, calls, steps = logging.getLogger("mine"), threading.Lock(), Config(), 0, 0
+        ids = itertools.count()
         frame, graph = pd.DataFrame({"a": [1, 2]}), nx.path_graph(3)
         helpers = (np.vectorize(lambda x: 2 * x, otypes=[int]), numba.njit(lambda x: x), functools.cache(abs))
+
+        def __init__(self):
+            self.id, self.table = next(self.ids), loaded()
 
         def act(self, me):
             log.append([helper(me.generation) for helper in self.helpers])

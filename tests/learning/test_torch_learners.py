@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env import per_society
+from gcl_env import coordination_v0, per_society
 
 torch = pytest.importorskip("torch")
 SMALL = {"network": "small_world(n=6, k=2)", "n_actions": 3, "max_cycles": 8, "runs": 2, "workers": 1}
-WIDTH = gcl_env.coordination_v0.array_env(n_actions=3).spec.observation_space.shape[0]
+WIDTH = coordination_v0.array_env(n_actions=3).spec.observation_space.shape[0]
 
 
 def network(width=8):

@@ -22,9 +22,12 @@ from pathlib import Path
 
 class Mine:
     def reset(self, spec, seeds):
+        self.seed = seeds[0]
+
+    def count(self):
         log = Path(__file__).with_name("runs.log")
         with log.open("a") as file:
-            print(seeds[0], file=file)
+            print(self.seed, file=file)
         if len(log.read_text().split()) == int(os.environ.get("DIE_AT", 0)):
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -32,7 +35,8 @@ class Mine:
         return view.behavior
 
     def learn(self, view):
-        pass
+        if view.done:
+            self.count()
 """
 STUDY = 'learners = ["mine.py:Mine", "collective_q"]\nruns = 8\n[options]\nmax_cycles = 6'
 COMMAND = [sys.executable, "-m", "gcl_env", "study", "study.toml", "--out", "out", "--workers", "1"]
@@ -50,7 +54,7 @@ def study(out="out"):
     return gcl_env.study("study.toml", out, workers=1)
 
 
-def runs_begun():
+def runs_played():
     return len(Path("runs.log").read_text().split())
 
 
@@ -70,7 +74,7 @@ def test_resumes_after_kill_9():
     with pytest.raises(ValueError, match="unfinished"):
         gcl_env.load("out")
     study()
-    assert runs_begun() == 8 + 2  # Only the run that was cut short is repeated, and one is replayed as a check.
+    assert runs_played() == 8 + 2  # Only the run that was cut short is repeated, and one is replayed as a check.
     assert_same_as_uninterrupted()
 
 
@@ -88,7 +92,7 @@ def test_resumes_after_any_write_fails(failure, at_write, monkeypatch):
     with pytest.raises(type(failure)):
         study()
     study()
-    assert runs_begun() <= 8 + 2
+    assert runs_played() <= 8 + 2
     assert sorted(path.name for path in Path("out").glob("[!.]*")) == [
         "curves.parquet",
         "manifest.json",
@@ -101,7 +105,7 @@ def test_resumes_after_any_write_fails(failure, at_write, monkeypatch):
 def test_two_processes_on_one_folder_do_the_work_once():
     processes = [subprocess.Popen(COMMAND, stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
-    assert runs_begun() == 8 + 1  # The second replays one.
+    assert runs_played() == 8 + 1  # The second replays one.
     assert_same_as_uninterrupted()
 
 

@@ -70,22 +70,26 @@ class GlobalGenerators:
 
 
 class SeededIfNeeded:
-    """For calls that are too short to pay for seeding. Once one has drawn, it is made again, and all are seeded."""
+    """For calls that are too short to pay for seeding. Once any has drawn, they are made again with seeds."""
 
     def __init__(self, stream: str) -> None:
         self.stream, self.draws = stream, False
 
-    def __call__(self, seed: int, call: Callable[[], Output]) -> Output:
+    def __call__(self, calls: Sequence[tuple[int, Callable[[], Output]]]) -> list[Output]:
+        """Each call comes with its seed."""
         with USERS_CODE:
             if not self.draws:
-                before, output = global_states(), call()
+                before, outputs = global_states(), [call() for _, call in calls]
                 if global_states()[: len(before)] == before:
-                    return output
+                    return outputs
                 for generator, state in zip(_global_generators(), before, strict=False):
                     _restore(generator, state)
                 self.draws = True
-            with GlobalGenerators(seed, self.stream):
-                return call()
+            outputs = []
+            for seed, call in calls:
+                with GlobalGenerators(seed, self.stream):
+                    outputs.append(call())
+            return outputs
 
 
 def in_force() -> GlobalGenerators | None:

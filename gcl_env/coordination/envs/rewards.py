@@ -64,9 +64,10 @@ def rewards_of(played: SocietyState, reward: Reward, tally: Tally, chance: Chanc
     if isinstance(reward, str):
         return tally.consensus[played.run]
     rewards, members, keys = np.empty(played.n_agents), played.members, chance.keys(played, "reward")
-    for rows in np.split(members.rows.astype(np.int64), members.starts[1:-1]):
-        if len(rows):
-            rewards[rows] = _checked_pay(_SEEDED(int(keys[rows[0]]), partial(reward, Society(played, rows))), len(rows))
+    societies = list(filter(len, np.split(members.rows.astype(np.int64), members.starts[1:-1])))
+    paid = _SEEDED([(int(keys[rows[0]]), partial(reward, Society(played, rows))) for rows in societies])
+    for rows, pay in zip(societies, paid, strict=True):
+        rewards[rows] = _checked_pay(pay, len(rows))
     return rewards
 
 

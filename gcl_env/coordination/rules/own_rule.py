@@ -1,6 +1,5 @@
 """Rules that users write as functions."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
@@ -9,6 +8,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, InputTypeError
 from gcl_env.config.user_code.global_generators import SeededIfNeeded
+from gcl_env.config.user_code.signatures import signature
 from gcl_env.coordination.model.state import SocietyState
 
 
@@ -21,7 +21,7 @@ class OwnRule:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self._seeded = function, SeededIfNeeded(self.what)
         try:
-            inspect.signature(function).bind(*self.arguments)
+            signature(function).bind(*self.arguments)
         except TypeError:
             raise InputTypeError(f"{self.what} rule {self!r} must take ({', '.join(self.arguments)})") from None
 
@@ -31,7 +31,7 @@ class OwnRule:
 
     def call(self, *arguments: Any, key: Any) -> Any:
         """The function's answer, with its randomness seeded by this key."""
-        return self._seeded(int(key), lambda: self.function(*arguments, np.random.default_rng(key)))
+        return self._seeded([(int(key), lambda: self.function(*arguments, np.random.default_rng(key)))])[0]
 
     @contextmanager
     def blamed(self, state: SocietyState) -> Iterator[None]:

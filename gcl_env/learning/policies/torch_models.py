@@ -1,12 +1,13 @@
 """Calling a torch module, also a scripted, compiled or wrapped one. Nothing here imports torch."""
 
-import inspect
 import sys
 from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
 
 import numpy as np
+
+from gcl_env.config.user_code.signatures import signature
 
 
 def takes_tensors(model: object) -> bool:
@@ -20,7 +21,7 @@ def parameters_of(model: Any) -> list[Parameter]:
     if takes_tensors(model) and hasattr(function, "schema"):
         return [_as_parameter(each) for each in function.schema.arguments if each.name != "self"]
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = list(signature(function).parameters.values())
     except ValueError:
         return [Parameter("args", Parameter.VAR_POSITIONAL)]
     # Torch's own wrappers, such as DataParallel and that of torch.compile, pass everything on to their one child.

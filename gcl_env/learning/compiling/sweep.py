@@ -113,6 +113,7 @@ def _first_reason(message: str) -> str:
             r"Untyped global name 'constant_\d+': Cannot determine Numba type of (.*)",
             r"it uses a \1, which Numba does not know",
         ),
+        (r".*setitem\(readonly array.*", "that array is shared: make it in __init__, or declare it with per_action"),
         (r"No implementation of function .* found for signature: >>>", "compiled code has no"),
         (r"\b(Me|Link)_\w+\(([^()]|\([^()]*(\([^()]*\))?[^()]*\))*\)", r"\1"),
         (r"Literal\[(\w+)\]\(.*?\)", r"\1"),

@@ -16,7 +16,7 @@ import math, random
 import numpy as np
 import gcl_env
 
-ACTION = 1
+ACTION, TABLE = 1, np.zeros(1)
 
 @gcl_env.compiled
 class Mine:
@@ -56,6 +56,7 @@ def action_of(learner):
         ("x = me.rewrd", "'rewrd'"),
         ("x = open('file')", "Numba does not know"),
         ("me.reward = 1", "only the agent's own"),
+        ("TABLE[0] = 1", "that array is shared"),
         ("x = {}", "cannot have a dict"),
         ("global ACTION", "cannot have global"),
     ],

@@ -57,7 +57,6 @@ nav:
       - model.md
       - dynamics.md
       - statistics.md
-      - isolation.md
       - evolved.md
       - cascade.md
       - minefield.md

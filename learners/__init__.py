@@ -8,12 +8,12 @@ from learners.classic.independent_q import IndependentQ, WolfPhc
 from learners.classic.majority import GeneralizedMajority, LocalMajority
 from learners.classic.naming import BoundedMemory, NamingGame
 from learners.collective_q import CollectiveQ
-from learners.falcon import Falcon
-from learners.minefield.steering import SteerAndAvoid
-from learners.minefield.tabular_q import TabularQ
 from learners.collective_q.exploration import Boltzmann, EpsilonGreedy, Exploration, GlobalExploration, LocalExploration
 from learners.collective_q.q_values import NeighborQ
 from learners.collective_q.voting import Vote
+from learners.falcon import Falcon
+from learners.minefield.steering import SteerAndAvoid
+from learners.minefield.tabular_q import TabularQ
 
 __all__ = [
     "BestResponse",

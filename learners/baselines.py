@@ -13,7 +13,7 @@ from learners.minefield.choosing import greedy
 class Follower(Rule):
     """Plays its own behavior, which leaves imitation and reproduction to do all the work."""
 
-    batched = True
+    batched = keeps_consensus = True
 
     def act(self, view: SocietyView) -> Ints:
         return view.behavior

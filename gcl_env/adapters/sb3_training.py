@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gcl_env.config.errors import InputError
 from gcl_env.kernels.arrays import Bools, Floats, Ints
+from gcl_env.stats.samples import mean_of_present
 
 
 def marked(dones: Bools, acted: Bools) -> Bools:
@@ -76,4 +77,4 @@ class LogMeasures(BaseCallback):
         env: Any = self.training_env.unwrapped
         finished = env.finished
         for name in finished[0] if finished else []:
-            self.logger.record(f"rollout/{name}", np.mean([measures[name] for measures in finished]))
+            self.logger.record(f"rollout/{name}", mean_of_present(np.array([measures[name] for measures in finished])))

@@ -93,6 +93,10 @@ class Mixed(Configured):
     def has_zealots(self) -> bool:
         return any(isinstance(member, Zealot) for member in self.learners)
 
+    @property
+    def keeps_consensus(self) -> bool:
+        return all(isinstance(member, Zealot) or member.keeps_consensus for member in self.learners)
+
     def seat(self, engine: CoordinationEngine) -> None:
         """Divide the founders into groups and fix the zealots. Call it after the env's reset and before this one's."""
         actions = [member.action if isinstance(member, Zealot) else NONE for member in self.learners]

@@ -77,6 +77,7 @@ class CoordinationOptions(Configured):
     link_order: Literal["random", "nodes"] = option(
         "random", "order of the links that an agent gains at one moment: drawn from the seed, or by node number"
     )
+    label_seed: int | None = option(None, "gives the founders the same private labels in every episode and run", ge=0)
     observation: Observation = option("summary", "what an observation holds", read=OBSERVATIONS)
     edge_index: bool = option(False, "whether views and envs show who is linked to whom, which is not local knowledge")
     roster: Literal["growing", "fixed"] = option("growing", "whether envs list agents from birth, or every slot always")
@@ -134,6 +135,8 @@ class CoordinationOptions(Configured):
             idle["successor"] = "nobody dies, as death_rate is 0"
         if not any(rule.uses_fermi_rule for rule in self.ever("imitation")):
             idle["imitation_noise"] = f"imitation={self.imitation!r} does not use the Fermi rule"
+        if not self.private_labels:
+            idle["label_seed"] = "private_labels is off"
         return idle
 
     def switches_off(self, name: str, value: Any) -> bool:

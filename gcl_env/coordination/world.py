@@ -117,6 +117,13 @@ class Coordination(CoordinationOptions, World):
             return f"the rule {last['imitation']!r} might. If it never does, set keeps_consensus = True on it"
         return None
 
+    def check_fits(self, learner: Any) -> None:
+        if self.stops_runs_early and not learner.keeps_consensus:
+            raise InputError(
+                f'until="absorbed" needs a society that cannot leave consensus, but {learner.label} might. '
+                "If it never does, set keeps_consensus = True on its class"
+            )
+
     def start(self, seeds: Sequence[int]) -> CoordinationEngine:
         # Runs that stop early leave their batch, so the rows of the others move.
         engine = CoordinationEngine(self, has_turnover=self.stops_runs_early and len(seeds) > 1)

@@ -148,6 +148,9 @@ class World(Configured, ABC):
         """Whether a run may end before the others of its batch, and take its agents out of the view."""
         return False
 
+    def check_fits(self, learner: Any) -> None:
+        """Refuse a `LearnerSource` whose results these options would falsify."""
+
     def check_learner_copes(self, probe: Any) -> None:
         """For `check_learner`: try the learner of a `Probe` in situations that only this world has."""
 

@@ -17,6 +17,7 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, unknown
 from gcl_env.config.options import Configured, Option
+from gcl_env.config.user_code.signatures import signature
 from gcl_env.kernels.arrays import Floats
 from gcl_env.learning.loading import LearnerSource, learner_source
 
@@ -51,8 +52,7 @@ class Gene(NamedTuple):
 class Genome:
     def __init__(self, learner: Any, env: str, tune: Sequence[str] | None) -> None:
         self.source, self.env = learner_source(learner, env), env
-        holder = self.source.isolation.given if self.source.isolation else self.source.build()
-        given = self.source.isolation.options if self.source.isolation else {}
+        holder, given = self.source.blueprint.given, self.source.blueprint.options
         self.genes = dict(_genes_of(holder, given))
         if not self.genes:
             raise InputError(f"{self.source.label} has no option that holds a number or an array, so nothing to tune")
@@ -96,8 +96,8 @@ def _genes_of(holder: Any, given: dict[str, Any]) -> Iterator[tuple[str, Gene]]:
                 bounds = _bounds(holder, name, (-math.inf, math.inf))
                 yield name, Gene(float(value) if is_float else value, holder.options[name], bounds)
     elif isinstance(holder, type) or inspect.isroutine(getattr(holder, "func", holder)):
-        for name, parameter in inspect.signature(holder).parameters.items():
-            if _is_tunable(value := given.get(name, parameter.default)):
+        for name, parameter in signature(holder).parameters.items():
+            if name != "seed" and _is_tunable(value := given.get(name, parameter.default)):
                 bounds = _bounds(holder, name, (0 if isinstance(value, Real) and value == 0 else -math.inf, math.inf))
                 yield name, Gene(float(value) if parameter.annotation in (float, "float") else value, None, bounds)
 

@@ -13,10 +13,10 @@ from gcl_env.kernels.arrays import NONE, Floats, Ints, at
 from gcl_env.kernels.compiling import kernel
 from gcl_env.learning.protocol import is_batched
 from learners.base import Rule
-from learners.sampling import weighted_choice
-from learners.collective_q.ties import best_actions
 from learners.collective_q.exploration import EXPLORATIONS, Exploration
+from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
+from learners.sampling import weighted_choice
 
 
 class _OwnQ(Rule):

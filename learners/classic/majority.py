@@ -7,15 +7,15 @@ from gcl_env.coordination.view.population import SocietyView
 from gcl_env.core.memory import AgentMemory
 from gcl_env.kernels.arrays import Ints
 from learners.base import Rule
-from learners.sampling import softmax_choice
 from learners.classic.counting import count_actions
 from learners.collective_q.voting import plurality
+from learners.sampling import softmax_choice
 
 
 class LocalMajority(Rule):
     """Plays the most common behavior among its neighbors: the paper's method without reinforcement learning."""
 
-    batched = True
+    batched = keeps_consensus = True
 
     def act(self, view: SocietyView) -> Ints:
         seen, weights = view.neighbor_behavior, None

@@ -9,14 +9,14 @@ SMALL = {"network": "small_world(n=12, k=4)", "n_actions": 3, "max_cycles": 60, 
 
 
 class KeepsArrays:
-    batched = True
+    batched = keeps_consensus = True
 
     def reset(self, spec, seeds):
         self.first = None
 
     def act(self, view):
         self.first = view.behavior if self.first is None else self.first
-        return np.where(view.generation == 3, self.first, view.behavior)
+        return np.where(self.first >= 0, view.behavior, 0)
 
     def learn(self, view):
         pass
@@ -31,7 +31,7 @@ def test_where_agreement_lasts_stopping_changes_no_record(learner):
         assert np.array_equal(stopped.records[name], values), name
 
 
-@pytest.mark.parametrize("learner", ["collective_q", "wolf_phc", "falcon", KeepsArrays])
+@pytest.mark.parametrize("learner", ["local_majority", KeepsArrays])
 def test_a_run_stops_the_same_in_any_batch(learner):
     together = gcl_env.run(learner, until="absorbed", runs=6, **SMALL)
     for run, seed in enumerate(together.seeds):
@@ -65,6 +65,18 @@ def test_a_result_says_which_runs_were_stopped():
 def test_a_world_that_can_leave_consensus_is_refused(options, cause):
     with pytest.raises(ValueError, match=f"cannot leave consensus.*{cause}"):
         gcl_env.run("follower", runs=2, until="absorbed", **SMALL | options)
+
+
+@pytest.mark.parametrize("learner", ["random", "collective_q", "cascade", "mixed(learners=[follower, naming_game])"])
+def test_so_is_a_learner_that_might(learner):
+    with pytest.raises(ValueError, match="set keeps_consensus = True on its class"):
+        gcl_env.run(learner, runs=2, until="absorbed", **SMALL)
+
+
+def test_in_pairs_a_run_goes_on_until_nobody_remembers_another_action():
+    options = SMALL | {"encounters": "pairs", "runs": 100}
+    stopped, whole = (gcl_env.run("local_majority", until=until, **options) for until in ("absorbed", "end"))
+    assert stopped.measures()["absorbed"].any() and np.array_equal(stopped.shares, whole.shares)
 
 
 def test_measures_that_would_have_gone_on_changing_are_not_reported():

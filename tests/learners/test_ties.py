@@ -1,12 +1,14 @@
 """The kernels that pick and count actions, against the plain rules."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from gcl_env.chance import Chance, all_keys, keys_at, uniform
 from gcl_env.kernels.arrays import along_links, where_true
-from learners.collective_q.voting import plurality
 from learners.collective_q.ties import BLOCK, best_actions
+from learners.collective_q.voting import plurality
 
 
 def plain_best(values, behavior, key):
@@ -25,7 +27,7 @@ def test_best_actions_follow_the_rule_for_any_number_of_actions(n_actions):
     values = np.floor(rng.normal(size=(n_actions, n_agents + 5)) * rng.choice([0, 0.5, 2, 50], n_agents + 5))
     behavior, keys = rng.integers(n_actions, size=n_agents, dtype=np.int32), all_keys(key_source(n_agents))
     expected = [plain_best(values[:, agent], behavior[agent], keys[agent]) for agent in range(n_agents)]
-    assert best_actions(values, behavior, keys).tolist() == expected
+    assert best_actions(values, behavior, key_source(n_agents)).tolist() == expected
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -38,7 +40,9 @@ def test_plurality_is_the_best_of_a_full_count(weighted):
     counts = np.zeros((n_agents, 3))
     np.add.at(counts, (np.arange(n_agents).repeat(degrees), ballots), weights if weighted else 1)
     expected = list(map(plain_best, counts, behavior, all_keys(key_source(n_agents))))
-    assert plurality(offsets, ballots, weights, behavior, 3, key_source(n_agents)).tolist() == expected
+    owner = np.arange(n_agents, dtype=np.int32).repeat(degrees)
+    view = SimpleNamespace(offsets=offsets, owner=owner, spec=SimpleNamespace(n_actions=3))
+    assert plurality(view, ballots, weights, behavior, key_source(n_agents)).tolist() == expected
 
 
 def test_keys_made_for_some_agents_are_their_usual_keys():

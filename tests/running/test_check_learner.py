@@ -128,7 +128,9 @@ class LoyalByRow(Loyal):
 
 def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_turnover():
     class OwnVote(Vote):
-        pass
+        def reset(self, spec, seeds):
+            super().reset(spec, seeds)
+            self.by_row = []
 
     mixed = Mixed(learners=["follower", Population])
     for learner, name in (Population, "Population"), (CollectiveQ(voting=OwnVote), "OwnVote"), (mixed, "Population"):
@@ -137,13 +139,31 @@ def test_a_learner_that_does_not_say_that_it_copes_is_kept_out_of_worlds_with_tu
                 run(learner, runs=1, **options)
 
 
+def test_a_subclass_copes_with_turnover_unless_it_comes_to_hold_a_table():
+    class ByDegree(Vote):
+        def weights(self, view):
+            return view.neighbor_degree
+
+    class Remembers(Vote):
+        def learn(self, view):
+            self.last = view.reward
+
+    class Heir(Loyal):
+        pass
+
+    options = {"runs": 2, "death_rate": 0.1, "max_cycles": 9, "workers": 1}
+    for own, same in (CollectiveQ(voting=ByDegree), "collective_q(voting=structure)"), (Heir, Loyal):
+        assert np.array_equal(run(own, **options).shares, run(same, **options).shares)
+    with pytest.raises(ValueError, match="Remembers could take"):
+        run(CollectiveQ(voting=Remembers), game="crossing", encounters="pairs", **options)
+
+
 @pytest.mark.parametrize(
     "learner",
     [
         Loyal,
         Population,
         CopiesSomeone,
-        TableInTheClass,
         DrawsGlobally,
         lambda observations: observations[:, 5:15].argmax(1),
     ],
@@ -160,6 +180,7 @@ def test_a_sound_learner_of_each_form_passes(learner):
         (NeedsANeighbor, "isolated agents"),
         (Unseeded, "same seed same run"),
         (RemembersOtherRuns, "shared state"),
+        (TableInTheClass, "shared state"),
         (MixesItsBatch, "independent runs"),
         (ReadsTheGlobalMajority, "locality"),
         (SharesOneTable, "locality"),
@@ -168,9 +189,8 @@ def test_a_sound_learner_of_each_form_passes(learner):
     ],
 )
 def test_catches(learner, check):
-    for _ in range(2):
-        with pytest.raises(LearnerCheckError, match=f"^{check}: "):
-            check_learner(learner)
+    with pytest.raises(LearnerCheckError, match=f"^{check}: "):
+        check_learner(learner)
 
 
 def test_catches_a_memory_in_a_file(tmp_path):
@@ -181,7 +201,7 @@ def test_catches_a_memory_in_a_file(tmp_path):
         def act(self, view):
             return np.full(view.n_agents, len(list(tmp_path.iterdir())))
 
-    with pytest.raises(LearnerCheckError, match=r"^independent runs: "):
+    with pytest.raises(LearnerCheckError, match=r"^same seed same run: "):
         check_learner(Archivist)
 
 

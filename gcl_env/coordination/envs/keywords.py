@@ -50,6 +50,8 @@ class WorldKeywords(TypedDict, total=False):
     """Each agent names the actions through its own secret permutation. Default: False."""
     link_order: Literal["random", "nodes"]
     """Order of the links that an agent gains at one moment: drawn from the seed, or by node number. Default: random."""
+    label_seed: int | None
+    """Gives the founders the same private labels in every episode and run. Default: None."""
     observation: Any
     """What an observation holds. Default: summary."""
     edge_index: bool

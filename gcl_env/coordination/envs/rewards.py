@@ -1,11 +1,14 @@
 """What an env pays, and the measures that it keeps of an episode. Neither changes the dynamics."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gcl_env.chance import Chance
 from gcl_env.config.errors import InputError, InputTypeError, shown, unknown
+from gcl_env.config.user_code.global_generators import SeededIfNeeded
 from gcl_env.config.user_code.loading import is_reference, load_reference
 from gcl_env.coordination.model.society import Society
 from gcl_env.coordination.model.state import SocietyState
@@ -16,6 +19,7 @@ REWARDS = ("sum", "mean", "consensus")
 MEASURES = ("final_consensus", "mean_consensus", "payoff", "population")
 CONSENSUS, CONSENSUS_SUM, N_CONSENSUS, PAYOFF_SUM, N_PAYOFFS, POPULATION, N_ROWS = range(7)
 Reward = str | Callable[[Society], Any]
+_SEEDED = SeededIfNeeded("reward")
 
 
 def checked_reward(given: Any) -> Reward:
@@ -52,7 +56,7 @@ class Tally:
         return dict(zip(MEASURES, (np.where(population > 1, consensus, np.nan), *means, population), strict=True))
 
 
-def rewards_of(played: SocietyState, reward: Reward, tally: Tally) -> Floats:
+def rewards_of(played: SocietyState, reward: Reward, tally: Tally, chance: Chance) -> Floats:
     """For each agent of the round that was played last."""
     if reward == "sum":
         return played.reward
@@ -60,10 +64,11 @@ def rewards_of(played: SocietyState, reward: Reward, tally: Tally) -> Floats:
         return played.reward / np.maximum(played.games_played, 1)
     if isinstance(reward, str):
         return tally.consensus[played.run]
-    rewards, members = np.empty(played.n_agents), played.members
-    for rows in np.split(members.rows.astype(np.int64), members.starts[1:-1]):
-        if len(rows):
-            rewards[rows] = _checked_pay(reward(Society(played, rows)), len(rows))
+    rewards, members, keys = np.empty(played.n_agents), played.members, chance.keys(played, "reward")
+    societies = list(filter(len, np.split(members.rows.astype(np.int64), members.starts[1:-1])))
+    paid = _SEEDED([(int(keys[rows[0]]), partial(reward, Society(played, rows))) for rows in societies])
+    for rows, pay in zip(societies, paid, strict=True):
+        rewards[rows] = _checked_pay(pay, len(rows))
     return rewards
 
 

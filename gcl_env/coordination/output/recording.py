@@ -85,6 +85,8 @@ class SocietyRecorder:
     def _stop_absorbed(self, engine: CoordinationEngine) -> None:
         state = engine.state
         common = _common_behavior(state.run, state.behavior, len(state.population))
+        if state.in_pairs:  # An agent knows only what its last partner played, which imitation may have undone.
+            common[common != _common_behavior(state.run, state.played, len(common))] = NONE
         is_absorbed = common != NONE
         runs, now = np.flatnonzero(is_absorbed), state.generation - 1
         if len(runs) == 0:

@@ -53,6 +53,10 @@ class GroupView(SocietyView):
         """Rows of the whole view as rows of this one, and -1 for those who are no members."""
         return np.where((rows != NONE) & self._is_member[rows], np.searchsorted(self.rows, rows), NONE).astype(np.int32)
 
+    def _of_those_who_acted(self, column: str) -> Any:
+        whole = self._whole._of_those_who_acted
+        return whole(column)[whole("group") == self.group[0]]
+
     def _edges(self) -> Ints:
         """Only those between members."""
         edges = self._whole.edge_index

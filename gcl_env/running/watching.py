@@ -65,7 +65,7 @@ def watch(
     for label, source in zip(distinct_labels([source.label for source in sources]), sources, strict=True):
         with checked(world, source, seeds) as start:
             world.check_fits(source)
-        engine = world.start(seeds)
+            engine = world.start(seeds)
             recorder = world.recorder(engine)
             engine.observers.append(film := world.film(engine))
             if start:

@@ -3,28 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gcl_env.config.version import VERSION
 from gcl_env.core.registration import register_envs
-from gcl_env.suites.names import register_tasks
+from gcl_env.core.version import VERSION
+from gcl_env.experiments.benchmark.names import register_tasks
 
 if TYPE_CHECKING:
-    from gcl_env.coordination.mixed import Mixed as Mixed
+    from gcl_env.agents.checks import check_learner as check_learner
+    from gcl_env.agents.compiler.sources import compiled as compiled
+    from gcl_env.agents.declared import per_action as per_action
+    from gcl_env.agents.declared import per_link as per_link
+    from gcl_env.agents.declared import per_society as per_society
+    from gcl_env.agents.loading import make_learner as make_learner
+    from gcl_env.agents.policies.policy import Policy as Policy
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
-    from gcl_env.evolving.api import evolve as evolve
-    from gcl_env.learning.compiling.sources import compiled as compiled
-    from gcl_env.learning.declared import per_action as per_action
-    from gcl_env.learning.declared import per_link as per_link
-    from gcl_env.learning.declared import per_society as per_society
-    from gcl_env.learning.loading import make_learner as make_learner
-    from gcl_env.learning.policies.policy import Policy as Policy
-    from gcl_env.running.checking import check_learner as check_learner
-    from gcl_env.running.runs import run as run
-    from gcl_env.running.training import train as train
-    from gcl_env.running.watching import watch as watch
-    from gcl_env.studies.api import compare as compare
-    from gcl_env.studies.api import load as load
-    from gcl_env.studies.api import study as study
+    from gcl_env.experiments.evolve.api import evolve as evolve
+    from gcl_env.experiments.run import run as run
+    from gcl_env.experiments.study.api import compare as compare
+    from gcl_env.experiments.study.api import load as load
+    from gcl_env.experiments.study.api import study as study
+    from gcl_env.experiments.train import train as train
+    from gcl_env.experiments.watch import watch as watch
+    from gcl_env.worlds.coordination.mixed import Mixed as Mixed
 
 __version__ = VERSION
 
@@ -32,21 +32,21 @@ __version__ = VERSION
 _HOMES = {
     "AgentMemory": "gcl_env.core.memory",
     "LinkMemory": "gcl_env.core.memory",
-    "Mixed": "gcl_env.coordination.mixed",
-    "Policy": "gcl_env.learning.policies.policy",
-    "check_learner": "gcl_env.running.checking",
-    "compare": "gcl_env.studies.api",
-    "compiled": "gcl_env.learning.compiling.sources",
-    "evolve": "gcl_env.evolving.api",
-    "load": "gcl_env.studies.api",
-    "make_learner": "gcl_env.learning.loading",
-    "per_action": "gcl_env.learning.declared",
-    "per_link": "gcl_env.learning.declared",
-    "per_society": "gcl_env.learning.declared",
-    "run": "gcl_env.running.runs",
-    "study": "gcl_env.studies.api",
-    "train": "gcl_env.running.training",
-    "watch": "gcl_env.running.watching",
+    "Mixed": "gcl_env.worlds.coordination.mixed",
+    "Policy": "gcl_env.agents.policies.policy",
+    "check_learner": "gcl_env.agents.checks",
+    "compare": "gcl_env.experiments.study.api",
+    "compiled": "gcl_env.agents.compiler.sources",
+    "evolve": "gcl_env.experiments.evolve.api",
+    "load": "gcl_env.experiments.study.api",
+    "make_learner": "gcl_env.agents.loading",
+    "per_action": "gcl_env.agents.declared",
+    "per_link": "gcl_env.agents.declared",
+    "per_society": "gcl_env.agents.declared",
+    "run": "gcl_env.experiments.run",
+    "study": "gcl_env.experiments.study.api",
+    "train": "gcl_env.experiments.train",
+    "watch": "gcl_env.experiments.watch",
 }
 __all__ = list(_HOMES)
 

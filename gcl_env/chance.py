@@ -12,9 +12,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gcl_env.config.seeds import checked_seeds, stream_key
-from gcl_env.kernels.arrays import STRIDE, Floats, Ints, Keys, at, padded_degree
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.arrays import STRIDE, Floats, Ints, Keys, padded_degree, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.seeds import checked_seeds, stream_key
 
 KeySource = tuple[Keys, int, Ints, Ints]
 """What keys are made from: each run's key, the purpose and time as one number, and each agent's run and number."""
@@ -105,7 +105,7 @@ def link_bits(offsets: Ints, source: KeySource) -> Ints:
     """32 random bits for each link, from its agent's key and its place among that agent's links."""
     keys, bits = all_keys(source), np.empty(offsets[-1] + STRIDE, np.uint32)
     for agent in range(len(offsets) - 1):
-        first, value = at(offsets[agent]), np.uint32(keys[agent])
+        first, value = unsigned(offsets[agent]), np.uint32(keys[agent])
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
             bits[first + place] = scrambled(value)
             value = np.uint32(value + np.uint32(0x9E3779B9))
@@ -117,7 +117,7 @@ def link_draws(offsets: Ints, keys: Keys) -> Floats:
     """For each link, `uniform(its agent's key, its place among that agent's links)`."""
     ahead_keys = np.empty(offsets[-1] + STRIDE, np.uint64)
     for agent in range(len(offsets) - 1):
-        first, key = at(offsets[agent]), keys[agent]
+        first, key = unsigned(offsets[agent]), keys[agent]
         for place in range(padded_degree(offsets, agent)):  # The next agent overwrites the excess.
             ahead_keys[first + place], key = key, ahead(key, 1)
     return first_draws(ahead_keys[: offsets[-1]])
@@ -126,7 +126,7 @@ def link_draws(offsets: Ints, keys: Keys) -> Floats:
 @inlined
 def take_one(pool: Ints, left: Any, key: Any) -> Any:
     """Remove a uniform item from `pool[:left]`. Calls with `left` counting down draw without replacement."""
-    place, last = at(below(key, left, left)), at(left - 1)
+    place, last = unsigned(below(key, left, left)), unsigned(left - 1)
     pool[place], pool[last] = pool[last], pool[place]
     return pool[last]
 
@@ -135,7 +135,7 @@ def take_one(pool: Ints, left: Any, key: Any) -> Any:
 def key_of(source: KeySource, row: Any) -> Any:
     """The key of the agent in one row."""
     run_keys, occasion, run, number = source
-    return fork(fork(_key_of_run(run_keys, run[at(row)]), occasion), number[at(row)])
+    return fork(fork(_key_of_run(run_keys, run[unsigned(row)]), occasion), number[unsigned(row)])
 
 
 @kernel
@@ -176,9 +176,9 @@ def _keys_of_runs(run_keys: Keys, occasion: int) -> Keys:
 
 @inlined
 def _key_of_run(keys: Keys, run: Any) -> Any:
-    if at(run) >= at(len(keys)):
+    if unsigned(run) >= unsigned(len(keys)):
         raise ValueError("the view holds more runs than reset() was given seeds")
-    return keys[at(run)]
+    return keys[unsigned(run)]
 
 
 @kernel

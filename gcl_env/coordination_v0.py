@@ -10,14 +10,14 @@ from gcl_env.adapters.options import takes_options
 from gcl_env.adapters.slots import BatchOptions
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.adapters.vector import SlotVectorEnv
-from gcl_env.coordination.engine import CoordinationEngine
-from gcl_env.coordination.envs import overview
-from gcl_env.coordination.envs.batch import CoordinationBatch
-from gcl_env.coordination.envs.cast import CoordinationEnvOptions
-from gcl_env.coordination.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
-from gcl_env.coordination.envs.parallel import CoordinationEnv
-from gcl_env.coordination.envs.single_agent import SingleAgentEnv
-from gcl_env.coordination.world import Coordination
+from gcl_env.worlds.coordination.engine import CoordinationEngine
+from gcl_env.worlds.coordination.envs import overview
+from gcl_env.worlds.coordination.envs.batch import CoordinationBatch
+from gcl_env.worlds.coordination.envs.controlled_agents import CoordinationEnvOptions
+from gcl_env.worlds.coordination.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
+from gcl_env.worlds.coordination.envs.parallel import CoordinationEnv
+from gcl_env.worlds.coordination.envs.single_agent import SingleAgentEnv
+from gcl_env.worlds.coordination.world import Coordination
 
 if TYPE_CHECKING:
     from gcl_env.adapters.rllib import GrowingMultiAgentEnv

@@ -9,13 +9,13 @@ from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.adapters.slots import BatchOptions
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.adapters.vector import SlotVectorEnv
-from gcl_env.minefield.engine import MinefieldEngine
-from gcl_env.minefield.envs import overview
-from gcl_env.minefield.envs.batch import MinefieldBatch
-from gcl_env.minefield.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
-from gcl_env.minefield.envs.parallel import MinefieldEnv
-from gcl_env.minefield.envs.single_agent import SingleAgentMinefield
-from gcl_env.minefield.world import Minefield
+from gcl_env.worlds.minefield.engine import MinefieldEngine
+from gcl_env.worlds.minefield.envs import overview
+from gcl_env.worlds.minefield.envs.batch import MinefieldBatch
+from gcl_env.worlds.minefield.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
+from gcl_env.worlds.minefield.envs.parallel import MinefieldEnv
+from gcl_env.worlds.minefield.envs.single_agent import SingleAgentMinefield
+from gcl_env.worlds.minefield.world import Minefield
 
 if TYPE_CHECKING:
     from gcl_env.adapters.sb3 import SlotVecEnv

@@ -4,9 +4,9 @@ from typing import Any
 
 from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.adapters.turns import TurnByTurn
-from gcl_env.shooter.engine import ShooterEngine
-from gcl_env.shooter.envs import ShooterEnv, SingleAgentShooter
-from gcl_env.shooter.world import Shooter
+from gcl_env.worlds.shooter.engine import ShooterEngine
+from gcl_env.worlds.shooter.envs import ShooterEnv, SingleAgentShooter
+from gcl_env.worlds.shooter.world import Shooter
 
 single_agent_env = SingleAgentShooter
 """The Gymnasium env."""

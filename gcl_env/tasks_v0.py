@@ -4,12 +4,12 @@ from typing import Any
 
 from gcl_env import coordination_v0
 from gcl_env.adapters.turns import TurnByTurn
-from gcl_env.config.errors import unknown
-from gcl_env.coordination.model.society import Society
-from gcl_env.kernels.arrays import Floats
-from gcl_env.suites.arena import CONSENSUS, Arena
-from gcl_env.suites.names import LEARNING_NAME
-from gcl_env.suites.suite import SUITES
+from gcl_env.core.errors import unknown
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.experiments.benchmark.arena import CONSENSUS, Arena
+from gcl_env.experiments.benchmark.names import LEARNING_NAME
+from gcl_env.experiments.benchmark.suite import SUITES
+from gcl_env.worlds.coordination.model.society import Society
 
 
 def worlds(task: str, suite: str = LEARNING_NAME) -> list[dict[str, Any]]:

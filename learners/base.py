@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from gcl_env.chance import Chance
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Configured
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.actions import are_actions, checked_actions
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.memory import Memory
-from gcl_env.kernels.actions import are_actions, checked_actions
-from gcl_env.kernels.arrays import Ints
+from gcl_env.core.options import Configured
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
 
 
-class Rule(Configured):
+class LearnerBase(Configured):
     """A learner or a part of one: declared options, the episode's spec, and randomness from the runs' seeds."""
 
     envs: ClassVar[tuple[str, ...]] = ("coordination",)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.kernels.arrays import Ints
-from learners.base import Rule
+from gcl_env.core.kernels.arrays import Ints
+from gcl_env.worlds.coordination.view.population import SocietyView
+from learners.base import LearnerBase
 from learners.minefield.choosing import greedy
 
 
-class Follower(Rule):
+class Follower(LearnerBase):
     """Plays its own behavior, which leaves imitation and reproduction to do all the work."""
 
     batched = keeps_consensus = True
@@ -19,7 +19,7 @@ class Follower(Rule):
         return view.behavior
 
 
-class Random(Rule):
+class Random(LearnerBase):
     """Plays uniformly at random, among the legal actions."""
 
     envs = ("coordination", "minefield", "shooter", "outside")

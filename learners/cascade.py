@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcl_env.chance import below, uniform
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints, Keys, links_of
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.memory import AgentMemory, LinkMemory
-from gcl_env.kernels.arrays import NONE, Floats, Ints, Keys, links_of
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.options import option
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
 from learners.classic.majority import LocalMajority
 from learners.collective_q.voting import plurality
 
@@ -31,7 +31,7 @@ _OWN = np.dtype(
 _NEIGHBOR = np.dtype([*_CALLER, ("is_heeded", np.bool_)], align=True)
 
 
-class Notebooks(NamedTuple):
+class CascadeState(NamedTuple):
     own: Notes
     """By row."""
     neighbors: Notes
@@ -40,7 +40,7 @@ class Notebooks(NamedTuple):
     link_id: Ints
 
 
-class Temper(NamedTuple):
+class CascadeParams(NamedTuple):
     initiative: float
     persistence: float
     rest: int
@@ -66,7 +66,7 @@ class Cascade(LocalMajority):
         if view.generation <= self.warmup:
             return super().act(view)
         n_actions = self.checked_n_actions(view)
-        notes = Notebooks(self._own.of(view), self._neighbors.of(view), view.offsets, view.link_id)
+        notes = CascadeState(self._own.of(view), self._neighbors.of(view), view.offsets, view.link_id)
         if view.generation != self._last_heard:  # A round heard twice would end the calls that it opened.
             _meet(notes, view.played, view.neighbor_played, view.behavior)
             _listen(notes, view.played, view.neighbor_played, view.generation)
@@ -75,12 +75,12 @@ class Cascade(LocalMajority):
         ballots, weights = _ballots(notes)
         keys = self.chance.key_source(view, "convention")
         convention = plurality(view, ballots, weights, notes.own["convention"].copy(), keys)
-        temper = Temper(self.initiative, self.persistence, self.rest)
-        return _open_calls(convention, notes, temper, view.generation, n_actions, self.chance.keys(view, "call"))
+        params = CascadeParams(self.initiative, self.persistence, self.rest)
+        return _open_calls(convention, notes, params, view.generation, n_actions, self.chance.keys(view, "call"))
 
 
 @kernel
-def _meet(notes: Notebooks, played: Ints, neighbor_played: Ints, behavior: Ints) -> None:
+def _meet(notes: CascadeState, played: Ints, neighbor_played: Ints, behavior: Ints) -> None:
     """Start the notes of agents that have none. Each heeds, for life, the neighbors that have played by now.
 
     Counts compare only if they began together. So an agent born after the warm-up is a latecomer: it follows
@@ -100,7 +100,7 @@ def _meet(notes: Notebooks, played: Ints, neighbor_played: Ints, behavior: Ints)
 
 
 @kernel
-def _listen(notes: Notebooks, played: Ints, neighbor_played: Ints, generation: int) -> None:
+def _listen(notes: CascadeState, played: Ints, neighbor_played: Ints, generation: int) -> None:
     """An agent counts its own calls from what it played, as its neighbors do, so even habit leaves them agreed."""
     own, neighbors, offsets, link_id = notes
     for agent in range(len(played)):
@@ -133,7 +133,7 @@ def _went_first(other: Any, me: Any) -> Any:
 
 
 @kernel
-def _ballots(notes: Notebooks) -> tuple[Ints, Floats]:
+def _ballots(notes: CascadeState) -> tuple[Ints, Floats]:
     """For each link: the neighbor's convention, and whether it has a say in the agent's own.
 
     An agent ends a call with the convention of the neighbors who went first. A latecomer asks all its elders.
@@ -152,7 +152,7 @@ def _ballots(notes: Notebooks) -> tuple[Ints, Floats]:
 
 @kernel
 def _open_calls(
-    convention: Ints, notes: Notebooks, temper: Temper, generation: int, n_actions: int, keys: Keys
+    convention: Ints, notes: CascadeState, params: CascadeParams, generation: int, n_actions: int, keys: Keys
 ) -> Ints:
     """What each agent plays: its convention, unless it opens a call."""
     own, neighbors, offsets, link_id = notes
@@ -173,9 +173,9 @@ def _open_calls(
         if is_behind:
             readiness = 1.0
         elif me["led_call"] and since_call == 1:
-            readiness = temper.persistence
-        elif on_border and (me["calls"] == 0 or since_call > temper.rest):
-            readiness = temper.initiative
+            readiness = params.persistence
+        elif on_border and (me["calls"] == 0 or since_call > params.rest):
+            readiness = params.initiative
         else:
             continue
         if uniform(keys[agent], 0) < readiness:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.coordination.view.spec import SocietySpec
+from gcl_env.worlds.coordination.view.population import SocietyView
+from gcl_env.worlds.coordination.view.spec import SocietySpec
 
 Kind = TypeVar("Kind", bound=type)
 

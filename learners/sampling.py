@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Bools, Floats, Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
 
 BLOCK = 2048
 """Choosers that are handled at a time, few enough to stay in the cache."""
@@ -22,7 +22,7 @@ def weighted_choice(weights: Floats | Bools, draws: Floats) -> Ints:
     """Action a with probability proportional to weights[a]."""
     remaining, choice = np.zeros(len(draws)), np.zeros(len(draws), np.int32)
     for first in range(0, len(draws), BLOCK):
-        block = range(at(first), at(min(first + BLOCK, len(draws))))
+        block = range(unsigned(first), unsigned(min(first + BLOCK, len(draws))))
         for action in range(len(weights)):
             for chooser in block:
                 remaining[chooser] += weights[action, chooser] * draws[chooser]

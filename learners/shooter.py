@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.trial_view import TrialView
-from gcl_env.kernels.arrays import Ints
-from gcl_env.shooter.rules import FAR_RIGHT, UNSEEN
-from learners.base import Rule
+from gcl_env.worlds.shooter.rules import FAR_RIGHT, UNSEEN
+from learners.base import LearnerBase
 
 
-class AimAndFire(Rule):
+class AimAndFire(LearnerBase):
     """Turns toward the enemy that is closest to its sights, and fires once it is in them. It searches to the right."""
 
     envs = ("shooter",)

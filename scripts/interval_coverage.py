@@ -7,9 +7,9 @@ import numpy as np
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.kernels.arrays import Floats
-from gcl_env.stats.intervals import mean_interval, student_interval
-from gcl_env.stats.measures import Measure
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.stats.intervals import mean_interval, student_interval
+from gcl_env.core.stats.measures import Measure
 
 POOL, RESAMPLES, SIZES = 3000, 10_000, (10, 100)
 FIXATION = {"network": "star(n=10)", "game": [[0, 0], [0, 0]], "initial_behavior": np.arange(10) != 1}

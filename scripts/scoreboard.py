@@ -18,11 +18,11 @@ import pandas as pd
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.config.errors import InputError
-from gcl_env.learning.loading import load_registered, registered
-from gcl_env.stats.trainings import blocks
-from gcl_env.suites.learning import STILL
-from gcl_env.suites.suite import SUITES
+from gcl_env.agents.loading import load_registered, registered
+from gcl_env.core.errors import InputError
+from gcl_env.core.stats.trainings import blocks
+from gcl_env.experiments.benchmark.learning import STILL
+from gcl_env.experiments.benchmark.suite import SUITES
 from learners.evolved import Evolved, cell
 from learners.evolved.senses import ACTION_INPUTS, AGENT_INPUTS
 
@@ -94,7 +94,7 @@ def range_over(trainings: int, scores: np.ndarray) -> str:
 
 
 def picture(*tables: pd.DataFrame) -> None:
-    from gcl_env.studies.reporting.scores import plot_profiles
+    from gcl_env.experiments.study.report.scores import plot_profiles
 
     scores = pd.concat(tables)
     overall = scores[scores["task"] == "overall"].sort_values("score", ascending=False)

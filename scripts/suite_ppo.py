@@ -19,7 +19,7 @@ from torch.nn.functional import logsigmoid
 
 import gcl_env
 from gcl_env import coordination_v0, tasks_v0
-from gcl_env.suites.suite import SUITES
+from gcl_env.experiments.benchmark.suite import SUITES
 
 TASKS = SUITES["learning-v0"].tasks
 N_INPUTS, N_OF_AGENT = 17, 10

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from tabulate import tabulate
 
-from gcl_env.kernels.arrays import Floats
-from gcl_env.stats.differences import difference_table
-from gcl_env.stats.intervals import estimate
-from gcl_env.stats.measures import SHARE, Measure
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.stats.differences import difference_table
+from gcl_env.core.stats.intervals import estimate
+from gcl_env.core.stats.measures import SHARE, Measure
 
 RUNS, SCORE = 100, Measure(better=1, within=SHARE)
 Qualities = Callable[[np.random.Generator, int], Floats]

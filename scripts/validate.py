@@ -18,7 +18,7 @@ from scipy.stats import binomtest
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.stats.intervals import Estimate, student_interval
+from gcl_env.core.stats.intervals import Estimate, student_interval
 
 PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
 CONFIDENCE = 0.999
@@ -186,7 +186,7 @@ def main() -> int:
         "# Validation against theory",
         "With the learner `follower` and `reproduction=False`, the env is a classic evolutionary game on a graph.\n"
         "`python scripts/validate.py` runs the cases below through `gcl_env.run` and writes this page. It needs\n"
-        "`pip install egttools`. `pytest tests/coordination/test_known_results.py` runs smaller versions.",
+        "`pip install egttools`. `pytest tests/worlds/coordination/test_known_results.py` runs smaller versions.",
         f"Intervals are at {CONFIDENCE:.1%}: Student's t over runs for shares, and Clopper and Pearson's for\n"
         "probabilities. A case agrees if its interval, widened by any allowance stated, holds the expected value.\n"
         "The authors' names identify the models. The expected values were not checked against their papers.",

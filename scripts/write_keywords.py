@@ -6,11 +6,11 @@ from typing import Literal, get_args, get_origin
 
 from gcl_env.adapters.options import EnvOptions
 from gcl_env.adapters.slots import BatchOptions
-from gcl_env.coordination.envs.cast import CoordinationEnvOptions
-from gcl_env.coordination.envs.single_agent import SingleAgentOptions
 from gcl_env.core.world import world_class
+from gcl_env.worlds.coordination.envs.controlled_agents import CoordinationEnvOptions
+from gcl_env.worlds.coordination.envs.single_agent import SingleAgentOptions
 
-PACKAGE = Path(__file__).parents[1] / "gcl_env"
+PACKAGE = Path(__file__).parents[1] / "gcl_env" / "worlds"
 HEAD = '''"""The envs' options, for editors. scripts/write_keywords.py writes this file from their declarations."""
 
 from typing import Any, Literal, TypedDict

@@ -6,19 +6,19 @@ from typing import Any
 
 from gcl_env.adapters.slots import BatchOptions
 from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
-from gcl_env.config.options import Option
-from gcl_env.coordination.envs.cast import CoordinationEnvOptions, PaidOptions
-from gcl_env.coordination.envs.single_agent import SingleAgentOptions
-from gcl_env.coordination.view.observations import MAX_WIDTH
 from gcl_env.core.memory import MAX_TABLE_CELLS
+from gcl_env.core.options import Option
 from gcl_env.core.world import WORLDS, world_class
-from gcl_env.minefield.options import MAX_BATCH_BYTES
+from gcl_env.experiments.run import MAX_RESULT_BYTES, MAX_RUNS, Sampling
+from gcl_env.experiments.study.plan import MAX_CONDITIONS, MAX_STUDY_RUNS, Design
+from gcl_env.experiments.study.study_file import MAX_FILE_BYTES
+from gcl_env.experiments.study.sweeps import MAX_LEARNERS
 from gcl_env.networks import limits
 from gcl_env.networks.files.reading import MAX_BYTES, MAX_MARKUP_BYTES
-from gcl_env.running.runs import MAX_RESULT_BYTES, MAX_RUNS, Sampling
-from gcl_env.studies.plan import MAX_CONDITIONS, MAX_STUDY_RUNS, Design
-from gcl_env.studies.study_file import MAX_FILE_BYTES
-from gcl_env.studies.sweeps import MAX_LEARNERS
+from gcl_env.worlds.coordination.envs.controlled_agents import CoordinationEnvOptions, PaidOptions
+from gcl_env.worlds.coordination.envs.single_agent import SingleAgentOptions
+from gcl_env.worlds.coordination.view.observations import MAX_WIDTH
+from gcl_env.worlds.minefield.options import MAX_BATCH_BYTES
 from learners.falcon.team import MAX_WEIGHTS
 from learners.minefield.tabular_q import MAX_VALUES
 

@@ -14,13 +14,13 @@ from societies import learner_in, society
 import gcl_env
 import learners
 from gcl_env import coordination_v0
-from gcl_env.kernels import shortcuts
+from gcl_env.core.kernels import shortcuts
 
 
 def test_an_edit_to_the_fermi_rule(tmp_path):
     for package in gcl_env, learners:  # With their compiled kernels, which the edit has to renew.
         shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
-    rule = tmp_path / "gcl_env/coordination/rules/imitation/fermi.py"
+    rule = tmp_path / "gcl_env/worlds/coordination/rules/imitation/fermi.py"
     edited = rule.read_text("utf-8").replace("    if noise == 0:\n", "    return 0.0\n    if noise == 0:\n")
     rule.write_text(edited, "utf-8")
     program = "import gcl_env; print(*gcl_env.run('follower', runs=1, reproduction=False).consensus[0, [0, -1]])"
@@ -73,7 +73,7 @@ def test_an_assignment_that_could_have_no_effect_is_refused():
     ],
 )
 def test_shortcuts_change_no_result(learner, options, monkeypatch):
-    monkeypatch.setattr("gcl_env.coordination.rules.shortcuts.FEW_LINKS", 0)
+    monkeypatch.setattr("gcl_env.worlds.coordination.rules.shortcuts.FEW_LINKS", 0)
     with_them = gcl_env.run(learner, runs=3, max_cycles=60, workers=1, **options)
     monkeypatch.setattr(shortcuts, "ENABLED", False)
     without = gcl_env.run(learner, runs=3, max_cycles=60, workers=1, **options)

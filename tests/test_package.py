@@ -34,10 +34,10 @@ def test_version():
 
 
 def test_kernels_are_cached_and_an_edit_to_a_helper_renews_its_callers(tmp_path):
-    helper = "from gcl_env.kernels.compiling import inlined\n@inlined\ndef rule(): return {}"
+    helper = "from gcl_env.core.kernels.compiling import inlined\n@inlined\ndef rule(): return {}"
     (tmp_path / "helper.py").write_text(helper.format(1))
     (tmp_path / "caller.py").write_text(
-        "from gcl_env.kernels.compiling import kernel\nfrom helper import rule\n@kernel\ndef step(): return rule()"
+        "from gcl_env.core.kernels.compiling import kernel\nfrom helper import rule\n@kernel\ndef step(): return rule()"
     )
     call = "import caller; print(caller.step())"
     value, notice = output(call, tmp_path)
@@ -51,7 +51,7 @@ def test_kernels_are_cached_and_an_edit_to_a_helper_renews_its_callers(tmp_path)
         assert output(call, tmp_path)[0] == rate
 
 
-DOUBLING = "from gcl_env.kernels.compiling import kernel\n@kernel\ndef double(x): return 2 * x"
+DOUBLING = "from gcl_env.core.kernels.compiling import kernel\n@kernel\ndef double(x): return 2 * x"
 
 
 def cache_files(folder):
@@ -59,7 +59,7 @@ def cache_files(folder):
 
 
 def test_an_edit_to_the_fields_of_a_named_tuple_renews_the_kernels_that_take_or_make_it(tmp_path):
-    header = "from gcl_env.kernels.compiling import kernel\n"
+    header = "from gcl_env.core.kernels.compiling import kernel\n"
     (tmp_path / "taker.py").write_text(header + "@kernel\ndef low(pairs): return pairs[0].low")
     (tmp_path / "maker.py").write_text(header + "from pair import Pair\n@kernel\ndef low(): return Pair(1, 2).low")
     call = "import maker, pair, taker; print(taker.low((pair.Pair(1, 2), 0.5)), maker.low())"

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from gcl_env.core.engine import Engine
-from gcl_env.kernels.arrays import Floats
+from gcl_env.core.kernels.arrays import Floats
 
 
 class _Forwarding:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.seeds import SEED_LIMIT, checked_seed, checked_seeds
+from gcl_env.core.errors import InputError
+from gcl_env.core.seeds import SEED_LIMIT, checked_seed, checked_seeds
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Literal, TypeVar
 
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.options import Configured, option, unknown_option
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.options import Configured, option, unknown_option
 from gcl_env.core.world import World
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])

@@ -11,11 +11,11 @@ from pettingzoo.utils.conversions import aec_to_parallel
 
 from gcl_env.adapters.pettingzoo import WorldEnv
 from gcl_env.adapters.turns import TurnByTurn
-from gcl_env.config.errors import InputError, InputTypeError, shown
 from gcl_env.core.engine import Engine
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.kernels.actions import checked_actions
+from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
-from gcl_env.kernels.actions import checked_actions
-from gcl_env.kernels.arrays import NONE
 
 
 class Report(NamedTuple):

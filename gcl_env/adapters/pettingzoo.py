@@ -9,10 +9,10 @@ from gymnasium.spaces import Space
 
 from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
 from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
-from gcl_env.config.errors import InputError, InputTypeError, shown
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.kernels.actions import checked_action
 from gcl_env.core.trial_view import TrialSpec
 from gcl_env.core.world import World
-from gcl_env.kernels.actions import checked_action
 
 
 def parts_of_channels(spec: TrialSpec) -> dict[str, slice]:

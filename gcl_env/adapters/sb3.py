@@ -18,9 +18,9 @@ from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.sb3_training import marked
 from gcl_env.adapters.slots import Batch, one_per_slot
 from gcl_env.adapters.vector import SlotVectorEnv
-from gcl_env.config.seeds import checked_seed, stream_key
-from gcl_env.kernels.arrays import Bools, Floats, Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
+from gcl_env.core.seeds import checked_seed, stream_key
 
 
 class EndInfo(dict[str, Any]):
@@ -209,4 +209,4 @@ def _copy_to_seats(shown: Floats, observations: Floats, seats: Ints, is_active: 
     for slot in range(len(seats)):
         if is_active[slot]:
             for column in range(observations.shape[1]):
-                shown[at(seats[slot]), column] = observations[slot, column]
+                shown[unsigned(seats[slot]), column] = observations[slot, column]

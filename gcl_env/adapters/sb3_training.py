@@ -9,9 +9,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import RolloutBufferSamples
 from torch import Tensor
 
-from gcl_env.config.errors import InputError
-from gcl_env.kernels.arrays import Bools, Floats, Ints
-from gcl_env.stats.samples import mean_of_present
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints
+from gcl_env.core.stats.samples import mean_of_present
 
 
 def marked(dones: Bools, acted: Bools) -> Bools:

@@ -9,11 +9,11 @@ from gymnasium.spaces import Box
 
 from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
 from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.options import Configured, option
-from gcl_env.config.seeds import stream_key
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints
+from gcl_env.core.options import Configured, option
+from gcl_env.core.seeds import stream_key
 from gcl_env.core.world import World
-from gcl_env.kernels.arrays import Bools, Floats, Ints
 
 MAX_CELLS = 2_000_000_000
 """Numbers in one step's observations."""

@@ -12,8 +12,8 @@ from torchrl.envs import EnvBase
 from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.slots import Batch, Outcome
 from gcl_env.adapters.torchrl_steps import GROUP, LIFE_ENDS, StepResult, restart_sums
-from gcl_env.config.errors import InputError
-from gcl_env.config.seeds import checked_seed
+from gcl_env.core.errors import InputError
+from gcl_env.core.seeds import checked_seed
 
 ENDS = ("done", "terminated", "truncated")
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from tensordict import TensorDict, TensorDictBase
 
-from gcl_env.kernels.arrays import Bools
+from gcl_env.core.kernels.arrays import Bools
 
 GROUP = "agents"
 LIFE_ENDS = {"done": "life_done", "terminated": "life_terminated"}

@@ -7,7 +7,7 @@ from gymnasium.spaces import Space
 
 from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.pettingzoo import WorldEnv
-from gcl_env.config.errors import InputError, shown
+from gcl_env.core.errors import InputError, shown
 
 
 class TurnByTurn(pettingzoo.AECEnv):

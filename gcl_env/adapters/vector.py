@@ -9,8 +9,8 @@ from gymnasium.vector.utils import batch_space
 
 from gcl_env.adapters.episodes import not_running
 from gcl_env.adapters.slots import Batch
-from gcl_env.config.errors import InputError, shown, unknown
-from gcl_env.kernels.arrays import Bools, Floats, Ints
+from gcl_env.core.errors import InputError, shown, unknown
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 
 
 class SharedFrame(Sequence[Any]):

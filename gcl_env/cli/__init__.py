@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from gcl_env.cli.printing import spell_out_missing_signs
-from gcl_env.config.errors import InputError, unknown
-from gcl_env.config.version import VERSION
+from gcl_env.core.errors import InputError, unknown
+from gcl_env.core.version import VERSION
 
 COMMANDS = {
     "run": "run one learner and summarize the results",

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from gcl_env.cli import COMMANDS
-from gcl_env.config.errors import InputError, unknown
-from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Option, as_text
+from gcl_env.core.errors import InputError, unknown
+from gcl_env.core.notation import parse_value
+from gcl_env.core.options import Option, as_text
 from gcl_env.core.world import DEFAULT_WORLD, WORLDS, world_class
 
 
@@ -69,6 +69,6 @@ class Parser(argparse.ArgumentParser):
 
 def results_folder(given: str | None, name: str) -> AbstractContextManager[Path]:
     """Earlier work is used only when the user names its folder."""
-    from gcl_env.studies.storage.folder import new_folder
+    from gcl_env.experiments.study.storage.folder import new_folder
 
     return new_folder(Path("results", name)) if given is None else nullcontext(Path(given))

@@ -4,12 +4,12 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.notation import format_call
-from gcl_env.config.options import Catalog, Option, as_text
+from gcl_env.agents.loading import load_registered, registered
+from gcl_env.core.errors import InputError
+from gcl_env.core.notation import format_call
+from gcl_env.core.options import Catalog, Option, as_text
 from gcl_env.core.world import WORLDS, world_class
-from gcl_env.learning.loading import load_registered, registered
-from gcl_env.suites.suite import SUITES
+from gcl_env.experiments.benchmark.suite import SUITES
 
 
 def listings() -> dict[str, list[tuple[str, str]]]:

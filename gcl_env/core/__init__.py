@@ -1,1 +1,1 @@
-"""What all worlds have in common."""
+"""What everything else is built from: options, errors, seeds, kernels, statistics, and the bases of worlds."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 Observer = Callable[[Any], None]
 """Called with the engine after each of its steps. Records, replays and live views are all made by observers."""

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from gcl_env.config.errors import InputError
-from gcl_env.kernels.arrays import Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
 
 MAX_TABLE_CELLS = 4_000_000_000
 """For tables with a cell per action and agent or link, such as private labels and Q-values."""
@@ -69,13 +69,13 @@ class AgentMemory(Memory):
 
     def __init__(self, *shape: int, dtype: DTypeLike = np.float64, fill: Any = 0) -> None:
         super().__init__(*shape, dtype=dtype, fill=fill)
-        self._roll = RollCall()
+        self._survivors = Survivors()
 
     def _needed(self, view: Any) -> int:
         return view.n_agents
 
     def _forget(self, view: Any) -> None:
-        if (survivors := self._roll.survivors(view)) is not None:
+        if (survivors := self._survivors.rows(view)) is not None:
             self.table[..., : len(survivors)] = self.table.take(survivors, axis=-1)
             self.table[..., len(survivors) : self.size] = self.fill
 
@@ -93,13 +93,13 @@ class LinkMemory(Memory):
         self.table[..., reused[reused < self.size]] = self.fill
 
 
-class RollCall:
+class Survivors:
     """Tells who is left from one view to the next, for memory that is no single table."""
 
     def __init__(self) -> None:
         self._ids: Ints = np.zeros(0, np.int64)
 
-    def survivors(self, view: Any) -> Ints | None:
+    def rows(self, view: Any) -> Ints | None:
         """The rows that the first agents of this view had in the last one, or None if nobody has left."""
         before, self._ids = self._ids, view.agent_id
         # Ids rise with the row, so if the last agent has kept its row, all have.
@@ -112,7 +112,7 @@ class RollCall:
 def _earlier_rows(before: Ints, now: Ints) -> Ints:
     rows, found = np.empty(len(before), np.int64), 0
     for row in range(len(before)):
-        if found < len(now) and now[at(found)] == before[row]:
-            rows[at(found)] = row
+        if found < len(now) and now[unsigned(found)] == before[row]:
+            rows[unsigned(found)] = row
             found += 1
     return rows[:found]

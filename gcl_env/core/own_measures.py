@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Configured, as_text, option
-from gcl_env.config.user_code.global_generators import GlobalGenerators
-from gcl_env.config.user_code.loading import is_reference, load_reference
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.notation import parse_value
+from gcl_env.core.options import Configured, as_text, option
 from gcl_env.core.records import Records
 from gcl_env.core.result import Result
-from gcl_env.stats.measures import Measure
+from gcl_env.core.stats.measures import Measure
+from gcl_env.core.user_code.global_generators import GlobalGenerators
+from gcl_env.core.user_code.loading import is_reference, load_reference
 
 FORMS = "a dict of functions by name, such as {'gini': 'mine.py:gini'}"
 

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gcl_env.config.errors import counted
-from gcl_env.config.recipes import Recipe
-from gcl_env.config.seeds import SEED_LIMIT
+from gcl_env.core.errors import counted
+from gcl_env.core.recipes import Recipe
 from gcl_env.core.records import Records as Records
 from gcl_env.core.records import is_ragged, long_columns
-from gcl_env.stats.measures import Measure
-from gcl_env.stats.trainings import training_of
+from gcl_env.core.seeds import SEED_LIMIT
+from gcl_env.core.stats.measures import Measure
+from gcl_env.core.stats.trainings import training_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from gcl_env.stats.intervals import Estimate
+    from gcl_env.core.stats.intervals import Estimate
 
 
 @dataclass(eq=False, repr=False)
@@ -177,13 +177,13 @@ class Result(ABC):
         return self._summary(html=True)
 
     def _estimate(self, values: NDArray[Any], name: str) -> "Estimate":
-        from gcl_env.stats.intervals import estimate
+        from gcl_env.core.stats.intervals import estimate
 
         return estimate(values, self.meaning_of(name), self.trainings if self.trainings > 1 else None)
 
     def _summary(self, html: bool) -> str:
-        from gcl_env.stats.intervals import Estimate
-        from gcl_env.stats.text import as_command, in_words, options_sentence, sections, table
+        from gcl_env.core.stats.intervals import Estimate
+        from gcl_env.core.stats.text import as_command, in_words, options_sentence, sections, table
 
         rows, estimates = [], self.estimates()
         shown = self.most_telling({name: facts["value"] for name, facts in estimates.items()})

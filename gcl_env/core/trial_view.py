@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, read_only
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 
 Table = Any
 """A structured array. Kernels read its fields by name, as in `table[row].reward`."""

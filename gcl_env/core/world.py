@@ -6,25 +6,25 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
-from gcl_env.config.errors import IdleOption, InputError, unknown
-from gcl_env.config.expressions import option_expression
-from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Catalog, Configured, Option, option
-from gcl_env.config.paths import user_path
-from gcl_env.config.recipes import Origin, Recipe, names_files
 from gcl_env.core.engine import Engine
+from gcl_env.core.errors import IdleOption, InputError, unknown
+from gcl_env.core.expressions import option_expression
+from gcl_env.core.notation import parse_value
+from gcl_env.core.options import Catalog, Configured, Option, option
 from gcl_env.core.own_measures import FORMS, OwnMeasure, checked_measures
-from gcl_env.core.records import Records
+from gcl_env.core.paths import user_path
+from gcl_env.core.recipes import Origin, Recipe, names_files
+from gcl_env.core.records import MAX_RESULT_BYTES, Records
 from gcl_env.core.result import Result
-from gcl_env.stats.measures import Measure
+from gcl_env.core.stats.measures import Measure
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 WORLDS = {
-    "coordination": "gcl_env.coordination.world:Coordination",
-    "minefield": "gcl_env.minefield.world:Minefield",
-    "shooter": "gcl_env.shooter.world:Shooter",
+    "coordination": "gcl_env.worlds.coordination.world:Coordination",
+    "minefield": "gcl_env.worlds.minefield.world:Minefield",
+    "shooter": "gcl_env.worlds.shooter.world:Shooter",
 }
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
@@ -147,6 +147,13 @@ class World(Configured, ABC):
     def stops_runs_early(self) -> bool:
         """Whether a run may end before the others of its batch, and take its agents out of the view."""
         return False
+
+    def check_result_size(self, runs: int) -> None:
+        if (size := runs * self.bytes_per_run) > MAX_RESULT_BYTES:
+            raise InputError(
+                f"the results of {runs:,} such runs would take {size / 1e9:,.0f} GB, and the limit is "
+                f"{MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or a study, which keeps them on disk"
+            )
 
     def check_fits(self, learner: Any) -> None:
         """Refuse a `LearnerSource` whose results these options would falsify."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Catalog
-from gcl_env.config.paths import user_path
+from gcl_env.core.errors import InputError
+from gcl_env.core.options import Catalog
+from gcl_env.core.paths import user_path
 from gcl_env.networks.base import Network
 from gcl_env.networks.generators import named
 from gcl_env.networks.listing import Listing, list_matrix, list_networkx

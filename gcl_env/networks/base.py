@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
-from gcl_env.config.options import Configured
-from gcl_env.kernels.arrays import Floats
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.options import Configured
 from gcl_env.networks.graph import Graph
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.kernels.arrays import Ints
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.networks.limits import MAX_AGENTS
 
 

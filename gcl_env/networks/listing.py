@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, counted
-from gcl_env.kernels.arrays import Bools, Floats, Ints
+from gcl_env.core.errors import InputError, counted
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 from gcl_env.networks.graph import Graph, check_node_count, from_edges
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakValueDictionary
 
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.notation import format_call
-from gcl_env.config.options import as_text, option
-from gcl_env.config.paths import user_path
-from gcl_env.config.user_code.global_generators import GlobalGenerators
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.notation import format_call
+from gcl_env.core.options import as_text, option
+from gcl_env.core.paths import user_path
+from gcl_env.core.user_code.global_generators import GlobalGenerators
 from gcl_env.networks.base import Network
 from gcl_env.networks.graph import Graph
 from gcl_env.networks.listing import list_networkx

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from gcl_env.config.errors import InputError, shown, unknown
+from gcl_env.core.errors import InputError, shown, unknown
 
 
 class Settings(NamedTuple):

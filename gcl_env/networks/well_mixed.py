@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gcl_env.config.options import option
-from gcl_env.kernels.arrays import Floats
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.options import option
 from gcl_env.networks.base import Network
 from gcl_env.networks.graph import Graph
 from gcl_env.networks.limits import MAX_AGENTS

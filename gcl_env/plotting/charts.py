@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gcl_env.core.stats.intervals import Estimate
 from gcl_env.plotting.colors import DASHES, color
 from gcl_env.plotting.thinning import spread
-from gcl_env.stats.intervals import Estimate
 
 MOST_POINTS = 1_000
 """Of one series."""

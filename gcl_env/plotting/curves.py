@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gcl_env.core.stats.intervals import Estimate
 from gcl_env.plotting.style import Plot, draw_band, panels
-from gcl_env.stats.intervals import Estimate
 
 
 def plot_panels(title: str, time_unit: str, times: Any, bands: Mapping[str, Mapping[str, Estimate]]) -> Plot:

@@ -10,8 +10,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gcl_env.core.stats.intervals import Estimate
 from gcl_env.plotting.colors import DASHES, color
-from gcl_env.stats.intervals import Estimate
 
 _STYLE: Any = {
     "font.size": 9,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints
+from gcl_env.core.kernels.arrays import Ints
 
 
 def spread(count: int, most: int) -> Ints:

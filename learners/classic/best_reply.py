@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Floats, Ints
+from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import Floats, Ints
-from gcl_env.kernels.compiling import kernel
-from learners.base import Rule
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.classic.counting import count_actions
 from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
 
 
-class _BestReply(Rule):
+class _BestReply(LearnerBase):
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
         if spec.game is None:

@@ -1,7 +1,7 @@
 """Counting the actions on each agent's links."""
 
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at, links_of
-from gcl_env.kernels.compiling import kernel
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints, links_of, unsigned
+from gcl_env.core.kernels.compiling import kernel
 
 
 @kernel
@@ -10,4 +10,4 @@ def count_actions(counts: Floats, offsets: Ints, per_link: Ints) -> None:
     for agent in range(len(offsets) - 1):
         for link in links_of(offsets, agent):
             if per_link[link] != NONE:
-                counts[at(per_link[link]), agent] += 1
+                counts[unsigned(per_link[link]), agent] += 1

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.config.options import option
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at
-from gcl_env.kernels.compiling import kernel
-from learners.base import Rule
+from gcl_env.core.options import option
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
 
 
 @learns_each_role_apart
-class HighestCumulativeReward(Rule):
+class HighestCumulativeReward(LearnerBase):
     """Keeps its behavior unless another action has earned strictly more over its last rounds."""
 
     batched = True
@@ -47,4 +47,4 @@ def _add_up(earned: Floats, played: Ints, reward: Floats, n_agents: int) -> None
     for slot in range(len(played)):
         for agent in range(n_agents):
             if played[slot, agent] != NONE:
-                earned[at(played[slot, agent]), agent] += reward[slot, agent]
+                earned[unsigned(played[slot, agent]), agent] += reward[slot, agent]

@@ -6,20 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.config.options import option, part
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.agents.protocol import is_batched
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import NONE, Floats, Ints, at
-from gcl_env.kernels.compiling import kernel
-from gcl_env.learning.protocol import is_batched
-from learners.base import Rule
+from gcl_env.core.options import option, part
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.collective_q.exploration import EXPLORATIONS, Exploration
 from learners.collective_q.ties import best_actions
 from learners.roles import learns_each_role_apart
 from learners.sampling import weighted_choice
 
 
-class _OwnQ(Rule):
+class _OwnQ(LearnerBase):
     alpha: float = option(0.1, "learning rate", gt=0, le=1)
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
@@ -104,7 +104,7 @@ def _update_q(q: Floats, played: Ints, reward: Floats, n_games: Ints, alpha: flo
     """Q[a] += alpha · (r - Q[a]), at the action played, r being the mean payoff per game."""
     for agent in range(len(played)):
         if played[agent] != NONE:
-            action = at(played[agent])
+            action = unsigned(played[agent])
             q[action, agent] += alpha * (reward[agent] / max(n_games[agent], 1) - q[action, agent])
 
 
@@ -128,4 +128,4 @@ def _climb(climbers: Climbers, played: Ints, greedy: Ints, delta_win: float, del
             policy[action, agent] -= step
             moved[agent] += step
     for agent in range(n_agents):
-        policy[at(greedy[agent]), agent] += moved[agent]  # With what the loop took from the greedy action itself.
+        policy[unsigned(greedy[agent]), agent] += moved[agent]  # With what the loop took from the greedy action itself.

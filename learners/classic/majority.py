@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from gcl_env.config.options import option
-from gcl_env.coordination.view.population import SocietyView
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import Ints
-from learners.base import Rule
+from gcl_env.core.options import option
+from gcl_env.worlds.coordination.view.population import SocietyView
+from learners.base import LearnerBase
 from learners.classic.counting import count_actions
 from learners.collective_q.voting import plurality
 from learners.sampling import softmax_choice
 
 
-class LocalMajority(Rule):
+class LocalMajority(LearnerBase):
     """Plays the most common behavior among its neighbors: the paper's method without reinforcement learning."""
 
     batched = keeps_consensus = True
@@ -25,7 +25,7 @@ class LocalMajority(Rule):
         return plurality(view, seen, weights, view.behavior, keys)
 
 
-class GeneralizedMajority(Rule):
+class GeneralizedMajority(LearnerBase):
     """Plays an action with probability proportional to exp(2 · beta · its share among the neighbors' behaviors).
 
     With two actions this is Delgado's rule: switch with probability 1 / (1 + exp(-2 beta (2x - 1))), x being the

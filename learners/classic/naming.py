@@ -6,19 +6,19 @@ from typing import Any, Literal
 import numpy as np
 
 from gcl_env.chance import below
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.coordination.view.spec import SocietySpec
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys, links_of, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
-from gcl_env.kernels.compiling import inlined, kernel
-from learners.base import Rule
+from gcl_env.core.options import option
+from gcl_env.worlds.coordination.view.population import SocietyView
+from gcl_env.worlds.coordination.view.spec import SocietySpec
+from learners.base import LearnerBase
 from learners.roles import learns_each_role_apart
 from learners.sampling import weighted_choice
 
 
-class _Listener(Rule):
+class _Listener(LearnerBase):
     def heard(self, view: SocietyView) -> tuple[Ints, Ints, Keys]:
         """The links' offsets, what was heard on each link or -1, and each agent's key for the order of hearing."""
         words = np.where(view.link_played, view.neighbor_played, NONE)
@@ -93,10 +93,10 @@ def _hear_words(words: Bools, offsets: Ints, heard: Ints, keys: Keys) -> None:
         for turn in range(degree):
             word = heard[_link(offsets, agent, degree, start + turn)]
             if word != NONE:
-                if words[at(word), agent]:
+                if words[unsigned(word), agent]:
                     for other in range(len(words)):
                         words[other, agent] = False
-                words[at(word), agent] = True
+                words[unsigned(word), agent] = True
 
 
 @kernel
@@ -118,12 +118,12 @@ def _speak_or_hear(
             word, is_understood = said[agent], heard == said[agent]
             if other != NONE and not is_zealot[other]:
                 for link in links_of(offsets, other):  # Its partner has the word under its own label.
-                    is_understood |= heard_on[link] != NONE and had[at(heard_on[link]), other]
+                    is_understood |= heard_on[link] != NONE and had[unsigned(heard_on[link]), other]
         else:
-            word, is_understood = heard, had[at(heard), agent]
+            word, is_understood = heard, had[unsigned(heard), agent]
         if is_understood:
             words[:, agent] = False
-        words[at(word), agent] = True
+        words[unsigned(word), agent] = True
 
 
 @kernel
@@ -131,10 +131,10 @@ def _remember_words(last_words: Ints, oldest: Ints, counts: Ints, offsets: Ints,
     for agent in range(len(keys)):
         degree, start = _order_of_hearing(offsets, agent, keys[agent])
         for turn in range(degree):
-            word, slot = heard[_link(offsets, agent, degree, start + turn)], at(oldest[agent])
+            word, slot = heard[_link(offsets, agent, degree, start + turn)], unsigned(oldest[agent])
             if word != NONE and last_words[slot, agent] != NONE:
-                counts[at(last_words[slot, agent]), agent] -= 1
-                counts[at(word), agent] += 1
+                counts[unsigned(last_words[slot, agent]), agent] -= 1
+                counts[unsigned(word), agent] += 1
                 last_words[slot, agent] = word
                 oldest[agent] = 0 if oldest[agent] + 1 == len(last_words) else oldest[agent] + 1
 
@@ -148,4 +148,4 @@ def _order_of_hearing(offsets: Ints, agent: int, key: Any) -> tuple[Any, Any]:
 
 @inlined
 def _link(offsets: Ints, agent: int, degree: Any, place: Any) -> Any:
-    return at(offsets[agent] + (place if place < degree else place - degree))
+    return unsigned(offsets[agent] + (place if place < degree else place - degree))

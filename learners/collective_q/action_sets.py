@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints, at
-from gcl_env.kernels.compiling import inlined
+from gcl_env.core.kernels.arrays import Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined
 
 WORD = 12
 """Few enough bits for tables to describe every word."""
@@ -18,8 +18,8 @@ _MEMBERS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8)
 
 @inlined
 def contains(sets: Ints, column: Any, action: Any) -> Any:
-    word = at(action) // at(WORD) if len(sets) > 1 else at(0)
-    return sets[word, column] >> (at(action) - word * at(WORD)) & at(1) != 0
+    word = unsigned(action) // unsigned(WORD) if len(sets) > 1 else unsigned(0)
+    return sets[word, column] >> (unsigned(action) - word * unsigned(WORD)) & unsigned(1) != 0
 
 
 @inlined
@@ -33,10 +33,10 @@ def size(sets: Ints, column: Any) -> Any:
 @inlined
 def member(sets: Ints, column: Any, place: Any) -> Any:
     """The action at this place, counted from 0 in rising order."""
-    word = at(0)
+    word = unsigned(0)
     while len(sets) > 1 and place >= _SIZE[sets[word, column]]:
-        place, word = place - _SIZE[sets[word, column]], word + at(1)
-    return np.int64(word) * WORD + _MEMBERS[sets[word, column], at(place)]
+        place, word = place - _SIZE[sets[word, column]], word + unsigned(1)
+    return np.int64(word) * WORD + _MEMBERS[sets[word, column], unsigned(place)]
 
 
 @inlined

@@ -1,10 +1,12 @@
 """Ballots: each link votes for the action with its highest value."""
 
+from typing import Any
+
 import numpy as np
 
 from gcl_env.chance import KeySource, ahead, all_keys, first_draws
-from gcl_env.kernels.arrays import Ints, at
-from gcl_env.kernels.compiling import kernel
+from gcl_env.core.kernels.arrays import Ints, unsigned
+from gcl_env.core.kernels.compiling import kernel
 from learners.collective_q.action_sets import SEVERAL
 from learners.collective_q.ties import Best, break_tie
 
@@ -13,20 +15,20 @@ Voters = tuple[Ints, Ints, Ints, KeySource]
 
 
 @kernel
-def cast_ballots(ballots: Ints, best: Best, column: Ints, voters: Voters, first: int, last: int) -> None:
+def cast_ballots(ballots: Ints, best: Best, column: Ints, voters: Voters, first: Any, last: int) -> None:
     """Give each of these links the best action of its `column`. Where several are best, the rule for ties picks one."""
     (best_set, best_action), (offsets, owner, behavior, source) = best, voters
-    tied, n_tied = np.empty(last - first, np.uint32), at(0)
-    for link in range(at(first), at(last)):
+    tied, n_tied = np.empty(last - first, np.uint32), unsigned(0)
+    for link in range(unsigned(first), unsigned(last)):
         ballots[link], tied[n_tied] = best_action[column[link]], link
-        n_tied += at(ballots[link] == SEVERAL)
+        n_tied += unsigned(ballots[link] == SEVERAL)
 
     # A link draws from its agent's key, by its place among that agent's links.
     keys, tie_keys = all_keys(source), np.empty(n_tied, np.uint64)
     for tie in range(n_tied):
-        agent = at(owner[tied[tie]])
+        agent = unsigned(owner[tied[tie]])
         tie_keys[tie] = ahead(keys[agent], tied[tie] - offsets[agent])
     draws = first_draws(tie_keys)
     for tie in range(n_tied):
         link = tied[tie]
-        ballots[link] = break_tie(best_set, column[link], behavior[at(owner[link])], draws[tie])
+        ballots[link] = break_tie(best_set, column[link], behavior[unsigned(owner[link])], draws[tie])

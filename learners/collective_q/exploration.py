@@ -8,17 +8,17 @@ from numbers import Real
 import numpy as np
 
 from gcl_env.chance import link_bits
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Catalog, option
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.kernels.actions import is_action_array
-from gcl_env.kernels.arrays import Floats, Ints, select
-from gcl_env.kernels.compiling import kernel
-from learners.base import Rule
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.actions import is_action_array
+from gcl_env.core.kernels.arrays import Floats, Ints, select
+from gcl_env.core.kernels.compiling import kernel
+from gcl_env.core.options import Catalog, option
+from gcl_env.worlds.coordination.view.population import SocietyView
+from learners.base import LearnerBase
 from learners.sampling import softmax_choice
 
 
-class Exploration(Rule):
+class Exploration(LearnerBase):
     """Never explores.
 
     Subclasses change the ballots, the outcome of the vote, or both.

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gcl_env.config.options import part
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
-from gcl_env.kernels.arrays import Ints
-from gcl_env.learning.protocol import is_batched
-from learners.base import Rule
+from gcl_env.agents.protocol import is_batched
+from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.options import part
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.collective_q.exploration import EXPLORATIONS, Exploration
 from learners.collective_q.q_values import VALUES, NeighborQ
 from learners.collective_q.voting import VOTES, Vote
@@ -15,7 +15,7 @@ from learners.roles import learns_each_role_apart
 
 
 @learns_each_role_apart
-class CollectiveQ(Rule):
+class CollectiveQ(LearnerBase):
     """Learns a best response to each neighbor, and plays the action that wins a vote among those responses."""
 
     values: NeighborQ = part("neighbor_q", "how the ballot for each neighbor is learned", VALUES)
@@ -41,5 +41,5 @@ class CollectiveQ(Rule):
             held.learn(view)
 
     @property
-    def _parts(self) -> tuple[Rule, ...]:
+    def _parts(self) -> tuple[LearnerBase, ...]:
         return self.values, self.exploration, self.voting

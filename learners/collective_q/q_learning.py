@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Bools, Floats, Ints, at
-from gcl_env.kernels.compiling import inlined, simplified
-from gcl_env.kernels.prefetching import prefetch
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined, simplified
+from gcl_env.core.kernels.prefetching import prefetch
 
 AHEAD = 192
 """Links whose updates take about as long as a wait for memory."""
@@ -27,23 +27,23 @@ def q_learning(q: Any, reward: Any, best_q: Any, alpha: Any, discount: Any) -> A
 def update_values(q: Floats, last_round: LastRound, rates: Rates, first: int, last: int) -> None:
     """Apply Eq. 4 to each of these links that was played, at the action that its agent played."""
     played, owner, link_id, was_played, reward = last_round
-    for link in range(at(first), at(last)):
-        later = min(link + at(AHEAD), at(last - 1))
-        prefetch(q, played[at(owner[later])], link_id[later])
+    for link in range(unsigned(first), unsigned(last)):
+        later = min(link + unsigned(AHEAD), unsigned(last - 1))
+        prefetch(q, played[unsigned(owner[later])], link_id[later])
         if was_played[link]:
-            update_value(q, played[at(owner[link])], link_id[link], reward[link], rates[0], rates[1], rates[2])
+            update_value(q, played[unsigned(owner[link])], link_id[link], reward[link], rates[0], rates[1], rates[2])
 
 
 @inlined
 def update_value(q: Floats, action: Any, link: Any, reward: Any, alpha: float, discount: float, best: Any) -> Any:
     """Returns whether the value fell."""
-    old = q[at(action), link]
+    old = q[unsigned(action), link]
     if best is None:  # The compiler then leaves `best_q` out, unless an edit of the equation has a use for it.
         new = q_learning(old, np.float32(reward), _highest(q, link), np.float32(alpha), np.float32(0))
     else:
         new = q_learning(old, np.float32(reward), best[link], np.float32(alpha), np.float32(discount))
-    q[at(action), link] = new
-    return not q[at(action), link] >= old
+    q[unsigned(action), link] = new
+    return not q[unsigned(action), link] >= old
 
 
 @inlined

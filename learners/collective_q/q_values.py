@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Catalog, option
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.coordination.view.spec import SocietySpec
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Floats, Ints, gathered_columns
+from gcl_env.core.kernels.pieces import in_pieces
 from gcl_env.core.memory import LinkMemory
-from gcl_env.kernels.arrays import Floats, Ints, gathered_columns
-from gcl_env.kernels.pieces import in_pieces
-from learners.base import Rule
+from gcl_env.core.options import Catalog, option
+from gcl_env.worlds.coordination.view.population import SocietyView
+from gcl_env.worlds.coordination.view.spec import SocietySpec
+from learners.base import LearnerBase
 from learners.collective_q.ballots import cast_ballots
 from learners.collective_q.q_learning import update_values
 from learners.collective_q.shortcuts import Agreement
 from learners.collective_q.ties import find_best, room_for_best
 
 
-class NeighborQ(Rule):
+class NeighborQ(LearnerBase):
     """Single-state Q-learning on each link. A new link starts at 0, and children inherit nothing."""
 
     batched = True

@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from gcl_env.chance import KeySource
-from gcl_env.coordination.view.population import SocietyView
-from gcl_env.core.memory import AgentMemory
-from gcl_env.kernels.arrays import (
+from gcl_env.core.kernels.arrays import (
     Bools,
     Floats,
     Ints,
     along_links,
-    at,
     gathered,
     gathered_columns,
     padded_degree,
+    unsigned,
     where_true,
 )
-from gcl_env.kernels.compiling import inlined, kernel
-from gcl_env.kernels.pieces import in_pieces
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.pieces import in_pieces
+from gcl_env.core.memory import AgentMemory
+from gcl_env.worlds.coordination.view.population import SocietyView
 from learners.collective_q.ballots import cast_ballots
 from learners.collective_q.q_learning import Rates, update_value, update_values
 from learners.collective_q.ties import find_best, room_for_best
@@ -90,7 +90,7 @@ def _ballots(q: Floats, links: Links, behavior: Ints, keys: KeySource, notes: In
 
     ballots = along_links(notes[FAVORITE], offsets, np.int64(0))
     for link in range(len(owner)):
-        agent, position = agents[at(owner[link])], positions[link]
+        agent, position = agents[unsigned(owner[link])], positions[link]
         ballots[position] = cast[link]
         n_sure[agent] += (position == offsets[agent] + n_sure[agent]) & (best[1][link] == notes[FAVORITE, agent])
     return ballots
@@ -124,13 +124,13 @@ def _links_after(offsets: Ints, agents: Ints, n_skipped: Ints) -> tuple[Ints, In
     """
     count = 0
     for place in range(len(agents)):
-        count += offsets[at(agents[place] + 1)] - offsets[agents[place]] - n_skipped[place]
+        count += offsets[unsigned(agents[place] + 1)] - offsets[agents[place]] - n_skipped[place]
     starts, owner, positions = np.empty(len(agents), np.int64), np.empty(count, np.int32), np.empty(count, np.uint32)
     count = 0
     for place in range(len(agents)):
         starts[place] = count - n_skipped[place]
-        for link in range(offsets[agents[place]] + n_skipped[place], offsets[at(agents[place] + 1)]):
-            owner[at(count)], positions[at(count)], count = place, link, count + 1
+        for link in range(offsets[agents[place]] + n_skipped[place], offsets[unsigned(agents[place] + 1)]):
+            owner[unsigned(count)], positions[unsigned(count)], count = place, link, count + 1
     return starts, owner, positions
 
 
@@ -141,17 +141,21 @@ def _learn_alike(
     """Take the agents in stretches that played one action and got one reward on all their links."""
     (offsets, link_id), (alpha, discount, best_q) = links, rates
     while agent < last_agent:
-        action, paid, end = played[at(agent)], reward[at(agent)], agent + 1
-        while end < last_agent and (reward[at(end)] == paid) & (played[at(end)] == action):
+        action, paid, end = played[unsigned(agent)], reward[unsigned(agent)], agent + 1
+        while end < last_agent and (reward[unsigned(end)] == paid) & (played[unsigned(end)] == action):
             end += 1
-        first, last, fell = at(offsets[at(agent)]), at(offsets[at(agent if np.isnan(paid) else end)]), False
+        first, last, fell = (
+            unsigned(offsets[unsigned(agent)]),
+            unsigned(offsets[unsigned(agent if np.isnan(paid) else end)]),
+            False,
+        )
         if _are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
-            for column in range(at(link_id[first]), at(link_id[first]) + last - first):
+            for column in range(unsigned(link_id[first]), unsigned(link_id[first]) + last - first):
                 fell |= update_value(q, action, column, paid, alpha, discount, best_q)
         else:
             for link in range(first, last):
                 fell |= update_value(q, action, link_id[link], paid, alpha, discount, best_q)
-        for member in range(at(agent), at(end)):
+        for member in range(unsigned(agent), unsigned(end)):
             notes[N_SURE, member] *= (notes[FAVORITE, member] == action) & (not fell)
             notes[FAVORITE, member] = action
         agent = end
@@ -160,9 +164,12 @@ def _learn_alike(
 @inlined
 def _are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
     """Whether the stretch is long, and its ids count up one by one."""
-    if last - first < at(LONG_STRETCH) or at(link_id[last - at(1)]) + at(1) - at(link_id[first]) != last - first:
+    if (
+        last - first < unsigned(LONG_STRETCH)
+        or unsigned(link_id[last - unsigned(1)]) + unsigned(1) - unsigned(link_id[first]) != last - first
+    ):
         return False
-    differing_bits, shift = np.uint32(0), np.uint32(at(link_id[first]) - first)
+    differing_bits, shift = np.uint32(0), np.uint32(unsigned(link_id[first]) - first)
     for link in range(first, last):
         differing_bits = np.uint32(differing_bits | (np.uint32(link_id[link] - np.uint32(link)) ^ shift))
     return differing_bits == 0
@@ -171,9 +178,13 @@ def _are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
 @inlined
 def all_keep_their_behavior(offsets: Ints, ballots: Ints, behavior: Ints, first: int, last: int) -> bool:
     """Whether each of these agents has at least half of its ballots for its own behavior, which then wins the vote."""
-    for agent in range(at(first), at(last)):
-        start, degree, n_own = at(offsets[agent]), np.int32(offsets[agent + at(1)] - offsets[agent]), np.int32(0)
-        for place in range(min(padded_degree(offsets, agent), at(len(ballots)) - start)):
+    for agent in range(unsigned(first), unsigned(last)):
+        start, degree, n_own = (
+            unsigned(offsets[agent]),
+            np.int32(offsets[agent + unsigned(1)] - offsets[agent]),
+            np.int32(0),
+        )
+        for place in range(min(padded_degree(offsets, agent), unsigned(len(ballots)) - start)):
             n_own = np.int32(n_own + ((ballots[start + place] == behavior[agent]) & (np.int32(place) < degree)))
         if 2 * n_own < degree:
             return False

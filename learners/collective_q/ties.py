@@ -9,8 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from gcl_env.chance import KeySource, key_of, uniform
-from gcl_env.kernels.arrays import Floats, Ints, at, select, where_true
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.arrays import Floats, Ints, select, unsigned, where_true
+from gcl_env.core.kernels.compiling import inlined, kernel
 from learners.collective_q.action_sets import SEVERAL, WORD, contains, member, size, sole_member
 
 BLOCK = 1024
@@ -43,17 +43,17 @@ def room_for_best(n_actions: int, n_columns: int) -> Best:
 
 
 @kernel
-def find_best(values: Floats, best: Best, first: int, last: int) -> None:
+def find_best(values: Floats, best: Best, first: Any, last: int) -> None:
     """Fill in these columns of `best` from `values[action, column]`."""
     top = np.empty(BLOCK, values.dtype)
     for start in range(first, last, BLOCK):
-        _compare_block(values, best, at(start), top[: min(BLOCK, last - start)])
+        _compare_block(values, best, unsigned(start), top[: min(BLOCK, last - start)])
 
 
 @inlined
 def _compare_block(values: Floats, best: Best, first: Any, top: Floats) -> None:
     """It takes a word of actions at a time. Their values then stay in registers, which is three times as fast."""
-    (best_set, best_action), places = best, range(at(len(top)))
+    (best_set, best_action), places = best, range(unsigned(len(top)))
     for place in places:
         top[place] = values[0, first + place]
     for word in range(1, len(best_set)):
@@ -82,4 +82,4 @@ def _highest(values: Floats, word: int, column: Any, highest: Any) -> Any:
 @inlined
 def _value(values: Floats, word: int, bit: int, column: Any) -> Any:
     """The last action stands in for those that would fill up its word."""
-    return values[at(min(word * WORD + bit, len(values) - 1)), column]
+    return values[unsigned(min(word * WORD + bit, len(values) - 1)), column]

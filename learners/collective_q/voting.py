@@ -5,24 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from gcl_env.chance import KeySource, below
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Catalog, option
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys, links_of, unsigned
+from gcl_env.core.kernels.compiling import kernel
+from gcl_env.core.kernels.pieces import in_pieces
 from gcl_env.core.memory import LinkMemory
-from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys, at, links_of
-from gcl_env.kernels.compiling import kernel
-from gcl_env.kernels.pieces import in_pieces
-from learners.base import Rule
+from gcl_env.core.options import Catalog, option
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.collective_q.shortcuts import all_keep_their_behavior
 from learners.collective_q.ties import best_actions
 
-Voters = tuple[Ints, Ints, KeySource]
+Electorate = tuple[Ints, Ints, KeySource]
 """The view's `offsets` and `owner`, and the keys for breaking ties."""
 BLOCK = 128
 """Agents whose votes are counted at a time, few enough to stay in the fastest cache."""
 
 
-class Vote(Rule):
+class Vote(LearnerBase):
     """Every ballot counts the same.
 
     Subclasses change `weights`, or `decide` as a whole.
@@ -99,7 +99,7 @@ def plurality(view: SocietyView, ballots: Ints, weights: Floats | None, behavior
 
 @kernel
 def _vote(
-    winner: Ints, voters: Voters, ballots: Ints, weights: Floats | None, n_actions: int, first: int, last: int
+    winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, first: int, last: int
 ) -> None:
     """Add up each agent's ballots, and take the action with the most. `winner` holds its behavior before."""
     (offsets, owner, (run_keys, occasion, run, number)), nothing = voters, np.float32(0) if weights is None else 0.0
@@ -108,8 +108,10 @@ def _vote(
         if weights is None and all_keep_their_behavior(offsets, ballots, winner, start, end):
             continue
         tally = np.full((n_actions, end - start), nothing)
-        for link in range(at(offsets[start]), at(offsets[end])):
-            tally[at(ballots[link]), at(owner[link] - start)] += np.float32(1) if weights is None else weights[link]
+        for link in range(unsigned(offsets[start]), unsigned(offsets[end])):
+            tally[unsigned(ballots[link]), unsigned(owner[link] - start)] += (
+                np.float32(1) if weights is None else weights[link]
+            )
         chosen = best_actions(tally, winner[start:end], (run_keys, occasion, run[start:end], number[start:end]))
         for place in range(len(chosen)):
             winner[start + place] = chosen[place]

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Floats, Ints, at
-from gcl_env.kernels.compiling import inlined, kernel
-from gcl_env.kernels.pieces import in_pieces
+from gcl_env.core.kernels.arrays import Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.pieces import in_pieces
 from learners.evolved.senses import CHANCE, ONE, WIDTH, ZERO, Notes, Round, note_choice, sense
 
 # Where each block of the weights begins. It has a row for each of its inputs, and a column for each of its outputs.
@@ -82,15 +82,15 @@ def _think(
 @inlined
 def _seat(bench: Bench, seen: Round, notes: Notes, hidden: Floats, owner: Ints, order: Ints, first: int) -> Any:
     """Fill the bench from `order[first:]`. Returns where to go on, and the number of seats taken."""
-    count, place, inputs = at(0), first, bench.inputs
+    count, place, inputs = unsigned(0), first, bench.inputs
     for action in range(len(inputs)):
         for unit in range(WIDTH):
             for seat in range(len(bench.agents)):
                 inputs[action, unit, seat] = ZERO
     while place < len(order) and count < len(bench.agents) and owner[order[place]] == owner[order[first]]:
-        agent, place = at(order[place]), place + 1
+        agent, place = unsigned(order[place]), place + 1
         if sense(agent, seen, notes, inputs[:, :, count]):
-            bench.agents[count], count = agent, count + at(1)
+            bench.agents[count], count = agent, count + unsigned(1)
     for action in range(len(bench.hidden)):
         for seat in range(count):
             remembered = hidden[bench.agents[seat], action]

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
-from gcl_env.coordination.view.population import SocietySpec, SocietyView
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import NONE, Ints, Keys
 from gcl_env.core.memory import MAX_TABLE_CELLS, AgentMemory, LinkMemory, Memory
-from gcl_env.kernels.arrays import NONE, Ints, Keys
-from learners.base import Rule
+from gcl_env.core.options import option
+from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
+from learners.base import LearnerBase
 from learners.evolved.cell import N_ROWS, think
 from learners.evolved.senses import ACTION_NOTES, AGENT_NOTES, LINK_NOTES, WIDTH, Notes, Round
 from learners.evolved.weights import ACCEPTED, Weights, read_weights
 
 
-class Evolved(Rule):
+class Evolved(LearnerBase):
     """A small recurrent rule that arrives trained on a wide family of worlds, and treats all labels alike."""
 
     batched = True

@@ -10,8 +10,8 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from gcl_env.chance import scrambled
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys, at, links_of
-from gcl_env.kernels.compiling import inlined
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys, links_of, unsigned
+from gcl_env.core.kernels.compiling import inlined
 
 WIDTH = 8
 """The number of inputs of each kind, and of each action's hidden numbers."""
@@ -63,7 +63,7 @@ class Notes(NamedTuple):
 @inlined
 def sense(agent: Any, seen: Round, notes: Notes, inputs: Floats) -> bool:
     """Fill a row of zeros in `inputs` for each action, and the last for the agent. Says whether it saw anybody."""
-    own, me = at(len(inputs) - 1), notes.agents[agent]
+    own, me = unsigned(len(inputs) - 1), notes.agents[agent]
     heard, weights, slips = _watch_neighbors(agent, seen, notes.links, inputs)
     if heard == 0:
         return False
@@ -75,8 +75,8 @@ def sense(agent: Any, seen: Round, notes: Notes, inputs: Floats) -> bool:
     inputs[own, CLOCK], inputs[own, SOLITUDE], inputs[own, IN_PAIRS] = seen.clock, per_link, seen.in_pairs
     inputs[own, AGREEMENT] = ZERO
     if chosen != NONE:
-        inputs[own, AGREEMENT] = TWO * inputs[at(chosen), CUSTOM] * per_link - ONE
-        inputs[at(chosen), CHOSEN], inputs[at(chosen), NOVELTY] = ONE, TWO * me["novelty"]
+        inputs[own, AGREEMENT] = TWO * inputs[unsigned(chosen), CUSTOM] * per_link - ONE
+        inputs[unsigned(chosen), CHOSEN], inputs[unsigned(chosen), NOVELTY] = ONE, TWO * me["novelty"]
 
     least_shortfall = ONE
     for action in range(own):
@@ -108,10 +108,10 @@ def _watch_neighbors(agent: Any, seen: Round, links: Any, inputs: Floats) -> tup
         switched, is_away = now != other["last"], now != other["settled"]
         converted, weight = is_away & ~switched, (ONE - other["restlessness"]) * (ONE - other["restlessness"])
         novelty = max(float32(converted), float32(0.4) * other["novelty"] + TRACE)
-        inputs[at(action), CUSTOM] += ONE
-        inputs[at(action), REPLY] += weight
-        inputs[at(action), ARRIVALS] += weight * float32(is_away & switched)
-        inputs[at(action), CONVERTS] += weight * novelty * float32(~switched)
+        inputs[unsigned(action), CUSTOM] += ONE
+        inputs[unsigned(action), REPLY] += weight
+        inputs[unsigned(action), ARRIVALS] += weight * float32(is_away & switched)
+        inputs[unsigned(action), CONVERTS] += weight * novelty * float32(~switched)
         heard, weights, slips = heard + ONE, weights + weight, slips + float32(switched & ~is_away)
         other["restlessness"] = float32(0.85) * other["restlessness"] + float32(0.14) * float32(switched) + TRACE
         other["last"], other["settled"], other["novelty"] = now, other["settled"] if switched else now, novelty
@@ -131,7 +131,7 @@ def _note_pay(agent: Any, seen: Round, notes: Notes) -> Any:
             match, mismatches_paid = max(match, pay * is_match), mismatches_paid + pay * (ONE - is_match)
     if games == 0 or played == NONE:
         return ZERO
-    noted = notes.actions[agent, at(played)]
+    noted = notes.actions[agent, unsigned(played)]
     if matches > 0:
         if noted["was_matched"] and noted["shortfall"] != ONE - match:  # The game has changed, so the notes are void.
             for action in range(notes.actions.shape[1]):
@@ -147,7 +147,7 @@ def _note_pay(agent: Any, seen: Round, notes: Notes) -> Any:
 @inlined
 def _whim(key: Any, action: Any) -> Any:
     """A random number that is mostly small and now and then near 1, so that weights can make an act rare."""
-    uniform = float32(np.int32(scrambled(np.uint32(key + action * at(0x9E3779B9))) >> 8)) * float32(2.0**-24)
+    uniform = float32(np.int32(scrambled(np.uint32(key + action * unsigned(0x9E3779B9))) >> 8)) * float32(2.0**-24)
     fourth = (uniform * uniform) * (uniform * uniform)
     return float32(0.125) * uniform + fourth * fourth
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, shown
-from gcl_env.config.options import as_text
-from gcl_env.config.paths import user_path
-from gcl_env.kernels.arrays import Floats
+from gcl_env.core.errors import InputError, shown
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.options import as_text
+from gcl_env.core.paths import user_path
 from learners.evolved.cell import ATTENTION_BY_AGENT, N_ROWS
 from learners.evolved.senses import AGENT_INPUTS, WIDTH
 

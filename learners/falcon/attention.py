@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import Catalog, Configured, option
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.options import Catalog, Configured, option
 from gcl_env.core.trial_view import Channel, Table, TrialView, row_type
-from gcl_env.kernels.arrays import NONE, Floats, Ints
-from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.network import Networks
 from learners.falcon.team import Team, Thoughts, learns
 

@@ -5,8 +5,8 @@ The state's term is the costly one, and is the same for all actions.
 
 import numpy as np
 
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, at
-from gcl_env.kernels.compiling import inlined
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined
 from learners.falcon.network import NEXT, NOW, REWARD, STATE, STRIDE, Networks, Room
 
 UNKNOWN_VALUE = 0.5
@@ -21,7 +21,7 @@ def state_terms(nets: Networks, agent: int, state: Floats, nodes: range, terms: 
         terms[node], divisor[node] = 0.0, alpha
     for channel in range(nets.delta.shape[1]):
         delta = nets.delta[agent, channel]
-        for row in range(at(nets.edges[channel]), at(nets.edges[channel + 1])):
+        for row in range(unsigned(nets.edges[channel]), unsigned(nets.edges[channel + 1])):
             x = state[row]
             if x > 0:
                 for node in nodes:
@@ -103,7 +103,7 @@ def revise(nets: Networks, agent: int, node: int, is_new: bool, room: Room) -> N
     end = _padded(node + 1) if is_new else node + 1
     state = nets.known_for[agent, NEXT, : nets.edges[-3]]
     if _is_known(nets, agent, NEXT, state):
-        state_terms(nets, agent, state, range(at(node), at(end)), nets.known_terms[agent, NEXT], room)
+        state_terms(nets, agent, state, range(unsigned(node), unsigned(end)), nets.known_terms[agent, NEXT], room)
     else:
         nets.known_for[agent, NEXT, 0] = np.nan
     nets.known_for[agent, NOW, 0] = np.nan
@@ -123,7 +123,7 @@ def _is_known(nets: Networks, agent: int, when: int, state: Floats) -> bool:
 
 @inlined
 def _all_nodes(nets: Networks, agent: int) -> range:
-    return range(at(0), at(_padded(nets.committed[agent])))
+    return range(unsigned(0), unsigned(_padded(nets.committed[agent])))
 
 
 @inlined

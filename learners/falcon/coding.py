@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Floats, unsigned
+from gcl_env.core.kernels.compiling import inlined
 from gcl_env.core.trial_view import Channel, Table, row_type
-from gcl_env.kernels.arrays import Floats, at
-from gcl_env.kernels.compiling import inlined
 
 INPUT = row_type(column=np.int64, low=np.float64, span=np.float64, complement=np.bool_)
 
@@ -43,7 +43,7 @@ def inputs_of(channels: Sequence[Channel], low: Floats, high: Floats) -> Table:
 def encode(inputs: Table, observation: Floats, state: Floats) -> None:
     for row in range(len(inputs)):
         source = inputs[row]
-        x = unit(observation[at(source.column)], source.low, source.span)
+        x = unit(observation[unsigned(source.column)], source.low, source.span)
         state[row] = 1 - x if source.complement else x
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
-from gcl_env.kernels.arrays import NONE
 
 
 class GenerationsAsTrials:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gcl_env.chance import uniform
-from gcl_env.config.options import Catalog, option
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.options import Catalog, option
 from gcl_env.core.trial_view import Seen, Table, TrialView
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
-from gcl_env.kernels.compiling import inlined, kernel
-from learners.base import Rule
+from learners.base import LearnerBase
 from learners.falcon.choice import evaluate
 from learners.falcon.network import Networks, Room, action_match, state_match, working_room
 from learners.falcon.team import Team, Thoughts
@@ -43,7 +43,7 @@ class Lesson(NamedTuple):
     run_keys: Keys
 
 
-class Imitation(Rule):
+class Imitation(LearnerBase):
     """Never advises. Subclasses do."""
 
     name = "none"

@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, shown
-from gcl_env.config.options import option, part
-from gcl_env.core.memory import RollCall
+from gcl_env.agents.protocol import is_batched
+from gcl_env.core.errors import InputError, shown
+from gcl_env.core.kernels.arrays import NONE, Ints
+from gcl_env.core.memory import Survivors
+from gcl_env.core.options import option, part
 from gcl_env.core.result import Records
 from gcl_env.core.trial_view import TrialView
-from gcl_env.kernels.arrays import NONE, Ints
-from gcl_env.learning.protocol import is_batched
 from learners.falcon.attention import ATTENTIONS, Attention
 from learners.falcon.coding import bounds_of
 from learners.falcon.generations import GenerationsAsTrials
@@ -90,7 +90,7 @@ class Falcon(ValueLearner):
         self.team = Team(task, fields, overwrite == "any_action", self._first_delta(task.channels), self.start)
         self._translate = translate
         self._td = self._td_for((0, 1))
-        self._roll = RollCall()
+        self._survivors = Survivors()
         super().reset(spec, seeds)
         self.imitation.reset(spec, seeds)
 
@@ -174,7 +174,7 @@ class Falcon(ValueLearner):
         """The view as one of trials, once all its agents have networks."""
         self.check_view(view)
         if self._translate:
-            if view.spec.has_turnover and (survivors := self._roll.survivors(view)) is not None:
+            if view.spec.has_turnover and (survivors := self._survivors.rows(view)) is not None:
                 self.team.keep(survivors)
                 self.attention.keep(survivors)
             view = self._translate(view)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gcl_env.core.kernels.arrays import Floats, Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.trial_view import row_type
-from gcl_env.kernels.arrays import Floats, Ints, at
-from gcl_env.kernels.compiling import inlined, kernel
 
 STATE, ACTION, REWARD = range(3)
 """The three fields of a node."""
@@ -66,7 +66,7 @@ def state_match(nets: Networks, agent: int, node: int, state: Floats) -> float:
     """|x ∧ w| / |x|. Attention does not weigh it."""
     overlap, size = 0.0, 0.0
     for row in range(len(state)):
-        overlap += min(state[row], nets.weights[at(agent), row, at(node)])
+        overlap += min(state[row], nets.weights[unsigned(agent), row, unsigned(node)])
         size += state[row]
     return overlap / size
 
@@ -81,8 +81,8 @@ def measure(nets: Networks, agent: int, node: int) -> None:
     """Bring a node's `sizes` and `action_gain` up to date."""
     for span in range(len(nets.edges) - 1):
         size = 0.0
-        for row in range(at(nets.edges[span]), at(nets.edges[span + 1])):
-            size += nets.weights[at(agent), row, at(node)]
+        for row in range(unsigned(nets.edges[span]), unsigned(nets.edges[span + 1])):
+            size += nets.weights[unsigned(agent), row, unsigned(node)]
         nets.sizes[agent, span, node] = size
     field = nets.fields[ACTION]
     nets.action_gain[agent, node] = field.gamma / (field.alpha + nets.sizes[agent, -2, node])
@@ -109,8 +109,10 @@ def store(nets: Networks, agent: int, node: int, state: Floats, action: int, val
     w, first_action = nets.weights[agent, :, node], nets.edges[-3]
     for row in range(len(state)):
         w[row] = _learned(w[row], state[row], nets.fields[STATE].beta, replace)
-    for row in range(at(first_action), at(nets.edges[-2])):
-        w[row] = _learned(w[row], 1.0 if row == at(first_action + action) else 0.0, nets.fields[ACTION].beta, replace)
+    for row in range(unsigned(first_action), unsigned(nets.edges[-2])):
+        w[row] = _learned(
+            w[row], 1.0 if row == unsigned(first_action + action) else 0.0, nets.fields[ACTION].beta, replace
+        )
     w[-2] = _learned(w[-2], value, nets.fields[REWARD].beta, replace)
     w[-1] = _learned(w[-1], 1 - value, nets.fields[REWARD].beta, replace)
     measure(nets, agent, node)

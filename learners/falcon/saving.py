@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from gcl_env.config.atomic_files import write_file
-from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.paths import user_path
+from gcl_env.core.atomic_files import write_file
+from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.paths import user_path
 from gcl_env.core.trial_view import Channel, TrialSpec
-from gcl_env.kernels.arrays import Floats
 from learners.falcon.coding import bounds_of, inputs_of, widths
 
 if TYPE_CHECKING:

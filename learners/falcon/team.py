@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, shown
+from gcl_env.core.errors import InputError, shown
+from gcl_env.core.kernels import shortcuts
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.trial_view import Plain, Seen, Table, TrialSpec, TrialView, row_type
-from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints, Keys
-from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.choice import evaluate, predict, recall
 from learners.falcon.coding import bounds_of, encode, inputs_of, widths
 from learners.falcon.network import ACTION, NOW, STRIDE, Networks, Room, measure_all, working_room

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from gcl_env.core.kernels.arrays import NONE, Floats
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.trial_view import Plain, Seen
-from gcl_env.kernels.arrays import NONE, Floats
-from gcl_env.kernels.compiling import inlined, kernel
 from learners.falcon.choice import fill_choice, predict, recall, revise, strongest
 from learners.falcon.coding import encode, unit
 from learners.falcon.network import (

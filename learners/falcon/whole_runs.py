@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gcl_env.core.kernels import shortcuts
+from gcl_env.core.kernels.arrays import NONE, Ints
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.trial_view import Seen, TrialView
-from gcl_env.kernels import shortcuts
-from gcl_env.kernels.arrays import NONE, Ints
-from gcl_env.kernels.compiling import inlined, kernel
-from gcl_env.minefield.engine import MinefieldEngine, Terms, is_done, report, step_run
-from gcl_env.minefield.state import FieldState
+from gcl_env.worlds.minefield.engine import MinefieldEngine, Terms, is_done, report, step_run
+from gcl_env.worlds.minefield.state import FieldState
 from learners.falcon.attention import NO_STORES, Adaptive, Attention, Fixed, Stores, close_trial, notice
 from learners.falcon.imitation import (
     NO_STRATEGY,

@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gcl_env.chance import Chance, below, fork, uniform
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.options import option
 from gcl_env.core.trial_view import Table, TrialView
-from gcl_env.kernels.arrays import Bools, Floats, Ints, Keys
-from gcl_env.kernels.compiling import inlined, kernel
-from learners.base import Rule
+from learners.base import LearnerBase
 
 EXPLORING, TIE, ADVICE, TEACHERS_TIE = range(4)
 """The draws that an agent may make in one step."""
@@ -19,7 +19,7 @@ Schedule = tuple[float, float, float]
 NEVER_EXPLORING = 0.0, 0.0, 0.0
 
 
-class ValueLearner(Rule):
+class ValueLearner(LearnerBase):
     """A learner of action values. It explores with a chance ε that falls after each trial."""
 
     envs: ClassVar[tuple[str, ...]] = ("minefield",)

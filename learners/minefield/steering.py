@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.trial_view import TrialView
-from gcl_env.kernels.arrays import Ints
-from gcl_env.minefield.rules.senses import AGENT_SONAR, BEARING, MINE_SONAR
-from gcl_env.minefield.state import N_ACTIONS, N_HEADINGS
-from learners.base import Rule
+from gcl_env.worlds.minefield.rules.senses import AGENT_SONAR, BEARING, MINE_SONAR
+from gcl_env.worlds.minefield.state import N_ACTIONS, N_HEADINGS
+from learners.base import LearnerBase
 from learners.minefield.choosing import greedy
 
 _TURN = (np.arange(N_HEADINGS)[:, None] - (np.arange(N_ACTIONS) - 2)) % N_HEADINGS
@@ -14,7 +14,7 @@ _OFF_COURSE = np.minimum(_TURN, N_HEADINGS - _TURN)
 """By bearing and action: the eighths of a circle between the new heading and the target."""
 
 
-class SteerAndAvoid(Rule):
+class SteerAndAvoid(LearnerBase):
     """Heads as straight for the target as it can without stepping on an adjacent mine or agent."""
 
     envs = ("minefield",)

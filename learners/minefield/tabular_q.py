@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints
+from gcl_env.core.kernels.compiling import inlined, kernel
+from gcl_env.core.options import option
 from gcl_env.core.trial_view import Table, TrialView
-from gcl_env.kernels.arrays import NONE, Bools, Floats, Ints
-from gcl_env.kernels.compiling import inlined, kernel
-from gcl_env.minefield.rules.senses import AGENT_SONAR, BEARING
-from gcl_env.minefield.state import N_ACTIONS, N_HEADINGS
+from gcl_env.worlds.minefield.rules.senses import AGENT_SONAR, BEARING
+from gcl_env.worlds.minefield.state import N_ACTIONS, N_HEADINGS
 from learners.minefield.choosing import ValueLearner, highest
 
 MAX_VALUES = 1_000_000_000

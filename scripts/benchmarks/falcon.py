@@ -10,7 +10,7 @@ from timing import Section, figure
 
 import gcl_env
 from gcl_env import minefield_v0
-from gcl_env.running.training import train
+from gcl_env.experiments.train import train
 from learners.falcon import Falcon
 
 

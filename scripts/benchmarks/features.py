@@ -12,8 +12,8 @@ from timing import Section, best_time, figure, paper_graph, timed_runs
 import gcl_env
 from gcl_env import coordination_v0
 from gcl_env.cli.listings import built_in_learners
+from gcl_env.experiments.study.report.report import write_comparison_report
 from gcl_env.networks import NETWORKS
-from gcl_env.studies.reporting.report import write_comparison_report
 
 
 class CopiesTheRichest:

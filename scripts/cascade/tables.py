@@ -12,13 +12,13 @@ import networkx as nx
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.coordination.world import NORMS
-from gcl_env.kernels.arrays import Floats
-from gcl_env.learning.loading import load_registered, registered
-from gcl_env.stats.intervals import mean_interval, median_interval
-from gcl_env.stats.measures import Measure
-from gcl_env.studies.comparison import Comparison
-from gcl_env.studies.plan import OVERALL
+from gcl_env.agents.loading import load_registered, registered
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.stats.intervals import mean_interval, median_interval
+from gcl_env.core.stats.measures import Measure
+from gcl_env.experiments.study.comparison import Comparison
+from gcl_env.experiments.study.plan import OVERALL
+from gcl_env.worlds.coordination.world import NORMS
 
 SEED = 3
 """The defaults of cascade were chosen on seeds 0 to 2."""

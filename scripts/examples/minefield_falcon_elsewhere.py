@@ -5,7 +5,7 @@ import numpy as np
 from gymnasium.wrappers import FlattenObservation, RecordEpisodeStatistics, TransformObservation
 
 import gcl_env
-from gcl_env.running.training import train
+from gcl_env.experiments.train import train
 
 # The rewards 0 for a step and -1 for a fall become 0.1 and 0, so balancing forever is worth 1 at this discount.
 BALANCER = "falcon(reward_range=[-1, 9], discount=0.9, rule=plain, vigilance=[0.8, 0.2, 0.8], epsilon_decay=0.005)"

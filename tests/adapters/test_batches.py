@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 MIXED = "mixed(learners=[{}, collective_q, zealot(action=1)], shares=[0.5, 0.375, 0.125])"
 WORLDS = {

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 FORMS = ["parallel_env", "env", "array_env", "single_agent_env", "vector_env"]
 

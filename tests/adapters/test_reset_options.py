@@ -8,7 +8,7 @@ from drivers import SMALL
 from numpy.testing import assert_array_equal
 
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 FORMS = ["parallel_env", "env", "single_agent_env"]
 ENVS = [(coordination_v0, form) for form in [*FORMS, "vector_env", "sb3_env", "rllib_env"]]

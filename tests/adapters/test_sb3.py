@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.errors import InputError
-from gcl_env.coordination.view.observations import ALIVE
+from gcl_env.core.errors import InputError
+from gcl_env.worlds.coordination.view.observations import ALIVE
 
 sb3 = pytest.importorskip("stable_baselines3")
 torch = pytest.importorskip("torch")

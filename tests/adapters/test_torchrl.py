@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gcl_env
 from gcl_env import coordination_v0, minefield_v0
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 torch = pytest.importorskip("torch")
 envs = pytest.importorskip("torchrl.envs")

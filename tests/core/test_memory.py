@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gcl_env import coordination_v0
-from gcl_env.coordination.view.group import GroupView
 from gcl_env.core.memory import AgentMemory, LinkMemory
+from gcl_env.worlds.coordination.view.group import GroupView
 
 WORLDS = {
     "births": {},

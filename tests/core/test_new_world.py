@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env.config.options import option
 from gcl_env.core.engine import Engine
+from gcl_env.core.options import option
 from gcl_env.core.result import Result
+from gcl_env.core.stats.measures import SHARE, Measure
 from gcl_env.core.world import WORLDS, World
-from gcl_env.stats.measures import SHARE, Measure
 
 
 class Guesses(Engine):

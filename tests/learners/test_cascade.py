@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env.coordination.engine import CoordinationEngine
-from gcl_env.coordination.world import NORMS, Coordination
+from gcl_env.worlds.coordination.engine import CoordinationEngine
+from gcl_env.worlds.coordination.world import NORMS, Coordination
 from learners.cascade import Cascade
 
 NO_EVOLUTION = {"reproduction": False, "imitation": "off"}

@@ -5,8 +5,8 @@ import pytest
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.config.errors import InputError
-from gcl_env.suites.arena import matches_pay
+from gcl_env.core.errors import InputError
+from gcl_env.experiments.benchmark.arena import matches_pay
 from learners.evolved import Evolved, cell, senses
 from learners.evolved.weights import N_WEIGHTS, SHIPPED, read_weights
 

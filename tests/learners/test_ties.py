@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gcl_env.chance import Chance, all_keys, keys_at, uniform
-from gcl_env.kernels.arrays import along_links, where_true
+from gcl_env.core.kernels.arrays import along_links, where_true
 from learners.collective_q.ties import BLOCK, best_actions
 from learners.collective_q.voting import plurality
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from network_checks import advice, contents, expected
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks.files import reading
 
 EDGES, PATH = b"1 2\n2 3\n", expected([(1, 2), (2, 3)])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from network_checks import advice, contents, expected
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 NAMED = [("Ann", "Bob"), ("Bob", "Zoë Li"), ("Zoë Li", "Ann"), ("Dee", "Ann")]
 NUMBERED = [(1, 2), (2, 3), (3, 1), (100000, 1)]

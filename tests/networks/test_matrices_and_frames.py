@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from network_checks import advice, contents, expected
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 NAMES = ["Cy", "Ann Lee", "Bob", "Dee", "Eve"]
 PAIRS = [(0, 1), (0, 2), (0, 3), (1, 2)]

@@ -13,7 +13,7 @@ from network_checks import advice, contents, expected
 
 from gcl_env import coordination_v0
 from gcl_env.cli import main
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks import NETWORKS
 from gcl_env.networks.files import reading
 

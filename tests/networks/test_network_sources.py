@@ -8,12 +8,12 @@ from scipy import sparse
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
+from gcl_env.core.errors import InputError
+from gcl_env.core.options import option
+from gcl_env.experiments.study.execution import execute
+from gcl_env.experiments.study.study_file import read_study
 from gcl_env.networks import NETWORKS
 from gcl_env.networks.generators.named import Generated
-from gcl_env.studies.execution import execute
-from gcl_env.studies.study_file import read_study
 
 QUICK = {"runs": 3, "max_cycles": 4, "workers": 1}
 
@@ -118,8 +118,8 @@ def test_nodes_are_followed_by_label_when_a_function_reorders_them():
 
 
 def test_labels_and_final_actions_survive_a_study(monkeypatch):
-    monkeypatch.setattr("gcl_env.studies.execution.PIECE_BYTES", 1)
-    monkeypatch.setattr("gcl_env.coordination.world.BATCH_CELLS", 1)
+    monkeypatch.setattr("gcl_env.experiments.study.execution.PIECE_BYTES", 1)
+    monkeypatch.setattr("gcl_env.worlds.coordination.world.BATCH_CELLS", 1)
     graphs = {"mixed": nx.path_graph([7, "7", (7, (0, "a")), 0.5]), "grid": nx.grid_2d_graph(2, 3)}
     scenarios = {"generated": {}} | {name: {"network": graph} for name, graph in graphs.items()}
     comparison = gcl_env.compare(["random"], scenarios=scenarios, private_labels=False, **QUICK)

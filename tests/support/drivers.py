@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcl_env import coordination_v0
-from gcl_env.coordination.view.observations import ALIVE
+from gcl_env.worlds.coordination.view.observations import ALIVE
 
 SMALL = {"network": "small_world(n=8, k=4)", "n_actions": 3, "max_cycles": 8, "max_agents": 20, "private_labels": True}
 MORTAL = SMALL | {"death_rate": 0.15, "successor": "child"}

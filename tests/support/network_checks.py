@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks import NETWORKS, File
 
 

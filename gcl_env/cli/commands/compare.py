@@ -1,8 +1,8 @@
 from gcl_env.cli.flags import Parser, results_folder
-from gcl_env.config.errors import InputError
-from gcl_env.config.notation import parse_value
-from gcl_env.running.runs import Sampling
-from gcl_env.studies.plan import Design, Plan, make_plan
+from gcl_env.core.errors import InputError
+from gcl_env.core.notation import parse_value
+from gcl_env.experiments.run import Sampling
+from gcl_env.experiments.study.plan import Design, Plan, make_plan
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -28,9 +28,9 @@ def main(arguments: list[str], command_line: str) -> None:
 
 
 def carry_out(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
-    from gcl_env.studies.api import publish
-    from gcl_env.studies.execution import execute
-    from gcl_env.studies.storage.folder import REPORT
+    from gcl_env.experiments.study.api import publish
+    from gcl_env.experiments.study.execution import execute
+    from gcl_env.experiments.study.storage.folder import REPORT
 
     with results_folder(out, name) as folder:
         comparison = execute(plan, folder, workers, scheduler, publish=publish)

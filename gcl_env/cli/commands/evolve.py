@@ -1,7 +1,7 @@
 from gcl_env.cli.flags import Parser
-from gcl_env.evolving.api import evolve
-from gcl_env.evolving.strategy import Strategy
-from gcl_env.running.runs import Sampling
+from gcl_env.experiments.evolve.api import evolve
+from gcl_env.experiments.evolve.strategy import Strategy
+from gcl_env.experiments.run import Sampling
 
 
 def main(arguments: list[str], command_line: str) -> None:

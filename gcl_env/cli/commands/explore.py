@@ -2,9 +2,9 @@ import webbrowser
 from importlib.util import find_spec
 
 from gcl_env.cli.flags import Parser
-from gcl_env.config.errors import InputError
-from gcl_env.config.notation import parse_value
-from gcl_env.config.options import Configured, option
+from gcl_env.core.errors import InputError
+from gcl_env.core.notation import parse_value
+from gcl_env.core.options import Configured, option
 
 
 class Serving(Configured):
@@ -23,8 +23,8 @@ def main(arguments: list[str], command_line: str) -> None:
     if find_spec("flask") is None:
         raise InputError('explore needs Flask: in the folder of gcl-env, run pip install ".[explore]"')
 
-    from gcl_env.explore.app import HOST, server_of
-    from gcl_env.explore.live import Explorer
+    from gcl_env.plotting.live.app import HOST, server_of
+    from gcl_env.plotting.live.live import Explorer
 
     server = server_of(Explorer(parsed.env, parsed.learners, parsed.seed, given["world"]), serving.port)
     address = f"http://{HOST}:{server.port}/"

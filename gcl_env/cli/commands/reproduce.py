@@ -2,11 +2,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gcl_env import papers
 from gcl_env.cli.flags import Parser, results_folder
-from gcl_env.running.runs import Sampling
-from gcl_env.studies.plan import Plan
-from gcl_env.studies.study_file import read_study
+from gcl_env.experiments import papers
+from gcl_env.experiments.run import Sampling
+from gcl_env.experiments.study.plan import Plan
+from gcl_env.experiments.study.study_file import read_study
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -35,9 +35,9 @@ def main(arguments: list[str], command_line: str) -> None:
 
 
 def _carry_out(experiment: papers.Experiment, plans: dict[str, Plan], folder: Path, **machine: Any) -> None:
-    from gcl_env.papers.publishing import findings_in_words, publish_findings
-    from gcl_env.studies.comparison import Comparison
-    from gcl_env.studies.execution import execute
+    from gcl_env.experiments.papers.publishing import findings_in_words, publish_findings
+    from gcl_env.experiments.study.comparison import Comparison
+    from gcl_env.experiments.study.execution import execute
 
     (home, first), *others = plans.items()
 

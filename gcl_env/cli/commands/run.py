@@ -5,7 +5,7 @@ from typing import Any
 from gcl_env.cli.flags import Parser
 from gcl_env.core.result import Result
 from gcl_env.core.world import world_class
-from gcl_env.running.runs import Sampling, run
+from gcl_env.experiments.run import Sampling, run
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -29,9 +29,9 @@ def main(arguments: list[str], command_line: str) -> None:
 def _run_saved(
     learner: str, env: str, sampling: Sampling, options: dict[str, Any], out: str, command_line: str
 ) -> Result:
-    from gcl_env.studies.api import publish
-    from gcl_env.studies.execution import execute
-    from gcl_env.studies.plan import Design, make_plan
+    from gcl_env.experiments.study.api import publish
+    from gcl_env.experiments.study.execution import execute
+    from gcl_env.experiments.study.plan import Design, make_plan
 
     plan = make_plan(
         [learner], env, Design(runs=sampling.runs, seed=sampling.seed, baseline=False), options, fair=False

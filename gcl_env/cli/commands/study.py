@@ -2,8 +2,8 @@ from pathlib import Path
 
 from gcl_env.cli.commands.compare import carry_out
 from gcl_env.cli.flags import Parser
-from gcl_env.running.runs import Sampling
-from gcl_env.studies.study_file import read_study
+from gcl_env.experiments.run import Sampling
+from gcl_env.experiments.study.study_file import read_study
 
 
 def main(arguments: list[str], command_line: str) -> None:

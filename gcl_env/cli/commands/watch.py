@@ -1,5 +1,5 @@
 from gcl_env.cli.flags import Parser
-from gcl_env.config.notation import parse_value
+from gcl_env.core.notation import parse_value
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -13,7 +13,7 @@ def main(arguments: list[str], command_line: str) -> None:
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
 
-    from gcl_env.running.watching import watch
+    from gcl_env.experiments.watch import watch
 
     chosen = {"env": parsed.env, "seed": parsed.seed, "paths_from": parsed.paths_from}
     print(f"Replay: {watch(parsed.learners or None, parsed.out, **chosen, **given['world'])}")

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 
 _LINES = "rows = [line.split() for line in open(path, encoding='utf-8') if line.strip()]"
 _CONVERSIONS = {

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from gcl_env.config.errors import InputError, shown
+from gcl_env.core.errors import InputError, shown
 from gcl_env.networks.listing import Listing, as_weights, list_pairs
 from gcl_env.networks.settings import Settings, chosen_part
 

@@ -3,7 +3,7 @@
 import io
 import re
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks.listing import Listing, list_matrix, list_two_mode
 from gcl_env.networks.settings import TWO_MODE, Question, Settings
 

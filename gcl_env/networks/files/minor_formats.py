@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, shown
+from gcl_env.core.errors import InputError, shown
 from gcl_env.networks.listing import Listing, as_weights, list_pairs
 from gcl_env.networks.settings import Settings
 

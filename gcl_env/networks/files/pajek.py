@@ -9,7 +9,7 @@ from array import array
 
 import numpy as np
 
-from gcl_env.config.errors import InputError, shown
+from gcl_env.core.errors import InputError, shown
 from gcl_env.networks.graph import check_node_count
 from gcl_env.networks.listing import Listing, lost
 from gcl_env.networks.settings import Settings, chosen_part

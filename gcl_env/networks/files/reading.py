@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks.files import markup, minor_formats
 from gcl_env.networks.files.foreign import refuse_foreign
 from gcl_env.networks.files.matrix_market import read_matrix_market

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks.graph import check_node_count
 from gcl_env.networks.listing import Listing, as_weights, list_matrix, list_two_mode, two_sides
 from gcl_env.networks.settings import Settings, chosen_part

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.networks.settings import USED_UP, Answers, Question, Settings, chosen_part
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.networks.generators.sets import add_edge, edge_set, has_edge, put_in_set_order
 from gcl_env.networks.generators.twister import index_below
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
-from gcl_env.config.options import option
-from gcl_env.kernels.arrays import Floats, Ints
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Floats, Ints
+from gcl_env.core.options import option
 from gcl_env.networks.base import Network
 from gcl_env.networks.generators import by_degree, by_pair
 from gcl_env.networks.generators import ring as rewiring

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints, at
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.arrays import Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
 
 
 def edge_set(capacity: int) -> Ints:
@@ -16,10 +16,10 @@ def edge_set(capacity: int) -> Ints:
 @inlined
 def _look_up(edges: Ints, one: Any, other: Any) -> Any:
     """An edge's code, which is never 0, and the slot that holds it or would."""
-    code, last = (np.int64(min(one, other)) << 32) + max(one, other) + 1, at(len(edges) - 1)
-    slot = (at(code) * at(0x9E3779B97F4A7C15) >> at(32)) & last
+    code, last = (np.int64(min(one, other)) << 32) + max(one, other) + 1, unsigned(len(edges) - 1)
+    slot = (unsigned(code) * unsigned(0x9E3779B97F4A7C15) >> unsigned(32)) & last
     while edges[slot] != 0 and edges[slot] != code:
-        slot = (slot + at(1)) & last
+        slot = (slot + unsigned(1)) & last
     return code, slot
 
 

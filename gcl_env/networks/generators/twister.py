@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.kernels.arrays import Ints, at
-from gcl_env.kernels.compiling import inlined, kernel
+from gcl_env.core.kernels.arrays import Ints, unsigned
+from gcl_env.core.kernels.compiling import inlined, kernel
 
 WORDS = 624
 
@@ -24,8 +24,8 @@ def seeded(seed: int) -> Ints:
 @kernel
 def _twist(state: Ints) -> None:
     for place in range(WORDS):
-        joined = (state[place] & 0x80000000) | (state[at((place + 1) % WORDS)] & 0x7FFFFFFF)
-        state[place] = state[at((place + 397) % WORDS)] ^ (joined >> 1) ^ (joined & 1) * 0x9908B0DF
+        joined = (state[place] & 0x80000000) | (state[unsigned((place + 1) % WORDS)] & 0x7FFFFFFF)
+        state[place] = state[unsigned((place + 397) % WORDS)] ^ (joined >> 1) ^ (joined & 1) * 0x9908B0DF
     state[WORDS] = 0
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gcl_env.config.errors import counted
-from gcl_env.kernels.arrays import Bools
+from gcl_env.core.errors import counted
+from gcl_env.core.kernels.arrays import Bools
 from gcl_env.networks.listing import Listing, two_sides
 from gcl_env.networks.settings import Answers, Question, Settings
 from gcl_env.networks.tables.layout import NO_TIE, WEIGHT, column_index, find_layout, key, named_ends

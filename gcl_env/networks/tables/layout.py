@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcl_env.config.errors import InputError, unknown
+from gcl_env.core.errors import InputError, unknown
 from gcl_env.networks.settings import HEADER_OR_NOT, Answers, Question, Settings
 from gcl_env.networks.tables.rows import NUMBER, SAMPLE_ROWS, Rows, matching
 

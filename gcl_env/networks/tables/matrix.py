@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gcl_env.config.errors import InputError
-from gcl_env.kernels.arrays import Ints
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.networks.listing import Listing, list_matrix, list_two_mode, two_sides
 from gcl_env.networks.settings import TWO_MODE, Answers, Question, Settings
 from gcl_env.networks.tables.layout import are_default, key, named_ends

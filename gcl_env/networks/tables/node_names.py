@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcl_env.config.errors import shown
-from gcl_env.kernels.arrays import Bools, Ints
+from gcl_env.core.errors import shown
+from gcl_env.core.kernels.arrays import Bools, Ints
 from gcl_env.networks.graph import check_node_count
 from gcl_env.networks.settings import Answers, Question, Settings
 from gcl_env.networks.tables.rows import GAP, NUMBER, matching

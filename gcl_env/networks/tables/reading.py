@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gcl_env.config.errors import InputError, counted
+from gcl_env.core.errors import InputError, counted
 from gcl_env.networks.listing import Listing, list_matrix
 from gcl_env.networks.settings import Answers, Question, Settings
 from gcl_env.networks.tables.adjacency_list import (

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcl_env.config.errors import InputError, shown
-from gcl_env.kernels.arrays import Bools, Ints
+from gcl_env.core.errors import InputError, shown
+from gcl_env.core.kernels.arrays import Bools, Ints
 from gcl_env.networks.settings import Question, Settings
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}

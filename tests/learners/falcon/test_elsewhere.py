@@ -11,8 +11,8 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete
 
 from gcl_env import coordination_v0
-from gcl_env.config.errors import InputError
-from gcl_env.running.training import train
+from gcl_env.core.errors import InputError
+from gcl_env.experiments.train import train
 from learners.falcon.generations import GenerationsAsTrials
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[3] / "scripts/examples/minefield_falcon_elsewhere.py"))

@@ -9,9 +9,9 @@ from gymnasium.spaces import Box, Discrete
 
 import gcl_env
 from gcl_env import minefield_v0
-from gcl_env.config.errors import InputError
+from gcl_env.core.errors import InputError
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
-from gcl_env.running.training import train
+from gcl_env.experiments.train import train
 from learners.falcon import Attention, Falcon, Imitation, choice, network
 from learners.falcon.attention import adapted, memory_intensity
 from learners.falcon.updating import BOUNDED, DIRECT, PLAIN, value_to_learn

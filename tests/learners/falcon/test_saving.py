@@ -6,8 +6,8 @@ import pytest
 
 import gcl_env
 from gcl_env import minefield_v0
-from gcl_env.config.errors import InputError
-from gcl_env.running.training import train
+from gcl_env.core.errors import InputError
+from gcl_env.experiments.train import train
 from learners.falcon import Falcon, SavedAgent
 
 FORMAT_1 = Path(__file__).with_name("falcon_agent_format_1.json")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gcl_env
-from gcl_env.kernels import shortcuts
-from gcl_env.learning.loop import play_recorded, prepare
-from gcl_env.minefield.world import Minefield
+from gcl_env.agents.loop import play_recorded, prepare
+from gcl_env.core.kernels import shortcuts
+from gcl_env.worlds.minefield.world import Minefield
 from learners.falcon import Attention, Falcon, whole_runs
 
 SEEDS = [3, 4, 5]

@@ -1,0 +1,1 @@
+"""Playing learners in worlds: runs, studies and their reports, the benchmark, and tuning."""

@@ -1,0 +1,1 @@
+"""Spreading jobs over cores, or over a cluster."""

@@ -1,0 +1,196 @@
+"""Carrying out a plan: check what is stored, run what is missing, save it as it comes, and gather it into tables."""
+
+import math
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from gcl_env.core.errors import counted
+from gcl_env.core.records import Records, joined
+from gcl_env.core.result import Result
+from gcl_env.core.seeds import run_seeds
+from gcl_env.core.stats.trainings import blocks, training_of
+from gcl_env.experiments.pool.cluster import spread_on_dask
+from gcl_env.experiments.pool.spreading import Progress, spread
+from gcl_env.experiments.run import Runs, Sampling, even_size, is_played_in_batches
+from gcl_env.experiments.study.comparison import Comparison
+from gcl_env.experiments.study.plan import Condition, Plan
+from gcl_env.experiments.study.scoreboard import Scoreboard
+from gcl_env.experiments.study.storage.fingerprints import digest_of_first_run
+from gcl_env.experiments.study.storage.folder import (
+    Parts,
+    claimed,
+    damaged_table,
+    different_study,
+    holds_results,
+    write_manifest,
+)
+from gcl_env.experiments.study.storage.manifest import Manifest, manifest_of, read_manifest
+from gcl_env.experiments.study.storage.tables import check_storable, write_tables
+
+PIECE_BYTES = 10_000_000
+
+Part = tuple[int, range]
+"""A condition's index, and the numbers of some of its runs."""
+
+
+def execute(
+    plan: Plan,
+    out: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    publish: Callable[[Comparison], None] | None = None,
+) -> Comparison:
+    """Finish the plan in the folder `out`, or in a temporary one that lasts as long as the comparison.
+
+    `publish` writes further files, such as the report, while the folder is still held.
+    """
+    workers, manifest = Sampling(workers=workers).workers, manifest_of(plan, resumable=out is not None)
+    scratch = TemporaryDirectory(prefix="gcl-env-") if out is None else None
+    folder = Path(scratch.name if scratch else str(out)).expanduser()
+    with claimed(folder, manifest):
+        work, stored = _Work(plan, folder, workers, scheduler, progress), read_manifest(folder)
+        missing = work.check_stored(stored)
+        with _telling_how_to_resume(None if scratch else folder):
+            if missing is not None:
+                work.run(missing)
+                stored = work.gather(manifest)
+            # These only say how to present the results, so the latest command decides them.
+            presentation = "title", "command", "study_file", "measure", "reference", "scoring"
+            write_manifest(folder, stored | {key: manifest[key] for key in presentation})
+            work.parts.discard()
+            comparison = (Scoreboard if plan.scoring else Comparison)(folder, scratch)
+            if publish:
+                publish(comparison)
+    return comparison
+
+
+@dataclass
+class _Work:
+    plan: Plan
+    folder: Path
+    workers: int
+    scheduler: str | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        self.parts, self.seeds = Parts(self.folder), run_seeds(self.plan.design.seed, self.plan.design.runs)
+
+    def check_stored(self, stored: Manifest) -> list[Part] | None:
+        """Refuse stored runs that would now come out differently. Gives the parts to run, or None if all is done."""
+        every = [(i, runs) for i, c in enumerate(self.plan.conditions) for runs in _split(c, len(self.seeds))]
+        whole = {part: self.parts.has(*part) for part in every}
+        missing, saved = [part for part in every if not whole[part]], [part for part in every if whole[part]]
+        if stored.get("complete"):
+            digests = {}
+            for index, condition in enumerate(stored["conditions"]):
+                firsts = [condition.get("first_run"), *condition.get("first_runs_of_later_trainings", [])]
+                for runs, digest in zip(blocks(len(self.seeds), len(firsts)), firsts, strict=True):
+                    digests[index, runs[:1]] = digest
+            self._replay(digests)
+            if not (damaged := damaged_table(self.folder, stored)):
+                _say(f"Reusing the finished study in {self.folder}, as a replayed run of each learner still matches.")
+                return None
+            _say(f"Running the study in {self.folder} again, as its {damaged} is damaged or missing.")
+        elif saved:
+            latest = {(i, self._training(i, runs)): (i, runs) for i, runs in saved}.values()
+            self._replay({(i, runs[:1]): digest_of_first_run(self.parts.load(i, runs)) for i, runs in latest})
+            done = counted(sum(len(runs) for _, runs in saved), "saved run")
+            _say(f"Resuming the study in {self.folder} with {done}, as a replayed run of each learner still matches.")
+        return missing
+
+    def run(self, missing: list[Part]) -> None:
+        # In order of seed, so that all learners play a graph while it is still remembered.
+        with self._playing(sorted(missing, key=lambda part: part[1].start)) as outputs:
+            for (index, runs), records in outputs:
+                if runs.start == 0:  # As early as can be, since the tables are written last.
+                    check_storable(self._result(index, runs, records))
+                self.parts.save(index, runs, records)
+
+    def gather(self, manifest: Manifest) -> Manifest:
+        """Write the tables, and give the manifest of the finished study."""
+        write_tables(self.folder, manifest, self._pieces)
+        for index, condition in enumerate(self.plan.conditions):
+            jobs = (each[0] for each in _split_by_training(condition, len(self.seeds)))
+            first, *later = (digest_of_first_run(self.parts.load(index, job)) for job in jobs)
+            manifest["conditions"][index] |= {"first_run": first, "first_runs_of_later_trainings": later}
+        return manifest | {"complete": True}
+
+    def _replay(self, digests: dict[Part, str | None]) -> None:
+        """Every condition is replayed, since users' code and data can hide in any learner or part of a world."""
+        with self._playing(list(digests)) as outputs:
+            for (index, runs), records in outputs:
+                if digest_of_first_run(records) != digests[index, runs]:
+                    condition = self.plan.conditions[index]
+                    raise different_study(
+                        self.folder,
+                        f"the run of {condition.learner} with seed {self.seeds[runs.start]} in scenario "
+                        f"{condition.scenario} now comes out differently, so some code or data has changed, "
+                        "or draws random numbers that do not follow from the seed",
+                    )
+
+    @contextmanager
+    def _playing(self, parts: list[Part]) -> Iterator[Iterator[tuple[Part, Records]]]:
+        conditions = self.plan.conditions
+        jobs = [
+            Runs(
+                conditions[i].world, conditions[i].sources[self._training(i, runs)], self.seeds[runs.start : runs.stop]
+            )
+            for i, runs in parts
+        ]
+        with closing(Progress(sum(job.runs for job in jobs), self.progress)) as bar:
+            is_local = self.scheduler is None
+            outputs = spread(jobs, self.workers, bar) if is_local else spread_on_dask(jobs, str(self.scheduler), bar)
+            with closing(outputs):
+                yield ((parts[job], records) for job, records in outputs)
+
+    def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
+        condition = self.plan.conditions[index]
+        for jobs in _split_by_training(condition, len(self.seeds)):
+            together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
+            for first in range(0, len(jobs), together):
+                chosen = jobs[first : first + together]
+                runs = range(chosen[0].start, chosen[-1].stop)
+                yield runs, self._result(index, runs, joined([self.parts.load(index, job) for job in chosen]))
+
+    def _training(self, index: int, runs: range) -> int:
+        return training_of(runs.start, len(self.seeds), len(self.plan.conditions[index].sources))
+
+    def _result(self, index: int, runs: range, records: Records) -> Result:
+        condition = self.plan.conditions[index]
+        return condition.world.result(
+            condition.learner, self.seeds[runs.start : runs.stop], records, condition.meanings
+        )
+
+
+def _split(condition: Condition, runs: int) -> list[range]:
+    """The runs of each job. They do not depend on the workers, so any machine can resume the study."""
+    return [job for jobs in _split_by_training(condition, runs) for job in jobs]
+
+
+def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]:
+    world = condition.world
+    for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
+        most = world.batch_size if is_played_in_batches(world, source) else min(math.ceil(runs / 64), 16)
+        size = even_size(len(block), 1 if source.is_live else most)
+        yield [block[first : first + size] for first in range(0, len(block), size)]
+
+
+@contextmanager
+def _telling_how_to_resume(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if folder and holds_results(folder):
+            flag = shlex.join(["--out", str(folder)])
+            _say(f"The finished runs are saved. To resume, repeat the call, or the command with {flag}")
+        raise
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

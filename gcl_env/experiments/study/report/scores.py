@@ -1,0 +1,111 @@
+"""Scores on a suite, in words, in tables and in a picture."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gcl_env.core.result import notes_on_shared
+from gcl_env.core.stats.intervals import Estimate
+from gcl_env.core.stats.text import in_words, sections, table
+from gcl_env.experiments.benchmark.suite import SUITES
+from gcl_env.experiments.study.plan import OVERALL
+from gcl_env.experiments.study.report.contrasts import against, too_few
+from gcl_env.experiments.study.results import StudyResults
+
+if TYPE_CHECKING:
+    from gcl_env.plotting.style import Plot
+
+METHOD = (
+    "On each task, random play scores 0 and a stated ceiling scores 1. The overall score is the mean over the tasks, "
+    "where a task below 0 counts as 0. A score's brackets are its 95% interval. All learners met the same graphs and "
+    "starts, and are compared run by run."
+)
+MOST_PROFILES = 10
+MARKERS = "osD^vP<X>*"
+
+
+def describe_scores(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame, html: bool) -> str:
+    tables = [text for _, text in _tables(scores, html, with_intervals=False)]
+    return sections([*_verdict(results, scores, differences), *tables, *_refusals(scores), METHOD], html)
+
+
+def write_score_report(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> None:
+    from gcl_env.experiments.study.report.report import write_report
+
+    arenas, tasks = SUITES[results.manifest["scoring"]["suite"]].arenas, []
+    for task in _tasks(results).values():
+        for name, (measure, floor, ceiling) in task["arenas"].items():
+            others = ", ".join(f"{share:.0%} {other}" for other, share in arenas[name].others.items())
+            tasks.append(
+                [name, task["question"], others, results.meaning(measure).label, f"{floor:.3g}", f"{ceiling:.3g}"]
+            )
+    headings = ["scenario", "can agents", "other agents", "measure", "scores 0", "scores 1"]
+    tables = [*_tables(scores, True, True), ("The tasks", table(tasks, headings, True))]
+    profiles = {"profiles": ("Score on each task. Bars are 95% intervals, cut off at 0.", plot_profiles(scores))}
+    verdict = [*_verdict(results, scores, differences), *_refusals(scores)]
+    tests = differences.rename(columns={"task": "scenario"}).assign(measure="score")
+    write_report(results, verdict, tables, {}, METHOD, profiles, {"differences": tests, "contrasts": tests[:0]})
+
+
+def plot_profiles(scores: pd.DataFrame) -> "Plot":
+    """Scores below 0 are drawn at 0, as they count."""
+    from gcl_env.plotting.charts import Series, line_chart
+    from gcl_env.plotting.colors import color
+    from gcl_env.plotting.style import add_legend, panels
+
+    learners, tasks = scores["learner"].unique()[:MOST_PROFILES], scores["task"].unique()
+    with panels(1) as (figure, (axes,)):
+        figure.set_size_inches(9, 3.8)
+        marks, series = {}, []
+        for place, learner in enumerate(learners):
+            score, low, high = scores.loc[scores["learner"] == learner, ["score", "low", "high"]].clip(0).to_numpy().T
+            at = np.arange(len(tasks)) + 0.7 * ((place + 0.5) / len(learners) - 0.5)
+            series.append(Series(learner, range(len(tasks)), Estimate(score, low, high), place))
+            axes.vlines(at, 0, score, color=color(place), alpha=0.25, linewidth=24 / len(learners))
+            axes.vlines(at, low, high, color=color(place))
+            marks[learner] = axes.plot(at, score, MARKERS[place], color=color(place), markersize=4, clip_on=False)[0]
+        axes.axvline(0.5, color="#999999", linewidth=0.8)
+        axes.set_xticks(range(len(tasks)), tasks)
+        axes.set(ylabel="score", ylim=(0, 1.02), xlim=(-0.5, len(tasks) - 0.5))
+        axes.grid(axis="x", visible=False)
+        add_legend(figure, marks)
+    figure.chart = line_chart("task", "score", {"": series}, points=True, ticks=list(tasks))
+    return figure
+
+
+def _tasks(results: StudyResults) -> dict[str, dict[str, Any]]:
+    return results.manifest["scoring"]["tasks"]
+
+
+def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame) -> list[str]:
+    scoring, first = results.manifest["scoring"], scores["learner"].iloc[0]
+    best = " ".join(in_words(Estimate(*scores.iloc[0][["score", "low", "high"]]))).strip()
+    sentence = f"On {scoring['suite']} (digest {scoring['digest']}), {first} scores {best}."
+    behind = differences[(differences["task"] == OVERALL) & (differences["learner"] == first)]
+    return [
+        *too_few(differences),
+        sentence,
+        *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
+        *notes_on_shared(results.shared),
+    ]
+
+
+def _tables(scores: pd.DataFrame, html: bool, with_intervals: bool) -> list[tuple[str, str]]:
+    def cell(row: pd.Series, has_interval: bool) -> str:
+        value, interval = in_words(Estimate(row["score"], row["low"], row["high"]))
+        return "refused" if row["refusal"] else f"{value} {interval * has_interval}".strip()
+
+    by_task = dict(list(scores.groupby("task", sort=False)))
+    overall = [[row["learner"], cell(row, True)] for _, row in by_task.pop(OVERALL).iterrows()]
+    rows = [[task, *(cell(row, with_intervals) for _, row in each.iterrows())] for task, each in by_task.items()]
+    return [
+        ("Overall score", table(overall, ["learner", "score"], html)),
+        ("Score on each task", table(rows, ["task", *scores["learner"].unique()], html)),
+    ]
+
+
+def _refusals(scores: pd.DataFrame) -> list[str]:
+    refused = scores[scores["refusal"] != ""].groupby(["learner", "refusal"], sort=False)["task"].agg(", ".join)
+    return [f"{learner} scores 0 on {tasks}: {reason}." for (learner, reason), tasks in refused.items()]

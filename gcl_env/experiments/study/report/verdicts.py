@@ -1,0 +1,165 @@
+"""A comparison in words and ranked tables."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from gcl_env.core.errors import counted
+from gcl_env.core.stats.intervals import Estimate
+from gcl_env.core.stats.text import in_words, number, sections, table
+from gcl_env.experiments.study.plan import OVERALL
+from gcl_env.experiments.study.report.contrasts import against, reference_sentences, reference_tables, too_few
+from gcl_env.experiments.study.report.replays import replay_sections
+from gcl_env.experiments.study.results import StudyResults
+
+METHOD = (
+    "Brackets after a value are its 95% interval. Differences are judged by paired t-tests, with Bonferroni's "
+    'correction to keep the chance of any false difference at 5%. "Not separated" means that a test found no sure '
+    "difference, and not that there is none. Times are medians, with the share of runs that got there. A rank is 1 "
+    "plus the number of others that are surely better."
+)
+MOST_SCENARIO_COLUMNS = 7
+
+
+class Verdicts:
+    """What a comparison shows, ranked by its leading measure."""
+
+    def __init__(self, comparison: StudyResults) -> None:
+        self.comparison, self.measure = comparison, comparison.headline[0]
+        self.meaning = comparison.meaning(self.measure)
+        self.estimates = {(row.scenario, row.learner, row.measure): row for row in comparison.summary.itertuples()}
+        self.pairs = {(r.scenario, r.measure, r.learner, r.other): r for r in comparison.differences.itertuples()}
+        self.contrasts = {(r.learner, r.measure, r.scenario, r.other): r for r in comparison.contrasts.itertuples()}
+        self.main_scenarios = comparison.main_scenarios
+
+    def ranking(self, scenario: str) -> list[str]:
+        present = [name for name in self.comparison.learners if (scenario, name, self.measure) in self.estimates]
+        return sorted(present, key=lambda name: self._standing(scenario, name))
+
+    def sentences(self) -> list[str]:
+        comparison = self.comparison
+        if comparison.ranks_scenarios:
+            verdict = self._sentences_on_scenarios()
+        else:
+            ranked = [] if comparison.reference and len(comparison.learners) == 1 else self.main_scenarios
+            verdict = [*reference_sentences(comparison), *(each for name in ranked for each in self._sentences(name))]
+        return [*too_few(comparison.differences, comparison.contrasts), *verdict, *comparison.cautions()]
+
+    def tables(self, html: bool) -> list[tuple[str, str]]:
+        """Each table with its heading."""
+        comparison = self.comparison
+        found = reference_tables(comparison, html)
+        if len(comparison.learners) == 1 and len(comparison.scenarios) > 1:
+            found.append((f"Scenarios of {comparison.learners[0]}", self._table_of_scenarios(html)))
+        else:
+            headings = {OVERALL: f"Mean over {len(comparison.scenarios)} scenarios", "default": "Ranking"}
+            found += [(headings.get(name, name), self._ranked_table(name, html)) for name in self.main_scenarios]
+            times = [name for name in comparison.headline if comparison.meaning(name).is_time]
+            for measure in dict.fromkeys([self.measure, *times[:1]]) if len(comparison.scenarios) > 1 else ():
+                heading = f"{comparison.meaning(measure).label.capitalize()} by scenario (* beaten by none)"
+                found.append((heading, self._scenario_table(measure, html)))
+        if rows := self._group_rows():
+            found.append(("Groups", table(rows, ["scenario", "society", "by group", "value"], html)))
+        return found
+
+    def _standing(self, scenario: str, learner: str) -> tuple[float, float]:
+        row = self.estimates[scenario, learner, self.measure]
+        return -(self.meaning.better or 1) * row.value, -row.reached if self.meaning.is_time else 0
+
+    def _ranking_of_scenarios(self) -> list[str]:
+        learner = self.comparison.learners[0]
+        present = [name for name in self.comparison.scenarios if (name, learner, self.measure) in self.estimates]
+        return sorted(present, key=lambda name: self._standing(name, learner))
+
+    def _sentences(self, scenario: str) -> list[str]:
+        best, *others = self.ranking(scenario)
+        where = {OVERALL: " overall", "default": ""}.get(scenario, f" in {scenario}")
+        pairs = [self.pairs[scenario, self.measure, best, other] for other in others]
+        return self._on_the_best("learner", best, where, (scenario, best), pairs)
+
+    def _sentences_on_scenarios(self) -> list[str]:
+        learner, (best, *others) = self.comparison.learners[0], self._ranking_of_scenarios()
+        pairs = [self.contrasts[learner, self.measure, best, other] for other in others]
+        return self._on_the_best("scenario", best, f" for {learner}", (best, learner), pairs)
+
+    def _on_the_best(self, kind: str, best: str, where: str, condition: tuple[str, str], pairs: list[Any]) -> list[str]:
+        value, what = self._cell(*condition, self.measure), f"{self.meaning.label}{where}"
+        if not pairs:
+            return [f"{best}: {what} {value}."]
+        if math.isinf(self.estimates[*condition, self.measure].value):
+            return [f"No {kind} has a median of {what}: most runs never got there."]
+        if all(pair.verdict in ("better", "higher") for pair in pairs):
+            lead = f"{best} has the {'best' if self.meaning.better else 'highest'} {what}: {value}."
+        else:
+            lead = f"No clear winner in {what}. {best} is ahead, with {value}."
+        return [lead, *(against(self.comparison, pair) for pair in pairs)]
+
+    def _ranked_table(self, scenario: str, html: bool) -> str:
+        rows = {(scenario, name): [self._rank(scenario, name, self.measure), name] for name in self.ranking(scenario)}
+        return self._with_measures(["rank", "learner"], rows, html)
+
+    def _table_of_scenarios(self, html: bool) -> str:
+        learner, scenarios = self.comparison.learners[0], self.comparison.scenarios
+        if not self.comparison.ranks_scenarios:
+            return self._with_measures(["scenario"], {(name, learner): [name] for name in scenarios}, html)
+        rows = {
+            (name, learner): [_rank(self.contrasts.get((learner, self.measure, name, s)) for s in scenarios), name]
+            for name in self._ranking_of_scenarios()
+        }
+        return self._with_measures(["rank", "scenario"], rows, html)
+
+    def _with_measures(self, headers: list[str], rows: dict[tuple[str, str], list[Any]], html: bool) -> str:
+        """The rows, which are by scenario and learner, each followed by its headline measures."""
+        found = {m: [self.estimates.get((*key, m)) for key in rows] for m in self.comparison.headline}
+        highest = {m: max(row.value for row in each if row) for m, each in found.items() if any(each)}
+        measures = list(dict.fromkeys([*highest][:1] + self.comparison.result_class.most_telling(highest)))
+        cells = [
+            [*row, *(self._cell(*key, m, html or m == self.measure) for m in measures)] for key, row in rows.items()
+        ]
+        labels = [self.comparison.meaning(measure).label for measure in measures]
+        return table(cells, [*headers, *(label if html else label.replace(" ", "\n", 1) for label in labels)], html)
+
+    def _scenario_table(self, measure: str, html: bool) -> str:
+        learners = self.ranking(OVERALL) if self.main_scenarios == [OVERALL] else self.comparison.learners
+        scenarios = self.comparison.scenarios
+
+        def cell(scenario: str, name: str) -> str:
+            text = self._cell(scenario, name, measure, html)
+            return f"{text} *" if text and self._rank(scenario, name, measure) == 1 else text
+
+        if len(scenarios) > MOST_SCENARIO_COLUMNS or max(map(len, scenarios)) > 15:
+            return table([[s, *(cell(s, name) for name in learners)] for s in scenarios], ["scenario", *learners], html)
+        return table([[name, *(cell(s, name) for s in scenarios)] for name in learners], ["learner", *scenarios], html)
+
+    def _group_rows(self) -> list[list[str]]:
+        """The measures of parts of the population."""
+        rows = [
+            [scenario, learner, self.comparison.meaning(measure).label, self._cell(scenario, learner, measure)]
+            for scenario, learner, measure in self.estimates
+            if self.comparison.meaning(measure).group and scenario in self.main_scenarios
+        ]
+        return sorted(rows, key=lambda row: row[:2])
+
+    def _rank(self, scenario: str, name: str, measure: str) -> int:
+        return _rank(self.pairs.get((scenario, measure, name, other)) for other in self.comparison.learners)
+
+    def _cell(self, scenario: str, learner: str, measure: str, with_interval: bool = True) -> str:
+        row = self.estimates.get((scenario, learner, measure))
+        if row is None:
+            return ""
+        if self.comparison.meaning(measure).is_time:
+            return f"{number(row.value, is_time=True)} ({row.reached:.0%})"
+        value, interval = in_words(Estimate(row.value, row.low, row.high))
+        return f"{value} {interval}".strip() if with_interval else value
+
+
+def _rank(pairs: Iterable[Any]) -> int:
+    return 1 + sum(pair is not None and pair.verdict in ("worse", "lower") for pair in pairs)
+
+
+def describe(comparison: StudyResults, html: bool = False) -> str:
+    verdicts = Verdicts(comparison)
+    sentences = verdicts.sentences() if html else ["\n".join(verdicts.sentences())]
+    tables = [part for headed in verdicts.tables(html) for part in headed]
+    method = f"{counted(comparison.manifest['runs'], 'run')} each. {METHOD}"
+    return sections([*sentences, *tables, method, *comparison.notes(), *replay_sections(comparison, html)], html)

@@ -1,0 +1,80 @@
+"""A replay as a GIF."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image, ImageDraw, ImageFont
+
+from gcl_env.core.atomic_files import replacing
+from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
+from gcl_env.plotting.colors import INKS
+from gcl_env.plotting.replay.recorded_run import Take
+from gcl_env.plotting.style import add_legend, panels
+from gcl_env.plotting.thinning import spread
+
+MILLISECONDS = 120
+HEADER = 44
+
+
+def write_gif(out: Path, takes: Sequence[Take]) -> None:
+    chart, cursor_at = _chart(takes)
+    left, pictures, durations = PICTURE_SIDE * len(takes), [], []
+    for frames in _moments(takes):
+        picture = Image.new("RGB", (left + chart.width, HEADER + PICTURE_SIDE), "white")
+        pen = ImageDraw.Draw(picture)
+        for place, (frame, take) in enumerate(zip(frames, takes, strict=True)):
+            picture.paste(frame.draw(), (place * PICTURE_SIDE, HEADER))
+            for height, text, ink in (14, take.result.learner[:56], "black"), (33, frame.caption, "#55606e"):
+                font = ImageFont.load_default(min(14, 2 * PICTURE_SIDE // max(len(text), 1)) or 1)
+                pen.text(((place + 0.5) * PICTURE_SIDE, height), text, ink, font, "mm")
+        picture.paste(chart, (left, HEADER))
+        cursor = cursor_at(max(frame.time for frame in frames)) + np.array([left, HEADER])
+        pen.line(cursor.ravel().tolist(), "black", 1)
+        pictures.append(picture.quantize(128, Image.Quantize.FASTOCTREE))
+        durations.append(MILLISECONDS * (4 if all(frame.lingers for frame in frames) else 1))
+    with replacing(out) as file:
+        pictures[0].save(
+            file, "GIF", save_all=True, append_images=pictures[1:], duration=[*durations[:-1], 1500], loop=0
+        )
+
+
+def _moments(takes: Sequence[Take]) -> list[list[Frame]]:
+    """Each take's frame at no more than MAX_FRAMES ticks. Frames of one time, such as a trial, stay together."""
+    films = [take.frames() for take in takes]
+    times = {tick: frame.time for film in films for tick, frame in film.items()}
+    chapters = [list(ticks) for _, ticks in groupby(sorted(times), times.get)]
+    kept = spread(len(chapters), max(2, MAX_FRAMES * len(chapters) // len(times)))
+    ticks = [tick for index in kept for tick in chapters[index]]
+    own = [list(film) for film in films]
+    return [
+        [film[held[max(bisect_right(held, ticks[index]) - 1, 0)]] for film, held in zip(films, own, strict=True)]
+        for index in spread(len(ticks), MAX_FRAMES)
+    ]
+
+
+def _chart(takes: Sequence[Take]) -> tuple[Image.Image, Any]:
+    """The leading curve of each run, and a function from a time to the pixel ends of its cursor."""
+    first, curves = takes[0].result, {take.result.learner: take.curve()[1] for take in takes}
+    with panels(1) as (figure, [axes]):
+        figure.set(size_inches=(4.2, 4.2), dpi=PICTURE_SIDE / 4.2)
+        lines = {
+            label: axes.plot(first.times, values, color=ink, linestyle=dashes)[0]
+            for (label, values), (ink, dashes) in zip(curves.items(), INKS, strict=False)
+        }
+        axes.set(xlabel=first.time_unit, ylabel=first.curve_label(takes[0].curve()[0]), xlim=(0, first.times[-1]))
+        axes.set(ylim=(min(0, np.min([*curves.values()])), 1.02 * max(1, np.max([*curves.values()]))))
+        add_legend(figure, lines)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+    chart = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+    def cursor_at(time: float) -> Any:
+        ends = axes.get_xaxis_transform().transform([(time, 0), (time, 1)])
+        return ends * [1, -1] + [0, chart.height]
+
+    return chart, cursor_at

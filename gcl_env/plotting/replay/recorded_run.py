@@ -1,0 +1,33 @@
+"""One learner's run as a replay has it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gcl_env.agents.loading import LearnerSource
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.result import Result
+from gcl_env.core.world import Film, Frame, Stage, World
+
+
+class Take(NamedTuple):
+    film: Film
+    result: Result
+
+    @property
+    def stage(self) -> Stage | None:
+        return getattr(self.film, "stage", None)
+
+    def frames(self) -> dict[int, Frame]:
+        """By tick."""
+        return {index if frame.tick is None else frame.tick: frame for index, frame in enumerate(self.film.frames())}
+
+    def curve(self) -> tuple[str, Floats]:
+        """The name and the values of the leading one."""
+        name, values = next(iter(self.result.curves().items()))
+        return name, values[0]
+
+
+def command_of(world: World, sources: Sequence[LearnerSource], seed: int) -> str:
+    """What replays these learners' runs."""
+    first, *others = (world.recipe(world.describe(), world.origin(each.label, each.expression)) for each in sources)
+    return first.replay(seed, others)

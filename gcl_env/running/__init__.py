@@ -1,1 +1,0 @@
-"""Playing many runs, here or on a cluster."""

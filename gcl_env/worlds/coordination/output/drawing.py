@@ -1,0 +1,78 @@
+"""Pictures of one society, colored by action."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from gcl_env.core.kernels.arrays import Floats, Ints
+from gcl_env.core.world import PICTURE_SIDE
+from gcl_env.networks.graph import owners
+from gcl_env.plotting.colors import hue
+from gcl_env.worlds.coordination.engine import CoordinationEngine
+from gcl_env.worlds.coordination.model.state import SocietyState
+from gcl_env.worlds.coordination.output.positions import place_children, place_founders
+
+MOST_EDGES_DRAWN = 10_000
+MOST_AGENTS_DRAWN = 50_000
+
+
+class Sketch(NamedTuple):
+    """What is drawn of one moment. Agents are given by their nodes, which successors keep."""
+
+    nodes: Ints
+    actions: Ints
+    edges: Ints
+    """Each is one number, which `ends_of` takes apart."""
+
+
+def ends_of(edges: Ints) -> Ints:
+    return np.column_stack(np.divmod(edges, 2**32)).astype(np.int32)
+
+
+class SocietyPainter:
+    """Paints the moments of one episode on one layout. Of a large society it draws a sample, always the same."""
+
+    def __init__(self, engine: CoordinationEngine) -> None:
+        state, self.n_founders = engine.state, len(engine.node_labels[0])
+        ends = state.node[np.stack([owners(state.offsets), state.neighbor])]
+        ends = ends[:, (ends < self.n_founders).all(axis=0)]
+        self.node_stride = math.ceil(self.n_founders / MOST_AGENTS_DRAWN)
+        n_edges = np.count_nonzero((ends[0] > ends[1]) & (ends % self.node_stride == 0).all(axis=0))
+        self.edge_stride = math.ceil(n_edges / MOST_EDGES_DRAWN) or 1
+        self.radius = float(np.clip(0.13 / math.sqrt(self.n_founders), 0.0018, 0.0143))
+        """Of an agent, as a share of the picture's side."""
+        positions = engine.world.network.positions()
+        self.positions: Floats = place_founders(self.n_founders, ends) if positions is None else positions
+        """By node."""
+
+    def rows(self, state: SocietyState) -> Ints:
+        """Those of the agents who are drawn."""
+        return np.flatnonzero(state.node % self.node_stride == 0)
+
+    def points(self, nodes: Ints) -> Floats:
+        """Where they are in a picture whose side is 1."""
+        return self.positions[nodes] * 0.41 + 0.5
+
+    def sketch(self, state: SocietyState, actions: Ints) -> Sketch:
+        self.positions = place_children(self.positions, state, self.n_founders)
+        one, other = np.repeat(state.node, state.degree), state.node[state.neighbor]
+        is_drawn = one > other
+        if self.node_stride > 1:
+            is_drawn &= (one % self.node_stride == 0) & (other % self.node_stride == 0)
+        edges = one[is_drawn].astype(np.int64) * 2**32 + other[is_drawn]
+        if self.edge_stride > 1:  # Scrambled, or a lattice would lose whole directions.
+            edges = edges[(edges * 0x2545F4914F6CDD1D >> 40) % self.edge_stride == 0]
+        rows = self.rows(state)
+        return Sketch(state.node[rows], actions[rows], np.sort(edges)[: 10 * MOST_EDGES_DRAWN])
+
+    def paint(self, sketch: Sketch) -> Image.Image:
+        side = 2 * PICTURE_SIDE  # Drawn large and then shrunk, which smooths the lines.
+        image, radius = Image.new("RGB", (side, side), "white"), self.radius * side
+        pen = ImageDraw.Draw(image)
+        for line in (self.points(ends_of(sketch.edges)) * side).reshape(-1, 4).tolist():
+            pen.line(line, fill="#d9dde2")
+        for (x, y), action in zip((self.points(sketch.nodes) * side).tolist(), sketch.actions.tolist(), strict=True):
+            pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=hue(action))
+        return image.reduce(2)

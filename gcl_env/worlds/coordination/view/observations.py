@@ -1,0 +1,158 @@
+"""Observations: the view as one fixed-size float32 row for each agent."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from gcl_env.core.errors import InputError
+from gcl_env.core.kernels.arrays import Floats, Ints
+from gcl_env.core.options import Catalog, Configured, option
+from gcl_env.networks.limits import MAX_AGENTS
+from gcl_env.worlds.coordination.view.population import SocietyView
+from gcl_env.worlds.coordination.view.rows import (
+    ALIVE,
+    LINK_PAYOFF,
+    LINK_REWARD,
+    LINK_SOLITUDE,
+    LINKED,
+    N_LINK_SCALARS,
+    N_SCALARS,
+    PAYOFF,
+    RECENCY,
+    REWARD,
+    SOLITUDE,
+    Theirs,
+    write_links,
+    write_summaries,
+)
+from gcl_env.worlds.coordination.view.spec import SocietySpec
+
+MAX_WIDTH = 10_000_000
+_NOT_NEEDED = np.zeros(0, np.int32)
+_NOT_NEEDED.setflags(write=False)  # As a view's arrays are, so that kernels are compiled once.
+
+
+class Observation(Configured, ABC):
+    """In a game with two roles, a last column holds the agent's role in the coming round."""
+
+    n_links_shown = 0
+
+    @abstractmethod
+    def space(self, spec: SocietySpec) -> Box: ...
+
+    @abstractmethod
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
+        """Write the observation of agent i into `rows[places[i]]`, which holds zeros."""
+
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        """The columns of each part, by name."""
+        scalars = {"alive": ALIVE, "recency": RECENCY, "solitude": SOLITUDE, "reward": REWARD, "payoff": PAYOFF}
+        return scalars | _blocks(N_SCALARS, spec.n_actions, "behavior", "played")
+
+    def observe(self, view: SocietyView) -> Floats:
+        """A new matrix with one row for each agent."""
+        space: Any = view.spec.observation_space
+        rows: Any = np.zeros((view.n_agents, *space.shape), space.dtype)
+        self.write(rows, view)
+        return rows
+
+    def write(self, rows: Floats, view: SocietyView, places: Ints | None = None) -> None:
+        """Into these places of a matrix of zeros, or into its first rows."""
+        if view.n_agents:
+            places = np.arange(view.n_agents) if places is None else places
+            self.fill(rows, places, view)
+            if view.spec.n_roles > 1:
+                rows[places, -1] = view.role
+
+
+class Summary(Observation):
+    """The agent's own part, and its neighbors' shares per behavior and per action played.
+
+    Five numbers: 1 for alive, 1 / generation, 1 / (1 + degree), the last reward per link, and E per link
+    and round. Then four blocks of `n_actions`: own behavior and own last action, one-hot, and the shares
+    of neighbors with each behavior and each last action.
+    """
+
+    def space(self, spec: SocietySpec) -> Box:
+        return unit_box(spec, N_SCALARS + 4 * spec.n_actions + (spec.n_roles > 1), payoffs=[REWARD, PAYOFF])
+
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        first = N_SCALARS + 2 * spec.n_actions
+        return super().parts(spec) | _blocks(first, spec.n_actions, "neighbor_behavior", "neighbor_played")
+
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
+        write_summaries(rows, places, _own(view), view._neighbors_actions(), _scales(view))
+
+
+class Neighbors(Observation):
+    """The agent's own part as in `Summary`, then its links one by one, oldest first, padded with zeros.
+
+    Four numbers for each link: 1 as its mask, 1 / (1 + the neighbor's degree), what the link last paid, and
+    the neighbor's E per link and round. Then the neighbor's behavior and last action, one-hot.
+    """
+
+    max_degree: int = option(64, "links that an observation has room for; more are an error", ge=1, le=MAX_AGENTS)
+
+    @property
+    def n_links_shown(self) -> int:  # type: ignore[override]
+        return self.max_degree
+
+    def space(self, spec: SocietySpec) -> Box:
+        own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
+        width = own + self.max_degree * per_link
+        if width > MAX_WIDTH:
+            raise InputError(
+                f"with max_degree={self.max_degree:,} and {spec.n_actions:,} actions an observation has "
+                f"{width:,} numbers; the limit is {MAX_WIDTH:,}"
+            )
+        links = np.arange(own, width, per_link)
+        payoffs = np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF])
+        return unit_box(spec, width + (spec.n_roles > 1), payoffs)
+
+    def parts(self, spec: SocietySpec) -> dict[str, Any]:
+        """A part of the links is an array of columns, with a row for each link."""
+        own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
+        columns = np.arange(own, own + self.max_degree * per_link).reshape(self.max_degree, per_link)
+        link = {"linked": LINKED, "neighbor_solitude": LINK_SOLITUDE, "link_reward": LINK_REWARD}
+        link |= {"neighbor_payoff": LINK_PAYOFF}
+        link |= _blocks(N_LINK_SCALARS, spec.n_actions, "neighbor_behavior", "neighbor_played")
+        return super().parts(spec) | {name: columns[:, within] for name, within in link.items()}
+
+    def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
+        hub = int(view.degree.argmax())
+        if view.degree[hub] > self.max_degree:
+            raise InputError(
+                f"{view.name_of(hub)} has {view.degree[hub]} links in generation {view.generation}, but its "
+                f"observation has room for {self.max_degree}: raise max_degree, as in "
+                f'observation="neighbors(max_degree={2 * view.degree[hub]})"'
+            )
+        actions = view.neighbor_behavior, view.neighbor_played
+        theirs = Theirs(view.neighbor_degree, *actions, view.link_reward, view.neighbor_cumulative_payoff)
+        write_links(rows, places, _own(view), theirs, _scales(view))
+
+
+OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
+
+
+def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
+    """A flat space within [0, 1], but for the columns `payoffs`, which hold a mean payoff per link."""
+    low, high = np.zeros(width, np.float32), np.ones(width, np.float32)
+    low[payoffs], high[payoffs] = spec._payoff_bounds
+    return Box(low, high)
+
+
+def _blocks(first: int, width: int, *names: str) -> dict[str, Any]:
+    return {name: slice(first + place * width, first + (place + 1) * width) for place, name in enumerate(names)}
+
+
+def _own(view: SocietyView) -> tuple[Any, ...]:
+    games_played = view.games_played if view.spec.has_turnover else _NOT_NEEDED
+    arrays = view._own_arrays()
+    return arrays.offsets, arrays.behavior, arrays.played, arrays.reward, arrays.cumulative_payoff, games_played
+
+
+def _scales(view: SocietyView) -> tuple[Any, ...]:
+    spec = view.spec
+    return spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *spec._payoff_bounds

@@ -1,0 +1,100 @@
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from gcl_env.worlds.coordination.rules.imitation.trials import BLOCK
+from societies import by_agent, shares_of, society, star
+
+from gcl_env.chance import below, uniform
+from gcl_env.core.kernels import shortcuts
+from gcl_env.worlds.coordination.model.units import PayoffUnit, common_unit
+from gcl_env.worlds.coordination.rules.imitation.fermi import (
+    ALL_DRAWS,
+    REACH,
+    fermi,
+    fermi_rule,
+    passes,
+    place_in_table,
+)
+
+RUNS = 20_000
+
+
+def imitated(graph, behavior, earnings, runs=RUNS, **options):
+    """Behaviors after imitation, in a game where action a earns earnings[a] on each link."""
+    game = np.tile(np.array(earnings)[:, None], len(earnings))
+    env = society(graph, behavior, runs, game=game, **options)
+    return by_agent(env, env.step(env.view.behavior).behavior)
+
+
+@pytest.mark.parametrize(
+    ("lead", "noise", "chance"),
+    [(0, 0.1, 0.5), (0.1, 0.1, 1 / (1 + math.exp(-1))), (-2, 1, 1 / (1 + math.exp(2))), (1e9, 1e-9, 1), (-1e9, 1e-9, 0),
+     (1, 0, 1), (0, 0, 0), (-1, 0, 0)],
+)  # fmt: skip
+def test_fermi_rule(lead, noise, chance):
+    assert fermi(float(lead), float(noise)) == pytest.approx(chance)
+
+
+def assert_passing_draws(lead, rule, count):
+    for draw in {max(count - 1, 0), min(count, ALL_DRAWS - 1)}:
+        assert passes(lead, place_in_table(lead), rule, np.uint64(draw << 11)) == (draw < count)
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])
+def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
+    rule = fermi_rule(noise, common_unit([0.1, 0.3]))
+    for tenths in 0.0, 1.0, -7.0, REACH + 0.0, -REACH + 0.0, REACH + 1.0, -3.0 * REACH:
+        assert_passing_draws(tenths, rule, math.ceil(fermi(tenths * 0.1, noise) * 2**53))
+
+
+def test_all_neighbors_picks_uniformly_among_those_that_pass():
+    # E = 0 for the hub, and 1 and -2 for the leaves.
+    hub = imitated(star(2), [0, 1, 2], [0, 0.5, -1], imitation="all_neighbors", imitation_noise=1)[0]
+    one, two = 1 / (1 + math.exp(-1)), 1 / (1 + math.exp(2))
+    expected = [(1 - one) * (1 - two), one * (1 - two / 2), two * (1 - one / 2)]
+    assert shares_of(hub, 3) == pytest.approx(expected, abs=0.012)
+
+
+def test_one_neighbor_tries_a_uniform_one():
+    hub = imitated(star(2), [0, 1, 2], [0, 0.5, -1], imitation="one_neighbor", imitation_noise=1)[0]
+    one, two = 1 / (1 + math.exp(-1)), 1 / (1 + math.exp(2))
+    assert shares_of(hub, 3) == pytest.approx([1 - one / 2 - two / 2, one / 2, two / 2], abs=0.012)
+
+
+def test_everyone_imitates_at_once_from_what_was_played():
+    # E = (2, 4, 6): agent 1 copies agent 2, and agent 0 copies what agent 1 played.
+    behavior = imitated(nx.path_graph(3), [0, 1, 2], [1, 1, 3], 50, imitation="all_neighbors", imitation_noise=0)
+    assert [set(row) for row in behavior] == [{1}, {2}, {2}]
+
+
+def test_without_noise_an_equal_neighbor_is_not_copied():
+    behavior = imitated(nx.path_graph(2), [0, 1], [1, 1], 50, imitation="all_neighbors", imitation_noise=0)
+    assert [set(row) for row in behavior] == [{0}, {1}]
+
+
+def test_off():
+    assert imitated(nx.path_graph(2), [0, 1], [0, 9], 1).ravel().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("noise", "is_flat"), [(0, True), (0.1, True), (5000, False)])
+def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
+    rule = fermi_rule(noise, PayoffUnit(1.0, 1.0))
+    assert rule[-1] == is_flat
+    for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
+        assert_passing_draws(lead, rule, math.ceil(fermi(lead, float(noise)) * ALL_DRAWS))
+
+
+def test_all_neighbors_follows_the_plain_rule_across_blocks(monkeypatch):
+    monkeypatch.setattr(shortcuts, "ENABLED", False)  # So that agents without links fill a block too.
+    parts = nx.gnm_random_graph(300, 1500, seed=0), nx.empty_graph(BLOCK + 9), star(BLOCK + 300), nx.path_graph(5)
+    env = society(nx.disjoint_union_all(parts), None, imitation="all_neighbors", imitation_noise=3)
+    env.step(env.view.behavior)
+    state, expected = env.played, []
+    for agent, key in enumerate(env.chance.keys(state, "imitation")):
+        circle = state.neighbor[state.offsets[agent] : state.offsets[agent + 1]]
+        leads = state.cumulative_payoff[circle] - state.cumulative_payoff[agent]
+        models = [other for place, other in enumerate(circle) if uniform(key, place) < fermi(leads[place], 3.0)]
+        expected.append(state.played[models[below(key, -1, len(models))] if models else agent])
+    assert state.behavior.tolist() == expected

@@ -8,8 +8,9 @@ from gcl_env.adapters.slots import BatchOptions
 from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
 from gcl_env.core.memory import MAX_TABLE_CELLS
 from gcl_env.core.options import Option
+from gcl_env.core.records import MAX_RESULT_BYTES
 from gcl_env.core.world import WORLDS, world_class
-from gcl_env.experiments.run import MAX_RESULT_BYTES, MAX_RUNS, Sampling
+from gcl_env.experiments.run import MAX_RUNS, Sampling
 from gcl_env.experiments.study.plan import MAX_CONDITIONS, MAX_STUDY_RUNS, Design
 from gcl_env.experiments.study.study_file import MAX_FILE_BYTES
 from gcl_env.experiments.study.sweeps import MAX_LEARNERS

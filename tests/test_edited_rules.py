@@ -1,5 +1,6 @@
 """A researcher edits an equation and runs again. The edit must take effect."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -16,20 +17,59 @@ import learners
 from gcl_env import coordination_v0
 from gcl_env.core.kernels import shortcuts
 
+EDITS = {
+    "gcl_env/worlds/coordination/rules/reproduction.py": ("    if total == 0:\n", "    return 1.0\n    if total == 0:\n"),
+    "learners/collective_q/q_learning.py": ("(reward + discount * best_q - q)", "(reward - 0.5 + 0.9 * best_q - q)"),
+    "learners/collective_q/exploration.py": ("min(1.0, self.mu0 / math.log10(1 + generation))", "0.0"),
+    "gcl_env/worlds/coordination/rules/imitation/fermi.py": ("    if noise == 0:\n", "    return 0.0\n    if noise == 0:\n"),
+}  # fmt: skip
+PROGRAM = """
+import json, gcl_env
+from gcl_env import coordination_v0
 
-def test_an_edit_to_the_fermi_rule(tmp_path):
-    for package in gcl_env, learners:  # With their compiled kernels, which the edit has to renew.
-        shutil.copytree(Path(package.__file__).parent, tmp_path / package.__name__)
-    rule = tmp_path / "gcl_env/worlds/coordination/rules/imitation/fermi.py"
-    edited = rule.read_text("utf-8").replace("    if noise == 0:\n", "    return 0.0\n    if noise == 0:\n")
-    rule.write_text(edited, "utf-8")
-    program = "import gcl_env; print(*gcl_env.run('follower', runs=1, reproduction=False).consensus[0, [0, -1]])"
+def q_after(steps, **options):
+    env, learner = coordination_v0.array_env(initial_behavior={0: 1}, **options), gcl_env.make_learner("collective_q")
+    view = env.reset(range(3))
+    learner.reset(env.spec, env.seeds)
+    for _ in range(steps):
+        learner.learn(view := env.step(learner.act(view)))
+    return sorted(set(learner.values.values(view).ravel().tolist()))
+
+print(json.dumps({
+    "population": gcl_env.run("follower", runs=1, max_cycles=3, max_agents=999).population[0].tolist(),
+    "q in agreement": q_after(3, reproduction=False),
+    "q with newborns": q_after(1, max_agents=999, mutation_rate=0),
+    "consensus": gcl_env.run("follower", runs=1, reproduction=False).consensus[0].tolist(),
+}))
+"""
+
+
+@pytest.fixture(scope="module")
+def edited(tmp_path_factory):
+    """What a copy of the code gives with all of the paper's equations edited."""
+    folder = tmp_path_factory.mktemp("edited")
+    gcl_env.run(runs=3)
+    for package in gcl_env, learners:  # With their compiled kernels, which the edits have to renew.
+        shutil.copytree(Path(package.__file__).parent, folder / package.__name__)
+    for file, (old, new) in EDITS.items():
+        source = (folder / file).read_text("utf-8")
+        assert source.count(old) == 1
+        (folder / file).write_text(source.replace(old, new), "utf-8")
     done = subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": str(tmp_path)},
-        cwd=tmp_path, capture_output=True, text=True, check=True,
+        [sys.executable, "-c", PROGRAM], env=os.environ | {"PYTHONPATH": str(folder)},
+        cwd=folder, capture_output=True, text=True, check=True,
     )  # fmt: skip
-    first, last = gcl_env.run("follower", runs=1, reproduction=False).consensus[0, [0, -1]]
-    assert [float(word) for word in done.stdout.split()] == [first, first] and last == 1
+    return json.loads(done.stdout)
+
+
+def test_edits_of_all_the_papers_equations(edited):
+    assert edited["population"] == [100, 200, 400], "Eq. 1 to 3: everyone has a child"
+    q = 0.0
+    for _ in range(3):
+        q += 0.1 * (1 - 0.5 + 0.9 * q - q)
+    assert edited["q in agreement"] == pytest.approx([0, q]), "Eq. 4 uses best_q, and by Eq. 5 nobody explores"
+    assert edited["q with newborns"] == pytest.approx([0, 0.05]), "Eq. 4 leaves links alone that were never played"
+    assert len(set(edited["consensus"])) == 1, "Eq. 6: nobody imitates"
 
 
 @pytest.mark.parametrize("taken_early", [False, True])

@@ -113,7 +113,7 @@ class World(Configured, ABC):
         """The names of the options that were not left to their defaults."""
         self._folder = str(user_path(".").absolute())  # As text, which a worker on any system can unpickle.
         for name, reason in self.idle_options().items():
-            if name in given and not self.switches_off(name, getattr(self, name)):
+            if given.get(name) is not None and not self.switches_off(name, getattr(self, name)):
                 raise IdleOption(name, reason)
         for name in self.measures or ():
             if name in (*self.result_class.meanings, *self.headline, "condition", "scenario", "learner", "run", "seed"):

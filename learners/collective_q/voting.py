@@ -6,6 +6,7 @@ import numpy as np
 
 from gcl_env.chance import KeySource, below
 from gcl_env.core.errors import InputError
+from gcl_env.core.kernels import shortcuts
 from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys, links_of, unsigned
 from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.kernels.pieces import in_pieces
@@ -93,19 +94,21 @@ VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote
 def plurality(view: SocietyView, ballots: Ints, weights: Floats | None, behavior: Ints, keys: KeySource) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
     winner, voters = behavior.copy(), (view.offsets, view.owner, keys)
-    in_pieces(_vote, len(winner), len(ballots), winner, voters, ballots, weights, view.spec.n_actions)
+    may_skip = shortcuts.ENABLED and weights is None
+    in_pieces(_vote, len(winner), len(ballots), winner, voters, ballots, weights, view.spec.n_actions, may_skip)
     return winner
 
 
 @kernel
 def _vote(
-    winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, first: int, last: int
-) -> None:
+    winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, may_skip: bool,
+    first: int, last: int,
+) -> None:  # fmt: skip
     """Add up each agent's ballots, and take the action with the most. `winner` holds its behavior before."""
     (offsets, owner, (run_keys, occasion, run, number)), nothing = voters, np.float32(0) if weights is None else 0.0
     for start in range(first, last, BLOCK):
         end = min(start + BLOCK, last)
-        if weights is None and all_keep_their_behavior(offsets, ballots, winner, start, end):
+        if may_skip and all_keep_their_behavior(offsets, ballots, winner, start, end):
             continue
         tally = np.full((n_actions, end - start), nothing)
         for link in range(unsigned(offsets[start]), unsigned(offsets[end])):

@@ -81,7 +81,9 @@ FastVeteran = gcl_env.compiled(type("FastVeteran", (Veteran,), {}))
 
 
 def test_founders_keep_their_memory_while_newborns_and_links_are_new():
-    training = gcl_env.train(Veteran, coordination_v0.parallel_env(birth_rate=3, **WORLD), 3)
+    training = gcl_env.train(
+        Veteran, coordination_v0.parallel_env(**WORLD | {"reproduction": True, "birth_rate": 3}), 3
+    )
     founders, newborns = training.learner.agents[:12], training.learner.agents[12:]
     assert {agent.age for agent in founders} == {36} and 0 < max(agent.age for agent in newborns) < 12
     assert {max(agent.met.by_id.values()) for agent in founders} == {12}
@@ -149,6 +151,7 @@ def test_learn_finds_the_rows_that_act_saw(society):
             deaths.append((~lives).sum())
 
     options = WORLD | {"game": [[0, 0], [1, 1]], "n_actions": 2, "death_rate": 0.1, "birth_rate": 3}
+    options["reproduction"] = True
     gcl_env.run(society(PairsThemUp), runs=2, workers=1, **options)
     assert sum(deaths) > 5
 
@@ -166,4 +169,4 @@ def test_a_learner_that_trips_over_newborns_is_told_where_to_look():
             self.loss = self.log_probabilities * view.reward
 
     with pytest.raises(ValueError, match=r"view\.acted_reward"):
-        gcl_env.run(Trips, runs=1, birth_rate=3, **WORLD)
+        gcl_env.run(Trips, runs=1, **WORLD | {"reproduction": True, "birth_rate": 3})

@@ -105,6 +105,13 @@ class TestVoting:
         vote.learn(env.step([0, 0, 1]))
         assert vote.weights(env.view) == pytest.approx([0.55, 0.45, 1, 0.9])
 
+    def test_a_payoff_of_zero_is_no_success(self):
+        env = society(star(2), [0, 0, 0], game="coordination(match=1, mismatch=0)")
+        vote = ready(PerformanceVote(), env)
+        vote.weights(env.view)
+        vote.learn(env.step([0, 0, 1]))
+        assert vote.weights(env.view) == pytest.approx([0.55, 0.45, 1, 0.9])
+
     def test_trust_in_a_child_starts_from_the_degree_at_its_first_vote(self):
         env = society(nx.path_graph(2), [0, 0], reproduction=True, birth_rate=99)
         vote = ready(PerformanceVote(), env)

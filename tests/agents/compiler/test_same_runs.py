@@ -134,7 +134,7 @@ class ByRole:
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
-        (WinStay, {}), (WinStay, BUSY), (WinStay, {"until": "absorbed", "n_actions": 2, "mutation_rate": 0}),
+        (WinStay, {}), (WinStay, BUSY),
         (Voter, {}), (Voter, BUSY), (Voter, PAIRS), (Idioms, BUSY),
         (Mover, {"rewiring": "chosen", "observation": "neighbors"}), (ByRole, ROLES),
     ],

@@ -34,7 +34,7 @@ def test_a_committed_minority_tips_the_convention_at_the_mean_field_share(name, 
     def tipped(share):
         options = {"network": "well_mixed(n=2000)", "encounters": "pairs", "n_actions": 2, "initial_behavior": {0: 1}}
         events = {1: {"zealots": {"share": share, "action": 1}}}
-        result = gcl_env.run(name, runs=4, max_cycles=600, events=events, until="absorbed", **options, **STILL)
+        result = gcl_env.run(name, runs=4, max_cycles=600, events=events, **options, **STILL)
         return (result.shares[:, -1, 1] > 0.9).mean()
 
     assert (tipped(too_few), tipped(enough)) == (0, 1)

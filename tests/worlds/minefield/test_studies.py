@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import gcl_env
-from gcl_env import minefield_v0, papers
+from gcl_env import minefield_v0
 from gcl_env.cli import main
 from gcl_env.core.stats.intervals import ratio_interval
+from gcl_env.experiments import papers
 
 
 def run(learner, **options):

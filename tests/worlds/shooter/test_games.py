@@ -12,9 +12,10 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 
 import gcl_env
+from gcl_env import shooter_v0
 from gcl_env.cli import main
 from gcl_env.core.errors import InputError
-from gcl_env.experiments import papers, shooter_v0
+from gcl_env.experiments import papers
 
 pytest.importorskip("vizdoom")
 

@@ -4,7 +4,7 @@ import pytest
 
 from gcl_env import coordination_v0
 from gcl_env.plotting.colors import HUES, INKS, hue
-from gcl_env.worlds.coordination.output import drawing, film
+from gcl_env.worlds.coordination.output import drawing, frames
 from gcl_env.worlds.coordination.output.drawing import SocietyPainter
 from gcl_env.worlds.coordination.output.frames import SocietyFilm
 
@@ -59,7 +59,7 @@ def test_a_society_that_dies_out_says_so():
 
 
 def test_a_run_past_the_limits_is_sampled_and_keeps_its_ends_and_its_true_shares(monkeypatch):
-    monkeypatch.setattr(film, "MAX_THINGS_IN_SCENES", 500)
+    monkeypatch.setattr(frames, "MAX_THINGS_IN_SCENES", 500)
     monkeypatch.setattr(drawing, "MOST_AGENTS_DRAWN", 50)
     made, states = filmed(network="lattice(side=10)", max_cycles=40, reproduction=False)
     assert [frame.time for frame in made.frames()] == [*range(1, 40, 4), 40]

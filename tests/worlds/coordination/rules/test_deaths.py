@@ -86,7 +86,7 @@ def test_an_extinct_run_is_recorded_as_empty_beside_the_others():
     result = gcl_env.run(runs=30, **options)
     extinct = result.population[:, -1] == 0
     assert 0 < extinct.sum() < 30
-    assert np.isnan(result.consensus[extinct, -1]).all() and not result.regions[extinct].any()
+    assert np.isnan(result.consensus[extinct, -1]).all() and np.isnan(result.regions[extinct]).all()
     assert (result.final_actions[extinct] == -1).all(axis=None)
     alone = gcl_env.run(seeds=[result.seeds[extinct.argmax()]], **options)
     assert np.array_equal(alone.shares[0], result.shares[extinct.argmax()])

@@ -3,19 +3,18 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
-from gcl_env.worlds.coordination.rules.imitation.trials import BLOCK
 from societies import by_agent, shares_of, society, star
 
 from gcl_env.chance import below, uniform
 from gcl_env.core.kernels import shortcuts
-from gcl_env.worlds.coordination.model.units import PayoffUnit, common_unit
+from gcl_env.worlds.coordination.model.units import common_unit
+from gcl_env.worlds.coordination.rules.imitation.all_at_once import BLOCK
 from gcl_env.worlds.coordination.rules.imitation.fermi import (
-    ALL_DRAWS,
     REACH,
+    chance_to_copy,
+    chances_to_copy,
     fermi,
     fermi_rule,
-    passes,
-    place_in_table,
 )
 
 RUNS = 20_000
@@ -37,16 +36,24 @@ def test_fermi_rule(lead, noise, chance):
     assert fermi(float(lead), float(noise)) == pytest.approx(chance)
 
 
-def assert_passing_draws(lead, rule, count):
-    for draw in {max(count - 1, 0), min(count, ALL_DRAWS - 1)}:
-        assert passes(lead, place_in_table(lead), rule, np.uint64(draw << 11)) == (draw < count)
-
-
 @pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])
 def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
-    rule = fermi_rule(noise, common_unit([0.1, 0.3]))
-    for tenths in 0.0, 1.0, -7.0, REACH + 0.0, -REACH + 0.0, REACH + 1.0, -3.0 * REACH:
-        assert_passing_draws(tenths, rule, math.ceil(fermi(tenths * 0.1, noise) * 2**53))
+    rule, tenths = fermi_rule(noise, common_unit([0.1, 0.3])), np.array([0.0, 1, -7, REACH, -REACH, REACH + 1, -1e6])
+    expected = [fermi(lead * 0.1, noise) for lead in tenths]
+    assert [chance_to_copy(lead, rule) for lead in tenths] == chances_to_copy(tenths, rule).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [("all_neighbors", [1, 1]), ("one_neighbor", [1, 1]), ("best_neighbor", [1, 1]), ("proportional", [0, 0])],
+)
+def test_a_rule_compares_the_payoff_that_it_says(rule, expected):
+    """Agent 0 earns 0 and then 1, and agent 1 earns 5 and then 0. So E favors agent 1, and the last round agent 0."""
+    game = [[1, 1, 1], [0, 0, 0], [5, 5, 5]]
+    noise = {} if rule in ("best_neighbor", "proportional") else {"imitation_noise": 0}
+    env = society(nx.path_graph(2), [1, 2], 200, game=game, imitation=rule, **noise)
+    behavior = by_agent(env, env.step(np.tile([0, 1], 200)).behavior)
+    assert (behavior.min(axis=1) if rule == "proportional" else behavior.mean(axis=1)).tolist() == expected
 
 
 def test_all_neighbors_picks_uniformly_among_those_that_pass():
@@ -76,14 +83,6 @@ def test_without_noise_an_equal_neighbor_is_not_copied():
 
 def test_off():
     assert imitated(nx.path_graph(2), [0, 1], [0, 9], 1).ravel().tolist() == [0, 1]
-
-
-@pytest.mark.parametrize(("noise", "is_flat"), [(0, True), (0.1, True), (5000, False)])
-def test_leads_beyond_the_table_follow_the_fermi_rule(noise, is_flat):
-    rule = fermi_rule(noise, PayoffUnit(1.0, 1.0))
-    assert rule[-1] == is_flat
-    for lead in -1e6, -4097.0, -3.0, 4097.0, 20_000.0:
-        assert_passing_draws(lead, rule, math.ceil(fermi(lead, float(noise)) * ALL_DRAWS))
 
 
 def test_all_neighbors_follows_the_plain_rule_across_blocks(monkeypatch):

@@ -17,11 +17,12 @@ import learners
 from gcl_env import coordination_v0
 from gcl_env.core.kernels import shortcuts
 
+RULES = "gcl_env/worlds/coordination/rules"
 EDITS = {
-    "gcl_env/worlds/coordination/rules/reproduction.py": ("    if total == 0:\n", "    return 1.0\n    if total == 0:\n"),
+    f"{RULES}/reproduction.py": ("    if total == 0:\n", "    return 1.0\n    if total == 0:\n"),
     "learners/collective_q/q_learning.py": ("(reward + discount * best_q - q)", "(reward - 0.5 + 0.9 * best_q - q)"),
     "learners/collective_q/exploration.py": ("min(1.0, self.mu0 / math.log10(1 + generation))", "0.0"),
-    "gcl_env/worlds/coordination/rules/imitation/fermi.py": ("    if noise == 0:\n", "    return 0.0\n    if noise == 0:\n"),
+    f"{RULES}/imitation/fermi.py": ("    if noise == 0:\n", "    return 0.0\n    if noise == 0:\n"),
 }  # fmt: skip
 PROGRAM = """
 import json, gcl_env

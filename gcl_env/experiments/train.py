@@ -69,7 +69,7 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
 
 def _repeats_on_a_twin(env: WorldEnv, learner: Learner, length: Length, start: Start, has_own_view: bool) -> bool:
     """On a new env with the same options, so that the user's stays as training left it."""
-    of_world = {name: held for name, held in env.world.settings().items() if name not in env.world.run_options}
+    of_world = {name: getattr(env.world, name) for name in env.world.given}
     twin = type(env)(**of_world | env.env_options.settings() | {"render_mode": None})
     twin.max_cycles = env.max_cycles
     with _keeping_labels(twin, length.seed):

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.config.errors import InputError
 from gcl_env.config.options import Catalog
 from gcl_env.config.paths import user_path
 from gcl_env.networks.base import Network
 from gcl_env.networks.generators import named
 from gcl_env.networks.listing import Listing, list_matrix, list_networkx
-from gcl_env.networks.own import File, FromFunction, Given, InMemory, advice
+from gcl_env.networks.own import File, FromFunction, Given, InMemory
 from gcl_env.networks.well_mixed import WellMixed
 
 __all__ = ["NETWORKS", "File", "Given", "Network"]
@@ -23,7 +22,7 @@ def _other_forms(value: Any) -> Network | None:
     if callable(value):
         return FromFunction(value)
     listing = _list_object(value)
-    return None if listing is None else InMemory(listing.to_graph())
+    return None if listing is None else InMemory(listing)
 
 
 def _list_object(value: Any) -> Listing | None:
@@ -42,10 +41,7 @@ def _list_object(value: Any) -> Listing | None:
 
     from gcl_env.networks.tables.reading import read_frame
 
-    try:
-        return read_frame(value) if isinstance(value, pd.DataFrame) else None
-    except InputError as error:
-        raise InputError(f"cannot read the data frame: {error}{advice(error, {})}") from None
+    return read_frame(value) if isinstance(value, pd.DataFrame) else None
 
 
 def _is_path(value: str | os.PathLike[str]) -> bool:

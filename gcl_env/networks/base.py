@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from gcl_env.config.errors import InputError
 from gcl_env.config.options import Configured
 from gcl_env.kernels.arrays import Floats
 from gcl_env.networks.graph import Graph
@@ -19,6 +20,16 @@ class Network(Configured, ABC):
     @abstractmethod
     def expected_size(self) -> tuple[int, int]:
         """The number of agents and the expected number of edges."""
+
+    def with_weights(self) -> "Network":
+        """The same network, whose graphs keep their weights. This one is left as it is."""
+        raise InputError(
+            f"{self!r} has no weights: leave out weighted=True, or give a file, a graph or a matrix that has them"
+        )
+
+    def notes(self) -> list[str]:
+        """The sentences that a printed result should carry, such as that weights were dropped."""
+        return []
 
     def positions(self) -> Floats | None:
         """Where pictures should put the nodes, within [-1, 1]², if the network has a natural shape."""

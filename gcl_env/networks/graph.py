@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcl_env.config.errors import InputError
-from gcl_env.kernels.arrays import Ints
+from gcl_env.kernels.arrays import Floats, Ints
 from gcl_env.networks.limits import MAX_AGENTS
 
 
@@ -17,6 +17,8 @@ class Graph(NamedTuple):
     neighbor: Ints
     labels: Sequence[Hashable]
     """What the user calls each node."""
+    weight: Floats | None = None
+    """One for each entry of `neighbor`, equal at both ends of an edge and never zero."""
 
     @property
     def n_agents(self) -> int:

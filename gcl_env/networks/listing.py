@@ -1,8 +1,7 @@
-"""Edges as a user listed them, and the line that says what became of them."""
+"""Edges as a user listed them, in a file, a graph or a matrix."""
 
-import sys
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -10,54 +9,44 @@ import numpy as np
 
 from gcl_env.config.errors import InputError, counted
 from gcl_env.kernels.arrays import Bools, Floats, Ints
-from gcl_env.networks.graph import Graph, check_node_count, from_edges
+from gcl_env.networks.graph import check_node_count
+from gcl_env.networks.questions import Answers
 
 if TYPE_CHECKING:
     import networkx as nx
 
+WEIGHT_WORDS = {
+    **dict.fromkeys(["true", "yes", "+", "positive", "like", "likes", "friend", "ally"], 1.0),
+    **dict.fromkeys(["false", "no"], 0.0),
+    **dict.fromkeys(["-", "negative", "dislike", "dislikes", "enemy", "foe"], -1.0),
+}
+
 
 @dataclass
 class Listing:
-    """Edge e runs from `labels[sources[e]]` to `labels[targets[e]]`. Loops and duplicates are still in."""
+    """Edge e runs from `labels[sources[e]]` to `labels[targets[e]]`. Loops, repeats and zero weights are still in."""
 
     form: str
     sources: Ints
     targets: Ints
     labels: Sequence[Hashable]
-    dropped: list[str]
+    directed: bool | None = None
+    """None if the format does not say."""
+    weights: Floats | None = None
+    """NaN stands for what is no number."""
+    dropped: list[str] = field(default_factory=list)
     """What the reader has left out."""
+    weight_offers: Answers = field(default_factory=dict)
+    """The columns that may hold weights, if none is named so."""
+    notes: list[str] = field(default_factory=list)
 
-    def without(self, gone: Bools, noun: str = "zero-weight edge") -> "Listing":
+    def without(self, gone: Bools, noun: str) -> "Listing":
         """The nodes at the ends of such edges stay."""
         if not gone.any():
             return self
+        weights = None if self.weights is None else self.weights[~gone]
         dropped = [*self.dropped, counted(int(gone.sum()), noun)]
-        return replace(self, sources=self.sources[~gone], targets=self.targets[~gone], dropped=dropped)
-
-    def weighed(self, weights: Floats, keep_zeros: bool = False) -> "Listing":
-        """A weight of zero is no edge, and all others count alike."""
-        is_gone = (weights == 0) & (not keep_zeros)
-        return replace(self, dropped=self.dropped + lost(weights=bool(np.any(weights[~is_gone] != 1)))).without(is_gone)
-
-    def simple_graph(self) -> Graph:
-        check_node_count(len(self.labels))
-        return from_edges(self.sources, self.targets, self.labels)
-
-    def to_graph(self, file: str | None = None) -> Graph:
-        """The simple graph. It is announced if it comes from a file, or if something was lost."""
-        graph = self.simple_graph()
-        loops = int(np.sum(self.sources == self.targets))
-        counts = {"self-loop": loops, "duplicate or reverse edge": len(self.sources) - loops - graph.n_edges}
-        dropped = self.dropped + [counted(count, noun) for noun, count in counts.items() if count]
-        if file or dropped:
-            isolated = np.count_nonzero(np.diff(graph.offsets) == 0)
-            print(
-                f"gcl-env read {f'{file} ({self.form})' if file else f'a {self.form}'}: "
-                f"{counted(graph.n_agents, 'node')}{f' ({isolated:,} isolated)' if isolated else ''} "
-                f"and {counted(graph.n_edges, 'edge')}. Dropped: {', '.join(dropped) or 'nothing'}.",
-                file=sys.stderr,
-            )
-        return graph
+        return replace(self, sources=self.sources[~gone], targets=self.targets[~gone], weights=weights, dropped=dropped)
 
 
 def list_networkx(graph: "nx.Graph", form: str) -> Listing:
@@ -71,17 +60,18 @@ def list_networkx(graph: "nx.Graph", form: str) -> Listing:
         copies = list(map(len, circles))
         sources, targets = sources.repeat(copies), targets.repeat(copies)
     once = slice(None) if graph.is_directed() else sources <= targets
-    listing = Listing(form, sources[once], targets[once], list(place), lost(direction=graph.is_directed()))
-    if not any(chain.from_iterable(circle.values() for circle in circles)):
-        return listing
-    return listing.weighed(as_weights(edge.get("weight") for circle in circles for edge in circle.values())[once])
+    listing = Listing(form, sources[once], targets[once], list(place), graph.is_directed())
+    if any(chain.from_iterable(circle.values() for circle in circles)):
+        weights = as_weights([edge.get("weight") for circle in circles for edge in circle.values()])
+        listing.weights = None if weights is None else weights[once]
+    return listing
 
 
-def list_pairs(form: str, nodes: Iterable[Hashable], ends: Sequence[Hashable], directed: bool) -> Listing:
+def list_pairs(form: str, nodes: Iterable[Hashable], ends: Sequence[Hashable], directed: bool | None) -> Listing:
     """`ends` has each edge's source and then its target. Ends that are not among `nodes` come after them."""
     place = {label: index for index, label in enumerate(dict.fromkeys(chain(nodes, ends)))}
     places = np.fromiter(map(place.__getitem__, ends), np.int32, len(ends))
-    return Listing(form, places[::2], places[1::2], list(place), lost(direction=directed))
+    return Listing(form, places[::2], places[1::2], list(place), directed)
 
 
 def list_matrix(matrix: Any, form: str, labels: Sequence[Hashable] | None = None) -> Listing:
@@ -92,53 +82,55 @@ def list_matrix(matrix: Any, form: str, labels: Sequence[Hashable] | None = None
             "If each row is an edge, pass pandas.DataFrame(rows)"
         )
     check_node_count(matrix.shape[0])
-    entries = _nonzero(matrix)
-    linked = entries.astype(bool).tocsr()
-    directed = (linked != linked.T).nnz > 0
-    # A symmetric matrix holds each edge twice, which is no duplicate.
+    by_row = _nonzero(matrix)
+    entries, directed = by_row.tocoo(), (by_row != by_row.T).nnz > 0
+    # A symmetric matrix holds each edge twice, which is no repeat.
     listed = (entries.row <= entries.col) | directed
-    dropped = lost(direction=directed, weights=bool(np.any(entries.data != 1)))
-    return Listing(form, entries.row[listed], entries.col[listed], labels or range(matrix.shape[0]), dropped)
+    labels = labels or range(matrix.shape[0])
+    return Listing(form, entries.row[listed], entries.col[listed], labels, directed, _weights(entries.data[listed]))
 
 
-def list_two_mode(matrix: Any, form: str, labels: Sequence[Hashable] | None = None) -> Listing:
-    """The rows are one kind of node, and the columns another. `labels` has the rows first."""
+def list_two_mode(matrix: Any, form: str, rows: Sequence[Hashable] = (), columns: Sequence[Hashable] = ()) -> Listing:
+    """The rows are one kind of node, and the columns another."""
     check_node_count(sum(matrix.shape))
-    entries, (left, right) = _nonzero(matrix), matrix.shape
-    labels = labels or two_sides(range(1, left + 1), range(1, right + 1))
-    return Listing(form, entries.row, left + entries.col, labels, []).weighed(entries.data)
+    entries, (left, right) = _nonzero(matrix).tocoo(), matrix.shape
+    rows, columns = rows or range(1, left + 1), columns or range(1, right + 1)
+    labels = [*rows, *columns] if set(rows).isdisjoint(columns) else two_sides(rows, columns)
+    return Listing(form, entries.row, left + entries.col, labels, False, _weights(entries.data))
 
 
-def two_sides(left: Iterable[Hashable], right: Iterable[Hashable]) -> list[str]:
+def two_sides(left: Iterable[Hashable], right: Iterable[Hashable]) -> list[Hashable]:
     return [*(f"left {node}" for node in left), *(f"right {node}" for node in right)]
 
 
 def _nonzero(matrix: Any) -> Any:
-    from scipy.sparse import coo_array
+    from scipy.sparse import csr_array
 
     if isinstance(matrix, np.ndarray) and matrix.dtype.kind not in "biuc":
         try:
             matrix = matrix.astype(float, copy=False)
         except (TypeError, ValueError):
             raise InputError("an adjacency matrix must hold numbers: put 0 where there is no edge") from None
-    entries = coo_array(np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix, copy=True)
+    entries = csr_array(np.ma.filled(matrix, 0) if np.ma.isMaskedArray(matrix) else matrix, copy=True)
     if np.isnan(entries.data).any():
         raise InputError("the adjacency matrix holds NaN: put 0 where there is no edge")
     entries.eliminate_zeros()
     return entries
 
 
-def as_weights(values: Iterable[Any]) -> Floats:
-    """None is a plain edge. Whatever is no number becomes NaN, which is an edge too."""
+def _weights(entries: np.ndarray) -> Floats | None:
+    return None if entries.dtype.kind in "bc" else entries.astype(float)
+
+
+def as_weights(values: Sequence[Any]) -> Floats | None:
+    """None is a plain edge, of weight 1. Whatever is no number becomes NaN."""
 
     def number(value: Any) -> float:
         try:
             return float(value)
         except (TypeError, ValueError, OverflowError):
-            return np.nan
+            return WEIGHT_WORDS.get(str(value).strip().lower(), np.nan)
 
-    return np.fromiter((1 if value is None else number(value) for value in values), float)
-
-
-def lost(**present: bool) -> list[str]:
-    return [what for what, is_present in present.items() if is_present]
+    if all(value is None for value in values):
+        return None
+    return np.fromiter((1 if value is None else number(value) for value in values), float, len(values))

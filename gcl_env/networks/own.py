@@ -1,45 +1,65 @@
 """Users' own networks: a graph, a file, or a function that makes graphs."""
 
+import copy
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 from weakref import WeakValueDictionary
 
 from gcl_env.config.errors import InputError, InputTypeError, shown
-from gcl_env.config.notation import format_call
 from gcl_env.config.options import as_text, option
 from gcl_env.config.paths import user_path
 from gcl_env.config.user_code.global_generators import GlobalGenerators
 from gcl_env.networks.base import Network
 from gcl_env.networks.graph import Graph
-from gcl_env.networks.listing import list_networkx
-from gcl_env.networks.settings import Question, Settings
+from gcl_env.networks.listing import Listing, list_networkx
+from gcl_env.networks.questions import Settings, refusal
+from gcl_env.networks.simplifying import Source, simplify
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-class Given(Network):
-    """One graph for every run."""
+class Listed(Network):
+    """Its edges are read at once. They become a graph only on first use, when it is known whether weights count."""
 
-    graph: Graph
-
-    def draw(self, seed: int) -> Graph:
-        return self.graph
+    source: Source
+    is_weighted = False
 
     @property
     def expected_size(self) -> tuple[int, int]:
-        return self.graph.n_agents, self.graph.n_edges
+        graph = self.source.simplified(self.is_weighted).graph
+        return graph.n_agents, graph.n_edges
+
+    def with_weights(self) -> Self:
+        self.source.simplified(weighted=True)  # It refuses a network that has none.
+        network = copy.copy(self)
+        network.is_weighted = True
+        return network
+
+    def notes(self) -> list[str]:
+        return list(self.source.simplified(self.is_weighted).notes)
+
+
+class Given(Listed):
+    """One graph for every run."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.source.simplified(self.is_weighted).graph
+
+    def draw(self, seed: int) -> Graph:
+        return self.graph
 
 
 class InMemory(Given):
     """A copy of a networkx graph, a matrix or a data frame."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, listing: Listing) -> None:
+        self.source = Source(listing)
 
     def __repr__(self) -> str:
-        return f"<graph of {self.graph.n_agents} nodes and {self.graph.n_edges} edges>"
+        return "<graph of {} nodes and {} edges>".format(*self.source.size(self.is_weighted))
 
 
 def _path(given: Any) -> str:
@@ -77,8 +97,10 @@ class File(Given):
         None, "what the rows of a table mean"
     )
     weight: int | str | bool | None = option(
-        None, "the column in which 0 means no edge", read=_weight, accepts="a name, a number, or false to keep them all"
+        None, "the column of weights, where 0 is no edge", read=_weight, accepts="a name, a number, or false for none"
     )
+    negative: Literal["drop", "ignore"] | None = option(None, "drop the negative ties, or ignore their signs")
+    directions: Literal["sum", "mean", "max"] | None = option(None, "what an edge weighs that is listed both ways")
     separator: Literal["tab", "comma", "semicolon", "bar", "space"] | None = option(None, "what parts the columns")
     header: bool | None = option(None, "whether the first row names the columns")
     columns: list[int | str] | None = option(
@@ -92,7 +114,7 @@ class File(Given):
     sha256: str | None = option(None, "how the file's SHA-256 must start; filled in when it is read")
 
     def check(self) -> None:
-        """Fill in `graph` and `sha256`. All the scenarios of a study share one reading."""
+        """Fill in `source` and `sha256`. All the scenarios of a study share one reading."""
         from gcl_env.networks.files.reading import fingerprint, read_file
 
         path = user_path(self.path)
@@ -100,45 +122,28 @@ class File(Given):
         try:
             digest = fingerprint(path, self.sha256)
             key = repr((self.path, settings, digest))
-            known = _IN_USE.get(key)
-            self.graph = known.graph if known else read_file(path, settings).to_graph(self.path)
+            self.source = _IN_USE.get(key) or Source(read_file(path, settings), settings, self.path)
         except (InputError, OSError) as error:
-            raise InputError(f"cannot read {self.path}: {error}{advice(error, self.settings())}") from None
+            raise refusal(error, self.path, settings) from None
         self.sha256 = digest[:12]
-        _IN_USE[key] = self
+        _IN_USE[key] = self.source
 
 
-_IN_USE: WeakValueDictionary[str, File] = WeakValueDictionary()
+_IN_USE: WeakValueDictionary[str, Source] = WeakValueDictionary()
 
 
-def advice(error: Exception, given: dict[str, Any]) -> str:
-    """For a question, the first rows and each answer as a whole `file(...)`, to be copied as it stands."""
-    if not isinstance(error, Question):
-        return ""
-    lines = [". It starts:" if error.first_rows else ".", *(f"    {shown(row)}" for row in error.first_rows)]
-    kept = {key: value for key, value in given.items() if value != File.options[key].default}
-    for case, answer in error.answers.items():
-        options = {key: as_text(value) for key, value in (kept | answer).items()}
-        spelled = {key: text.lower() if text in ("True", "False") else text for key, text in options.items()}
-        lines.append(f"If {case}, give {format_call('file', spelled)}")
-    return "\n".join(lines)
-
-
-class FromFunction(Network):
+class FromFunction(Listed):
     """The graphs that a user's function makes from a seed."""
 
     def __init__(self, function: Callable[[int], "nx.Graph"]) -> None:
         self.function = function
         # One sample gives the size, and tells the user, once, what is dropped from such graphs.
-        sample = list_networkx(self._call(0), "sample of the network function").to_graph()
-        self._size = sample.n_agents, sample.n_edges
+        self.source = Source(list_networkx(self._call(0), "sample of the network function"))
 
     def draw(self, seed: int) -> Graph:
-        return list_networkx(self._call(seed), "network function").simple_graph()
-
-    @property
-    def expected_size(self) -> tuple[int, int]:
-        return self._size
+        self.source.simplified(self.is_weighted)
+        listing = list_networkx(self._call(seed), "graph of the network function")
+        return simplify(listing, Settings(), self.is_weighted).graph
 
     def _call(self, seed: int) -> "nx.Graph":
         import networkx

@@ -2,7 +2,11 @@
 
 import gzip
 import io
+import re
 import shutil
+import struct
+import tracemalloc
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -91,3 +95,49 @@ def test_binary_files_are_named_with_what_loads_them(tmp_path):
         with pytest.raises(InputError, match=rf"\.{load.__name__}\(path\)"):
             contents(tmp_path / name)
         assert len(contents(load(tmp_path / name))[1]) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "form"),
+    [
+        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        (b"RDX3\nX\n", "R data"),
+        (b"$FL2", "SPSS"),
+        (b"\1\0\xff", "own format"),
+    ],
+)
+def test_other_programs_formats_are_named_and_offered_no_encoding(saved, content, form):
+    assert advice(saved(content), form) == []
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_s_files_are_named(tmp_path, version):
+    TABLE.to_stata(tmp_path / "x.dta", version=version)
+    assert advice(tmp_path / "x.dta", "Stata .* pandas.read_stata") == []
+    assert contents(pd.read_stata(tmp_path / "x.dta")) == PATH
+
+
+@pytest.mark.parametrize("name", ["edges.txt", "xl/workbook.xml"])
+def test_no_more_is_unpacked_than_a_zip_declares(saved, name):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, EDGES * 2_000_000)
+    path = saved(content.getvalue().replace(struct.pack("<I", 16_000_000), struct.pack("<I", 8)))
+    tracemalloc.start()
+    try:
+        advice(path, "cannot be unpacked")
+        assert tracemalloc.get_traced_memory()[1] < 8_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("stored", [b"<v/>", b"<v>0</v>", b"<v>3</v>"])
+def test_a_formula_counts_only_if_it_was_calculated(saved, stored):
+    content, source = io.BytesIO(), zipfile.ZipFile(io.BytesIO(workbook(edges=TABLE.assign(target=[2, "=1+2"]))))
+    with zipfile.ZipFile(content, "w") as archive:
+        for name in source.namelist():
+            archive.writestr(name, re.sub(rb"(?<=</f>)<v ?(/>|></v>)", stored, source.read(name)))
+    if b"3" in stored:
+        assert contents(saved(content.getvalue())) == PATH
+    else:
+        assert advice(saved(content.getvalue()), "no stored values") == []

@@ -36,7 +36,9 @@ PINNED = {
 
 def digest(network):
     graphs = [network.draw(seed) for seed in [*range(10), 2**32, 2**64 + 1]]
-    return hashlib.sha256(b"".join(np.asarray(part, "<i8").tobytes() for graph in graphs for part in graph)).hexdigest()
+    return hashlib.sha256(
+        b"".join(np.asarray(part, "<i8").tobytes() for graph in graphs for part in graph[:3])
+    ).hexdigest()
 
 
 @pytest.mark.parametrize("network", PINNED)

@@ -57,7 +57,9 @@ def test_matrices_as_they_are_saved(saved, writer, weight):
         ("Who likes whom\n" + adjacency().to_csv(), graph_of(NAMES)),
         ("5\n" + adjacency().to_csv(header=False, index=False), graph_of(COUNT)),
         (",a,b,c\na,0,1,NA\nb,1,0,1\nc,NA,1,0\n", expected(["ab", "bc"])),
-        ("2 3 0\n0 2 5\n0 0 0\n", expected([(1, 2), (2, 3)])),
+        ("0 3 0\n0 0 5\n0 0 0\n", expected([(1, 2), (2, 3)])),
+        ("from,2,3,4\n1,1,0,0\n2,0,1,0\n3,0,0,1\n", expected([(1, 2), (2, 3), (3, 4)])),
+        ("from,c,b\na,0,1\nb,1,0\n", (list("abc"), set(map(frozenset, ["ab", "bc"])))),
         (",x,y,z\na,1,1,0\nb,0,1,0\n", (list("abxyz"), set(map(frozenset, ["ax", "ay", "by"])))),
         (",x,y,z\na,0,1,0\nb,0,0,0\nc,1,0,0\n", (list("abcxyz"), set(map(frozenset, ["ay", "cx"])))),
         (
@@ -71,12 +73,17 @@ def test_a_doubtful_matrix_is_asked_about(saved, text, graph):
 
 
 @pytest.mark.parametrize("extra", [{"note": "checked"}, {"total": 3}])
-def test_a_matrix_with_more_columns_is_refused(saved, extra):
+def test_a_matrix_with_more_columns_is_offered_no_reading(saved, extra):
     frame = adjacency().assign(**extra)
-    assert advice(frame, "remove any totals") == advice(saved(frame.to_csv()), "remove any totals") == []
+    assert advice(frame) == advice(saved(frame.to_csv())) == []
 
 
-@pytest.mark.parametrize("text", ["1 2 5\n2 3 6\n1 3 7\n", "source,target,weight\n1,2,1\n2,3,1\n3,1,1\n"])
+def test_the_margins_of_a_crosstab_are_no_node(saved):
+    frame = pd.crosstab(pd.Series(list("abcc")), pd.Series(list("bcab")), margins=True)
+    assert advice(frame, "totals") == advice(saved(frame.to_csv()), "totals") == []
+
+
+@pytest.mark.parametrize("text", ["1 2 0.5\n2 3 6\n1 3 7\n", "source,target,weight\n1,2,1\n2,3,1\n3,1,1\n"])
 def test_a_square_edge_list_is_no_matrix(saved, text):
     assert contents(saved(text)) == expected([(1, 2), (2, 3), (1, 3)])
 
@@ -84,15 +91,20 @@ def test_a_square_edge_list_is_no_matrix(saved, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "1 2 3 4\n2 3\n3\n4\n5\n",
         "1: 2 3 4\n2: 1 3\n3: 1 2\n4: 1\n5:\n",
         "1: 2, 3, 4\n2: 3\n5:\n",
         "1\t2,3,4\n2\t3\n5\n",
-        "1,2,3,4\n2,3,,\n3,,,\n5,,,\n",
     ],
 )
 def test_adjacency_lists(saved, text):
     assert contents(saved(text)) == graph_of(COUNT)
+
+
+@pytest.mark.parametrize(
+    "text", ["1 2 3 4\n2 3\n3\n4\n5\n", "1,2,3,4\n2,3,,\n3,,,\n5,,,\n", "2,1\n1,2,3,4\n3,1,2\n4,1\n5\n"]
+)
+def test_an_adjacency_list_without_a_mark_is_asked_about(saved, text):
+    assert contents(advice(saved(text))[0]) == graph_of(COUNT)
 
 
 def test_networkx_marks_its_adjacency_lists(tmp_path):

@@ -14,7 +14,7 @@ from network_checks import advice, contents, expected
 from gcl_env import coordination_v0
 from gcl_env.cli import main
 from gcl_env.config.errors import InputError
-from gcl_env.networks import NETWORKS
+from gcl_env.networks import NETWORKS, File
 from gcl_env.networks.files import reading
 
 
@@ -57,7 +57,7 @@ def test_gml_may_repeat_an_edge_or_a_label(saved):
     [
         "*Arcs\n*Edges\n1 2 0.5\n\n% checked\n1 3 2\n",
         "*Edgeslist\n1 2 3\n",
-        '*Arcs :1 "likes"\n1 2\n*Arcs :2 "asks"\n3 1\n',
+        '*Arcs :1 "likes"\n1 2\n*Edges :1\n3 1\n',
         "*Matrix\n0 1 0.5 0\n0 0 0 0\n0 0 0 0\n0 0 0 0\n",
     ],
 )
@@ -90,14 +90,26 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"
         (MATRIX + "3 3 99999999999\n1 3\n", "too short"),
         (MATRIX + "9000000000 9000000000 1\n1 3\n", "9,000,000,000 nodes"),
         ("*Vertices 9000000000\n", "9,000,000,000 nodes"),
-        ("*Vertices 2\n*Edges\n1 3\n", "line 3 .* numbered 1 to 2"),
-        ("*Vertices 2\n*Edges\n1\n", "line 3 .* missing"),
+        ("*Vertices 2\n*Edges\n1 3\n", "vertex 3, .* numbered 1 to 2"),
+        ("*Vertices 2\n*Edges\n1\n", "'1' has too few"),
         ("*Vertices 2\n*Edges\n*Vertices 2\n", "one network"),
-        ("*Vertices 2\n*Matrix\n0 1\n", "2 rows of 2"),
+        ("*Vertices 2\n*Matrix\n0 1\n", "matrix. has too few"),
         ("dl n=3 data:\n0 1 0\n", "not valid UCINET DL"),
         ("dl n=3 format=edgelist1 data:\n1 4\n", "not valid UCINET DL"),
         ("dl n=2 format=lowerhalf data:\n0\n1 0\n", "export it as a full matrix"),
         ('{"nodes": [{"id": "a"}], "links": [{"source": "a", "target": "b"}]}', "'b', which is no node"),
+        ('{"nodes": [{"id": 1}, {"id": 2}, {"id": 4}], "links": [{"source": 1, "target": 0}]}', "0, which is no node"),
+        (
+            '{"nodes": [{"name": 2}, {"name": 1}, {"name": 0}], "links": [{"source": 1, "target": 0}]}',
+            "or their places",
+        ),
+        ('<graphml><graph><node id="a"/><edge source="a" target="b"/></graph></graphml>', "'b', which is no node"),
+        ("nodedef>name,label\n1,a\n2,b\nedgedef>node1,node2\na,b\n", "'a', which is no node"),
+        ("dl n=3 format=edgelist1 labels embedded data:\nAnn Lee Bob\n", "not valid UCINET DL"),
+        ("dl n=2 labels embedded data:\nb c\na 0 1\nb 1 0\n", "in other places"),
+        ("*Vertices 2\n1 a\n2 b\n1 2\n", "listed twice"),
+        ("*Intra\n1 1 2 1\n*Inter\n1 2 2 1\n", "Infomap"),
+        ("#TYPE\nmultiplex\n#EDGES\na,b,work\n", "multinet"),
         ("graph [ node [ id 1 ]", "not valid GML"),
         ("<graphml><graph><hyperedge/></graph></graphml>", "hyperedges"),
         ("<!DOCTYPE html><html></html>", "web page"),
@@ -112,9 +124,8 @@ def test_a_damaged_file_is_refused(saved, content, cause):
 
 
 def test_a_damaged_archive_is_refused(saved):
-    for content in gzip.compress(b"1 2\n" * 100)[:-9], b"1 2\n":
-        with pytest.raises(InputError, match="cannot read"):
-            NETWORKS(saved(content, "edges.gz"))
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        NETWORKS(saved(gzip.compress(b"1 2\n" * 100)[:-9], "edges.gz"))
 
 
 def test_the_limit_holds_after_unpacking_too(saved, monkeypatch):
@@ -171,6 +182,18 @@ FORMS = {
     "dl node list": "dl n = 4, format = nodelist1\nlabels embedded:\ndata:\na\nb a c\nd\n",
     "gdf": "nodedef> name VARCHAR,label VARCHAR,note\n1,a,'x, y'\n2,b\n3,c\n4,d\n"
     "edgedef> node1 VARCHAR,node2 VARCHAR,weight DOUBLE\n1,2,1\n2,3,2\n3,4,0\n",
+    "gdf with two kinds of quote": 'nodedef>name,label,color\n"1","a",\'1,2\'\n"2","b",\'3,4\'\n"3",c,it\'s\n4,"d"\n'
+    "edgedef>node1,node2,color\n1,2,'1,2'\n2,3,'3,4'\n",
+    "dl with moved columns": "dl n=4 labels embedded data:\nD C B A\na 0 0 1 0\nb 0 1 0 0\nc 0 0 0 0\nd 0 0 0 0",
+    "dl with listed columns in another order": "dl nr=4 nc=4\nrow labels:\na b c d\ncol labels:\nb a d c\n"
+    "data:\n1 0 0 0\n0 0 0 1\n0 0 0 0\n0 0 0 1E38\n",
+    "dl in any case": "DL N=4 FORMAT=EDGELIST1 DIAGONAL ABSENT\nLABELS EMBEDDED\nDATA:\na b\nB c\nd A 0\n!\n",
+    "gml on one line": 'Creator "me" Version 1 graph [ node [ id 1 label "a" ] node [ id 2 label "b" ] '
+    'node [ id 3 label "c" ] node [ id 4 label "d" ] edge [ source 1 target 2 ] edge [ source 3 target 2 ] ]',
+    "json with a plain data": '{"nodes": [{"id": "a", "data": 1}, {"id": "b", "data": "x"}, {"id": "c"}, {"id": "d"}],'
+    '"edges": [{"source": "a", "target": "b", "data": []}, {"source": "b", "target": "c"}]}',
+    "graphml with truth values": '<graphml><key id="w" for="edge" attr.name="weight" attr.type="boolean"/><graph>'
+    f'<node id="a"/>{NODES}{EDGES}<edge source="a" target="d"><data key="w">False</data></edge></graph></graphml>',
     "lgl": "# a\nb\n# b\nc\n# d\n",
 }
 
@@ -243,11 +266,29 @@ def test_an_oblong_matrix_market_file_may_have_two_modes(saved):
         "*Network work\n*Vertices 2\n*Edges\n1 2\n*Network old friends\n*Vertices 2\n*Edges\n",
         "dl n=2 nm=2\nlevel labels:\nwork\nplay\ndata:\n0 1\n1 0\n0 0\n0 0\n",
         "dl n=2 nm=2 format=edgelist1 data:\n1 2\n!\n1 1\n",
+        "dl n=2 nrel=2 format=edgelist1 data:\n1 2\n!\n1 1\n",
+        '*Vertices 2\n*Arcs :1 "likes"\n1 2\n*Arcs :2 "dislikes"\n1 1\n',
+        '*Vertices 2\n*Arcs :1 "likes"\n*Arcs :2 "dislikes"\n*Arcs\n1: 1 2\n2: 1 1\n',
+        '*Vertices 2\n*Arcs "likes"\n1 2\n*Arcs "dislikes"\n1 1\n',
+        "*Vertices 2\n*Matrix\n0 1\n0 0\n*Matrix\n1 0\n0 0\n",
+        '<gexf><graph><edges><edge source="a" target="b" kind="likes"/><edge source="a" target="a" kind="x"/>'
+        '<edge source="b" target="b" kind="x"/></edges></graph></gexf>',
         '<graphml><graph><edge source="a" target="b"/></graph><graph><node id="a"/><node id="b"/></graph></graphml>',
     ],
 )
 def test_one_of_several_networks_is_chosen(saved, text):
     assert [NETWORKS(each).expected_size for each in advice(saved(text), "several")] == [(2, 1), (2, 0)]
+
+
+def test_relations_are_merged_on_request_and_with_a_note(saved):
+    network = File(path=saved('*Vertices 4\n*Arcs :1 "likes"\n1 2\n*Arcs :2 "asks"\n2 3\n'), part="all")
+    assert contents(network) == NUMBERED
+    assert network.notes() == ["The file's 2 relations were merged: choose one with part."]
+
+
+def test_namesakes_in_json_stay_apart(saved):
+    text = '{"nodes": [{"name": "a"}, {"name": "b"}, {"name": "a"}], "links": [{"source": 1, "target": 2}]}'
+    assert contents(saved(text)) == expected([(1, 2)], lone=[0])
 
 
 def test_lgl_without_its_suffix_is_asked_about(saved):

@@ -3,82 +3,77 @@
 import html
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from gcl_env.config.errors import InputError, shown
 from gcl_env.networks.listing import Listing, as_weights, list_pairs
-from gcl_env.networks.settings import Settings, chosen_part
+from gcl_env.networks.questions import Question, Settings, chosen_part
 
 Record = dict[str, Any]
 """The attributes of a node, with its `id`, or those of an edge, with its `source` and `target`."""
-
+_ENDS = ("source", "from"), ("target", "to")
 # A quote after a backslash goes on with the text, unless it ends the line.
 _GML_TOKEN = re.compile(r'#.*|("(?:[^"\\]|\\"(?![ \t]*\]?[ \t]*$)|\\)*+"|[\[\]"]|[^\s\[\]"]+)', re.MULTILINE)
 
 
-def read_graphml(text: str, settings: Settings) -> Listing:
-    root = _parse_xml(text, "GraphML")
+def read_xml(text: str, settings: Settings) -> Listing:
+    """GraphML and GEXF differ in little but the names under which they declare and give attributes."""
+    form = "GraphML" if "<graphml" in text[:100_000] else "GEXF"
+    try:
+        root = fromstring(text.lstrip())
+    except ParseError as error:
+        raise InputError(f"it is not valid {form} ({error})") from None
+    for element in root.iter():  # Each version has a namespace of its own, and the same nodes and edges.
+        element.tag = element.tag.rpartition("}")[2]
     graphs = root.findall("graph")
-    graph = graphs[_chosen_graph(len(graphs), settings)]
+    graph = graphs[0 if len(graphs) == 1 else chosen_part([""] * len(graphs), "graphs", settings)]
     if graph.find(".//hyperedge") is not None:
         raise InputError("it holds hyperedges, and an edge here has two ends")
-    keys = {key.get("id"): key for key in root.iter("key")}
 
-    def record(element: Element, **defaults: Any) -> Record:
-        found = defaults
-        for data in element.iterfind("data"):
-            if (key := keys.get(data.get("key"))) is not None and not len(data):
-                found[key.get("attr.name", "")] = _typed(data.text or "", key.get("attr.type"))
-            elif (drawn := data.find(".//NodeLabel")) is not None:  # yEd
-                found["label"] = drawn.text
-        return found | element.attrib
+    def records(tag: str, elements: Iterable[Element]) -> list[Record]:
+        declared = [key for key in root.iterfind("key") if key.get("for", "all") in (tag, "all")]
+        declared += graph.findall(f"attributes[@class='{tag}']/attribute")
+        keys = {key.get("id"): (key.get("attr.name") or key.get("title") or key.get("id", ""), key) for key in declared}
+        usual = {name: text for name, key in keys.values() if tag == "edge" and (text := key.findtext("default"))}
+        return [usual | dict(_attributes(element, keys)) | element.attrib for element in elements]
 
-    usual = [
-        key.findtext("default")
-        for key in keys.values()
-        if key.get("attr.name") == "weight" and key.get("for") != "node"
-    ]
-    edges = [record(edge, weight=usual[0] if usual else None) for edge in graph.iter("edge")]
-    directed = graph.get("edgedefault") == "directed" or any(edge.get("directed") == "true" for edge in edges)
-    return _listing("GraphML", [record(node) for node in graph.iter("node")], edges, directed, settings)
+    lines = list(graph.iter("edge"))
+    if (kinds := list(dict.fromkeys(line.get("kind", "no kind") for line in lines)))[1:] and settings.part != "all":
+        kind = kinds[chosen_part(kinds, "kinds of edge", settings)]
+        lines = [line for line in lines if line.get("kind", "no kind") == kind]
+    directed = "directed" in (graph.get("edgedefault"), graph.get("defaultedgetype"))
+    directed |= any(line.get("directed") == "true" or line.get("type") == "directed" for line in lines)
+    nodes = records("node", _inner_first(graph) if form == "GEXF" else graph.iter("node"))
+    return list_records(form, nodes, records("edge", lines), directed, settings)
 
 
-def read_gexf(text: str, settings: Settings) -> Listing:
-    graph = _parse_xml(text, "GEXF").find("graph")
-    if graph is None:
-        raise InputError("it is not valid GEXF: it has no graph")
-    groups = graph.iterfind("attributes")
-    keys = {(group.get("class"), key.get("id")): key for group in groups for key in group.iter("attribute")}
+def _attributes(element: Element, keys: dict[str | None, tuple[str, Element]]) -> Iterator[tuple[str, Any]]:
+    for child in element:
+        for data in child if child.tag == "attvalues" else [child] * (child.tag == "data"):
+            if len(data) and (drawn := data.find(".//NodeLabel")) is not None:  # yEd
+                yield "label", drawn.text
+            elif not len(data) and (known := keys.get(data.get("key") or data.get("for") or data.get("id"))):
+                value = _typed(data.get("value", data.text or ""), known[1].get("attr.type") or known[1].get("type"))
+                # A value that holds only for a time is neither a name nor the one weight.
+                yield known[0], [value] if len(data.attrib) > 2 else value
 
-    def record(element: Element) -> Record:
-        found = {}
-        for value in element.iterfind("attvalues/attvalue"):
-            # A value that holds only for a time is neither a name nor the weight.
-            if (key := keys.get((element.tag, value.get("for")))) is not None and len(value.attrib) == 2:
-                found[key.get("title", "")] = _typed(value.get("value", ""), key.get("type"))
-        return found | element.attrib
 
-    def nodes(parent: Element) -> Iterator[Record]:
-        for node in parent.iterfind("nodes/node"):
-            yield from nodes(node)
-            yield record(node)
-
-    edges = [record(edge) for edge in graph.iter("edge")]
-    directed = graph.get("defaultedgetype") == "directed" or any(edge.get("type") == "directed" for edge in edges)
-    return _listing("GEXF", list(nodes(graph)), edges, directed, settings)
+def _inner_first(parent: Element) -> list[Element]:
+    return [each for node in parent.iterfind("nodes/node") for each in (*_inner_first(node), node)]
 
 
 def read_gml(text: str, settings: Settings) -> Listing:
     tokens = (token for token in _GML_TOKEN.findall(text) if token)
     graphs = _blocks(_gml_block(tokens, ""), "graph")
-    graph = graphs[_chosen_graph(len(graphs), settings)]
+    graph = graphs[chosen_part([""] * len(graphs), "graphs", settings)]
     nodes, edges = ([dict(block) for block in _blocks(graph, kind)] for kind in ("node", "edge"))
-    listing = _listing("GML", nodes, edges, ("directed", 1) in graph, settings)
+    listing = list_records("GML", nodes, edges, ("directed", 1) in graph, settings)
     if len(listing.labels) != len(nodes):
-        raise InputError("it is not valid GML: two nodes have the same id, or an edge leads to no node")
+        raise InputError("it is not valid GML: two nodes have the same id, or there is no node")
     return listing
 
 
@@ -88,65 +83,70 @@ def read_json(text: str, settings: Settings) -> Listing:
         graph = json.loads(text)
         for wrapper in "elements", "graph":
             graph = graph[wrapper] if "nodes" not in graph and wrapper in graph else graph
-        nodes, edges = (
-            [
-                each.get("data", {}) | each.get("attributes", {}) | each if isinstance(each, dict) else {"id": each}
-                for each in listed
-            ]
-            for listed in (graph["nodes"], graph["links"] if "links" in graph else graph["edges"])
-        )
+        links = graph.get("links") or graph.get("edges", graph.get("links"))
+        nodes, edges = (list(map(_flat, listed)) for listed in (graph["nodes"], links))
     except json.JSONDecodeError as error:
         raise InputError(f"it is not valid JSON: {error}") from None
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         raise InputError('it is JSON, but not of the node-link form, {"nodes": [...], "links": [...]}') from None
-    for place, node in enumerate(nodes):
-        node["id"] = _hashable(node.get("id", node.get("key", node.get("name", place))))
-    for edge in edges:
-        edge.update(
-            {end: _hashable(edge.get(end, edge.get(other))) for end, other in [("source", "from"), ("target", "to")]}
-        )
-    ids, ends = [node["id"] for node in nodes], {edge[end] for edge in edges for end in ("source", "target")}
-    if strangers := ends - set(ids):
-        # Cytoscape's ids are text even where its ends are numbers. D3's ends count the nodes from 0.
-        meant = {end: str(end) for end in ends} if set(map(str, ends)) <= set(ids) else dict(enumerate(ids))
-        if not ends <= meant.keys():
-            raise InputError(f"a link leads to {shown(min(strangers, key=str))}, which is no node")
-        for edge in edges:
-            edge.update(source=meant[edge["source"]], target=meant[edge["target"]])
-    return _listing("node-link JSON", nodes, edges, graph.get("directed") is True, settings)
+    ids = [_hashable(node.get("id", node.get("key", node.get("name", place)))) for place, node in enumerate(nodes)]
+    ends: list[Any] = [_hashable(edge.get(end, edge.get(other))) for edge in edges for end, other in _ENDS]
+    by_text, has_ids = {str(each): each for each in ids}, any("id" in node or "key" in node for node in nodes)
+    # D3's ends count the nodes from 0, which is certain unless ids are numbers. Cytoscape's are ids, even as numbers.
+    if not (has_ids and any(map(str.isdigit, by_text))) and all(
+        type(end) is int and 0 <= end < len(ids) for end in ends
+    ):
+        if all(str(end) in by_text for end in ends) and any(str(ids[end]) != str(end) for end in ends):
+            raise InputError("its links may give the names of nodes or their places: give each node an id")
+        ids = ids if len(set(ids)) == len(ids) else list(range(len(ids)))
+        ends = [ids[end] for end in ends]
+    elif not set(ends) <= set(ids):
+        ends = [by_text.get(str(end), end) for end in ends]
+    nodes, directed = [node | {"id": each} for node, each in zip(nodes, ids, strict=True)], graph.get("directed")
+    return list_records("node-link JSON", nodes, edges, directed if type(directed) is bool else None, settings, ends)
 
 
-def _listing(form: str, nodes: list[Record], edges: list[Record], directed: bool, settings: Settings) -> Listing:
+def list_records(
+    form: str,
+    nodes: list[Record],
+    edges: list[Record],
+    directed: bool | None,
+    settings: Settings,
+    ends: Sequence[Hashable] = (),
+) -> Listing:
     try:
         by_id = {node["id"]: node for node in nodes}
-        listing = list_pairs(form, by_id, [edge[end] for edge in edges for end in ("source", "target")], directed)
+        listing = list_pairs(form, by_id, ends or [edge[end] for edge in edges for end, _ in _ENDS], directed)
     except (KeyError, TypeError):
         raise InputError(f"it is not valid {form}: a node lacks its id, or an edge its source or target") from None
+    if 0 < len(by_id) < len(listing.labels):
+        raise InputError(
+            f"it is not valid {form}: an edge leads to {shown(listing.labels[len(by_id)])}, which is no node"
+        )
     # Gephi and igraph number the nodes themselves, and keep the user's names in an attribute.
     for attribute in "label", "name":
         names = [name for node in by_id.values() if isinstance(name := node.get(attribute), str | int)]
         if len(set(names)) == len(listing.labels):
             listing = replace(listing, labels=names, form=f"{form}, nodes by {attribute}")
             break
-    wanted = [settings.weight] if isinstance(settings.weight, str) else ["weight", "Weight", "value"]
-    name = next((name for name in wanted if any(edge.get(name) is not None for edge in edges)), None)
-    if name is None and settings.weight:
+    present = sorted(set(chain.from_iterable(edges)))
+    usual = [name for word in ("weight", "value", "sign") for name in present if name.lower() == word]
+    wanted = [str(settings.weight)] if settings.weight else usual
+    weights = {name: each for name in wanted if (each := as_weights([e.get(name) for e in edges])) is not None}
+    if settings.weight and not weights:
         raise InputError(f"no edge has the attribute {shown(settings.weight)}")
-    return listing.weighed(as_weights(edge.get(name) for edge in edges), settings.weight is False) if name else listing
+    if settings.weight is None and any((each < 0).any() for each in list(weights.values())[1:]):
+        raise Question("two attributes may be its weights", {f"it is {name}": {"weight": name} for name in weights})
+    return replace(listing, weights=next(iter(weights.values()), None))
 
 
-def _chosen_graph(count: int, settings: Settings) -> int:
-    return chosen_part([str(number + 1) for number in range(count)], "graphs", settings)
-
-
-def _parse_xml(text: str, form: str) -> Element:
-    try:
-        root = fromstring(text.lstrip())
-    except ParseError as error:
-        raise InputError(f"it is not valid {form} ({error})") from None
-    for element in root.iter():  # Each version has a namespace of its own, and the same nodes and edges.
-        element.tag = element.tag.rpartition("}")[2]
-    return root
+def _flat(item: Any) -> Record:
+    """Cytoscape and sigma.js keep attributes in an object of their own."""
+    if not isinstance(item, dict):
+        return {"id": item}
+    for key in "attributes", "data":
+        item = item[key] | item if isinstance(item.get(key), dict) else item
+    return item
 
 
 def _typed(text: str, kind: str | None) -> Any:

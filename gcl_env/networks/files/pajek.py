@@ -1,112 +1,81 @@
-"""Pajek's networks (.net) and projects (.paj).
-
-networkx's reader is not used, because it misreads valid files without a word: it merges vertices that share a name,
-takes a row of *Edgeslist for one weighted edge, and the heading `*Arcs :2 "likes"` for an edge.
-"""
+"""Pajek's networks (.net) and projects (.paj). networkx's reader merges namesakes, and misreads lists and relations."""
 
 import re
 from array import array
+from dataclasses import replace
 
 import numpy as np
 
 from gcl_env.config.errors import InputError, shown
 from gcl_env.networks.graph import check_node_count
-from gcl_env.networks.listing import Listing, lost
-from gcl_env.networks.settings import Settings, chosen_part
+from gcl_env.networks.listing import Listing
+from gcl_env.networks.questions import Settings, chosen_part
 
-_SECTIONS = ("*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
-_ATTRIBUTES = ("*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
-"""What else a project holds. Each has a *Vertices line of its own."""
-_VERTEX = re.compile(r'\s*\S+\s+(?:"([^"]*)"|(\S+))')
+_VERTICES = re.compile(r"(?im)^[ \t]*\*vertices[ \t]+(\d+)(?:[ \t]+(\d+))?.*")
+_ATTRIBUTES = r"(?im)^[ \t]*\*(?:partition|vector|permutation|cluster|hierarchy)"
+_HEADING = r'(?m)^[ \t]*\*(\w+)[ \t]*(?:(?::[ \t]*(\d+)[ \t]*"?|")([^"\n]*))?.*'
 
 
 def read_pajek(text: str, settings: Settings) -> Listing:
-    networks, is_attribute = [_Network()], False
-    for number, line in enumerate(text.split("\n"), 1):
-        words = line.split()
-        if not words or words[0][0] in "%#":
-            continue
-        if words[0][0] == "*":
-            heading = words[0].lower()
-            is_attribute = heading in _ATTRIBUTES or (is_attribute and heading != "*network")
-            if heading == "*network":
-                networks.append(_Network(" ".join(words[1:])))
+    """A project holds several networks, and a network may hold several relations. `part=all` merges the relations."""
+    pieces = re.split(r"(?im)^[ \t]*\*network\b(.*)", text)
+    bodies = [re.split(_ATTRIBUTES, body, maxsplit=1)[0] for body in pieces[::2]]
+    found = [(name.strip(), _VERTICES.search(body)) for name, body in zip(["", *pieces[1::2]], bodies, strict=True)]
+    networks, parts = [(name, *_network(head)) for name, head in found if head], []
+    for name, listing, relation, titles in networks:
+        # Lines may carry the numbers of relations that no heading declares. Those are one network unless chosen.
+        numbers, prefix = np.unique(relation).tolist(), f"{name}: " if networks[1:] else ""
+        if numbers[1:] and settings.part != "all" and (titles or settings.part in list(map(str, numbers))):
+            parts += [(f"{prefix}{titles.get(each) or each}", listing, relation != each) for each in numbers]
+        else:
+            notes = [f"The file's {len(numbers)} relations were merged: choose one with part."] * (len(numbers) > 1)
+            parts.append(("all" if settings.part == "all" else name, replace(listing, notes=notes), relation < 0))
+    _, listing, is_other = parts[chosen_part([part[0] for part in parts], "networks or relations", settings)]
+    return listing.without(is_other, "other relation's line")
+
+
+def _network(head: re.Match[str]) -> tuple[Listing, np.ndarray, dict[int, str]]:
+    """All the lines, the number of each one's relation, and the titles of the declared relations."""
+    check_node_count(n := int(head[1]))
+    first_mode = int(head[2] or 0) % n  # In a two-mode network, the vertices of the first kind are a matrix's rows.
+    vertices, *sections = re.split(_HEADING, head.string[head.end() :])
+    listed = re.findall(r'(?m)^[ \t]*(\d+)[ \t]+(?:"(.*?)"|(\S+))', vertices)
+    if len(names := {int(number): quoted or bare for number, quoted, bare in listed}) < len(listed):
+        raise InputError("it is not valid Pajek: a vertex is listed twice, as if the heading *Edges were missing")
+    lines, titles, directed = array("d"), dict[int, str](), False
+    for kind, number, title, body in zip(*[iter(sections)] * 4, strict=True):
+        if (kind := kind.lower()) not in ("edges", "arcs", "edgeslist", "arcslist", "matrix"):
+            raise InputError(f"it is not valid Pajek: *{kind} is no section of one network")
+        # A titled section or a further matrix is another relation, even without a number.
+        relation, start = int(number or (max(titles, default=0) + 1 if title or kind == "matrix" else 0)), len(lines)
+        titles |= {relation: (title or "").strip() or titles.get(relation, "")} if relation else {}
+        rows = (row for row in map(str.split, body.split("\n")) if row and row[0][0] not in "%#")
+        words = ["*matrix"]
         try:
-            if not is_attribute:
-                networks[-1].add(line, words)
-        except (ValueError, IndexError) as error:
-            reason = error if isinstance(error, InputError) else "a number is missing"
-            raise InputError(f"line {number} ({shown(line.strip())}) is not valid Pajek: {reason}") from None
-    networks = [network for network in networks if network.n_vertices]
-    names = [network.name for network in networks]
-    if "" in names or len(set(names)) < len(names):
-        names = [str(number + 1) for number in range(len(names))]
-    return networks[chosen_part(names, "networks", settings)].listing(keep_zeros=settings.weight is False)
-
-
-class _Network:
-    def __init__(self, name: str = "") -> None:
-        self.name, self.section, self.n_vertices = name, "*network", 0
-        self.first_mode = 0
-        """In a two-mode network, the number of vertices of the first kind. They are the rows of its matrix."""
-        self.entries = 0
-        self.names: dict[int, str] = {}
-        self.ends, self.weights = array("q"), array("d")
-        self.directed = False
-
-    def add(self, line: str, words: list[str]) -> None:
-        if words[0][0] == "*":
-            self._begin(words)
-        elif self.section == "*vertices":
-            vertex = self._vertex(words[0])
-            if named := _VERTEX.match(line):
-                self.names[vertex] = named[1] or named[2] or ""
-        elif self.section == "*matrix":
-            for entry in map(float, words):  # A long row may go on over several lines.
-                if entry:
-                    row, column = divmod(self.entries, self.n_vertices - self.first_mode)
-                    self._link(row + 1, self.first_mode + column + 1, entry)
-                self.entries += 1
-        elif self.section != "*network":
-            source, *rest = words[1:] if words[0][-1] == ":" else words  # `2:` names the relation.
-            if self.section.endswith("list"):
-                for target in rest:
-                    self._link(source, target, 1)
-            else:
-                is_weighted = len(rest) > 1 and rest[1][0] in "0123456789+-."
-                self._link(source, rest[0], float(rest[1].replace(",", ".")) if is_weighted else 1)
-
-    def listing(self, keep_zeros: bool) -> Listing:
-        self._check_matrix()
-        ends, numbers = np.array(self.ends) - 1, range(1, self.n_vertices + 1)
-        is_named = len(set(self.names.values())) == self.n_vertices
-        labels = [self.names[number] for number in numbers] if is_named else numbers
-        form, dropped = f"Pajek, nodes by {'name' if is_named else 'number'}", lost(direction=self.directed)
-        return Listing(form, ends[::2], ends[1::2], labels, dropped).weighed(np.array(self.weights), keep_zeros)
-
-    def _begin(self, words: list[str]) -> None:
-        self._check_matrix()
-        self.section, self.entries = words[0].lower(), 0
-        if self.section not in _SECTIONS or (self.section == "*vertices" and self.n_vertices):
-            raise InputError(f"one network has each of its vertices once, and the sections {', '.join(_SECTIONS)}")
-        if self.section == "*vertices":
-            self.n_vertices = int(words[1])
-            check_node_count(self.n_vertices)
-            self.first_mode = (
-                self._vertex(words[2]) % self.n_vertices if words[2:] and words[2].isdigit() and int(words[2]) else 0
-            )
-
-    def _check_matrix(self) -> None:
-        rows, columns = self.first_mode or self.n_vertices, self.n_vertices - self.first_mode
-        if self.section == "*matrix" and self.entries != rows * columns:
-            raise InputError(f"the matrix needs {rows:,} rows of {columns:,} entries, and has {self.entries:,} in all")
-
-    def _link(self, source: int | str, target: int | str, weight: float) -> None:
-        self.ends.extend([self._vertex(source), self._vertex(target)])
-        self.weights.append(weight)
-        self.directed |= not self.section.startswith("*edges")
-
-    def _vertex(self, word: int | str) -> int:
-        if not 1 <= int(word) <= self.n_vertices:
-            raise InputError(f"the vertices are numbered 1 to {self.n_vertices}")
-        return int(word)
+            if kind == "matrix":  # A long row may go on over several lines.
+                matrix = np.fromiter((word for row in rows for word in row), float).reshape(
+                    first_mode or n, n - first_mode
+                )
+                row, column = matrix.nonzero()
+                lines.extend(
+                    np.c_[np.full(len(row), relation), row + 1, first_mode + column + 1, matrix[row, column]].flat
+                )
+            for words in rows:
+                own = int(words.pop(0)[:-1]) if words[0][-1] == ":" else relation  # `2:` names the line's relation.
+                is_weighted = kind in ("edges", "arcs") and words[2:] and words[2][0] in "0123456789+-."
+                weight = float(words[2].replace(",", ".")) if is_weighted else np.nan
+                for target in words[1:] if kind.endswith("list") else (words[1],):
+                    lines.extend((own, int(words[0]), int(target), weight))
+        except (ValueError, IndexError, OverflowError):
+            raise InputError(
+                f"it is not valid Pajek: {shown(' '.join(words))} has too few numbers, or too many"
+            ) from None
+        directed |= len(lines) > start and not kind.startswith("edges")
+    table = np.reshape(lines, (-1, 4)).T
+    if strangers := [*table[1:3][(table[1:3] < 1) | (table[1:3] > n)][:1], *(i for i in names if not 1 <= i <= n)]:
+        raise InputError(f"it is not valid Pajek: it names vertex {strangers[0]:.0f}, but they are numbered 1 to {n}")
+    (sources, targets), is_named = table[1:3].astype(np.int32) - 1, len(set(names.values())) == n
+    labels = [names[number] for number in range(1, n + 1)] if is_named else range(1, n + 1)
+    weights = None if np.isnan(table[3]).all() else np.where(np.isnan(table[3]), 1, table[3])
+    form = f"Pajek, nodes by {'name' if is_named else 'number'}"
+    return Listing(form, sources, targets, labels, directed, weights), table[0].astype(int), titles

@@ -7,13 +7,13 @@ from pathlib import Path
 from gcl_env.config.errors import InputError
 from gcl_env.networks.files import markup, minor_formats
 from gcl_env.networks.files.foreign import refuse_foreign
-from gcl_env.networks.files.matrix_market import read_matrix_market
 from gcl_env.networks.files.pajek import read_pajek
 from gcl_env.networks.files.ucinet import read_dl
 from gcl_env.networks.files.unpacking import check_size, unpack
 from gcl_env.networks.listing import Listing
-from gcl_env.networks.settings import Question, Settings
+from gcl_env.networks.questions import Question, Settings
 from gcl_env.networks.tables.reading import read_table
+from gcl_env.networks.trying import MAX_TRIED_BYTES, tried
 
 MAX_BYTES = 2_000_000_000
 MAX_MARKUP_BYTES = 500_000_000
@@ -21,13 +21,12 @@ MAX_MARKUP_BYTES = 500_000_000
 
 _MARKUP = {
     r'\A\s*(\{|\[\s*[\[{"])': markup.read_json,
-    r"<graphml\b": markup.read_graphml,
-    r"<gexf\b": markup.read_gexf,
-    r"^[ \t]*graph\s*\[(?=(?:\s|#.*)*+(\w+[\s\[]|\]))": markup.read_gml,
-    r"\A\s*dl[\s,]+(n[rcm]?\s*=|n[rcm]? +\d+\s+(format|labels|data|n[rcm]))|\A\s*dl[\s,]+format\s*=": read_dl,
+    r"<(graphml|gexf)\b": markup.read_xml,
+    r'^[ \t]*(\w+ +("[^"\n]*"|[\d.]+) +){0,9}graph\s*\[(?=(?:\s|#.*)*+(\w+[\s\[]|\]))': markup.read_gml,
+    r"\A\s*dl[\s,:]+((n[rcm]?|nrel|format)\s*=|n[rcm]? +\d+[\s,]+(format|labels|data|diagonal|n[rcm]))": read_dl,
     r"^[ \t]*nodedef>": minor_formats.read_gdf,
 }
-_READERS = {r"^[ \t]*%+MatrixMarket\b": read_matrix_market, r"^[ \t]*\*vertices\b": read_pajek, **_MARKUP}
+_READERS = {r"^[ \t]*%+MatrixMarket\b": minor_formats.read_matrix_market, r"^[ \t]*\*vertices\b": read_pajek, **_MARKUP}
 """By the mark that a format leaves near the top of a file. Suffixes say less: a .net may be an edge list."""
 _TOP = 100_000
 
@@ -45,7 +44,15 @@ def fingerprint(path: Path, expected: str | None) -> str:
 
 
 def read_file(path: Path, settings: Settings) -> Listing:
-    text, name, settings = unpack(path, settings, MAX_BYTES, MAX_MARKUP_BYTES)
+    try:
+        return _read(path, settings, MAX_BYTES)
+    except Question as question:
+        question.answers = dict(tried(question.answers, lambda each: _read(path, each, MAX_TRIED_BYTES), settings))
+        raise
+
+
+def _read(path: Path, settings: Settings, limit: int) -> Listing:
+    text, name, settings = unpack(path, settings, limit, min(limit, MAX_MARKUP_BYTES))
     body = text.split("\n", min(settings.skip, len(text)))[-1]
     top, suffix = body[:_TOP], Path(name).suffix.lower()
     refuse_foreign(top, str(path) if name == path.name else name, is_packed=name != path.name)
@@ -57,7 +64,7 @@ def read_file(path: Path, settings: Settings) -> Listing:
             except RecursionError:
                 raise InputError("it is nested too deeply") from None
     if settings.format == "lgl" or (settings.format is None and suffix == ".lgl"):
-        return minor_formats.read_lgl(body, settings)
+        return minor_formats.read_lgl(body)
     if settings.format is None and settings.columns is None:
         if settings.comments is None and minor_formats.may_be_lgl(top):
             answers = {"each `# name` stands above that node's neighbors": {"format": "lgl"}}

@@ -14,39 +14,29 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from gcl_env.config.errors import InputError
-from gcl_env.networks.settings import USED_UP, Answers, Question, Settings, chosen_part
+from gcl_env.networks.files.foreign import refuse_binary
+from gcl_env.networks.questions import USED_UP, Question, Settings, TooLarge, chosen_part
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[bytes, Callable[..., Any]] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _NOTE = re.compile(
     r"(?i)(^|/)(__MACOSX/|\.[^./]|(read_?me|licen[cs]e|copying|citation|meta\.|ent\.)[^/]*$)|\.(md|html?|pdf|png|jpg|bib)$"
 )
 _NETWORK = re.compile(r"(?i)\.(gml|graphml|gexf|net|paj|mtx|edges|edgelist)$")
-_BINARY = {
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook: save it as .xlsx or CSV",
-    b"PAR1": "a Parquet file: pass pandas.read_parquet(path) as the network",
-    b"\x93NUMPY": "a NumPy array: pass numpy.load(path) as the network",
-    b"MATLAB 5": "a MATLAB file: pass the matrix from scipy.io.loadmat(path) as the network",
-    b"RDX": "R data: load it in R, and save it with write.csv or igraph's write_graph(g, path, 'graphml')",
-}
+_FORMULA = re.compile(rb'<f(?=[ >])(?:(?<=(t="str")><f)|)[^>]*?(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*))?')
 
 
-class Content(NamedTuple):
-    text: str
-    name: str
-    """That of the innermost file."""
-    settings: Settings
-    """Those left for the reader. An archive of several files or a workbook uses up `part`."""
-
-
-def unpack(path: Path, settings: Settings, limit: int, workbook_limit: int) -> Content:
+def unpack(path: Path, settings: Settings, limit: int, workbook_limit: int) -> tuple[str, str, Settings]:
+    """The text, the name of the innermost file, and the settings that are left: choosing a file uses up `part`."""
+    check_size(path.stat().st_size, limit)
     try:
         with ExitStack() as stack:
             stream, name = _decompressed(stack.enter_context(path.open("rb")), path.name, limit)
             if members := _members(stream):
                 names = [settings.part] if settings.part in members else _likely_networks(list(members))
+                refuse_binary(b"\x93NUMPY" * names[0].endswith(".npy"))
                 if settings.part in members or len(names) > 1:
                     names, settings = [names[chosen_part(names, "files", settings)]], settings._replace(part=USED_UP)
                 name = names[0]
@@ -55,15 +45,15 @@ def unpack(path: Path, settings: Settings, limit: int, workbook_limit: int) -> C
                 stream, name = _decompressed(stack.enter_context(open_member()), name, limit)
             if _start(stream).startswith(b"PK\3\4"):
                 text = _sheet_as_csv(stream, settings, workbook_limit)
-                return Content(text, name, settings._replace(part=None, separator=settings.separator or "comma"))
-            return Content(_decoded(stream, settings.encoding), name, settings)
+                return text, name, settings._replace(part=None, separator=settings.separator or "comma")
+            return _decoded(stream, settings.encoding), name, settings
     except (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(f"it cannot be unpacked: {error}") from None
 
 
 def check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise InputError(f"it holds more than {limit:,} bytes, the limit for such a file: pass a sparse matrix instead")
+        raise TooLarge(f"it holds more than {limit:,} bytes, the limit for such a file: pass a sparse matrix instead")
 
 
 def _start(stream: IO[bytes]) -> bytes:
@@ -74,12 +64,20 @@ def _start(stream: IO[bytes]) -> bytes:
 
 
 def _decompressed(stream: IO[bytes], name: str, limit: int) -> tuple[IO[bytes], str]:
-    stem, dot, suffix = name.rpartition(".")
-    if (opener := _OPENERS.get(dot + suffix.lower())) is None:
+    opener = next((opener for mark, opener in _OPENERS.items() if re.match(mark, _start(stream))), None)
+    if opener is None:
         return stream, name
     stream = opener(stream, "rb")
     check_size(stream.seek(limit + 1), limit)  # Unpacks that far at most, and keeps nothing.
-    return stream, stem
+    return stream, name.rpartition(".")[0] or name
+
+
+def _unzipped(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> io.BytesIO:
+    """No more is unpacked than the header states. zipfile can hold to that only with the usual method."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError("it is a zip file that is packed by another method than deflate: unpack it first")
+    with archive.open(member) as stream:
+        return io.BytesIO(stream.read(member.file_size + 1))
 
 
 def _members(stream: IO[bytes]) -> dict[str, tuple[int, Callable[[], Any]]]:
@@ -94,7 +92,7 @@ def _members(stream: IO[bytes]) -> dict[str, tuple[int, Callable[[], Any]]]:
     if {"xl/workbook.xml", "mimetype"} & set(archive.namelist()):
         return {}
     files = [each for each in archive.infolist() if not each.is_dir()]
-    return {each.filename: (each.file_size, partial(archive.open, each)) for each in files}
+    return {each.filename: (each.file_size, partial(_unzipped, archive, each)) for each in files}
 
 
 def _likely_networks(names: list[str]) -> list[str]:
@@ -114,6 +112,11 @@ def _sheet_as_csv(stream: IO[bytes], settings: Settings, limit: int) -> str:
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("it is an OpenDocument file or an archive within an archive: save it as .xlsx, or unpack it")
     check_size(sum(each.file_size for each in archive.infolist()), limit)
+    formulas = [found for each in archive.infolist() for found in _FORMULA.findall(_unzipped(archive, each).getvalue())]
+    # A program that cannot calculate stores no value, or 0 and a request to calculate.
+    are_zero = {value for _, value in formulas} == {b"0"} and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    if are_zero or (b"", b"") in formulas:
+        raise InputError("its formulas have no stored values: open it in a spreadsheet program, and save it again")
     text = io.StringIO()
     try:
         with warnings.catch_warnings(action="ignore"):  # They concern styles.
@@ -135,8 +138,7 @@ def _sheet_as_csv(stream: IO[bytes], settings: Settings, limit: int) -> str:
 
 
 def _decoded(stream: IO[bytes], encoding: str) -> str:
-    start = _start(stream)
-    answers: Answers = {"it was saved as Unicode text": {"encoding": "utf-16"}}
+    refuse_binary(start := _start(stream))
     try:
         with io.TextIOWrapper(stream, encoding) as reader:
             text = reader.read().removeprefix("\ufeff")
@@ -147,9 +149,8 @@ def _decoded(stream: IO[bytes], encoding: str) -> str:
         doubt = f"it is not {encoding} text"
     except LookupError:
         raise InputError(f"there is no encoding {encoding!r}. Common ones are utf-8, cp1252 and utf-16") from None
-    for mark, form in _BINARY.items():
-        if start.startswith(mark):
-            raise InputError(f"it is {form}")
-    raise Question(
-        doubt, answers if b"\0" in start else {"Windows saved it in a Western language": {"encoding": "cp1252"}}
-    )
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")) and encoding != "utf-16":
+        raise Question(doubt, {"it was saved as Unicode text": {"encoding": "utf-16"}})
+    if b"\0" not in start and encoding != "cp1252":
+        raise Question(doubt, {"Windows saved it in a Western language": {"encoding": "cp1252"}})
+    raise InputError(f"{doubt}. Give its encoding, or if it is a program's own format, export it as CSV or GraphML")

@@ -1,7 +1,6 @@
 """From the cells of a table to node labels: integers if all are whole numbers, and text otherwise."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -13,7 +12,7 @@ import pyarrow.compute as pc
 from gcl_env.config.errors import shown
 from gcl_env.kernels.arrays import Bools, Ints
 from gcl_env.networks.graph import check_node_count
-from gcl_env.networks.settings import Answers, Question, Settings
+from gcl_env.networks.questions import Answers, Question, Settings
 from gcl_env.networks.tables.rows import GAP, NUMBER, matching
 
 _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
@@ -22,19 +21,24 @@ _INTEGER = r"^-?(0|[1-9]\d{0,17})$"
 _WHOLE = rf"{_INTEGER}|^-?(\d{{1,15}}\.(0{{1,2}}|0{{4,}})|\d(\.\d+)?[eE][+-]?0?\d)$"
 
 
-def number_nodes(cells: pa.Array, options: Settings, place: Callable[[int], str], n: int = 0) -> tuple[Ints, list[Any]]:
-    """Each cell's node, or -1 if it is empty, and the sorted labels. If nodes count from 1, those up to `n` exist."""
-    encoded = cells.dictionary_encode()
-    is_name = pc.invert(pc.is_in(encoded.dictionary, pa.array(["", options.missing or ""], cells.type)))
-    names = encoded.dictionary.filter(is_name)
+def number_nodes(
+    values: pa.Array, cells: Ints, options: Settings, place: Callable[[int], str], n: int = 0
+) -> tuple[Ints, list[Any]]:
+    """The node of each of `values[cells]`, or -1, and the sorted labels. If they count from 1, all up to `n` exist."""
+    is_name = pc.invert(pc.is_in(values, pa.array(["", options.missing or ""], values.type)))
+    names = values.filter(is_name)
 
     def refuse(odd: Bools, reason: str) -> None:
         if odd.any():
             name = names[odd.argmax()].as_py()
-            answers: Answers = {"it is no node": {"missing": name}} if re.match(GAP, name) else {}
-            answers |= {"spaces part them": {"separator": "space"}} if re.fullmatch(r"[\d.]+\s[\d.\s]+", name) else {}
-            answers["the file is correct, and each name is meant as it stands"] = {"verbatim": True}
-            raise Question(f"{shown(name)} in {place(cells.index(name).as_py())} {reason}", answers)
+            is_gap = re.match(f"{GAP}|^[-.?]$", name) and not options.missing
+            answers: Answers = {f"{name} is no node": {"missing": name}} if is_gap else {}
+            if re.fullmatch(r"[\d.]+\s[\d.\s]+", name):
+                answers["spaces part the columns"] = {"separator": "space"}
+            if not (answers and matching(names.filter(~odd), NUMBER).all()):
+                answers["each name is meant as it stands"] = {"verbatim": True}
+            cell = int(np.argmax(cells == values.index(name).as_py()))
+            raise Question(f"{shown(name)} in {place(cell)} {reason}", answers)
 
     labels = names if options.verbatim else _labels(names, refuse)
     distinct, nodes = labels.unique().sort(), np.full(len(is_name), -1, np.int32)
@@ -42,7 +46,7 @@ def number_nodes(cells: pa.Array, options: Settings, place: Callable[[int], str]
         check_node_count(n)
         distinct = pa.array(np.union1d(distinct, np.arange(1, n + 1)))
     nodes[np.asarray(is_name)] = pc.index_in(labels, distinct)
-    return nodes[encoded.indices], distinct.to_pylist()
+    return nodes[cells], distinct.to_pylist()
 
 
 def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
@@ -58,9 +62,9 @@ def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
     is_number = is_whole | matching(names, r"^\d+$")
     if 2 * np.sum(is_number | matching(names, NUMBER)) > len(names):
         refuse(~is_number, "is not a whole number, though most nodes are numbers")
-    labels = [unicodedata.normalize("NFC", name) for name in names.to_pylist()]
-    first: dict[str, str] = {}
-    for place, label in enumerate(labels):
-        if (twin := first.setdefault(unicodedata.normalize("NFKC", label).lower().rstrip("."), label)) != label:
-            refuse(np.arange(len(labels)) == place, f"is nearly {shown(twin)}")
-    return pa.array(labels, pa.large_string())
+    names = pc.utf8_normalize(names, "NFC")
+    plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKC")), ".")
+    twins = names.take(pc.index_in(plain, plain))
+    is_twin = np.asarray(pc.not_equal(twins, names))
+    refuse(is_twin, f"is nearly {shown(twins[is_twin.argmax()].as_py())}")
+    return names

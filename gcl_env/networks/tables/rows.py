@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcl_env.config.errors import InputError, shown
-from gcl_env.kernels.arrays import Bools, Ints
-from gcl_env.networks.settings import Question, Settings
+from gcl_env.kernels.arrays import Bools, Floats, Ints
+from gcl_env.networks.listing import WEIGHT_WORDS
+from gcl_env.networks.questions import Question, Settings
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 SAMPLE_ROWS = 100
 NUMBER = r"^[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?$"
-ZERO = r"^([+-]?(0+[.,]?0*|\.0+)([eE][+-]?\d+)?|(?i:false)|[Nn]o)$"
-ONE = r"^(1([.,]0*)?([eE]\+?0+)?|(?i:true)|[Yy]es)$"
-GAP = r"^(NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
+UNIX_TIME = r"^1\d{9}(\d{3})?(\.\d+)?$"
+GAP = r"^(|NA|NaN|nan|[nN]/[aA]|NULL|null|None|<NA>|#[A-Z/0]+[!?]|#N/A)$"
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Rows:
     ends: Ints
     widths: Ints
     """The number of cells in each row, less empty ones at its end."""
+    _encoded: tuple[list[int], pa.Array] = ([], None)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -48,7 +49,23 @@ class Rows:
         return self.cells[self.starts[row] : self.ends[row]].to_pylist()[: None if whole else self.widths[row]]
 
     def column(self, column: int) -> pa.Array:
-        return self.cells.take(pa.array(self.starts + column, mask=self.widths <= column)).fill_null("")
+        return self.block(column, column + 1)
+
+    def block(self, first: int, end: int) -> pa.Array:
+        """The cells of a range of columns, row after row."""
+        columns = np.arange(first, end, dtype=self.starts.dtype)
+        places, is_absent = (self.starts[:, None] + columns).ravel(), (self.widths[:, None] <= columns).ravel()
+        return (
+            self.cells.take(pa.array(places, mask=is_absent)).fill_null("")
+            if is_absent.any()
+            else self.cells.take(places)
+        )
+
+    def encoded(self, columns: list[int]) -> tuple[pa.Array, Ints]:
+        """The different values in these columns, and for each column and row the number of its value."""
+        if self._encoded[0] != columns:
+            self._encoded = columns, pa.concat_arrays(list(map(self.column, columns))).dictionary_encode()
+        return self._encoded[1].dictionary, self._encoded[1].indices.to_numpy().reshape(len(columns), -1)
 
     def line(self, row: Any) -> str:
         return self.lines[self.numbers[row] - 1].as_py()
@@ -62,19 +79,50 @@ def matching(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
+def as_numbers(cells: pa.Array) -> Floats:
+    """NaN stands for a gap, for other text, and for 1,200 or 1.200 where the mark may set off thousands."""
+    cells = pc.replace_substring(cells, "−", "-")
+    is_number = matching(cells, NUMBER)
+    numbers, digits = np.full(len(cells), np.nan), cells.filter(is_number)
+    numbers[is_number] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+    if len(commas := digits.filter(pc.match_substring(digits, ","))):
+        thousands = r"^[1-9]\d*[.,]\d{3}$" if matching(commas, r"^[1-9]\d*,\d{3}$").all() else r"^[1-9]\d*\.\d{3}$"
+        numbers[matching(cells, thousands)] = np.nan
+    rest = pc.ascii_lower(cells.filter(~is_number))
+    words = {word: weight for word, weight in WEIGHT_WORDS.items() if word != "-" or rest.index("+").as_py() >= 0}
+    numbers[~is_number] = pa.array(words.values()).take(pc.index_in(rest, pa.array(words, rest.type))).fill_null(np.nan)
+    return numbers
+
+
+def key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def are_default(names: list[str]) -> bool:
+    """Whether these are a program's own labels, such as 0, 1, 2 or V1, V2, V3."""
+    numbers = [re.sub("^(v|x|id|node)", "", key(name)) for name in names]
+    return any(numbers == [str(start + step) for step in range(len(names))] for start in (0, 1))
+
+
 def cut_into_rows(text: str, settings: Settings) -> Rows:
     """All rows but empty ones and comments."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
-    is_filled = matching(lines, r'[^\s,;|"]')
+    is_filled = ~matching(lines, r'^[\s,;|"]*$')
     is_filled[: settings.skip] = False
-    is_comment = is_filled & matching(lines, r"^\s*[#%]") & (settings.comments is not False)
+    is_comment = np.zeros(len(lines), bool)
+    if settings.comments is not False and ("#" in text or "%" in text):
+        is_comment = is_filled & matching(lines, r"^\s*[#%]")
+    if '"' in text:
+        quotes = pc.count_substring(lines, '"').to_numpy() * (np.cumsum(is_filled & ~is_comment) > 0)
+        is_in_cell = ((np.cumsum(quotes) - quotes) % 2 == 1) & (quotes.sum() % 2 == 0)
+        is_filled, is_comment = is_filled | is_in_cell, is_comment & ~is_in_cell
     numbers: Ints = np.flatnonzero(is_filled & ~is_comment) + 1
     if len(numbers) == 0:
         raise InputError("it holds no edges")
     kept = lines.take(numbers - 1)
     if kept[-1].as_py().rstrip().endswith("}"):  # networkx ends each line with a dict of the edge's attributes.
         kept = pc.replace_substring_regex(kept, r"[\s,;|]\{('.*)?\}\s*$", "")
-    separator = SEPARATORS[settings.separator or _likeliest_separator(kept[:SAMPLE_ROWS].to_pylist())]
+    separator = SEPARATORS[settings.separator or _commonest_separator(kept[:SAMPLE_ROWS].to_pylist())]
     if settings.comments is None and is_comment.any():
         _check_comments(lines, np.flatnonzero(is_comment) + 1, numbers[0], kept, separator)
     split, numbers = _split(kept, numbers, separator)
@@ -94,14 +142,14 @@ def _check_comments(lines: pa.Array, numbers: Ints, top: int, data: pa.Array, se
         is_remark = matching(comments, r"(?i)^\W*(from|source|node)" + ("" if ", " in row else "|, ")) & ~is_below_top
         odd |= (pc.count_substring(comments, separator).to_numpy() == row.count(separator)) & ~is_remark
     if odd.any():
-        answers = {"such lines are comments": {"comments": True}, "they are edges": {"comments": False}}
+        answers = {"such lines are comments": {"comments": True}, "such lines are edges": {"comments": False}}
         line = f"line {numbers[odd][0]} ({shown(comments[odd.argmax()].as_py())})"
         raise Question(f"{line} may be a comment or an edge", answers)
 
 
-def _likeliest_separator(sample: list[str]) -> str:
+def _commonest_separator(sample: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "x", line) for line in sample]
-    if all(re.fullmatch(r" *([\d.eE+-]++ *+\t?+ *+)+", line) for line in bare):
+    if all(re.fullmatch(r" *([\d.eE+-]++ *+\t?+ *+)+|\d+ \d+ -?\d+,\d+", line) for line in bare):
         return "space"  # Numbers alone, so any mix of tabs and spaces will do.
     lines_with = {name: sum(sign in line for line in bare) for name, sign in SEPARATORS.items() if name != "space"}
     commonest = max(lines_with, key=lines_with.__getitem__)
@@ -112,7 +160,7 @@ def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, In
     """The cells of each row, and its line number. A quoted cell may span lines, and its row then has the last."""
     if separator == " ":
         lines = pc.ascii_trim_whitespace(lines)
-    if not matching(lines, '"').any():
+    if b'"' not in lines.buffers()[2].to_pybytes():
         return (pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator)), numbers
     cell = f'("[^"{separator}]*"|[^"{separator}]*)'
     if separator != " " and matching(lines, f"^{cell}([{separator}]{cell})*$").all():

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gcl_env.config.errors import InputError, counted
 from gcl_env.kernels.arrays import Floats
-from gcl_env.networks.listing import Listing, two_sides
+from gcl_env.networks.listing import WEIGHT_WORDS, Listing, two_sides
 from gcl_env.networks.questions import HEADER_OR_NOT, MATRIX, Answers, Question, Settings
 from gcl_env.networks.tables.ends import are_certain, readings
 from gcl_env.networks.tables.header import TIME, WEIGHT, column_index, named_ends, split_header
@@ -18,6 +18,7 @@ from gcl_env.networks.tables.rows import GAP, NUMBER, UNIX_TIME, Rows, are_defau
 
 KONECT = re.compile(r"\s*% *(?P<kind>sym|asym|bip)\b(?P<weights>.*)(\n% *\d+ +(?P<left>\d+) +(?P<right>\d+) *\n)?")
 _NO_WEIGHT = f"{TIME}|^(id|step|key|index|edgeid|label|unnamed0|reciprocated|mutual|directed)$"
+_NEGATIVE = f"(?i)^(−|{'|'.join(word for word, weight in WEIGHT_WORDS.items() if weight < 0)})"
 
 
 def read_edge_list(table: Rows, settings: Settings) -> Listing:
@@ -99,6 +100,8 @@ def _weights(
     names = {i: key("".join(header[i : i + 1])) for i in range(rows.width)[:100] if i not in ends}
     others = [i for i in names if (names[i] or i > min(ends)) and not re.search(_NO_WEIGHT, names[i])]
     others = [] if settings.weight is False or ends[2:] else others
+    if "weight" in names.values():  # Only a negative number can then make another column matter.
+        others = [i for i in others if names[i] == "weight" or matching(rows.column(i), _NEGATIVE).any()]
     numbers = {i: as_numbers(rows.column(i)) for i in others if not matching(rows[:1].column(i), UNIX_TIME)[0]}
     numbers = {i: each for i, each in numbers.items() if not np.isnan(each).all()}
     named = sorted((i for i in numbers if re.search(WEIGHT, names[i])), key=lambda i: names[i] != "weight")[:1]

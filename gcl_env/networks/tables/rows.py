@@ -79,13 +79,19 @@ def matching(texts: pa.Array, pattern: str) -> Bools:
     return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
+def _holds(texts: pa.Array, sign: str) -> bool:
+    """A quick look at the bytes of all the texts at once."""
+    return sign.encode() in bytes(texts.buffers()[2] or b"")
+
+
 def as_numbers(cells: pa.Array) -> Floats:
     """NaN stands for a gap, for other text, and for 1,200 or 1.200 where the mark may set off thousands."""
-    cells = pc.replace_substring(cells, "−", "-")
+    cells = pc.replace_substring(cells, "−", "-") if _holds(cells, "−") else cells
     is_number = matching(cells, NUMBER)
     numbers, digits = np.full(len(cells), np.nan), cells.filter(is_number)
-    numbers[is_number] = pc.replace_substring(digits, ",", ".").cast(pa.float64())
-    if len(commas := digits.filter(pc.match_substring(digits, ","))):
+    has_commas = _holds(digits, ",")
+    numbers[is_number] = (pc.replace_substring(digits, ",", ".") if has_commas else digits).cast(pa.float64())
+    if has_commas and len(commas := digits.filter(pc.match_substring(digits, ","))):
         thousands = r"^[1-9]\d*[.,]\d{3}$" if matching(commas, r"^[1-9]\d*,\d{3}$").all() else r"^[1-9]\d*\.\d{3}$"
         numbers[matching(cells, thousands)] = np.nan
     rest = pc.ascii_lower(cells.filter(~is_number))
@@ -160,7 +166,7 @@ def _split(lines: pa.Array, numbers: Ints, separator: str) -> tuple[pa.Array, In
     """The cells of each row, and its line number. A quoted cell may span lines, and its row then has the last."""
     if separator == " ":
         lines = pc.ascii_trim_whitespace(lines)
-    if b'"' not in lines.buffers()[2].to_pybytes():
+    if not _holds(lines, '"'):
         return (pc.ascii_split_whitespace(lines) if separator == " " else pc.split_pattern(lines, separator)), numbers
     cell = f'("[^"{separator}]*"|[^"{separator}]*)'
     if separator != " " and matching(lines, f"^{cell}([{separator}]{cell})*$").all():

@@ -13,8 +13,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from gcl_env.agents.loading import LearnerSource
 from gcl_env.agents.seeded import unwrapped
 from gcl_env.core.options import Configured
@@ -66,10 +64,11 @@ def _ingredients(value: Any) -> Iterator[Any]:
 
 
 def _content(ingredient: Any) -> bytes:
-    if isinstance(ingredient, tuple):  # A graph: arrays of integers, and labels that may hold an address.
-        arrays = [field.astype("<i8").tobytes() for field in ingredient if isinstance(field, np.ndarray)]
-        labels = [str(label) for field in ingredient if not isinstance(field, np.ndarray) for label in field]
-        return b"".join([*arrays, re.sub(" at 0x[0-9a-fA-F]+", "", ascii(labels)).encode()])
+    if isinstance(ingredient, tuple):  # A graph, whose labels may hold an address.
+        offsets, neighbor, labels, weight = ingredient
+        arrays = [offsets.astype("<i8"), neighbor.astype("<i8"), *([] if weight is None else [weight.astype("<f8")])]
+        names = re.sub(" at 0x[0-9a-fA-F]+", "", ascii(list(map(str, labels))))
+        return b"".join([*(array.tobytes() for array in arrays), names.encode()])
     with suppress(OSError, TypeError):  # Code that is compiled, or was typed at a prompt, has no source.
         return inspect.getsource(ingredient).encode()
     return b""

@@ -100,7 +100,7 @@ def test_binary_files_are_named_with_what_loads_them(tmp_path):
 @pytest.mark.parametrize(
     ("content", "form"),
     [
-        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "R data"),
         (b"RDX3\nX\n", "R data"),
         (b"$FL2", "SPSS"),
         (b"\1\0\xff", "own format"),

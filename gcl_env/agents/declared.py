@@ -51,7 +51,7 @@ class PerLink(Declared):
         self.start = start
 
     def new(self, n_actions: int) -> "LinkValues":
-        return LinkValues(self.start.new(n_actions) if isinstance(self.start, PerAction) else self.start)
+        return LinkValues(self.name, self.start.new(n_actions) if isinstance(self.start, PerAction) else self.start)
 
     def __set__(self, agent: Any, values: Any) -> None:
         raise InputTypeError(f"self.{self.name} is set link by link, as in self.{self.name}[link] = ...")
@@ -78,8 +78,8 @@ class LinkValues:
 
     __iter__ = None
 
-    def __init__(self, start: Any) -> None:
-        self.start, self.are_arrays = start, isinstance(start, np.ndarray)
+    def __init__(self, name: str, start: Any) -> None:
+        self.name, self.start, self.are_arrays = name, start, isinstance(start, np.ndarray)
         self.by_id: dict[int, Any] = {}
 
     def __getitem__(self, link: Any) -> Any:

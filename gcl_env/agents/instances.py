@@ -96,14 +96,19 @@ class Births:
         if len(agents) > 1 and hold_equal_generators(*agents[:2]):
             raise same_numbers(self.blueprint.name)
 
-    def _agent(self, run: int, number: int) -> Any:
-        given, seed, shared = self.blueprint.given, self.seeds[run], self._shared[run]
+    def ingredients(self, run: int, number: int) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What an agent has before its constructor runs, and the constructor's arguments."""
+        shared = self._shared[run]
         memory = {name: shared.get(name) or held.new(self.spec.n_actions) for name, held in self._declared.items()}
-        arguments = {name: self._offered(name, seed, number) for name in self.wanted}
+        arguments = {name: self._offered(name, self.seeds[run], number) for name in self.wanted}
         self.handed = arguments.get("rng")
+        options = {name: shared[name][0] if name in shared else v for name, v in self.blueprint.options.items()}
+        (memory if self._options_are_attributes else arguments).update(options)
+        return memory, arguments
+
+    def _agent(self, run: int, number: int) -> Any:
+        given, seed, (memory, arguments) = self.blueprint.given, self.seeds[run], self.ingredients(run, number)
         if isinstance(given, type):
-            options = {name: shared[name][0] if name in shared else v for name, v in self.blueprint.options.items()}
-            (memory if self._options_are_attributes else arguments).update(options)
             agent = _constructed(given, arguments, memory)
             needs_rng = self.handed is None and not hasattr(agent, "rng")
         else:
@@ -126,8 +131,12 @@ class Births:
 
     def _offered(self, name: str, seed: int, number: int) -> Any:
         if name == "seed":
-            return stream_key(seed, f"agent {number}") >> 33  # Every library takes 31 bits.
+            return seed_of_agent(seed, number)
         return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
+
+
+def seed_of_agent(seed: int, number: int) -> int:
+    return stream_key(seed, f"agent {number}") >> 33  # Every library takes 31 bits.
 
 
 def next_seeds(seeds: Sequence[int]) -> list[int]:

@@ -4,21 +4,25 @@ import ast
 import linecache
 import sys
 import warnings
-from copy import deepcopy
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from importlib.util import decode_source
 from pathlib import Path
-from types import FunctionType
-from typing import Any, NamedTuple, TypeVar
+from types import CodeType, FunctionType, ModuleType
+from typing import NamedTuple, TypeVar
 
+from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.core.errors import InputError, InputTypeError, shown
 
-Kind = TypeVar("Kind", bound=type)
-_LEFT_TO_NUMBA = {*sys.stdlib_module_names, "gcl_env", "numba", "numpy"}
+Class = TypeVar("Class", bound=type)
+Definition = ast.FunctionDef | ast.Lambda
+Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+_NOT_USERS = {*sys.stdlib_module_names, "gcl_env", "numba", "numpy", "scipy"}
 
 
 class CompileError(InputError):
-    """Code of a compiled class that has no translation."""
+    """Code of a compiled class that would not play as it does in Python."""
 
 
 class Line(NamedTuple):
@@ -28,6 +32,33 @@ class Line(NamedTuple):
 
     def __str__(self) -> str:
         return f'  File "{self.file}", line {self.number}\n    {self.text}'
+
+
+@dataclass(unsafe_hash=True)
+class Code:
+    """A function without the values of its outer variables."""
+
+    file: str
+    place: tuple[int, int]
+    node: Definition = field(compare=False)
+    origin: FunctionType = field(compare=False)
+    """The function itself, or the one within which it is defined."""
+
+    @cached_property
+    def is_library(self) -> bool:
+        return not is_users(self.origin)
+
+    @cached_property
+    def is_generator(self) -> bool:
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in _own_nodes(self.node))
+
+    @cached_property
+    def variables(self) -> set[str]:
+        return _bound_in(self.node)
+
+    @cached_property
+    def outer_names(self) -> list[str]:
+        return sorted(_free_in(self.node))
 
 
 class Sources(dict[str, str]):
@@ -42,22 +73,21 @@ class Sources(dict[str, str]):
             self[file] = "".join(linecache.getlines(file))  # Notebooks keep their cells here.
         return self[file]
 
-    def definition(self, function: Any) -> ast.FunctionDef | None:
-        """A tree of its own, which the caller may change."""
-        code = function.__code__
-        found = _definitions(self[code.co_filename]).get((code.co_name, code.co_firstlineno))
-        return deepcopy(found)
+    def code(self, function: FunctionType) -> Code | None:
+        file = function.__code__.co_filename
+        node = _definition(self[file], function.__code__)
+        return node and Code(file, (node.lineno, node.col_offset), node, function)
 
     def line(self, file: str, number: int) -> Line:
         return Line(file, number, "".join(self[file].split("\n")[number - 1 : number]).strip())
 
 
-def compiled(kind: Kind) -> Kind:
-    """Play this class for one agent as a kernel. The class itself stays as it is, and gives the same runs."""
-    if not isinstance(kind, type) or not hasattr(getattr(kind, "act", None), "__code__"):
+def compiled(kind: Class) -> Class:
+    """Play this class for one agent as machine code. The class itself stays as it is, and gives the same runs."""
+    if not isinstance(kind, type) or not isinstance(act := getattr(kind, "act", None), FunctionType):
         raise InputTypeError(f"compiled takes a class with a method act(self, me), not {shown(kind)}")
     sources = Sources()
-    if sources.definition(kind.act):  # type: ignore[attr-defined]
+    if sources.code(act):
         kind.__compiled__ = sources  # type: ignore[attr-defined]
     else:
         warnings.warn(
@@ -68,21 +98,66 @@ def compiled(kind: Kind) -> Kind:
     return kind
 
 
-def sources_of(given: Any) -> Sources | None:
+def sources_of(given: object) -> Sources | None:
     """None unless it is a compiled class or an instance of one. A subclass needs the decorator anew."""
     return vars(given if isinstance(given, type) else type(given)).get("__compiled__")
 
 
-def is_users_function(value: object) -> bool:
-    """Whether a function that compiled code calls is translated from its source too."""
-    value = getattr(value, "py_func", value)
-    return isinstance(value, FunctionType) and str(value.__module__).partition(".")[0] not in _LEFT_TO_NUMBA
+def package_of(value: object) -> str:
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "builtins")
+    return str(home).partition(".")[0]
+
+
+def is_users(value: object) -> bool:
+    """Whether a function, class or module is the user's, and so is translated from its source."""
+    return isinstance(value, FunctionType | type | ModuleType) and package_of(value) not in _NOT_USERS
+
+
+def outer_values(function: FunctionType) -> dict[str, object]:
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return {name: cell.cell_contents for name, cell in cells if cell != type(cell)()}
 
 
 @lru_cache(32)
-def _definitions(source: str) -> dict[tuple[str, int], ast.FunctionDef]:
+def _definitions(source: str) -> list[Definition]:
     try:
-        nodes = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+        return [node for node in ast.walk(ast.parse(source)) if isinstance(node, Definition)]
     except SyntaxError:  # The file is being edited.
-        return {}
-    return {(node.name, (node.decorator_list[0] if node.decorator_list else node).lineno): node for node in nodes}
+        return []
+
+
+@lru_cache(2048)
+def _definition(source: str, code: CodeType) -> Definition | None:
+    """Of the lambdas in one line, it is the innermost that spans all of the code's instructions."""
+    spans: Dynamic = [span for span in code.co_positions() if span[3]]
+    for node in reversed(_definitions(source)):
+        first = (getattr(node, "decorator_list", None) or [node])[0]
+        if (getattr(node, "name", "<lambda>"), first.lineno) == (code.co_name, code.co_firstlineno):
+            start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+            if isinstance(node, ast.FunctionDef) or all(start <= span[::2] and span[1::2] <= end for span in spans):
+                return node
+    return None
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Those within it, but not within an inner function or comprehension."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, Definition | Comprehension):
+            yield from _own_nodes(child)
+
+
+def _bound_in(function: ast.AST) -> set[str]:
+    nodes = list(_own_nodes(function))
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    inner = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    return stored | inner | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def _free_in(function: Definition | Comprehension) -> set[str]:
+    nodes = list(_own_nodes(function))
+    inner = [_free_in(node) for node in nodes if isinstance(node, Definition | Comprehension)]
+    # These are worked out before the inner function's own names hide any.
+    early = [function.generators[0].iter] if isinstance(function, Comprehension) else function.args.defaults
+    names = {node.id for node in nodes if isinstance(node, ast.Name)}.union(*inner) - _bound_in(function)
+    return names | {node.id for part in early for node in ast.walk(part) if isinstance(node, ast.Name)}

@@ -1,0 +1,67 @@
+"""What compiled agents are made from.
+
+If the constructor draws nothing, it runs once and all agents are copies. Otherwise it is compiled with the rest of the
+class. Only if that is refused does it run in Python for each agent.
+"""
+
+from collections.abc import Sequence
+from types import SimpleNamespace
+
+from gcl_env.agents.compiler.comparison import difference
+from gcl_env.agents.compiler.conversion import filled
+from gcl_env.agents.compiler.program import LookUp, Program
+from gcl_env.agents.compiler.replacements import Dynamic
+from gcl_env.agents.compiler.sources import CompileError, Sources
+from gcl_env.agents.instances import Births, Blueprint, own_generator
+from gcl_env.agents.sharing import unchanged
+from gcl_env.core.user_code.global_generators import GlobalGenerators, state_of
+
+N_SAMPLES = 32
+
+
+def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: LookUp) -> Program:
+    def program(samples: Sequence[SimpleNamespace], are_alike: bool = True) -> Program:
+        return Program(blueprint.kind, samples, are_alike, sources, spec.agent_facts).translated(look_up)
+
+    def born(number: int) -> SimpleNamespace:
+        (agent,) = births.agents([0], [number])
+        return SimpleNamespace(
+            agent=agent, rng=births.handed or own_generator(0, number), arguments=None, in_python=False
+        )
+
+    def unborn(number: int) -> SimpleNamespace:
+        memory, arguments = births.ingredients(0, number)
+        agent = filled(object.__new__(blueprint.kind), memory)
+        rng, is_seeded = births.handed or own_generator(0, number), "seed" in births.wanted
+        arguments |= {"seed": 0} if is_seeded else {}
+        gets_rng = "rng" not in births.wanted
+        return SimpleNamespace(
+            agent=agent,
+            rng=rng,
+            arguments=SimpleNamespace(**arguments),
+            is_seeded=is_seeded,
+            gets_rng=gets_rng,
+            in_python=False,
+        )
+
+    with GlobalGenerators(0, "births") as global_generators, unchanged([blueprint.given]):
+        births = Births(blueprint, spec, [0])
+        births.founders([0, 0], [0, 1])
+        first, second = born(0), born(1)
+    has_drawn = (
+        state_of(first.rng) != state_of(own_generator(0, 0)) or first.rng.bit_generator.seed_seq.n_children_spawned
+    )
+    if not (has_drawn or global_generators.were_used or "seed" in births.wanted):
+        second.rng.bit_generator.state = first.rng.bit_generator.state
+        if not difference(first.agent, second.agent):
+            return program([first, second])
+    try:
+        if isinstance(blueprint.given, type) and blueprint.kind.__new__ is object.__new__:
+            return program([unborn(0), unborn(1)])
+    except CompileError:
+        if global_generators.were_used:
+            raise
+    samples = [born(number) for number in range(N_SAMPLES)]
+    for each in samples:
+        each.in_python = True
+    return program(samples, are_alike=False)

@@ -1,0 +1,87 @@
+"""Playing a few turns in Python too, and refusing a class whose machine code does anything else.
+
+A program is checked in its first steps, and then whenever the number of its steps has doubled, over all the runs of a
+process. So the checks soon cost nothing, and still see agents who have learned something.
+"""
+
+import random
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+
+from gcl_env.agents.compiler.comparison import difference
+from gcl_env.agents.compiler.library.turns import Link
+from gcl_env.agents.compiler.machine import Machine
+from gcl_env.agents.compiler.replacements import Dynamic
+from gcl_env.core.kernels.arrays import NONE
+from gcl_env.core.kernels.pieces import in_pieces
+from gcl_env.core.user_code.global_generators import GlobalGenerators
+
+TURNS_PER_CHECK = 4
+
+
+def play(machine: Machine, method: str, first: int, last: int, newborn: Callable[[int], object] | None = None) -> None:
+    """The turns of these rows. `newborn` gives the plain agent for a row, where the loop is that of births."""
+    program, take_turns = machine.program, machine.loop(method)
+    step = program.steps_played[method] = program.steps_played[method] + 1
+    if step.bit_count() == 1 and last > first:
+        for row in sorted(random.Random(step).sample(range(first, last), min(TURNS_PER_CHECK, last - first))):
+            take_turns(first, row)
+            if problem := _check(machine, method, row, partial(take_turns, row, row + 1), newborn):
+                program.steps_played[method] = 0  # So that it is refused the next time too.
+                where = f"after the turn of {machine.view.name_of(row)} in generation {machine.view.generation}"
+                raise program.error(
+                    f"it does not play as the plain class does: {where}, {problem}", program.first_line(method)
+                )
+            first = row + 1
+    if first or program.draws_globally:  # A run's agents draw from its global generators in their order.
+        take_turns(first, last)
+    else:
+        in_pieces(take_turns, last, machine.view.n_links * (method != "bear"))
+
+
+def _check(machine: Machine, method: str, row: int, turn: Callable[[], None], newborn: Dynamic) -> str | None:
+    program, view = machine.program, machine.view
+    if method == "learn" and (view.played[row] == NONE or not machine.columns["agents"][row]):
+        return turn()
+    agent: Dynamic = None if newborn else machine.agent(row)
+    before = machine.read("generators", view.run[row]) if program.draws_globally else None
+    turn()
+    with GlobalGenerators(0, "check") if before else nullcontext(), np.errstate(all="ignore"):
+        if before:
+            random.setstate(before.random.getstate())
+            np.random.set_state(before.numpy.get_state())
+        try:
+            agent, choice = (newborn(row), None) if newborn else (agent, getattr(agent, method)(_me(machine, row)))
+        except Exception as error:
+            return f"Python raises {error!r}"
+    if method == "act":
+        action = machine.columns["actions"][row].item()
+        if problem := difference(choice[0] if isinstance(choice, tuple | list) else choice, action, "the action"):
+            return problem
+    return difference(agent, machine.agent(row))
+
+
+def _me(machine: Machine, row: int) -> SimpleNamespace:
+    """From the facts alone, since the world's own way takes time in proportion to the whole population."""
+    program, facts = machine.program, machine.program.facts
+
+    def known(made: Dynamic, paths: dict[str, str], place: int | tuple[()]) -> Dynamic:
+        for key, path in paths.items():
+            if path in program.code.columns or path in program.code.assumed:
+                group, _, name = key.rpartition(".")
+                value = np.asarray(machine.look_up(path))[place]
+                value = value if value.ndim else None if key in facts.optional and value == NONE else value.item()
+                vars(vars(made).setdefault(group, SimpleNamespace()) if group else made)[name] = value
+        return made
+
+    me = known(known(SimpleNamespace(acts=True), facts.shared, ()), facts.own | facts.one_link, row)
+    me.links = [known(Link(), facts.link, place) for place in range(*machine.view.offsets[row : row + 2])]
+    for link in me.links:
+        link.turn_ = machine.columns["turn"][0]
+    for key in facts.one_link.keys() & vars(me):
+        setattr(me, key, None if getattr(me, key) in (NONE, None) else me.links[getattr(me, key)])
+    return me

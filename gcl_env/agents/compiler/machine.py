@@ -1,0 +1,158 @@
+"""A program with the memory of one learner's agents, and the means to run its loops on a view."""
+
+import random
+import warnings
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from types import SimpleNamespace
+
+import numpy as np
+
+from gcl_env.agents.compiler.conversion import Block, Reader
+from gcl_env.agents.compiler.heap import ANSWER, ROW, Heap
+from gcl_env.agents.compiler.kinds import Missing
+from gcl_env.agents.compiler.program import ASK, LookUp, Program
+from gcl_env.agents.compiler.replacements import Dynamic
+from gcl_env.agents.compiler.sources import CompileError
+from gcl_env.agents.compiler.translation.objects import REFILL
+from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.memory import AgentMemory, LinkMemory
+from gcl_env.core.seeds import stream_key
+from gcl_env.core.user_code.global_generators import GlobalGenerators
+
+View = Dynamic
+"""The array view of any world that has `agent_facts`."""
+_OWN_COLUMNS = "agents", "links", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions"
+
+
+class Machine:
+    def __init__(self, find_program: Callable[[LookUp], Program], view: View, seeds: Sequence[int]) -> None:
+        self.columns: dict[str, Ints] = {name: np.zeros(0, np.int64) for name in _OWN_COLUMNS}
+        self.view, self.heap, self.founders = view, Heap(), np.zeros(0, np.int64)
+        self._find_program, self._program = find_program, find_program(self.look_up)
+        image, (offset,) = self.program.constants
+        self.columns |= {"constants": self.heap.place(image) + offset, "turn": np.zeros(1, np.int64)}
+        if self.program.draws_globally:
+            if hasattr(view, "rows"):  # The groups would have to take turns at one stream.
+                raise CompileError(
+                    f"{self.program.kind.__name__} cannot be compiled for a mixed society, as it draws from a global "
+                    "generator. Use self.rng"
+                )
+            self.columns["generators"] = self.place([_global_generators(seed) for seed in seeds], "generators")
+        self.begin(seeds)
+
+    @property
+    def program(self) -> Program:
+        if isinstance(self._program, tuple):  # It has been unpickled, and its objects have moved.
+            (text, start), program = self._program, self._find_program(self.look_up)
+            if program.text != text:
+                raise CompileError(f"{program.kind.__name__} has changed since these agents were saved")
+            self._program = program
+            self.heap.collect(self._roots(program), self.heap.chunks[0].ctypes.data - start)
+        return self._program
+
+    def begin(self, seeds: Sequence[int]) -> None:
+        """An episode, without any agent or link yet."""
+        self.columns["keys"] = np.array([stream_key(seed, "learner") for seed in seeds], np.uint64).view(np.int64)
+        first = self.program.image([self.program.first_link], self.program.objects["links"])[0].words[1:].tobytes()
+        # NumPy moves bytes many times as fast as it does records.
+        self._agents, self._links = AgentMemory(dtype=np.int64), LinkMemory(dtype=f"V{len(first)}", fill=first)
+
+    def show(self, view: View) -> Ints:
+        """Move on to this view. The result points to each agent, and is 0 for one that is yet to be born."""
+        program, self.view = self.program, view
+        self.columns["turn"] += 1
+        self.columns["agents"] = self._agents.of(view)
+        if "links" in program.code.columns:
+            self.columns["links"] = self._links.of(view).view(np.int64)
+        if self.heap.is_untidy:
+            self.heap.collect(self._roots(program))
+        return self.columns["agents"]
+
+    def look_up(self, name: str) -> Dynamic:
+        return self.columns[name] if name in self.columns else attrgetter(name)(self.view)
+
+    def place(self, values: Sequence[object], kind_name: str) -> Ints:
+        image, offsets = self.program.image(values, self.program.objects[kind_name])
+        return self.heap.place(image) + offsets
+
+    def read(self, name: str, place: int) -> Dynamic:
+        return Reader(self.program.inference).value(self.program.objects[name], [int(self.columns[name][place])])
+
+    def agent(self, row: int) -> object:
+        """A plain instance with what this agent now remembers."""
+        program, view, reader = self.program, self.view, Reader(self.program.inference)
+        agent, kind = (
+            reader.value(program.objects["agents"], [int(self.columns["agents"][row])]),
+            program.objects["links"],
+        )
+        for place in range(*view.offsets[row : row + 2]) if "links" in program.code.columns else ():
+            address = self.columns["links"].ctypes.data + self._links.table.itemsize * int(view.link_id[place])
+            for name, value in reader.fields(kind, address).items():
+                if value is not Missing.UNSET:
+                    getattr(agent, name).by_id[int(self.look_up(program.facts.link["id"])[place])] = value
+        return agent
+
+    def loop(self, method: str) -> Callable[[int, int], None]:
+        """What plays the turns of a range of rows. Several threads may call it at once."""
+        program, columns = self.program, self.program.code.columns
+        arrays: list[object] = [None] * len(columns)
+        for name in program.read[method]:
+            arrays[columns[name].number] = array = np.ascontiguousarray(
+                given := self.look_up(name), columns[name].dtype
+            )
+            if array is not given and not np.array_equal(array, np.atleast_1d(given), equal_nan=True):
+                raise CompileError(f"the view's {name} no longer fits the type that it had at first")
+
+        def take_turns(first: int, last: int) -> None:
+            errors: list[BaseException] = []
+
+            def answer(request: int, word: int) -> None:
+                try:
+                    words[ANSWER] = self.heap.refill(words, word) if request == REFILL else self._call(request, word)
+                except BaseException as error:  # It cannot pass through machine code.
+                    errors.append(error)
+
+            with self.heap.workspace() as words:
+                failure = program.loops[method](first, last, words.ctypes.data, ASK(answer), *arrays)
+                row = int(words[ROW])
+            if failure:
+                cls, message, line = list(program.code.failures)[failure - 1]
+                error = errors[0] if errors else program.error(message, line) if cls is CompileError else cls(message)
+                error.add_note(
+                    f"{line}\n" * (cls is not CompileError) + f"This was the turn of {self.view.name_of(row)}."
+                )
+                raise error
+
+        return take_turns
+
+    def _call(self, number: int, address: int) -> int:
+        program, call = self.program, self.program.code.python_calls[number]
+        if call.name not in program.slow_calls:
+            program.slow_calls.add(call.name)
+            message = f"{program.kind.__name__} is slow here, since Python has to call {call.name} for it"
+            warnings.warn_explicit(message, UserWarning, call.line.file, call.line.number)
+        result = call(Reader(program.inference).fields(call.arguments, address)["values"])
+        image, (offset,) = program.image([Block([(result,)])], call.result)
+        return int(self.heap.place(image)[0]) + offset
+
+    def _roots(self, program: Program) -> list[Ints]:
+        _, stride, n_pointers = program.objects["links"].site.layout()
+        tables = [self._agents.table, self.founders, self.columns["constants"], self.columns["generators"]]
+        return [
+            *(table[:, None] for table in tables),
+            self._links.table.view(np.int64).reshape(-1, stride)[:, :n_pointers],
+        ]
+
+    def __getstate__(self) -> dict[str, object]:
+        self.heap.collect(self._roots(self.program))
+        return vars(self) | {"_program": (self.program.text, self.heap.chunks[0].ctypes.data)}
+
+
+def _global_generators(seed: int) -> SimpleNamespace:
+    """As the plain class finds them in a run with this seed."""
+    made = SimpleNamespace(random=random.Random(), numpy=np.random.RandomState(0))
+    with GlobalGenerators(stream_key(0, str(seed)), "learner"):
+        made.random.setstate(random.getstate())
+        made.numpy.set_state(np.random.get_state())
+    return made

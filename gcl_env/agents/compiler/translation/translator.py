@@ -1,0 +1,132 @@
+"""Translating a class's loops over agents, again and again until the kinds of all values have settled."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import NamedTuple
+
+import numpy as np
+
+from gcl_env.agents.compiler.conversion import Converter
+from gcl_env.agents.compiler.facts import Facts
+from gcl_env.agents.compiler.heap import MARK, ROW, TOP
+from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant
+from gcl_env.agents.compiler.replacements import Function
+from gcl_env.agents.compiler.sources import CompileError, Line
+from gcl_env.agents.compiler.translation.flow import Unreachable
+from gcl_env.agents.compiler.translation.objects import ASK, WORKSPACE
+from gcl_env.agents.compiler.translation.operations import GLOBAL_GENERATORS
+from gcl_env.agents.compiler.translation.syntax import Syntax
+
+MOST_ROUNDS = 40
+DEEPEST_STACK = 20_000
+
+
+class Column(NamedTuple):
+    """An array that the machine code is handed. Its name is a path of the view, or one that the learner knows."""
+
+    number: int
+    dtype: np.dtype[np.generic]
+    ndim: int
+    width: int
+
+
+class Translator(Syntax):
+    def __init__(
+        self, converter: Converter, facts: Facts, names: set[str], look_up: Callable[[str], object], line: Line
+    ) -> None:
+        super().__init__(converter.inference, line)
+        self.sources, self.facts, self.look_up = converter.sources, facts, look_up
+        self.names = names
+        """Those in the user's code."""
+        self.objects: dict[str, Reference] = {}
+        """The kinds of the objects that the learner hands in, such as "agents"."""
+        self.columns: dict[str, Column] = {}
+        self.assumed: dict[str, object] = {}
+        """The facts that have become constants."""
+        self.shared = SimpleNamespace()
+        self.attributes, self.python_calls = {}, []
+        self._frozen = Converter(self.inference, self.sources, frozen=True)
+        self._pointers: dict[str, str] = {}
+
+    def translate(self, loops: dict[str, tuple[Function, Line]]) -> str:
+        """A module with a function for each loop. If `refusals` has any afterward, it is not to be run."""
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_STACK))  # Calls within calls nest deeply.
+        for _ in range(MOST_ROUNDS):
+            self.inference.has_changed = False
+            self.failures, self.refusals, self.python_calls, self.declarations, bodies = {}, [], [], {}, {}
+            for name, (loop, self.line) in loops.items():
+                self.blocks, self.scopes, self._pointers = {}, [], {}
+                self.block, self.path = self.new_block(), self.inference.number(name)
+                self.store(self.load(POINTER, WORKSPACE, TOP, f"workspace {TOP}"), WORKSPACE, MARK, f"workspace {MARK}")
+                with suppress(Unreachable):
+                    self.call(constant(loop), *(Value(Number(int), (f"i64 %{end}",)) for end in ("first", "last")))
+                    self.do("ret i64 0")
+                bodies[name] = self.blocks
+            if not self.inference.has_changed:
+                columns = [f"i8* %column{number}" for number in range(len(self.columns))]
+                return self.module(bodies, ["i64 %first", "i64 %last", WORKSPACE, ASK, *columns])
+        raise CompileError("a tuple keeps growing. Use a list")
+
+    def column(self, name: str) -> Column:
+        if name not in self.columns:
+            array = np.atleast_1d(self.look_up(name))  # type: ignore[call-overload]
+            self.columns[name] = Column(len(self.columns), array.dtype, array.ndim, array.shape[-1] * (array.ndim > 1))
+        return self.columns[name]
+
+    def cell(self, name: Value, place: Value) -> Value:
+        """An entry of a column, as one of Python's numbers."""
+        dtype = self.column(name.known).dtype
+        word = self.number_at(self._pointer(name.known), dtype.type, place, f"column {name.known}")
+        return Value(Number({"f": float, "b": bool}.get(dtype.kind, int)), (word,))
+
+    def set_cell(self, name: Value, place: Value, value: Value) -> None:
+        word = (
+            self.convert("ptrtoint", value.words[0], WHOLE) if isinstance(value.kind, Reference) else self.word(value)
+        )
+        self.store(word, self.address(self._pointer(name.known), np.int64, place), 0, f"column {name.known}")
+
+    def object_in(self, name: Value, place: Value, kind_name: Value | None = None) -> Value:
+        """The links' objects lie in their column. The other columns point to theirs."""
+        kind = self.objects[(kind_name or name).known]
+        if name.known == "links":
+            first_word = self.calculate("mul", place, constant(kind.site.layout()[1]))
+            return Value(kind, (self.address(self._pointer("links"), np.int64, first_word),))
+        return Value(kind, (self.convert("inttoptr", self.cell(name, place).words[0], POINTER),))
+
+    def begin_turn(self, row: Value | None = None) -> Value:
+        """The row whose turn it is."""
+        if row:
+            self.store(self.word(row), WORKSPACE, ROW, "row")
+        return Value(Number(int), (self.load(WHOLE, WORKSPACE, ROW, "row"),))
+
+    def shared_fact(self, path: str) -> Value:
+        if path.startswith("spec."):  # It holds for a whole episode.
+            return constant(self.assumed.setdefault(path, self.look_up(path)))
+        return self.cell(constant(path), constant(0))
+
+    def shared_object(self, value: object) -> Value:
+        for name, generator in GLOBAL_GENERATORS.items():
+            if value is generator:
+                run = self.cell(constant("run"), self.begin_turn())
+                return self.read_field(self.object_in(constant("generators"), run), name)
+        held = vars(self.shared)
+        name = next((name for name in held if held[name] is value), f"constant {len(held)}")
+        if name not in held:
+            held[name], self.inference.has_changed = value, True
+            self.objects["constants"].site.fields[name] = self._frozen.kind(value, name)
+        return self.read_field(self.object_in(constant("constants"), constant(0)), name)
+
+    def construct(self, agent: Value, arguments: Value) -> None:
+        assert isinstance(arguments.kind, Reference)
+        named = {name: self.read_field(arguments, name) for name in arguments.kind.site.fields}
+        self.initialize(agent, (), named)
+
+    def _pointer(self, name: str) -> str:
+        """To a column's numbers. The function is handed the array itself, whose first field that is."""
+        if name not in self._pointers:
+            block, self.block, array = self.block, self.new_block(), f"i8* %column{self.column(name).number}"
+            self._pointers[name] = self.load(POINTER, array, object.__basicsize__ // 8, "array")
+            self.blocks["b0"][:0], self.block = self.blocks.pop(self.block), block
+        return self._pointers[name]

@@ -50,7 +50,7 @@ class Bytes:
 
 
 class Method:
-    is_record, told_apart_by = True, ("function",)
+    is_record, told_apart_by = True, ("function", "itself")
     function: Function
     itself: object
 

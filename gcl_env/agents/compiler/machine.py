@@ -14,7 +14,6 @@ from gcl_env.agents.compiler.kinds import Missing
 from gcl_env.agents.compiler.program import ASK, LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError
-from gcl_env.agents.compiler.translation.objects import REFILL
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.memory import AgentMemory, LinkMemory
 from gcl_env.core.seeds import stream_key
@@ -22,7 +21,7 @@ from gcl_env.core.user_code.global_generators import GlobalGenerators
 
 View = Dynamic
 """The array view of any world that has `agent_facts`."""
-_OWN_COLUMNS = "agents", "links", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions"
+_OWN_COLUMNS = "agents", "links", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions", "roots"
 
 
 class Machine:
@@ -48,7 +47,7 @@ class Machine:
             if program.text != text:
                 raise CompileError(f"{program.kind.__name__} has changed since these agents were saved")
             self._program = program
-            self.heap.collect(self._roots(program), self.heap.chunks[0].ctypes.data - start)
+            self._collect(self.heap.chunks[0].ctypes.data - start)
         return self._program
 
     def begin(self, seeds: Sequence[int]) -> None:
@@ -66,7 +65,7 @@ class Machine:
         if "links" in program.code.columns:
             self.columns["links"] = self._links.of(view).view(np.int64)
         if self.heap.is_untidy:
-            self.heap.collect(self._roots(program))
+            self._collect()
         return self.columns["agents"]
 
     def look_up(self, name: str) -> Dynamic:
@@ -109,20 +108,21 @@ class Machine:
 
             def answer(request: int, word: int) -> None:
                 try:
-                    words[ANSWER] = self.heap.refill(words, word) if request == REFILL else self._call(request, word)
+                    words[ANSWER] = (
+                        self.heap.refill(words, -1 - request, word) if request < 0 else self._call(request, word)
+                    )
                 except BaseException as error:  # It cannot pass through machine code.
                     errors.append(error)
 
             with self.heap.workspace() as words:
-                failure = program.loops[method](first, last, words.ctypes.data, ASK(answer), *arrays)
-                row = int(words[ROW])
-            if failure:
-                cls, message, line = list(program.code.failures)[failure - 1]
-                error = errors[0] if errors else program.error(message, line) if cls is CompileError else cls(message)
-                error.add_note(
-                    f"{line}\n" * (cls is not CompileError) + f"This was the turn of {self.view.name_of(row)}."
-                )
-                raise error
+                if failure := program.loops[method](first, last, words.ctypes.data, ASK(answer), *arrays):
+                    cls, message, line = list(program.code.failures)[failure - 1]
+                    error = (
+                        errors[0] if errors else program.error(message, line) if cls is CompileError else cls(message)
+                    )
+                    turn = f"This was the turn of {self.view.name_of(words[ROW])}."
+                    error.add_note(turn if cls is CompileError else f"{line}\n{turn}")
+                    raise error
 
         return take_turns
 
@@ -136,16 +136,20 @@ class Machine:
         image, (offset,) = program.image([Block([(result,)])], call.result)
         return int(self.heap.place(image)[0]) + offset
 
-    def _roots(self, program: Program) -> list[Ints]:
-        _, stride, n_pointers = program.objects["links"].site.layout()
+    def _collect(self, shift: int = 0) -> None:
+        program, (_, stride, n_pointers) = self.program, self.program.objects["links"].site.layout()
         tables = [self._agents.table, self.founders, self.columns["constants"], self.columns["generators"]]
-        return [
-            *(table[:, None] for table in tables),
-            self._links.table.view(np.int64).reshape(-1, stride)[:, :n_pointers],
-        ]
+        layouts = [*((table, 1, 8) for table in tables), (self._links.table, n_pointers, 8 * stride)]
+
+        def copy_reachable(workspace: int) -> None:
+            for table, *layout in layouts:
+                arrays = [np.array([table.ctypes.data, *layout, shift])] * len(program.code.columns)
+                program.loops["collect"](0, len(table), workspace, ASK(), *arrays)
+
+        self.heap.collect(copy_reachable)
 
     def __getstate__(self) -> dict[str, object]:
-        self.heap.collect(self._roots(self.program))
+        self._collect()
         return vars(self) | {"_program": (self.program.text, self.heap.chunks[0].ctypes.data)}
 
 

@@ -94,9 +94,9 @@ class Program:
             self.converter, self.facts, self.fingerprint.names, look_up, self.first_line("act")
         )
         code.objects = self.objects
-        methods = [name for name in self.steps_played if name == "bear" or hasattr(self.sample.agent, name)]
+        methods = [name for name in turns.LOOPS if name != "learn" or hasattr(self.sample.agent, name)]
         try:
-            self.text = code.translate({name: (getattr(turns, name), self.first_line(name)) for name in methods})
+            self.text = code.translate({name: (turns.LOOPS[name], self.first_line(name)) for name in methods})
         except (CompileError, OverflowError, LookupError, TypeError, AttributeError, AssertionError) as error:
             reason = (
                 str(error) if isinstance(error, CompileError | OverflowError) else f"it has no translation ({error!r})"

@@ -61,6 +61,11 @@ class Code:
         return sorted(_free_in(self.node))
 
 
+@lru_cache(4096)
+def code_of(file: str, node: Definition, origin: FunctionType) -> Code:
+    return Code(file, (node.lineno, node.col_offset), node, origin)
+
+
 class Sources(dict[str, str]):
     """Files by name, as they were when first read, since a later edit is not what Python has loaded."""
 
@@ -76,7 +81,7 @@ class Sources(dict[str, str]):
     def code(self, function: FunctionType) -> Code | None:
         file = function.__code__.co_filename
         node = _definition(self[file], function.__code__)
-        return node and Code(file, (node.lineno, node.col_offset), node, function)
+        return node and code_of(file, node, function)
 
     def line(self, file: str, number: int) -> Line:
         return Line(file, number, "".join(self[file].split("\n")[number - 1 : number]).strip())

@@ -140,7 +140,7 @@ def copied(object: Dynamic, dtype: Dynamic = None) -> Array:
 def numbers(start: Dynamic, stop: Dynamic = None, step: Dynamic = 1, dtype: Dynamic = None) -> Array:
     if isinstance(start + step + (0 if stop is None else stop), float):
         return in_python(np.arange, start, stop, step, dtype=dtype)
-    return as_array(range(start, stop, step), dtype or int)
+    return as_array(range(0, start, step) if stop is None else range(start, stop, step), dtype or int)
 
 
 @replaces(np.eye, np.identity)
@@ -268,7 +268,15 @@ def _product_of_matrices(one: Array, other: Array) -> Dynamic:
 def dot(a: Dynamic, b: Dynamic) -> Dynamic:
     if not (isinstance(a, ARRAY_LIKE) and isinstance(b, ARRAY_LIKE)):
         return np.multiply(a, b)
-    return np.matmul(a, b) if max(as_array(a).ndim, as_array(b).ndim) < 3 else in_python(np.dot, a, b)
+    one, other = _for_blas(as_array(a)), _for_blas(as_array(b))
+    return np.matmul(one, other) if max(one.ndim, other.ndim) < 3 else in_python(np.dot, a, b)
+
+
+@by_kind
+def _for_blas(array: Array) -> Array:
+    """`dot` copies what BLAS cannot read, where `matmul` adds it up in another order."""
+    is_in_one_piece = array.steps_ == steps_for(array.shape) or array.T.steps_ == steps_for(array.T.shape)
+    return array if is_in_one_piece or (array.ndim == 1 and array.steps_[0] > 0) else array.copy()
 
 
 CALLS[np.matmul] = lambda one, other: _product_of_matrices(as_array(one), as_array(other))

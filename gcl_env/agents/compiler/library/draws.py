@@ -23,7 +23,7 @@ from gcl_env.agents.compiler.library.arrays import (
 )
 from gcl_env.agents.compiler.library.numbers import INTEGER, NUMBER, as_index
 from gcl_env.agents.compiler.library.outside import in_python
-from gcl_env.agents.compiler.library.primitives import each, instruction, new, peek, poke, refuse, variable
+from gcl_env.agents.compiler.library.primitives import c_function, each, instruction, new, peek, poke, refuse, variable
 from gcl_env.agents.compiler.replacements import Dynamic, Function, by_kind, primitive_by_kind, replaces
 from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.agents.compiler.translation.objects import SHARED
@@ -113,6 +113,36 @@ def _at_least(number: float, least: float = 0.0) -> float:
     return float(number)
 
 
+def _scaled(draw: float, start: float, scale: float) -> float:
+    return (
+        c_function("llvm.fma.f64", _at_least(scale), draw, start) if _FUSES else float(start) + _at_least(scale) * draw
+    )
+
+
+def _layers() -> np.ndarray:
+    """The widths of the ziggurat's layers, as NumPy has them, and then sizes that surely lie within the curve."""
+    rng, widths = np.random.default_rng(0), np.zeros(256)
+    for layer in range(256):  # A state of 0 is followed by the increment, and a small one is its own output.
+        rng.bit_generator.state = dict(rng.bit_generator.state) | {"state": {"state": 0, "inc": 1 << 9 | layer}}
+        widths[layer] = rng.standard_normal()
+    within = np.roll(widths, 1) / widths * (2**52 * 0.999)
+    within[1] = 0
+    return np.concatenate([widths, within])
+
+
+def _fuses() -> bool:
+    """Whether NumPy rounds a product and a sum only once, as it does on some processors."""
+    return bool(
+        np.any(
+            np.random.default_rng(0).uniform(0.1, 0.8, 99) != 0.1 + (0.8 - 0.1) * np.random.default_rng(0).random(99)
+        )
+    )
+
+
+_LAYERS: Dynamic = _layers()
+_FUSES = _fuses()
+
+
 def _in_python(name: str, rng: object, /, *given: object, **named: object) -> tuple[object, object]:
     return getattr(rng, name)(*given, **named), rng
 
@@ -157,7 +187,7 @@ class Source:
         return _many(self.fraction, float, size)
 
     def uniform(self, low: Dynamic = 0.0, high: Dynamic = 1.0, size: Dynamic = None) -> Dynamic:
-        return _many(lambda a, b: float(a) + _at_least(float(b) - float(a)) * self.fraction(), float, size, low, high)
+        return _many(lambda a, b: _scaled(self.fraction(), a, float(b) - float(a)), float, size, low, high)
 
 
 class NumPySource(Source):
@@ -172,7 +202,7 @@ class NumPySource(Source):
         return _many(self.standard, float, size)
 
     def normal(self, loc: Dynamic = 0.0, scale: Dynamic = 1.0, size: Dynamic = None) -> Dynamic:
-        return _many(lambda a, b: float(a) + _at_least(b) * self.standard(), float, size, loc, scale)
+        return _many(lambda a, b: _scaled(self.standard(), a, b), float, size, loc, scale)
 
     def permutation(self, x: Dynamic) -> Dynamic:
         self.shuffle(items := np.arange(x) if isinstance(x, INTEGER) else np.array(x))
@@ -279,7 +309,34 @@ class Generator(NumPySource):
         return drawn(self, "next_32", int)
 
     def standard(self) -> float:
+        """The first test of the ziggurat (Marsaglia and Tsang, 2000). NumPy itself does the few draws that fail it."""
+        low, high, bits = self.low_, self.high_, drawn(self, "next_64", int)
+        layer, size = bits & 255, bits >> 9 & 2**52 - 1
+        if size < _LAYERS.at(256 + layer):
+            return float(_LAYERS.at(layer)) * (size - 2 * size * (bits >> 8 & 1))
+        self.low_, self.high_ = low, high
         return drawn(self, "random_standard_normal", float)
+
+    def standard_gamma_(self, shape: float) -> float:
+        """Marsaglia and Tsang's method (2000)."""
+        if not shape > 1 or _FUSES:
+            return drawn(self, "random_standard_gamma", float, shape)
+        mode = shape - 1 / 3
+        scale = 1 / math.sqrt(9 * mode)
+        while True:
+            x = self.standard()
+            if (v := 1 + scale * x) > 0:
+                v, u = v * v * v, self.fraction()
+                if u < 1 - 0.0331 * (x * x) * (x * x):
+                    return mode * v
+                if c_function("log", u) < 0.5 * x * x + mode * (1 - v + c_function("log", v)):
+                    return mode * v
+
+    def beta_(self, a: float, b: float) -> float:
+        if _at_least(a, TINY) <= 1 and _at_least(b, TINY) <= 1:
+            return drawn(self, "random_beta", float, float(a), float(b))
+        first = self.standard_gamma_(float(a))
+        return first / (first + self.standard_gamma_(_at_least(b, TINY)))
 
     def below(self, count: int) -> int:
         """Lemire's method (2019)."""
@@ -312,14 +369,10 @@ class Generator(NumPySource):
         return places
 
     def beta(self, a: Dynamic, b: Dynamic, size: Dynamic = None) -> Dynamic:
-        return _many(
-            lambda a, b: drawn(self, "random_beta", float, _at_least(a, TINY), _at_least(b, TINY)), float, size, a, b
-        )
+        return _many(self.beta_, float, size, a, b)
 
     def gamma(self, shape: Dynamic, scale: Dynamic = 1.0, size: Dynamic = None) -> Dynamic:
-        return _many(
-            lambda a, b: drawn(self, "random_gamma", float, _at_least(a), _at_least(b)), float, size, shape, scale
-        )
+        return _many(lambda a, b: _at_least(b) * self.standard_gamma_(_at_least(a)), float, size, shape, scale)
 
     def gumbel(self, loc: Dynamic = 0.0, scale: Dynamic = 1.0, size: Dynamic = None) -> Dynamic:
         return _many(lambda a, b: drawn(self, "random_gumbel", float, float(a), _at_least(b)), float, size, loc, scale)
@@ -453,7 +506,7 @@ class Random(Twister):
         return a + (b - a) * self.fraction()
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
-        return self.choice(range(start, stop, step))  # type: ignore[arg-type]
+        return self.choice(range(start) if stop is None else range(start, stop, step))
 
     def randint(self, a: int, b: int) -> int:
         return self.randrange(a, b + 1)

@@ -53,7 +53,8 @@ def loop_number(ufunc: np.ufunc, types: tuple[type, ...]) -> int | None:
 def run_loop(code: Syntax, ufunc: Value, arrays: Value, counts: Value, steps: Value) -> None:
     """The last array takes the results. `counts` and `steps` are what the C API calls dimensions and steps."""
     operands = [
-        (each.part("numbers_"), each.part("type_").known, each.part("start_")) for each in arrays.parts.values()
+        (each.part("numbers_"), each.part("type_").known, each.part("start_"))
+        for each in map(code.usable, arrays.parts.values())
     ]
     number = loop_number(ufunc.known, tuple(cls for _, cls, _ in operands))
     loops, name = _Ufunc.from_address(id(ufunc.known)), f"gcl_{ufunc.known.__name__}_{number}"

@@ -16,7 +16,7 @@ from gcl_env.agents.compiler.kinds import (
     constant,
     record,
 )
-from gcl_env.agents.compiler.replacements import primitive, primitive_by_kind, replaces
+from gcl_env.agents.compiler.replacements import CLASSES, primitive, primitive_by_kind, replaces
 from gcl_env.agents.compiler.translation.assembly import literal
 from gcl_env.agents.compiler.translation.objects import stored_as
 from gcl_env.agents.compiler.translation.operations import python_type
@@ -131,7 +131,7 @@ def type_of(code: Syntax, value: Value) -> Value:
 @replaces(isinstance)
 @primitive_by_kind
 def is_instance(code: Syntax, value: Value, classes: Value) -> Value:
-    own = value.kind.cls if isinstance(value.kind.cls, type) else object
+    own = CLASSES.get(cls, cls) if isinstance(cls := value.kind.cls, type) else object
     return constant(issubclass(python_type(value), classes.known) or issubclass(own, classes.known))
 
 

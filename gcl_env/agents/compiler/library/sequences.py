@@ -315,11 +315,11 @@ class Range(Sequence):
 
 
 @replaces(range)
-def new_range(start: int, stop: int | None = None, step: int = 1) -> Range:
+def new_range(*given: int) -> Range:
+    start, stop, step = ((0, *given, 1), (*given, 1), given)[len(given) - 1]
     if step == 0:
         raise ValueError("the step must not be zero")
-    first, last = (0, start) if stop is None else (start, stop)
-    return new(Range, start=as_index(first), stop=as_index(last), step=as_index(step))
+    return new(Range, start=as_index(start), stop=as_index(stop), step=as_index(step))
 
 
 @replaces(list)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 from gcl_env.agents.compiler.kinds import UNSET, Value, constant, record
 from gcl_env.agents.compiler.library.arrays import Array, empty
+from gcl_env.agents.compiler.library.collector import cell, collect, end_turn
 from gcl_env.agents.compiler.library.numbers import NUMBER
 from gcl_env.agents.compiler.library.primitives import instruction, new, refuse
 from gcl_env.agents.compiler.library.sequences import Sequence
@@ -14,11 +15,9 @@ from gcl_env.agents.compiler.translation.translator import Translator
 from gcl_env.agents.declared import LinkValues
 from gcl_env.core.errors import unknown
 
-cell = primitive(Translator.cell)
 set_cell = primitive_by_kind(Translator.set_cell)
 object_in = primitive(Translator.object_in)
 begin_turn = primitive(Translator.begin_turn)
-end_turn = primitive(Translator.end_turn)
 world_facts = primitive(lambda code: constant(code.facts))
 
 
@@ -211,6 +210,9 @@ def bear(first: int, last: int) -> None:
 
 
 construct = primitive(Translator.construct)
+
+
+LOOPS = {"bear": bear, "act": act, "learn": learn, "collect": collect}
 
 
 def as_choice(choice: Dynamic, first_link_action: int | None) -> tuple[int, int]:

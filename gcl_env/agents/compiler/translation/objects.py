@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from gcl_env.agents.compiler.conversion import SIZE_SHIFT, STRIDE_SHIFT
-from gcl_env.agents.compiler.heap import ANSWER, LIMIT, MARK, TOP
+from gcl_env.agents.compiler.conversion import SIZE_SHIFT, STRIDE_SHIFT, Bytes
+from gcl_env.agents.compiler.heap import ANSWER, CHANGED, LIMIT, START, TOP
 from gcl_env.agents.compiler.kinds import FLOATS, POINTER, REAL, UNSET, WHOLE, Reference, Value
 from gcl_env.agents.compiler.replacements import Function
 from gcl_env.agents.compiler.sources import Line
@@ -15,8 +16,6 @@ from gcl_env.agents.compiler.translation.assembly import bare, literal
 
 WORKSPACE, ASK = "i8* %workspace", "void(i64,i64)* %ask"
 SHARED = "all agents share what this would change. Make it in __init__, so that each has its own, or use self.rng"
-REFILL = -1
-"""The request for more memory. The others are the numbers of calls that Python makes."""
 
 
 @dataclass
@@ -36,35 +35,37 @@ class PythonCall:
 
 class Objects(Arithmetic):
     python_calls: list[PythonCall]
+    changes_pointers = False
+    """Whether the loop that is being translated may leave new objects in older ones."""
 
     def ask(self, request: int, word: str) -> str:
-        """Python's answer. If it has none, it has kept its own error to raise."""
+        """Python's answer to the number of a call, or to -1 less the memory to be refilled. Its errors it keeps."""
         self.store(literal(0), WORKSPACE, ANSWER, "answer")
         self.do(f"call void {bare(ASK)}({literal(request)}, {word})")
         answer = self.load(WHOLE, WORKSPACE, ANSWER, "answer")
         self.require(self.binary("icmp ne", answer, literal(0)), KeyboardInterrupt, "")
         return answer
 
-    def allocate(self, kind: Reference, count: str = "i64 1") -> Value:
+    def allocate(self, kind: Reference, count: str) -> Value:
         """Room for so many items. Pointers begin as null, since the collector follows them all."""
         _, stride, n_pointers = kind.site.layout()
         self.require(self.binary("icmp ult", count, literal(2**31 // stride)), MemoryError, "this size is impossible")
         n_words = self.binary("mul", count, literal(stride))
         n_bytes = self.binary("add", self.binary("mul", n_words, literal(8)), literal(8))
         fits = self.binary("icmp ule", self.offset(self._at(TOP), n_bytes), self._at(LIMIT))
-        self.unless(fits, lambda: self.ask(REFILL, n_bytes))
+        self.unless(fits, lambda: self.ask(-1 - START, n_bytes))
         top = self._at(TOP)
         self.store(self.offset(top, n_bytes), WORKSPACE, TOP, f"workspace {TOP}")
         size = self.binary("shl", n_words, literal(SIZE_SHIFT))
         self.store(self.binary("or", size, literal(stride << STRIDE_SHIFT | n_pointers)), top, 0, "header")
         pointer = self.offset(top, literal(8))
-        if n_pointers and count != "i64 1":
+        if n_pointers:
             self.call_c("void", "llvm.memset.p0i8.i64", [pointer, "i8 0", self.binary("sub", n_bytes, "i64 8"), "i1 0"])
         return Value(kind, (pointer,))
 
     def new(self, cls: type, fields: dict[str, Value]) -> Value:
         kind = self.inference.reference(self.path, cls, {name: value.kind for name, value in fields.items()})
-        made = self.allocate(kind)
+        made = self.allocate(kind, literal(1))
         for name in kind.site.fields:
             self._write(made, name, fields.get(name, UNSET))
         return made
@@ -84,10 +85,19 @@ class Objects(Arithmetic):
             raise self.refuse(SHARED)
         self.inference.widen(holder.kind.site, name, value.kind)
         self._write(holder, name, value)
-        if POINTER in value.kind.slots:  # If an older object now leads to this turn's objects, they must stay.
-            mark, top = self._at(MARK), self._at(TOP)
-            above, below = self.binary("icmp uge", holder.words[0], mark), self.binary("icmp ult", holder.words[0], top)
-            self.store(self.select(self.binary("and", above, below), mark, top), WORKSPACE, MARK, f"workspace {MARK}")
+        site = holder.kind.site
+        for place, slot in zip(site.layout()[0][name], site.fields[name].slots, strict=True):
+            if slot == POINTER and POINTER in value.kind.slots:
+                above = self.binary("icmp ugt", holder.words[0], self._at(START))
+                is_new = self.binary("and", above, self.binary("icmp ule", holder.words[0], self._at(TOP)))
+                self.unless(is_new, partial(self._note_change, self.offset(holder.words[0], literal(8 * place))))
+
+    def _note_change(self, pointer: str) -> None:
+        self.changes_pointers = True
+        note = self.allocate(self.inference.reference("numbers", Bytes, {}), literal(2)).words[0]
+        self.store(pointer, note, 0, "note")
+        self.store(self._at(CHANGED), note, 1, "note")
+        self.store(note, WORKSPACE, CHANGED, f"workspace {CHANGED}")
 
     def address(self, pointer: str, cls: type, place: Value) -> str:
         """That of one of the numbers in an array."""
@@ -100,10 +110,6 @@ class Objects(Arithmetic):
             return word
         widening = "fpext" if cls in FLOATS else "sext" if np.dtype(cls).kind == "i" else "zext"
         return self.convert(widening, word, REAL if cls in FLOATS else WHOLE)
-
-    def end_turn(self) -> None:
-        self.store(self._at(MARK), WORKSPACE, TOP, f"workspace {TOP}")
-        self.do('fence syncscope("singlethread") seq_cst')  # The same bytes will hold other objects.
 
     def _write(self, holder: Value, name: str, value: Value) -> None:
         assert isinstance(holder.kind, Reference)

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import EnumType
 from functools import lru_cache, partial
-from types import FunctionType
 
 from gcl_env.agents.compiler.kinds import (
     NONE,
@@ -21,7 +20,7 @@ from gcl_env.agents.compiler.kinds import (
     record,
 )
 from gcl_env.agents.compiler.replacements import CALLS, CLASSES, Dynamic
-from gcl_env.agents.compiler.sources import Code, Comprehension, Definition
+from gcl_env.agents.compiler.sources import Code, Comprehension, Definition, code_of
 from gcl_env.agents.compiler.translation.flow import Branch, Meeting, Unreachable
 from gcl_env.agents.compiler.translation.operations import Named, Operations, Paused, type_name
 
@@ -137,7 +136,7 @@ class Syntax(Operations):
 
     def visit_Lambda(self, node: Definition) -> Value:
         """A function holds the values of its outer variables. `_bind` sees to it that they cannot go out of date."""
-        code = _inner(self.frame.code, self.frame.code.origin, node)
+        code = code_of(self.frame.code.file, node, self.frame.code.origin)
         outer = {name: self.scope[name] for name in code.outer_names if name in self.scope}
         outer = {name: STALE if value is UNSET or _is_generator(value) else value for name, value in outer.items()}
         with_defaults = zip(node.args.args[::-1], node.args.defaults[::-1], strict=False)
@@ -455,11 +454,6 @@ def _asked_about(test: ast.expr) -> str:
     """The variable in a test that begins with `isinstance(variable, ...)` or `variable is`."""
     found = re.match(r"(?:not )?(?:isinstance\((\w+),|(\w+) is )", ast.unparse(test))
     return found[1] or found[2] if found else ""
-
-
-@lru_cache(4096)
-def _inner(outer: Code, origin: FunctionType, node: Definition) -> Code:
-    return Code(outer.file, (node.lineno, node.col_offset), node, origin)
 
 
 @lru_cache(4096)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gcl_env.agents.compiler.conversion import Converter
 from gcl_env.agents.compiler.facts import Facts
-from gcl_env.agents.compiler.heap import MARK, ROW, TOP
+from gcl_env.agents.compiler.heap import ROW
 from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant
 from gcl_env.agents.compiler.replacements import Function
 from gcl_env.agents.compiler.sources import CompileError, Line
@@ -57,9 +57,8 @@ class Translator(Syntax):
             self.inference.has_changed = False
             self.failures, self.refusals, self.python_calls, self.declarations, bodies = {}, [], [], {}, {}
             for name, (loop, self.line) in loops.items():
-                self.blocks, self.scopes, self._pointers = {}, [], {}
+                self.blocks, self.scopes, self._pointers, self.changes_pointers = {}, [], {}, False
                 self.block, self.path = self.new_block(), self.inference.number(name)
-                self.store(self.load(POINTER, WORKSPACE, TOP, f"workspace {TOP}"), WORKSPACE, MARK, f"workspace {MARK}")
                 with suppress(Unreachable):
                     self.call(constant(loop), *(Value(Number(int), (f"i64 %{end}",)) for end in ("first", "last")))
                     self.do("ret i64 0")

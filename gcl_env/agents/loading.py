@@ -10,11 +10,10 @@ from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from gcl_env.agents.compiler.learner import Compilation, Compiled
 from gcl_env.agents.compiler.sources import sources_of
 from gcl_env.agents.declared import declared_options
 from gcl_env.agents.instances import Blueprint, is_read_only, same_numbers, wanted_by
-from gcl_env.agents.per_agent import PerAgent
+from gcl_env.agents.per_agent import ForOneAgent, PerAgent
 from gcl_env.agents.policies.playing import PolicyPlayer
 from gcl_env.agents.policies.policy import Policy
 from gcl_env.agents.policies.sb3_models import is_from_sb3
@@ -111,7 +110,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         expression,
         code,
         shared=tuple(dict.fromkeys([*blueprint.shared, *(name for each in members for name in each.shared)])),
-        is_per_agent=isinstance(sample, PerAgent | Compiled),
+        is_per_agent=isinstance(sample, ForOneAgent),
         is_live=bool(is_live),
         keeps_consensus=extra(sample, "keeps_consensus") or vars(blueprint.kind).get("keeps_consensus") is True,
         batched=is_batched(sample),
@@ -178,7 +177,7 @@ def _as_given(given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]
     given = unwrapped(given)
     if isinstance(given, PolicyPlayer):
         return given.policy, options
-    if isinstance(given, PerAgent | Compiled):
+    if isinstance(given, ForOneAgent):
         if given.agents:
             raise InputError(
                 f"these agents of {given.blueprint.name} have already played, and a run would start without what they "
@@ -215,6 +214,8 @@ def _maker(blueprint: Blueprint) -> tuple[Callable[[], Learner], tuple[object, .
         if not isinstance(given, type) and wanted_by(type(given), "seed"):
             raise same_numbers(name)
         if (sources := sources_of(given)) is not None:  # A kernel can reach nothing but its agents' own records.
+            from gcl_env.agents.compiler.learner import Compilation, Compiled  # Others need not wait for this.
+
             return partial(Compiled, Compilation(blueprint, sources)), ()
         return partial(PerAgent, blueprint), (with_options,)
     if sources_of(given) is not None or blueprint.shared:

@@ -8,7 +8,14 @@ from gcl_env.agents.protocol import extra
 from gcl_env.core.memory import Survivors
 
 
-class PerAgent:
+class ForOneAgent:
+    """A learner that plays a class for one agent, compiled or not."""
+
+    blueprint: Blueprint
+    agents: list[Any]
+
+
+class PerAgent(ForOneAgent):
     """One instance of a plain class for each agent, built at its birth.
 
     The class has `act(me)` and, if it learns, `learn(me)`, where `me` is that agent's own part of the view.

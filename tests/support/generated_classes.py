@@ -15,9 +15,10 @@ from gcl_env.agents.declared import LinkValues
 WORLD = {"network": "random(n=8, p=0.5)", "n_actions": 9, "max_cycles": 7, "runs": 2, "workers": 1, "progress": False}
 WORLD |= {"death_rate": 0.1, "rewiring": "leave_worst(rate=0.3)", "keep_learners": True}
 CLASS = """\
-import math, random
+import heapq, itertools, math, random
 from collections import Counter, defaultdict, deque
 import numpy as np
+from scipy.special import expit, softmax
 import gcl_env
 
 TABLE = np.arange(81.0).reshape(9, 9) / 7
@@ -56,7 +57,8 @@ GRAMMAR = {
         ; (<list> + [1])[-1]; <int> if <bool> else <int>; min(<int>, <int>); <mask>.sum(); np.count_nonzero(<vector>)
         ; self.rng.choice(<list> + [3]); random.choice([5, *<list>]); len(<set>); Counter(<list>)[<int>]
         ; next((k for k in <list> if k > <int>), -1); sum(link.degree for link in me.links if link.played != <maybe>)
-        ; <integers>[<action>]; <integers>.max(); np.sum(<integers>); random.randint(-2, 40); int(<bool> + <bool>)""",
+        ; <integers>[<action>]; <integers>.max(); np.sum(<integers>); random.randint(-2, 40); int(<bool> + <bool>)
+        ; np.searchsorted(np.sort(<vector>), <float>); self.rng.binomial(<int> % 50, 0.3); int(np.argwhere(<mask>).sum())""",
     "float": """x; self.x; me.reward; me.cumulative_payoff; 0.1; -2.5; self.rng.random(); random.random()
         ; v[<action>]; np.random.rand(); me.observation[1]
         :: <float> + <float>; <float> * <int>; <int> - <float>; <int> / 7; <float> / (<float> or 3); <float> // 0.3
@@ -69,7 +71,8 @@ GRAMMAR = {
         ; self.table[<key>]; self.table.get(<key>, <float>); sum(self.table.values()); <float> if <bool> else <int>
         ; self.rng.normal(<float>, 2); self.rng.beta(1 + <int> % 3, 0.5 + <int> % 4); self.rng.uniform(-1, 3)
         ; random.gauss(<float>, 2); np.random.normal(); self.rng.gamma(2.5); random.uniform(<float>, 1)
-        ; sum(self.trust[link] * link.reward for link in me.links); self.rng.exponential(); self.rng.laplace()""",
+        ; sum(self.trust[link] * link.reward for link in me.links); self.rng.exponential(); self.rng.laplace()
+        ; np.linalg.norm(<vector>); expit(<float>); np.logaddexp.reduce(<vector>); np.float32(<float>) * <float>""",
     "bool": """True; False; self.last is None; me.reward > 0; self.q[1] > 0; bool(me.links)
         :: <int> < <float>; <float> >= <float>; <int> == <int>; <maybe> == <maybe> == <int>; <maybe> != <int>
         ; not <list>; <bool> and <bool>; <bool> or <bool>; <bool> & <bool>; <bool> ^ <bool>; <int> < <int> <= <int>
@@ -84,7 +87,9 @@ GRAMMAR = {
         ; list(reversed(<list>)); [a * b for a, b in zip(<list>, <list>)]; [a - b for a, b in enumerate(<list>)]
         ; [k for k, _ in Counter(<list>).most_common(<int> % 3)]; list({k: 1 for k in <list>}); <integers>.tolist()
         ; list(set(abs(k) * 3 for k in <list>)); list(range(<int> % 5, <int> % 7, -1)); list(np.flatnonzero(<mask>))
-        ; random.sample(range(30), 4); random.sample(range(9), 3); list(self.rng.choice(12, 5, replace=False))""",
+        ; random.sample(range(30), 4); random.sample(range(9), 3); list(self.rng.choice(12, 5, replace=False))
+        ; [*np.unique(<integers>, return_counts=True)[1]]; list(np.unique(<integers>)); heapq.nlargest(2, <list>)
+        ; [sum(row) for row in zip(*[(k, 1) for k in <list>])]; [a - b for a, b in itertools.product(<list>, (1, 2))]""",
     "set": "self.group; {1, 2} :: set(<list>); <set> | <set>; <set> & <set>; <set> - <set>; {k % 4 for k in <list>}",
     "vector": """v; self.q; np.ones(9); TABLE[<action>]; self.grid[:, <action>]; self.rng.random(9); self.q[::-1]
         :: <vector> + <vector>; <vector> * <float>; <int> - <vector>; <vector> / <vector>; <vector> ** 2; -<vector>
@@ -93,7 +98,8 @@ GRAMMAR = {
         ; <matrix>.sum(axis=0); <matrix>.mean(axis=1); <matrix>.max(axis=0); np.cumsum(<vector>); np.sort(<vector>)
         ; <vector>[<integers> % 9]; np.array([<float> for _ in range(9)]); np.round(<vector>, 1); <vector>.copy()
         ; self.rng.normal(<vector>); self.rng.dirichlet(<chances> * 9); self.rng.permutation(<vector>)
-        ; np.concatenate([<vector>[4:], <vector>[:4]]); np.clip(<vector>, 0, <float>); me.observation[:9] * <float>""",
+        ; np.concatenate([<vector>[4:], <vector>[:4]]); np.clip(<vector>, 0, <float>); me.observation[:9] * <float>
+        ; softmax(<vector>); <vector>.astype(np.float32); <matrix>.T @ <vector>; np.dot(<matrix>.T, <vector>)""",
     "integers": """self.counts; np.arange(9); self.rng.integers(5, size=9)
         :: <integers> * <int>; <integers> // 2; <mask> + <integers>; <mask>.astype(int); np.argsort(<vector>)
         ; np.bincount([k % 9 for k in <list>], minlength=9); <matrix>.argmax(axis=1); np.full(9, <int>)""",
@@ -106,7 +112,7 @@ GRAMMAR = {
         ; i = <int>; x = <float>; v = <vector>; s = <list>; x += <float>; i, self.n = self.n, <int>; self.n *= <int>
         ; self.x = <float>; self.last = <maybe>; self.q = <vector> + 0; self.q += <vector>; self.q[1:] = self.q[:-1]
         ; self.q[<action>] -= <float>; self.q[<mask>] = <float>; self.counts[<action>] += <int>; v = v * <float>
-        ; self.grid[<action>] = <vector>; self.grid[:, <action>] *= 0.5; self.counts[[1, 1, 2]] += 1
+        ; self.grid[<action>] = <vector>; self.grid[:, <action>] *= 0.5; self.counts[[1, 1, 2]] += 1; np.add.at(self.q, [1, 1], 2)
         ; self.items = <list>[:9]; s.append(<int>); s += <list>[:3]; s.insert(<int>, <int>); s.sort(); del s[:<int>]
         ; s[1:2] = <list>[:3]; s.reverse(); i = s.pop() if s else 0; random.shuffle(s); self.rng.shuffle(self.q)
         ; self.recent.extend(<list>); self.recent.appendleft(<int>); self.recent and self.recent.popleft()

@@ -13,7 +13,7 @@ from gcl_env.agents.compiler.program import LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError, Sources
 from gcl_env.agents.instances import Births, Blueprint, own_generator
-from gcl_env.agents.sharing import unchanged
+from gcl_env.agents.sharing import generators_in, unchanged
 from gcl_env.core.user_code.global_generators import GlobalGenerators, state_of
 
 N_SAMPLES = 32
@@ -23,10 +23,10 @@ def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: 
     def program(samples: Sequence[SimpleNamespace], are_alike: bool = True) -> Program:
         return Program(blueprint.kind, samples, are_alike, sources, spec.agent_facts).translated(look_up)
 
-    def born(number: int) -> SimpleNamespace:
+    def born(number: int, in_python: bool = False) -> SimpleNamespace:
         (agent,) = births.agents([0], [number])
         return SimpleNamespace(
-            agent=agent, rng=births.handed or own_generator(0, number), arguments=None, in_python=False
+            agent=agent, rng=births.handed or own_generator(0, number), arguments=None, in_python=in_python
         )
 
     def unborn(number: int) -> SimpleNamespace:
@@ -55,13 +55,15 @@ def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: 
         second.rng.bit_generator.state = first.rng.bit_generator.state
         if not difference(first.agent, second.agent):
             return program([first, second])
+    refusal = CompileError(f"{blueprint.name} cannot be compiled, as it draws from a global generator. Use self.rng")
     try:
         if isinstance(blueprint.given, type) and blueprint.kind.__new__ is object.__new__:
             return program([unborn(0), unborn(1)])
-    except CompileError:
-        if global_generators.were_used:
-            raise
-    samples = [born(number) for number in range(N_SAMPLES)]
-    for each in samples:
-        each.in_python = True
+    except CompileError as error:
+        refusal = error
+    if global_generators.were_used:
+        raise refusal
+    samples = [born(number, in_python=True) for number in range(N_SAMPLES)]
+    if difference(generators_in(samples[0].agent), generators_in(born(0).agent)):
+        raise CompileError(f"{blueprint.name} has a generator that does not follow from the run's seed. Use self.rng")
     return program(samples, are_alike=False)

@@ -9,7 +9,7 @@ import gc
 import struct
 from array import array
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from enum import Enum
 from functools import partial
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
@@ -76,9 +76,9 @@ class Converter:
     """Takes values apart. Objects with ids in `shared` are no agent's own, and count as constants."""
 
     def __init__(
-        self, inference: Inference, sources: Sources, shared: Iterable[int] = (), frozen: bool = False
+        self, inference: Inference, sources: Sources, shared: Container[int] = (), frozen: bool = False
     ) -> None:
-        self.inference, self.sources, self.shared, self.frozen = inference, sources, set(shared), frozen
+        self.inference, self.sources, self.shared, self.frozen = inference, sources, shared, frozen
         self.constants: dict[int, object] = {}
         """The constants that it has come upon, by id."""
         self._references: dict[int, tuple[object, Reference]] = {}
@@ -149,7 +149,8 @@ class Image:
         known = self.stand_ins.get(id(value), value)
         found = None if type(value) in NUMBERS else self.converter.parts(value)
         if isinstance(kind, Either):
-            key = self.converter.kind(value, "unused").key if found and found[2] else found and found[0]
+            apart = Converter(Inference(), self.converter.sources, self.converter.shared)
+            key = apart.kind(value, "").key if found and found[2] else found and found[0]
             option = kind.options.get(key or Constant(known).key, NOTHING)
             words = [self.converter.inference.number(option.key)] + [0] * (len(kind.slots) - 1)
             if option is not NOTHING:

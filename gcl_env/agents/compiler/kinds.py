@@ -218,6 +218,8 @@ class Inference:
             options = dict(old.options)
             for key, kind in new.options.items():
                 options[key] = self.joined(options.get(key, kind), kind)
+            for key in options:  # Tags are given out here, so that they are the same in every process.
+                self.number(key)
             if options == old.options:
                 return old
             return Either(tuple(options.values())) if len(options) > 1 else options.popitem()[1]

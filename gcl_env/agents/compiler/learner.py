@@ -13,6 +13,7 @@ from gcl_env.agents.compiler.program import LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError, Sources
 from gcl_env.agents.instances import Births, Blueprint, next_seeds, seed_of_agent
+from gcl_env.agents.per_agent import ForOneAgent
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.user_code.global_generators import USERS_CODE, GlobalGenerators
@@ -42,7 +43,7 @@ class Compilation:
         return self
 
 
-class Compiled:
+class Compiled(ForOneAgent):
     """An agent can reach nothing but its own objects, so threads can play it side by side."""
 
     batched = True
@@ -61,14 +62,16 @@ class Compiled:
     def act(self, view: View) -> Ints:
         if self._machine is None:
             self._machine = Machine(partial(self.compilation.program, self._spec), view, self._seeds)
-        machine, is_first = self._machine, self._first_view is None
-        if view.generation == 1 and not is_first:  # A new episode, in which the founders go on.
-            self._founders += _names_in(self._first_view)
-            self._seeds, is_first = next_seeds(self._seeds), True
+        machine, is_first = self._machine, view.generation == 1 or self._first_view is None
+        if goes_on := is_first and self._first_view is not None:  # In a new episode, with the same founders.
+            self._seeds = next_seeds(self._seeds)
             machine.begin(self._seeds)
         agents = machine.show(view)
-        if is_first and self._founders:
-            pointers = dict(zip(self._founders, machine.founders.tolist(), strict=True))
+        if goes_on:
+            pointers = dict(
+                zip([*self._founders, *_names_in(self._first_view)], machine.founders.tolist(), strict=True)
+            )
+            self._founders, machine.founders = list(pointers), np.array([*pointers.values()])
             agents[:] = [pointers.get(name, 0) for name in _names_in(view)]
         if not agents.all():
             self._bear(machine, np.flatnonzero(agents == 0))
@@ -87,8 +90,7 @@ class Compiled:
     @property
     def agents(self) -> list[object]:
         """Plain instances with what the agents now remember, in the order of the view's rows."""
-        machine = self._machine
-        return [machine.agent(row) for row in machine.columns["agents"].nonzero()[0]] if machine else []
+        return self._machine.agents() if self._machine else []
 
     def _bear(self, machine: Machine, rows: Ints) -> None:
         program, view, agents = machine.program, machine.view, machine.columns["agents"]

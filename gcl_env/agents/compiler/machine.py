@@ -46,7 +46,8 @@ class Machine:
             (text, start), program = self._program, self._find_program(self.look_up)
             if program.text != text:
                 raise CompileError(f"{program.kind.__name__} has changed since these agents were saved")
-            self._program = program
+            self._program, self.columns["agents"] = program, self._agents.table[: self._agents.size]
+            self.columns["links"] = self._links.table.view(np.int64)
             self._collect(self.heap.chunks[0].ctypes.data - start)
         return self._program
 
@@ -78,6 +79,9 @@ class Machine:
     def read(self, name: str, place: int) -> Dynamic:
         return Reader(self.program.inference).value(self.program.objects[name], [int(self.columns[name][place])])
 
+    def agents(self) -> list[object]:
+        return [self.agent(row) for row in range(self.view.n_agents) if self._agents.table[row]]
+
     def agent(self, row: int) -> object:
         """A plain instance with what this agent now remembers."""
         program, view, reader = self.program, self.view, Reader(self.program.inference)
@@ -100,7 +104,9 @@ class Machine:
             arrays[columns[name].number] = array = np.ascontiguousarray(
                 given := self.look_up(name), columns[name].dtype
             )
-            if array is not given and not np.array_equal(array, np.atleast_1d(given), equal_nan=True):
+            if array.dtype != getattr(given, "dtype", array.dtype) and not np.array_equal(
+                array, np.atleast_1d(given), equal_nan=True
+            ):
                 raise CompileError(f"the view's {name} no longer fits the type that it had at first")
 
         def take_turns(first: int, last: int) -> None:

@@ -91,7 +91,11 @@ class Program:
         generators = SimpleNamespace(random=random.Random(), numpy=np.random.RandomState(0))
         self.objects["generators"], self.stand_ins = self.converter.kind(generators, "generators"), {}
         code = self.code = Translator(
-            self.converter, self.facts, self.fingerprint.names, look_up, self.first_line("act")
+            self.converter,
+            self.facts,
+            self.fingerprint.names if self.fingerprint.digest else None,
+            look_up,
+            self.first_line("act"),
         )
         code.objects = self.objects
         methods = [name for name in turns.LOOPS if name != "learn" or hasattr(self.sample.agent, name)]

@@ -4,7 +4,8 @@ import ast
 import linecache
 import sys
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
@@ -55,6 +56,13 @@ class Code:
     @cached_property
     def variables(self) -> set[str]:
         return _bound_in(self.node)
+
+    @cached_property
+    def changing_variables(self) -> set[str]:
+        """Those that may be given a value more than once."""
+        nodes = list(_own_nodes(self.node))
+        looped = [_bound_in(node) for node in nodes if isinstance(node, ast.For | ast.While)]
+        return {name for name, count in Counter(_bindings(nodes)).items() if count > 1}.union(*looped)
 
     @cached_property
     def outer_names(self) -> list[str]:
@@ -115,7 +123,8 @@ def package_of(value: object) -> str:
 
 def is_users(value: object) -> bool:
     """Whether a function, class or module is the user's, and so is translated from its source."""
-    return isinstance(value, FunctionType | type | ModuleType) and package_of(value) not in _NOT_USERS
+    parts = value.__mro__ if isinstance(value, type) else [value] * isinstance(value, FunctionType | ModuleType)
+    return any(package_of(part) not in _NOT_USERS for part in parts)
 
 
 def outer_values(function: FunctionType) -> dict[str, object]:
@@ -133,13 +142,15 @@ def _definitions(source: str) -> list[Definition]:
 
 @lru_cache(2048)
 def _definition(source: str, code: CodeType) -> Definition | None:
-    """Of the lambdas in one line, it is the innermost that spans all of the code's instructions."""
+    """Of the lambdas in one line, it is the innermost whose body has one of the code's instructions."""
     spans: Dynamic = [span for span in code.co_positions() if span[3]]
     for node in reversed(_definitions(source)):
         first = (getattr(node, "decorator_list", None) or [node])[0]
         if (getattr(node, "name", "<lambda>"), first.lineno) == (code.co_name, code.co_firstlineno):
-            start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
-            if isinstance(node, ast.FunctionDef) or all(start <= span[::2] and span[1::2] <= end for span in spans):
+            if isinstance(node, ast.FunctionDef):
+                return node
+            start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno, node.body.end_col_offset)
+            if any(start <= span[::2] and span[1::2] <= end for span in spans):
                 return node
     return None
 
@@ -152,11 +163,16 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             yield from _own_nodes(child)
 
 
+def _bindings(nodes: Iterable[Dynamic]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.arg | ast.FunctionDef) or (
+            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        ):
+            yield getattr(node, "id", None) or getattr(node, "arg", None) or node.name
+
+
 def _bound_in(function: ast.AST) -> set[str]:
-    nodes = list(_own_nodes(function))
-    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    inner = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    return stored | inner | {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return set(_bindings(_own_nodes(function)))
 
 
 def _free_in(function: Definition | Comprehension) -> set[str]:

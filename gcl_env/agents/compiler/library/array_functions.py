@@ -19,9 +19,10 @@ from gcl_env.agents.compiler.library.arrays import (
 )
 from gcl_env.agents.compiler.library.numbers import NUMBER, as_index, rounded
 from gcl_env.agents.compiler.library.outside import in_python, run_loop
-from gcl_env.agents.compiler.library.primitives import cast, each, variable
-from gcl_env.agents.compiler.library.sequences import checked_index
+from gcl_env.agents.compiler.library.primitives import cast, each, refuse, variable
+from gcl_env.agents.compiler.library.sequences import checked_index, is_fixed
 from gcl_env.agents.compiler.replacements import CALLS, Dynamic, Function, by_kind, known_ahead, replaces
+from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.agents.compiler.translation.arithmetic import result_type
 
 
@@ -248,6 +249,48 @@ def in_order(a: Dynamic) -> Array:
     return array[order_of(array, kind="stable")] if (array := as_array(a)).ndim == 1 else in_python(np.sort, a)
 
 
+@replaces(np.unique)
+def distinct(ar: Dynamic, *, return_counts: bool = False) -> Dynamic:
+    if np.any((items := np.sort(as_array(ar).ravel())) != items):
+        raise CompileError("compiled code cannot tell NaNs apart")
+    starts = as_array([place for place in range(len(items)) if not place or items[place] != items[place - 1]], int)
+    return (items[starts], np.append(starts, len(items))[1:] - starts) if return_counts else items[starts]
+
+
+@replaces(np.searchsorted)
+def place_among(a: Dynamic, v: Dynamic, side: str = "left") -> Dynamic:
+    if not isinstance(v, NUMBER):
+        return in_python(np.searchsorted, a, v, side)
+    items, low, high = as_array(a), 0, len(a)
+    while low < high:
+        item = items[middle := low + high >> 1].item()
+        is_after = (item < float(v) if side == "left" else item <= float(v)) or (
+            v != v and (item == item or side != "left")
+        )
+        low, high = (middle + 1, high) if is_after else (low, middle)
+    return np.int64(low)
+
+
+@replaces(np.linalg.norm)
+def norm(x: Dynamic) -> Dynamic:
+    items = (as_array(x) * 1.0).ravel()
+    return np.sqrt(items @ items)
+
+
+@replaces("scipy.softmax")
+def softmax(x: Dynamic) -> Dynamic:
+    weights = np.exp(as_array(x) - np.max(x))
+    return weights / weights.sum()
+
+
+@replaces(np.add.at)
+def add_at(a: Array, indices: Dynamic, b: float) -> None:
+    if is_fixed(indices) or isinstance(b, ARRAY_LIKE) or as_array(indices).type_ is np.bool_:
+        refuse("compiled code adds one number at a list of places")
+    for place in indices:
+        a[place] += b
+
+
 @by_kind
 def _product_of_matrices(one: Array, other: Array) -> Dynamic:
     if one.ndim > 2 or other.ndim > 2:
@@ -287,6 +330,9 @@ CALLS[np.ones_like] = lambda a, dtype=None: full_like(a, 1, dtype)
 CALLS[np.count_nonzero] = lambda a: _count(as_array(a), True)
 CALLS[np.outer] = lambda a, b: as_array(a).ravel()[:, None] * as_array(b).ravel()
 CALLS[np.append] = lambda arr, values: joined((as_array(arr).ravel(), as_array((values,)).ravel()))
+CALLS[np.argwhere] = lambda a: places_of(a)[:, None] if as_array(a).ndim == 1 else in_python(np.argwhere, a)
+CALLS[np.ravel] = lambda a: as_array(a).ravel()
+CALLS[np.reshape] = lambda a, shape: as_array(a).reshape(shape)
 CALLS[np.copy] = CALLS[np.array]
 CALLS[np.amax], CALLS[np.amin] = CALLS[np.max], CALLS[np.min]
 

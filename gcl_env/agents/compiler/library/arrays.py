@@ -149,7 +149,7 @@ class Array:
     def __contains__(self, wanted: object) -> bool:
         return bool(np.any(self == wanted))
 
-    def __getattr__(self, name: str) -> Function:
+    def missing_(self, name: str) -> Function:
         return lambda *given, **named: in_python(getattr(np.ndarray, name), self, *given, **named)
 
     def item(self) -> float:

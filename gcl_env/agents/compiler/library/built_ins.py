@@ -1,5 +1,7 @@
 """Python's built-in functions on iterables, and the parts of its syntax that need a loop."""
 
+import heapq
+import itertools
 import math
 import operator
 import sys
@@ -138,6 +140,22 @@ def zipped(first: Iterable[object], *others: Dynamic, strict: bool = False) -> I
         raise ValueError("the arguments of zip differ in length")
 
 
+@replaces("zip(*rows)")
+def columns_of(given: Iterable[Dynamic]) -> Iterator[object]:
+    if not (rows := list(given)):
+        return
+    if is_fixed(first := rows[0]) and any(len(row) != len(first) for row in rows):
+        raise CompileError("compiled code takes rows of one length here")
+    for place in first.places() if is_fixed(first) else range(min(len(row) for row in rows)):
+        yield tuple(row[place] for row in rows)
+
+
+@replaces(itertools.product)
+def product(*factors: Iterable[object], repeat: int = 1) -> Iterator[tuple[object, ...]]:
+    lists = each(list, factors) * repeat
+    return ((item, *rest) for item in lists[0] for rest in (product(*lists[1:]) if lists[1:] else ((),)))
+
+
 @replaces(reversed)
 def backwards(items: Dynamic) -> Iterator[object]:
     listed = _indexable(items)
@@ -155,6 +173,10 @@ CALLS[abs] = lambda number: number.__abs__()
 CALLS[iter] = lambda items: (item for item in items)
 CALLS[map] = lambda function, items: (function(item) for item in items)
 CALLS[filter] = lambda function, items: (item for item in items if (function(item) if function else item))
+CALLS[dict.fromkeys] = lambda keys, value=None: {key: value for key in keys}  # noqa: C420
+CALLS[itertools.chain] = lambda *parts: (item for part in parts for item in part)
+CALLS[heapq.nlargest] = lambda n, items, key=None: sorted(items, key=key, reverse=True)[: max(n, 0)]
+CALLS[heapq.nsmallest] = lambda n, items, key=None: sorted(items, key=key)[: max(n, 0)]
 CALLS[operator.itemgetter] = lambda index: lambda items: items[index]
 CALLS[operator.attrgetter] = lambda name: lambda holder: getattr(holder, name)
 CALLS[object.__init__] = lambda *itself: None

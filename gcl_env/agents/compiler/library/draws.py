@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Iterable
 from enum import Enum
+from functools import cache
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -24,7 +25,7 @@ from gcl_env.agents.compiler.library.arrays import (
 from gcl_env.agents.compiler.library.numbers import INTEGER, NUMBER, as_index
 from gcl_env.agents.compiler.library.outside import in_python
 from gcl_env.agents.compiler.library.primitives import c_function, each, instruction, new, peek, poke, refuse, variable
-from gcl_env.agents.compiler.replacements import Dynamic, Function, by_kind, primitive_by_kind, replaces
+from gcl_env.agents.compiler.replacements import Dynamic, Function, by_kind, known_ahead, primitive_by_kind, replaces
 from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.agents.compiler.translation.objects import SHARED
 from gcl_env.agents.compiler.translation.syntax import Syntax
@@ -143,8 +144,14 @@ _LAYERS: Dynamic = _layers()
 _FUSES = _fuses()
 
 
-def _in_python(name: str, rng: object, /, *given: object, **named: object) -> tuple[object, object]:
-    return getattr(rng, name)(*given, **named), rng
+@known_ahead
+@cache
+def _with_state_after(name: str) -> Function:
+    def function(rng: object, *given: object, **named: object) -> tuple[object, object]:
+        return getattr(rng, name)(*given, **named), rng
+
+    function.__name__ = name
+    return function
 
 
 class Source:
@@ -155,9 +162,9 @@ class Source:
     below: Function
     become: Function
 
-    def __getattr__(self, name: str) -> Function:
+    def missing_(self, name: str) -> Function:
         def method(*given: object, **named: object) -> object:
-            result, after = in_python(_in_python, name, self, *given, **named)
+            result, after = in_python(_with_state_after(name), self, *given, **named)
             self.become(after)
             return result
 
@@ -211,7 +218,7 @@ class NumPySource(Source):
     def choice(self, a: Dynamic, size: Dynamic = None, replace: bool = True, p: Dynamic = None) -> Dynamic:
         count = as_index(a) if isinstance(a, NUMBER) else len(a)
         if not replace and (p is not None or size is None):
-            return self.__getattr__("choice")(a, size, False, p)
+            return self.missing_("choice")(a, size, False, p)
         if not replace:
             if not 0 <= size <= count:
                 raise ValueError("the sample cannot be larger than the population")
@@ -380,9 +387,18 @@ class Generator(NumPySource):
     def exponential(self, scale: Dynamic = 1.0, size: Dynamic = None) -> Dynamic:
         return _many(lambda a: drawn(self, "random_exponential", float, _at_least(a)), float, size, scale)
 
+    def binomial(self, n: Dynamic, p: Dynamic, size: Dynamic = None) -> Dynamic:
+        def draw(n: int, p: float) -> int:
+            _at_least(min(n, p, 1 - p))
+            return drawn(
+                self, "random_binomial", int, float(p), as_index(n), np.zeros(20).numbers_
+            )  # Room for its notes.
+
+        return _many(draw, int, size, n, p)
+
     def dirichlet(self, alpha: Dynamic) -> Dynamic:
         if np.max(alpha) < 0.1:  # NumPy has another method for those.
-            return self.__getattr__("dirichlet")(alpha)
+            return self.missing_("dirichlet")(alpha)
         parts = self.gamma(alpha)
         return parts * (1 / np.cumsum(parts)[-1])
 
@@ -531,7 +547,8 @@ class Random(Twister):
         return result
 
     def sample(self, population: Dynamic, k: int) -> list[Dynamic]:
-        if not (isinstance(population, SEQUENCE) and 0 <= k <= (count := len(population))):
+        count = len(population)
+        if not (isinstance(population, SEQUENCE) and 0 <= k <= count):
             raise ValueError("the population must be a sequence that is at least as large as the sample")
         result, taken = [], set()
         if count <= 21 + (4 ** math.ceil(math.log(k * 3, 4)) if k > 5 else 0):  # Python's own choice of method.

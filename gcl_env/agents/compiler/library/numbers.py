@@ -65,10 +65,10 @@ def as_index(number: Dynamic) -> int:
 @replaces(divmod)
 def divided(one: Dynamic, other: Dynamic) -> tuple[Dynamic, Dynamic]:
     cls = result_type(operator.floordiv, type(one), type(other))
+    if cls is np.float32 or (issubclass(cls, np.generic) and other == 0):
+        return np.floor_divide(one, other), np.remainder(one, other)
     if other == 0:
         raise ZeroDivisionError("division by zero")
-    if cls is np.float32:
-        return np.floor_divide(one, other), np.remainder(one, other)
     if issubclass(cls, float):
         rest = c_function("fmod", one, other)
         whole = (float(one) - rest) / float(other)
@@ -90,6 +90,8 @@ def power(base: Dynamic, exponent: Dynamic) -> Dynamic:
     if issubclass(cls, np.floating):
         return cast(c_function("powf" if cls is np.float32 else "pow", base, exponent), cls)
     if cls is float or (cls is int and exponent < 0):
+        if base < 0 and exponent % 1:
+            raise CompileError("compiled code has no complex numbers")
         return math.pow(base, exponent)
     result, factor, rest = 1, int(base), _shift(exponent)
     while rest:
@@ -110,7 +112,7 @@ def rounded(number: Dynamic, ndigits: int | None = None) -> Dynamic:
         if type(number) is float:  # Python rounds the exact product, and NumPy the rounded one.
             if abs(scaled) >= 2.0**52 and math.isfinite(number):
                 raise CompileError("this number is too large for compiled code to round")
-            if abs(scaled - whole) == 0.5 and (error := c_function("llvm.fma.f64", number, scale, -scaled)):
+            if (error := c_function("llvm.fma.f64", number, scale, -scaled)) and abs(scaled - whole) == 0.5:
                 whole = scaled + math.copysign(0.5, error)
         return cast(whole, type(number)) / scale
     return +number

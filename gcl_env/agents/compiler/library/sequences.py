@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Self
 
 from gcl_env.agents.compiler.conversion import Block
-from gcl_env.agents.compiler.kinds import Value, as_tuple, constant
+from gcl_env.agents.compiler.kinds import Constant, Value, as_tuple, constant
 from gcl_env.agents.compiler.library.numbers import INTEGER, as_index
-from gcl_env.agents.compiler.library.primitives import block, new, variable
+from gcl_env.agents.compiler.library.primitives import block, new, refuse, variable
 from gcl_env.agents.compiler.replacements import Dynamic, Function, primitive, replaces
 from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.agents.compiler.translation.syntax import Syntax
@@ -147,6 +147,12 @@ class FixedTuple(Sequence):
     def __add__(self, other: Dynamic) -> Dynamic:
         return (*self, *other) if is_fixed(other) else Sequence.__add__(self, other)
 
+    @primitive
+    def __mul__(code: Syntax, items: Value, count: Value) -> Value:  # type: ignore[misc, override]
+        if isinstance(count.kind, Constant) and count.kind.cls is int and count.known < 10:
+            return as_tuple([*items.parts.values()] * count.known)
+        return code.call(constant(Sequence.__mul__), items, count)
+
 
 is_fixed = primitive(lambda code, items: constant(isinstance(cls := items.kind.cls, type) and issubclass(cls, tuple)))
 
@@ -250,8 +256,9 @@ class List(Stored):
 
 
 @replaces(deque)
-class Deque(List):
+class Deque(Stored):
     maxlen: int | None
+    extend, __iadd__, pop, remove, clear = List.extend, List.__iadd__, List.pop, List.remove, List.clear
 
     @staticmethod
     def of(value: Dynamic) -> dict[str, object]:
@@ -272,6 +279,12 @@ class Deque(List):
 
     def __getitem__(self, index: int) -> Dynamic:
         return self.at(checked_index(index, self.size))
+
+    def __setitem__(self, index: int, item: object) -> None:
+        self.items_[self.start_ + checked_index(index, self.size)] = item
+
+    def __imul__(self, count: int) -> None:
+        refuse("compiled code cannot repeat a deque in place")
 
     def append(self, item: object) -> None:
         self.push(item)

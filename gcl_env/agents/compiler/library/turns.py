@@ -27,7 +27,7 @@ class Known:
     is_record = True
 
     @primitive
-    def __getattr__(code: Translator, holder: Value, name: Value) -> None:  # type: ignore[misc]
+    def missing_(code: Translator, holder: Value, name: Value) -> None:  # type: ignore[misc]
         whose, known = holder.part("name_").known, [each for each in holder.parts if not each.endswith("_")]
         raise code.refuse(str(unknown(f"attribute of {whose}", name.known, known + ["links"] * (whose == "me"))))
 
@@ -99,7 +99,7 @@ def facts_at(code: Translator, cls: Value, whose: Value, place: Value, **more: V
     groups: dict[str, dict[str, Value]] = {}
     for key, path in paths.items():
         group, _, name = key.rpartition(".")
-        if name not in code.names and key != "id":
+        if code.names is not None and name not in code.names and key != "id":
             value = UNSET
         elif is_me and key in facts.shared:
             value = code.shared_fact(path)

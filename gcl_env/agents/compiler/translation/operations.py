@@ -37,6 +37,7 @@ from gcl_env.agents.declared import PerAction
 
 Named = dict[str, Value]
 GLOBAL_GENERATORS = {"random": random.random.__self__, "numpy": np.random.rand.__self__}  # type: ignore[attr-defined]
+MAY_CHANGE = "its outer variables may change"
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _WITHOUT_EFFECT = {"__getitem__", "__len__", "__contains__", "__neg__"}
 _OF_NUMBERS_ALONE = {"math", "numpy", "scipy", "statistics"}
@@ -83,6 +84,10 @@ class Operations(Objects):
         classes = [option.cls for option in value.kind.options.values()]
         if not in_variable and any(isinstance(cls, Paused) for cls in classes):
             raise self.refuse("a generator cannot be stored. Make a list of it")
+        if not in_variable and any(MAY_CHANGE in getattr(each, "fields", ()) for each in value.kind.options.values()):
+            raise self.refuse(
+                "this function cannot be stored, as a variable that it uses changes. Pass that as a default"
+            )
         if any(hasattr(cls, "__kept__") for cls in classes):
             return self.split([value], lambda one: self.special(one, "__kept__") or one)
         return value
@@ -111,16 +116,18 @@ class Operations(Objects):
                 return self.bound(found, holder)
             if missing:
                 return missing()
-            if fallback := self.special(holder, "__getattr__", constant(name)):
+            if fallback := self.special(
+                holder, "__getattr__" if is_users(holder.kind.cls) else "missing_", constant(name)
+            ):
                 return fallback
             return self._lacks(holder, name)
 
         return self.split([holder], of_one)
 
-    def _lacks(self, holder: Value, name: str) -> NoReturn:
+    def _lacks(self, holder: Value, name: str, error: type[Exception] = AttributeError) -> NoReturn:
         if hasattr(python_type(holder), name):
             raise self.refuse(f"compiled code does not have {type_name(holder)}.{name}")
-        raise self.fail(AttributeError, f"{type_name(holder)!r} object has no attribute {name!r}")
+        raise self.fail(error, f"{type_name(holder)!r} object has no attribute {name!r}")
 
     def bound(self, found: object, holder: Value) -> Value:
         """An attribute of a class, as an instance sees it."""
@@ -180,8 +187,7 @@ class Operations(Objects):
                             return result
             if result := self.special(self.usable(holder), name, *arguments):
                 return result
-            problem = f"{type_name(holder)!r} object has no {name}"
-            raise self.refuse(problem) if hasattr(python_type(holder), name) else self.fail(TypeError, problem)
+            self._lacks(holder, name, TypeError)
 
         return self.split([holder], of_one)
 
@@ -277,14 +283,16 @@ class Operations(Objects):
             return self.call(constant(function.__func__), constant(owner), *arguments, **named)
         if type(owner) in CLASSES:
             return self.call(self.attribute(constant(owner), function.__name__), *arguments, **named)
-        is_pure = isinstance(function, np.ufunc) or package_of(function) in _OF_NUMBERS_ALONE
+        is_pure = np.ufunc in (type(function), type(owner)) or package_of(function) in _OF_NUMBERS_ALONE
         is_pure &= "random" not in str(getattr(function, "__module__", ""))
         if (is_pure or (function in CALLS and package_of(function) == "builtins")) and (
             result := self._ahead(function, arguments, named)
         ):
             return result
-        if function in CALLS and _accepts(CALLS[function], arguments, named):
-            return self.call(constant(CALLS[function]), *arguments, **named)
+        name = getattr(function, "__name__", type(function).__name__)
+        replacement = CALLS.get(function) or CALLS.get(f"{package_of(function)}.{name}")
+        if replacement and _accepts(replacement, arguments, named):
+            return self.call(constant(replacement), *arguments, **named)
         if isinstance(function, np.ufunc) and not named and len(arguments) == function.nin and function.nout == 1:
             return self.call(constant(CALLS["ufunc"]), constant(function), *arguments)
         if is_pure:
@@ -303,7 +311,6 @@ class Operations(Objects):
             return self.inline(code, closure, arguments, named)
         if is_users(type(function)):
             return self.method(constant(function), "__call__", *arguments)
-        name = getattr(function, "__name__", type(function).__name__)
         raise self.refuse(f"compiled code cannot call {name}{' with these arguments' * (function in CALLS)}")
 
     def _must_be_known(self, function: Dynamic, arguments: Sequence[Value], named: Named) -> Value:
@@ -328,7 +335,7 @@ class Operations(Objects):
             raise (
                 self.refuse(str(error)) if type(error) is CompileError else self.fail(type(error), str(error))
             ) from None
-        return self.constant(result) if _is_fixed(result) else None
+        return self.constant(result) if _is_fixed(result) or function in KNOWN_AHEAD else None
 
     def _instance(self, cls: Dynamic, arguments: Sequence[Value], named: Named) -> Value:
         if issubclass(cls, Enum):

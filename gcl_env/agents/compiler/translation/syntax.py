@@ -22,7 +22,7 @@ from gcl_env.agents.compiler.kinds import (
 from gcl_env.agents.compiler.replacements import CALLS, CLASSES, Dynamic
 from gcl_env.agents.compiler.sources import Code, Comprehension, Definition, code_of
 from gcl_env.agents.compiler.translation.flow import Branch, Meeting, Unreachable
-from gcl_env.agents.compiler.translation.operations import Named, Operations, Paused, type_name
+from gcl_env.agents.compiler.translation.operations import MAY_CHANGE, Named, Operations, Paused, type_name
 
 Consumer = Callable[[Value], object]
 _OPERATORS = {
@@ -139,8 +139,15 @@ class Syntax(Operations):
         code = code_of(self.frame.code.file, node, self.frame.code.origin)
         outer = {name: self.scope[name] for name in code.outer_names if name in self.scope}
         outer = {name: STALE if value is UNSET or _is_generator(value) else value for name, value in outer.items()}
-        with_defaults = zip(node.args.args[::-1], node.args.defaults[::-1], strict=False)
-        return record(code, outer | {each.arg: self.kept(self.visit(default)) for each, default in with_defaults})
+        given = node.args
+        defaults = [
+            *zip(given.args[::-1], given.defaults[::-1], strict=False),
+            *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+        ]
+        outer |= {each.arg: self.kept(self.visit(default)) for each, default in defaults if default}
+        if not self.in_library and (outer.keys() - code.variables) & self.frame.code.changing_variables:
+            outer[MAY_CHANGE] = NONE
+        return record(code, outer)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
         if node.decorator_list:
@@ -173,7 +180,10 @@ class Syntax(Operations):
         raise self.frame.end.jump(self.visit(node.value) if node.value else NONE)
 
     def visit_Call(self, node: ast.Call) -> Value:
-        function, arguments, named = self.visit(node.func), self._spread(node.args), {}
+        function, named = self.visit(node.func), {}
+        if function.is_constant(zip) and [type(each) for each in node.args] == [ast.Starred]:
+            return self.call(constant(CALLS["zip(*rows)"]), self.visit(node.args[0].value))  # type: ignore[attr-defined]
+        arguments = self._spread(node.args)
         for each in node.keywords:
             value = self.visit(each.value)
             if not each.arg and value.kind.cls is not Keywords:
@@ -202,11 +212,12 @@ class Syntax(Operations):
 
         def checked(value: Value) -> Value:
             if value.kind.key == UNSET.kind.key:
+                assert not code.is_library, name
                 raise self.fail(UnboundLocalError, f"{name} is read before it has been given a value")
             if value.kind.key == STALE.kind.key:
                 raise self.refuse(
-                    f"{name} is a generator that is used twice, or is shared with an inner function or comprehension "
-                    "and changes later. Use a list, or pass an argument"
+                    f"compiled code cannot use {name} here. A generator can be used only once, and an inner function or "
+                    "comprehension can neither share a variable that changes later nor call itself"
                 )
             return value
 
@@ -234,7 +245,7 @@ class Syntax(Operations):
             self.set_attribute(self.visit(target.value), self._mangled(target.attr), value)
         elif isinstance(target, ast.Subscript):
             self.method(self.visit(target.value), "__setitem__", self.visit(target.slice), value)
-        elif isinstance(target, ast.Tuple | ast.List):
+        elif isinstance(target, ast.Tuple | ast.List) and ast.Starred not in map(type, target.elts):
             places = constant(tuple(range(len(target.elts))))
             is_ready = _is_tuple(value) and len(value.parts) == len(target.elts)
             items = value if is_ready else self.call(constant(CALLS["unpacking"]), value, places)

@@ -1,8 +1,8 @@
 """Translating a class's loops over agents, again and again until the kinds of all values have settled."""
 
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ from gcl_env.agents.compiler.translation.operations import GLOBAL_GENERATORS
 from gcl_env.agents.compiler.translation.syntax import Syntax
 
 MOST_ROUNDS = 40
-DEEPEST_STACK = 20_000
 
 
 class Column(NamedTuple):
@@ -32,14 +31,24 @@ class Column(NamedTuple):
     width: int
 
 
+@contextmanager
+def _deep_stack() -> Iterator[None]:
+    """Each call within a call takes dozens of the translator's own."""
+    sys.setrecursionlimit((usual := sys.getrecursionlimit()) + 10_000)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)
+
+
 class Translator(Syntax):
     def __init__(
-        self, converter: Converter, facts: Facts, names: set[str], look_up: Callable[[str], object], line: Line
+        self, converter: Converter, facts: Facts, names: set[str] | None, look_up: Callable[[str], object], line: Line
     ) -> None:
         super().__init__(converter.inference, line)
         self.sources, self.facts, self.look_up = converter.sources, facts, look_up
         self.names = names
-        """Those in the user's code."""
+        """Those in the user's code, if they are known."""
         self.objects: dict[str, Reference] = {}
         """The kinds of the objects that the learner hands in, such as "agents"."""
         self.columns: dict[str, Column] = {}
@@ -50,9 +59,9 @@ class Translator(Syntax):
         self._frozen = Converter(self.inference, self.sources, frozen=True)
         self._pointers: dict[str, str] = {}
 
+    @_deep_stack()
     def translate(self, loops: dict[str, tuple[Function, Line]]) -> str:
         """A module with a function for each loop. If `refusals` has any afterward, it is not to be run."""
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), DEEPEST_STACK))  # Calls within calls nest deeply.
         for _ in range(MOST_ROUNDS):
             self.inference.has_changed = False
             self.failures, self.refusals, self.python_calls, self.declarations, bodies = {}, [], [], {}, {}

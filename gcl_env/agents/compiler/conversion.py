@@ -34,6 +34,7 @@ from gcl_env.agents.compiler.kinds import (
 from gcl_env.agents.compiler.replacements import CLASSES, Dynamic, Function
 from gcl_env.agents.compiler.sources import Code, CompileError, Sources, is_users, outer_values
 from gcl_env.core.errors import shown
+from gcl_env.core.memory import MAX_TABLE_CELLS
 
 SIZE_SHIFT, STRIDE_SHIFT = 32, 16
 
@@ -47,6 +48,10 @@ class Bytes:
 
     def __init__(self, numbers: np.ndarray) -> None:
         self.numbers = numbers
+
+
+class LinkNumbers:
+    """The numbers of all links' arrays under one name. They lie outside the heap, and may move between steps."""
 
 
 class Method:
@@ -228,6 +233,8 @@ class Reader:
     def _object(self, kind: Reference, address: int) -> Dynamic:
         if kind.cls is Bytes:
             return self._made.setdefault(address, np.frombuffer(words_at(address), np.int64).copy())
+        if kind.cls is LinkNumbers:  # Only a call within a turn reads them.
+            return words_at(address, MAX_TABLE_CELLS)
         if kind.cls is Block:  # Only its owner knows which items are in use, so it gets a function that reads one.
             return lambda place: self.fields(kind, address + 8 * place * kind.site.layout()[1])["item"]
         made = kind.cls.__new__(kind.cls) if kind.cls is SimpleNamespace else object.__new__(kind.cls)

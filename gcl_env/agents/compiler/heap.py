@@ -20,6 +20,10 @@ CHUNK_WORDS = 1 << 13
 LEAST_GARBAGE_WORDS = 1 << 18
 
 
+def too_much_memory() -> InputError:
+    return InputError(f"the agents' memory would take more than the limit of {8 * MAX_TABLE_CELLS // 10**9} GB")
+
+
 class Heap:
     def __init__(self) -> None:
         self.chunks: list[Ints] = []
@@ -64,7 +68,7 @@ class Heap:
 
     def _chunk(self, n_words: int) -> Ints:
         if self.n_words + n_words > MAX_TABLE_CELLS:
-            raise InputError(f"the agents' memory would take more than the limit of {8 * MAX_TABLE_CELLS // 10**9} GB")
+            raise too_much_memory()
         self.chunks.append(chunk := np.empty(n_words, np.int64))
         self.n_words += n_words
         return chunk

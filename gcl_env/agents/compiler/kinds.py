@@ -134,6 +134,15 @@ class Either(Kind):
 NOTHING = Either(())
 
 
+def holds(kind: Kind, cls: type, seen: set[Site]) -> bool:
+    """Whether an object of this class may be within a value of this kind."""
+    parts = kind.choices if isinstance(kind, Either) else getattr(kind, "fields", {}).values()
+    if isinstance(kind, Reference) and kind.site not in seen:
+        seen.add(kind.site)
+        parts = kind.site.fields.values()
+    return kind.cls is cls or any(holds(part, cls, seen) for part in parts)
+
+
 class Value(NamedTuple):
     """A value in the code that is being written, with an LLVM operand such as `i64 %7` for each of its words."""
 

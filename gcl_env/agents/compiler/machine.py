@@ -3,31 +3,32 @@
 import random
 import warnings
 from collections.abc import Callable, Sequence
+from itertools import product
 from operator import attrgetter
 from types import SimpleNamespace
 
 import numpy as np
 
 from gcl_env.agents.compiler.conversion import Block, Reader
-from gcl_env.agents.compiler.heap import ANSWER, ROW, Heap
-from gcl_env.agents.compiler.kinds import Missing
+from gcl_env.agents.compiler.heap import ANSWER, ROW, Heap, too_much_memory
 from gcl_env.agents.compiler.program import ASK, LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.core.kernels.arrays import Ints
-from gcl_env.core.memory import AgentMemory, LinkMemory
+from gcl_env.core.memory import MAX_TABLE_CELLS, AgentMemory, LinkMemory
 from gcl_env.core.seeds import stream_key
 from gcl_env.core.user_code.global_generators import GlobalGenerators
 
 View = Dynamic
 """The array view of any world that has `agent_facts`."""
-_OWN_COLUMNS = "agents", "links", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions", "roots"
+_OWN_COLUMNS = "agents", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions", "roots"
 
 
 class Machine:
     def __init__(self, find_program: Callable[[LookUp], Program], view: View, seeds: Sequence[int]) -> None:
         self.columns: dict[str, Ints] = {name: np.zeros(0, np.int64) for name in _OWN_COLUMNS}
         self.view, self.heap, self.founders = view, Heap(), np.zeros(0, np.int64)
+        self._links: dict[str, LinkMemory] = {}
         self._find_program, self._program = find_program, find_program(self.look_up)
         image, (offset,) = self.program.constants
         self.columns |= {"constants": self.heap.place(image) + offset, "turn": np.zeros(1, np.int64)}
@@ -47,29 +48,37 @@ class Machine:
             if program.text != text:
                 raise CompileError(f"{program.kind.__name__} has changed since these agents were saved")
             self._program, self.columns["agents"] = program, self._agents.table[: self._agents.size]
-            self.columns["links"] = self._links.table.view(np.int64)
             self._collect(self.heap.chunks[0].ctypes.data - start)
         return self._program
 
     def begin(self, seeds: Sequence[int]) -> None:
         """An episode, without any agent or link yet."""
         self.columns["keys"] = np.array([stream_key(seed, "learner") for seed in seeds], np.uint64).view(np.int64)
-        first = self.program.image([self.program.first_link], self.program.objects["links"])[0].words[1:].tobytes()
-        # NumPy moves bytes many times as fast as it does records.
-        self._agents, self._links = AgentMemory(dtype=np.int64), LinkMemory(dtype=f"V{len(first)}", fill=first)
+        program, self._agents = self.program, AgentMemory(dtype=np.int64)
+        firsts = {f"links.{name}": start.tobytes() for name, start in program.link_arrays.items()}
+        firsts["links"] = program.image([program.first_link], program.objects["links"])[0].words[1:].tobytes()
+        self._links = {  # NumPy moves bytes many times as fast as it does records.
+            name: LinkMemory(dtype=f"V{len(first)}", fill=first)
+            for name, first in firsts.items()
+            if name in program.code.columns
+        }
 
     def show(self, view: View) -> Ints:
         """Move on to this view. The result points to each agent, and is 0 for one that is yet to be born."""
-        program, self.view = self.program, view
+        self.view, _ = view, self.program
         self.columns["turn"] += 1
         self.columns["agents"] = self._agents.of(view)
-        if "links" in program.code.columns:
-            self.columns["links"] = self._links.of(view).view(np.int64)
+        for memory in self._links.values():
+            if view.link_capacity * memory.table.itemsize > 8 * MAX_TABLE_CELLS:
+                raise too_much_memory()
+            memory.of(view)
         if self.heap.is_untidy:
             self._collect()
         return self.columns["agents"]
 
     def look_up(self, name: str) -> Dynamic:
+        if name.partition(".")[0] == "links":
+            return self._links[name].table.view(np.uint8) if name in self._links else np.zeros(0, np.uint8)
         return self.columns[name] if name in self.columns else attrgetter(name)(self.view)
 
     def place(self, values: Sequence[object], kind_name: str) -> Ints:
@@ -85,15 +94,16 @@ class Machine:
     def agent(self, row: int) -> object:
         """A plain instance with what this agent now remembers."""
         program, view, reader = self.program, self.view, Reader(self.program.inference)
-        agent, kind = (
-            reader.value(program.objects["agents"], [int(self.columns["agents"][row])]),
-            program.objects["links"],
-        )
-        for place in range(*view.offsets[row : row + 2]) if "links" in program.code.columns else ():
-            address = self.columns["links"].ctypes.data + self._links.table.itemsize * int(view.link_id[place])
-            for name, value in reader.fields(kind, address).items():
-                if value is not Missing.UNSET:
-                    getattr(agent, name).by_id[int(self.look_up(program.facts.link["id"])[place])] = value
+        agent = reader.value(program.objects["agents"], [int(self.columns["agents"][row])])
+        for (column, memory), place in product(self._links.items(), range(*view.offsets[row : row + 2])):
+            words, name = memory.table[view.link_id[place] :][:1], column.partition(".")[2]
+            values = (
+                {name: words.view(program.link_arrays[name].dtype).copy()}
+                if name
+                else reader.fields(program.objects["links"], words.ctypes.data)
+            )
+            for name, value in values.items():
+                getattr(agent, name).by_id[int(self.look_up(program.facts.link["id"])[place])] = value
         return agent
 
     def loop(self, method: str) -> Callable[[int, int], None]:
@@ -145,7 +155,8 @@ class Machine:
     def _collect(self, shift: int = 0) -> None:
         program, (_, stride, n_pointers) = self.program, self.program.objects["links"].site.layout()
         tables = [self._agents.table, self.founders, self.columns["constants"], self.columns["generators"]]
-        layouts = [*((table, 1, 8) for table in tables), (self._links.table, n_pointers, 8 * stride)]
+        layouts = [(table, 1, 8) for table in tables]
+        layouts += [(self._links["links"].table, n_pointers, 8 * stride)] if "links" in self._links else []
 
         def copy_reachable(workspace: int) -> None:
             for table, *layout in layouts:

@@ -18,7 +18,7 @@ from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError, Line, Sources
 from gcl_env.agents.compiler.translation.assembly import machine_code
 from gcl_env.agents.compiler.translation.translator import Translator
-from gcl_env.agents.declared import LinkValues
+from gcl_env.agents.declared import PerLink, declarations
 
 ASK = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 LookUp = Callable[[str], object]
@@ -37,11 +37,9 @@ class Program:
         births: Dynamic = [
             self.converter.kind(each, "birth", are_alike) for each in samples[: 1 if are_alike else None]
         ]
-        starts = (
-            {each.name: each.start for each in vars(self.sample.agent).values() if isinstance(each, LinkValues)}
-            if hasattr(self.sample.agent, "__dict__")
-            else {}
-        )
+        per_link = [name for name, held in declarations(kind).items() if isinstance(held, PerLink)]
+        starts = {name: getattr(self.sample.agent, name).start for name in per_link}
+        self.link_arrays = {name: start for name, start in starts.items() if np.ndim(start)}
         self.first_link = SimpleNamespace(**{name: start for name, start in starts.items() if not np.ndim(start)})
         self.objects: dict[str, Dynamic] = {
             "birth": births[0],

@@ -19,6 +19,7 @@ from gcl_env.core.errors import InputError, InputTypeError, shown
 Class = TypeVar("Class", bound=type)
 Definition = ast.FunctionDef | ast.Lambda
 Comprehension = ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+_READERS = {"len", "max", "min", "sorted", "enumerate", "reversed", "list"}
 _NOT_USERS = {*sys.stdlib_module_names, "gcl_env", "numba", "numpy", "scipy"}
 
 
@@ -63,6 +64,23 @@ class Code:
         nodes = list(_own_nodes(self.node))
         looped = [_bound_in(node) for node in nodes if isinstance(node, ast.For | ast.While)]
         return {name for name, count in Counter(_bindings(nodes)).items() if count > 1}.union(*looped)
+
+    @cached_property
+    def only_read(self) -> set[str]:
+        """The variables whose values it only tests, indexes, loops over or hands to functions such as `len`."""
+        reads: list[ast.AST] = []
+        for node in ast.walk(self.node):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in _READERS:
+                reads += node.args[:1]
+            elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+                reads.append(node.value)
+            reads += [getattr(node, part) for part in ("iter", "test", "operand", "left") if hasattr(node, part)]
+        inner = [node for node in ast.walk(self.node) if isinstance(node, Definition) and node is not self.node]
+        uses = (node for node in ast.walk(self.node) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+        changed = [node.target for node in ast.walk(self.node) if isinstance(node, ast.AugAssign)]
+        return self.variables - {getattr(node, "id", "") for node in [*uses, *changed] if node not in reads}.union(
+            *map(_free_in, inner)
+        )
 
     @cached_property
     def outer_names(self) -> list[str]:

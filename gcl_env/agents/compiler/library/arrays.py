@@ -50,7 +50,7 @@ def item_size(cls: type) -> int:
 class Array:
     """`start_` and `steps_` count items. The functions that are methods too are added where they are defined."""
 
-    is_record, told_apart_by = True, ("type_", "shape")
+    is_record, told_apart_by = True, ("numbers_", "type_", "shape")
     numbers_: Dynamic
     type_: type
     start_: int

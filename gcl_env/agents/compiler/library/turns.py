@@ -1,7 +1,6 @@
 """What an agent is shown in its turn, and the loops that give each agent one."""
 
 from collections.abc import Iterator
-from types import SimpleNamespace
 
 from gcl_env.agents.compiler.kinds import UNSET, Value, constant, record
 from gcl_env.agents.compiler.library.arrays import Array, empty
@@ -17,6 +16,7 @@ from gcl_env.core.errors import unknown
 
 set_cell = primitive_by_kind(Translator.set_cell)
 object_in = primitive(Translator.object_in)
+numbers_in = primitive(Translator.numbers_in)
 begin_turn = primitive(Translator.begin_turn)
 world_facts = primitive(lambda code: constant(code.facts))
 
@@ -136,7 +136,7 @@ def _row(path: str, row: int, is_optional: bool) -> Array:
 
 @replaces(LinkValues)
 class PerLink:
-    """An attribute that `per_link` declares. Its values lie in the table of all links, under its name."""
+    """An attribute that `per_link` declares. Its values lie in a table of all links."""
 
     is_record, told_apart_by = True, ("name",)
     name: str
@@ -152,9 +152,18 @@ class PerLink:
     def __getitem__(self, link: Dynamic) -> Dynamic:
         if isinstance(link, tuple):
             return self[link[0]][link[1]]
-        if isinstance(self.first_, Array) and not hasattr(memory := _memory_of(link), self.name):
-            setattr(memory, self.name, self.first_.copy())
-        return getattr(_memory_of(link), self.name)
+        if isinstance(first := self.first_, Array):
+            numbers, start = numbers_in("links." + self.name), _slot_of(link) * first.size
+            return new(
+                Array,
+                numbers_=numbers,
+                type_=first.type_,
+                start_=start,
+                shape=first.shape,
+                steps_=(1,),
+                is_writable=True,
+            )
+        return getattr(object_in("links", _slot_of(link)), self.name)
 
     def __setitem__(self, link: Dynamic, value: object) -> None:
         if isinstance(link, tuple):
@@ -162,13 +171,11 @@ class PerLink:
         elif isinstance(self.first_, Array):
             self[link][...] = value
         else:
-            setattr(_memory_of(link), self.name, value)
+            setattr(object_in("links", _slot_of(link)), self.name, value)
 
 
-def _memory_of(link: object) -> SimpleNamespace:
-    if isinstance(link, Link):
-        return object_in("links", link.as_now().slot_)
-    return refuse("memory per link is indexed by one of me.links")
+def _slot_of(link: object) -> int:
+    return link.as_now().slot_ if isinstance(link, Link) else refuse("memory per link is indexed by one of me.links")
 
 
 def _turns(first: int, last: int) -> Iterator[tuple[int, Dynamic, Me]]:

@@ -86,7 +86,7 @@ class Syntax(Operations):
         if is_too_much or any(name not in given and name not in closure for name in by_name):
             raise self.refuse(f"{getattr(code.node, 'name', 'lambda')}() takes {', '.join(by_name)} in compiled code")
         if not code.is_library:
-            given = {name: self.kept(value, in_variable=True) for name, value in given.items()}
+            given |= {name: self.kept(given[name], in_variable=True) for name in given if name not in code.only_read}
         given |= {taken.vararg.arg: as_tuple(arguments[len(names) :])} if taken.vararg else {}
         given |= {taken.kwarg.arg: record(Keywords, rest)} if taken.kwarg else {}
         return record(Paused(code), closure | given) if code.is_generator else self._enter(code, closure | given, None)
@@ -229,7 +229,7 @@ class Syntax(Operations):
 
     def _bind(self, name: str, value: Value) -> None:
         if not self.in_library:
-            value = self.kept(value, in_variable=True)
+            value = value if name in self.frame.code.only_read else self.kept(value, in_variable=True)
             for other, held in self.scope.items():
                 if any(
                     name in getattr(each, "fields", ()) and not isinstance(each.cls, type)

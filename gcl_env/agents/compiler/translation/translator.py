@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.agents.compiler.conversion import Converter
+from gcl_env.agents.compiler.conversion import Converter, LinkNumbers
 from gcl_env.agents.compiler.facts import Facts
 from gcl_env.agents.compiler.heap import ROW
-from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant
+from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant, holds
 from gcl_env.agents.compiler.replacements import Function
 from gcl_env.agents.compiler.sources import CompileError, Line
 from gcl_env.agents.compiler.translation.flow import Unreachable
@@ -73,6 +73,8 @@ class Translator(Syntax):
                     self.do("ret i64 0")
                 bodies[name] = self.blocks
             if not self.inference.has_changed:
+                if any(holds(self.objects[name], LinkNumbers, set()) for name in ("agents", "links")):
+                    raise CompileError("an agent keeps the array of a link elsewhere in its memory. Keep a copy")
                 columns = [f"i8* %column{number}" for number in range(len(self.columns))]
                 return self.module(bodies, ["i64 %first", "i64 %last", WORKSPACE, ASK, *columns])
         raise CompileError("a tuple keeps growing. Use a list")
@@ -102,6 +104,9 @@ class Translator(Syntax):
             first_word = self.calculate("mul", place, constant(kind.site.layout()[1]))
             return Value(kind, (self.address(self._pointer("links"), np.int64, first_word),))
         return Value(kind, (self.convert("inttoptr", self.cell(name, place).words[0], POINTER),))
+
+    def numbers_in(self, name: Value) -> Value:
+        return Value(self.inference.reference("links", LinkNumbers, {}), (self._pointer(name.known),))
 
     def begin_turn(self, row: Value | None = None) -> Value:
         """The row whose turn it is."""

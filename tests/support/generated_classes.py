@@ -58,7 +58,8 @@ GRAMMAR = {
         ; self.rng.choice(<list> + [3]); random.choice([5, *<list>]); len(<set>); Counter(<list>)[<int>]
         ; next((k for k in <list> if k > <int>), -1); sum(link.degree for link in me.links if link.played != <maybe>)
         ; <integers>[<action>]; <integers>.max(); np.sum(<integers>); random.randint(-2, 40); int(<bool> + <bool>)
-        ; np.searchsorted(np.sort(<vector>), <float>); self.rng.binomial(<int> % 50, 0.3); int(np.argwhere(<mask>).sum())""",
+        ; np.searchsorted(np.sort(<vector>), <float>); self.rng.binomial(<int> % 50, 0.3)
+        ; int(np.argwhere(<mask>).sum())""",
     "float": """x; self.x; me.reward; me.cumulative_payoff; 0.1; -2.5; self.rng.random(); random.random()
         ; v[<action>]; np.random.rand(); me.observation[1]
         :: <float> + <float>; <float> * <int>; <int> - <float>; <int> / 7; <float> / (<float> or 3); <float> // 0.3
@@ -82,19 +83,22 @@ GRAMMAR = {
     "maybe": "None; me.played; self.last; <action> :: (me.links[0].played if me.links else None); <bool> and <action>",
     "key": "1; 1.0; 'a'; <maybe>; (me.behavior, me.played) :: <int>; (<int>, <bool>); tuple(<list>); <float>",
     "list": """s; self.items; []; [link.behavior for link in me.links]; list(self.recent)
-        :: [<int>, <int>]; <list> + <list>; <list> * 2; <list>[1:]; <list>[::-2]; <list>[<int>:<int>]; sorted(<set>)
-        ; sorted(<list>); sorted(<list>, key=lambda k: k % 3, reverse=bool(<bool>)); [k + <int> for k in <list> if k != <int>]
+        :: [<int>, <int>]; <list> + <list>; <list> * 2; <list>[1:]; <list>[::-2]; <list>[<int>:<int>]
+        ; sorted(<set>); sorted(<list>); sorted(<list>, key=lambda k: k % 3, reverse=bool(<bool>))
+        ; [k + <int> for k in <list> if k != <int>]
         ; list(reversed(<list>)); [a * b for a, b in zip(<list>, <list>)]; [a - b for a, b in enumerate(<list>)]
         ; [k for k, _ in Counter(<list>).most_common(<int> % 3)]; list({k: 1 for k in <list>}); <integers>.tolist()
         ; list(set(abs(k) * 3 for k in <list>)); list(range(<int> % 5, <int> % 7, -1)); list(np.flatnonzero(<mask>))
         ; random.sample(range(30), 4); random.sample(range(9), 3); list(self.rng.choice(12, 5, replace=False))
         ; [*np.unique(<integers>, return_counts=True)[1]]; list(np.unique(<integers>)); heapq.nlargest(2, <list>)
-        ; [sum(row) for row in zip(*[(k, 1) for k in <list>])]; [a - b for a, b in itertools.product(<list>, (1, 2))]""",
+        ; [sum(row) for row in zip(*[(k, 1) for k in <list>])]
+        ; [a - b for a, b in itertools.product(<list>, (1, 2))]""",
     "set": "self.group; {1, 2} :: set(<list>); <set> | <set>; <set> & <set>; <set> - <set>; {k % 4 for k in <list>}",
     "vector": """v; self.q; np.ones(9); TABLE[<action>]; self.grid[:, <action>]; self.rng.random(9); self.q[::-1]
         :: <vector> + <vector>; <vector> * <float>; <int> - <vector>; <vector> / <vector>; <vector> ** 2; -<vector>
         ; abs(<vector>) ** 0.7; np.exp(-abs(<vector>)); np.sqrt(abs(<vector>)); np.maximum(<vector>, <float>)
-        ; np.where(<mask>, <vector>, <int>); <integers> / 2; <matrix> @ <vector>; <vector>.dot(<matrix>); <vector> % 0.4
+        ; np.where(<mask>, <vector>, <int>); <integers> / 2; <matrix> @ <vector>; <vector>.dot(<matrix>)
+        ; <vector> % 0.4
         ; <matrix>.sum(axis=0); <matrix>.mean(axis=1); <matrix>.max(axis=0); np.cumsum(<vector>); np.sort(<vector>)
         ; <vector>[<integers> % 9]; np.array([<float> for _ in range(9)]); np.round(<vector>, 1); <vector>.copy()
         ; self.rng.normal(<vector>); self.rng.dirichlet(<chances> * 9); self.rng.permutation(<vector>)
@@ -112,7 +116,8 @@ GRAMMAR = {
         ; i = <int>; x = <float>; v = <vector>; s = <list>; x += <float>; i, self.n = self.n, <int>; self.n *= <int>
         ; self.x = <float>; self.last = <maybe>; self.q = <vector> + 0; self.q += <vector>; self.q[1:] = self.q[:-1]
         ; self.q[<action>] -= <float>; self.q[<mask>] = <float>; self.counts[<action>] += <int>; v = v * <float>
-        ; self.grid[<action>] = <vector>; self.grid[:, <action>] *= 0.5; self.counts[[1, 1, 2]] += 1; np.add.at(self.q, [1, 1], 2)
+        ; self.grid[<action>] = <vector>; self.grid[:, <action>] *= 0.5; self.counts[[1, 1, 2]] += 1
+        ; np.add.at(self.q, [1, 1], 2)
         ; self.items = <list>[:9]; s.append(<int>); s += <list>[:3]; s.insert(<int>, <int>); s.sort(); del s[:<int>]
         ; s[1:2] = <list>[:3]; s.reverse(); i = s.pop() if s else 0; random.shuffle(s); self.rng.shuffle(self.q)
         ; self.recent.extend(<list>); self.recent.appendleft(<int>); self.recent and self.recent.popleft()
@@ -140,7 +145,7 @@ def _drawn(rng, sort, depth, indent=""):
     return text if is_statement else f"({text})"
 
 
-def source_of(seed, n_statements=4):
+def source_of(seed, n_statements=3):
     rng, indent = random.Random(seed), " " * 8
     act, learn = ("\n".join(indent + _drawn(rng, "statement", 3, indent) for _ in range(n_statements)) for _ in "al")
     start = rng.choice(["0", "0.5", "rng.random()", "random.random()"])

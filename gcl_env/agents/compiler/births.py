@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from gcl_env.agents.compiler.comparison import difference
 from gcl_env.agents.compiler.conversion import filled
+from gcl_env.agents.compiler.library.turns import Birth
 from gcl_env.agents.compiler.program import LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError, Sources
@@ -20,44 +21,34 @@ N_SAMPLES = 32
 
 
 def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: LookUp) -> Program:
-    def program(samples: Sequence[SimpleNamespace], are_alike: bool = True) -> Program:
-        return Program(blueprint.kind, samples, are_alike, sources, spec.agent_facts).translated(look_up)
+    def program(samples: Sequence[Birth]) -> Program:
+        return Program(samples, sources, spec.agent_facts).translated(look_up)
 
-    def born(number: int, in_python: bool = False) -> SimpleNamespace:
+    def born(number: int, in_python: bool = False) -> Birth:
         (agent,) = births.agents([0], [number])
-        return SimpleNamespace(
-            agent=agent, rng=births.handed or own_generator(0, number), arguments=None, in_python=in_python
-        )
+        return Birth(agent=agent, rng=births.handed or own_generator(0, number), in_python=in_python)
 
-    def unborn(number: int) -> SimpleNamespace:
+    def unborn(number: int) -> Birth:
         memory, arguments = births.ingredients(0, number)
-        agent = filled(object.__new__(blueprint.kind), memory)
-        rng, is_seeded = births.handed or own_generator(0, number), "seed" in births.wanted
-        arguments |= {"seed": 0} if is_seeded else {}
-        gets_rng = "rng" not in births.wanted
-        return SimpleNamespace(
-            agent=agent,
-            rng=rng,
-            arguments=SimpleNamespace(**arguments),
-            is_seeded=is_seeded,
-            gets_rng=gets_rng,
-            in_python=False,
-        )
+        birth = Birth(agent=filled(object.__new__(blueprint.kind), memory), arguments=SimpleNamespace(**arguments))
+        birth.wants_seed, birth.wants_rng = "seed" in births.wanted, "rng" in births.wanted
+        birth.rng = births.handed or own_generator(0, number)
+        return birth
 
     with GlobalGenerators(0, "births") as global_generators, unchanged([blueprint.given]):
         births = Births(blueprint, spec, [0])
         births.founders([0, 0], [0, 1])
         first, second = born(0), born(1)
-    has_drawn = (
-        state_of(first.rng) != state_of(own_generator(0, 0)) or first.rng.bit_generator.seed_seq.n_children_spawned
-    )
+    seeds: Dynamic = first.rng.bit_generator.seed_seq
+    has_drawn = state_of(first.rng) != state_of(own_generator(0, 0)) or seeds.n_children_spawned
     if not (has_drawn or global_generators.were_used or "seed" in births.wanted):
         second.rng.bit_generator.state = first.rng.bit_generator.state
         if not difference(first.agent, second.agent):
             return program([first, second])
     refusal = CompileError(f"{blueprint.name} cannot be compiled, as it draws from a global generator. Use self.rng")
+    has_own_learn = "learn" in getattr(first.agent, "__dict__", ())
     try:
-        if isinstance(blueprint.given, type) and blueprint.kind.__new__ is object.__new__:
+        if isinstance(blueprint.given, type) and blueprint.kind.__new__ is object.__new__ and not has_own_learn:
             return program([unborn(0), unborn(1)])
     except CompileError as error:
         refusal = error
@@ -66,4 +57,4 @@ def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: 
     samples = [born(number, in_python=True) for number in range(N_SAMPLES)]
     if difference(generators_in(samples[0].agent), generators_in(born(0).agent)):
         raise CompileError(f"{blueprint.name} has a generator that does not follow from the run's seed. Use self.rng")
-    return program(samples, are_alike=False)
+    return program(samples)

@@ -52,5 +52,5 @@ def _parts(value: Dynamic) -> dict[object, object] | None:
         hasattr(value, "__dict__") or hasattr(value, "__slots__")
     ):
         return None
-    state = object.__getstate__(value)
+    state: Dynamic = object.__getstate__(value)
     return (state[0] or {}) | state[1] if isinstance(state, tuple) else state or {}

@@ -125,7 +125,7 @@ class Converter:
             return Method, {"function": value.__func__, "itself": value.__self__}, True
         if cls is FunctionType and is_users(value) and (code := self.sources.code(value)):
             return code, closure_of(value, code), True
-        if cls is SimpleNamespace or all(
+        if isinstance(value, SimpleNamespace) or all(
             is_users(base) or base.__module__ in ("abc", "typing") for base in cls.__mro__[:-1]
         ):
             state: Dynamic = object.__getstate__(value)  # With slots, it has two parts.
@@ -166,7 +166,7 @@ class Image:
             if Constant(known).key == kind.key and (kind.cls not in NUMBERS or value == kind.value):
                 return []
         elif isinstance(kind, Number):
-            if type(value) is kind.cls and (kind.cls in FLOATS or abs(int(value)) < 2**63):
+            if Constant(value).key is kind.cls and (kind.cls in FLOATS or abs(int(value)) < 2**63):
                 return [struct.unpack("q", struct.pack("d", value))[0] if kind.cls in FLOATS else int(value)]
         elif found and found[0] == kind.cls:
             if isinstance(kind, Reference) and found[1].keys() <= kind.site.fields.keys():
@@ -232,12 +232,12 @@ class Reader:
 
     def _object(self, kind: Reference, address: int) -> Dynamic:
         if kind.cls is Bytes:
-            return self._made.setdefault(address, np.frombuffer(words_at(address), np.int64).copy())
+            return self._made.setdefault(address, np.array(words_at(address)))
         if kind.cls is LinkNumbers:  # Only a call within a turn reads them.
             return words_at(address, MAX_TABLE_CELLS)
         if kind.cls is Block:  # Only its owner knows which items are in use, so it gets a function that reads one.
             return lambda place: self.fields(kind, address + 8 * place * kind.site.layout()[1])["item"]
-        made = kind.cls.__new__(kind.cls) if kind.cls is SimpleNamespace else object.__new__(kind.cls)
+        made = (SimpleNamespace if issubclass(kind.cls, SimpleNamespace) else object).__new__(kind.cls)
         if not hasattr(kind.cls, "original"):
             self._made[address] = made  # Its fields may lead back to it.
         return self._made.setdefault(address, filled(made, self.fields(kind, address)))
@@ -246,13 +246,13 @@ class Reader:
 def filled(made: Dynamic, parts: dict[str, object]) -> Dynamic:
     for name, part in parts.items():
         if part is not Missing.UNSET and hasattr(made, "__dict__"):
-            vars(made)[name] = part
+            made.__dict__[name] = part
         elif part is not Missing.UNSET:
             object.__setattr__(made, name, part)
     return made.plain() if hasattr(made, "plain") and not is_users(type(made)) else made
 
 
-def _function(code: Code, closure: dict[str, object]) -> Function:
+def _function(code: Code, closure: dict[str, Dynamic]) -> Function:
     namespace = code.origin.__globals__ | closure
     if isinstance(code.node, ast.Lambda):
         return eval(compile(ast.Expression(code.node), code.file, "eval"), namespace)

@@ -28,10 +28,11 @@ def play(machine: Machine, method: str, first: int, last: int, newborn: Callable
     """The turns of these rows. `newborn` gives the plain agent for a row, where the loop is that of births."""
     program, take_turns = machine.program, machine.loop(method)
 
+    # A run's agents draw from its global generators in their order, so then the rows cannot be shared out.
+    work = 0 if program.draws_globally else machine.view.n_links / max(machine.view.n_agents, 1)
+
     def play_up_to(end: int) -> None:
-        # A run's agents draw from its global generators in their order, so those cannot be shared out.
-        work = 0 if program.draws_globally else machine.view.n_links * (end - first) // machine.view.n_agents
-        in_pieces(lambda start, stop: take_turns(first + start, first + stop), end - first, work)
+        in_pieces(lambda start, stop: take_turns(first + start, first + stop), end - first, int(work * (end - first)))
 
     step = program.steps_played[method] = program.steps_played[method] + 1
     rows = range(first, last)
@@ -53,7 +54,8 @@ def play(machine: Machine, method: str, first: int, last: int, newborn: Callable
 def _check(machine: Machine, method: str, row: int, turn: Callable[[], None], newborn: Dynamic) -> str | None:
     program, view = machine.program, machine.view
     if method == "learn" and (view.played[row] == NONE or not machine.columns["agents"][row]):
-        return turn()
+        turn()
+        return None
     agent: Dynamic = None if newborn else machine.agent(row)
     before = machine.read("generators", view.run[row]) if program.draws_globally else None
     turn()

@@ -4,8 +4,8 @@ Making an object only moves a pointer through scratch memory, which the next tur
 older object is first copied to memory that is kept. Between steps, that is now and then rid of its garbage.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import ctypes
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,6 +20,10 @@ CHUNK_WORDS = 1 << 13
 LEAST_GARBAGE_WORDS = 1 << 18
 
 
+class Workspace(ctypes.Array[ctypes.c_int64]):
+    _type_, _length_ = ctypes.c_int64, ANSWER + 1
+
+
 def too_much_memory() -> InputError:
     return InputError(f"the agents' memory would take more than the limit of {8 * MAX_TABLE_CELLS // 10**9} GB")
 
@@ -28,18 +32,19 @@ class Heap:
     def __init__(self) -> None:
         self.chunks: list[Ints] = []
         self.n_words = self.n_kept = 0
-        self._workspaces: list[Ints] = []
+        self._workspaces: list[Workspace] = []
 
-    @contextmanager
-    def workspace(self) -> Iterator[Ints]:
-        """After an error it is not used again, as older objects may lead into it."""
-        words = np.zeros(ANSWER + 1, np.int64)
-        with suppress(IndexError):
-            words = self._workspaces.pop()
-        yield words
-        self._workspaces.append(words)
+    def take_workspace(self) -> Workspace:
+        try:
+            return self._workspaces.pop()
+        except IndexError:
+            return Workspace()
 
-    def refill(self, workspace: Ints, which: int, n_bytes: int) -> int:
+    def hand_back(self, workspace: Workspace) -> None:
+        """But not after an error, as older objects may then lead into its scratch memory."""
+        self._workspaces.append(workspace)
+
+    def refill(self, workspace: Workspace, which: int, n_bytes: int) -> int:
         """`which` is START or KEPT_START. The scratch memory that is given up counts as kept from then on."""
         chunk = self._chunk(max(CHUNK_WORDS, n_bytes // 4))
         workspace[which : which + 3] = (start := chunk.ctypes.data), start, start + chunk.nbytes
@@ -58,12 +63,12 @@ class Heap:
     def is_untidy(self) -> bool:
         return self.n_words > 3 * self.n_kept + LEAST_GARBAGE_WORDS
 
-    def collect(self, copy_reachable: Callable[[int], object]) -> None:
-        """Keep only what that function copies. It gets the address of a workspace."""
-        kept, words = np.empty(self.n_words, np.int64), np.zeros(ANSWER + 1, np.int64)
+    def collect(self, copy_reachable: Callable[[Workspace], object]) -> None:
+        """Keep only what that function copies."""
+        kept, words = np.empty(self.n_words, np.int64), Workspace()
         words[KEPT_TOP] = kept.ctypes.data
-        copy_reachable(words.ctypes.data)
-        self.n_words = self.n_kept = int(words[KEPT_TOP] - kept.ctypes.data) // 8
+        copy_reachable(words)
+        self.n_words = self.n_kept = (words[KEPT_TOP] - kept.ctypes.data) // 8
         self.chunks, self._workspaces = [kept[: self.n_kept]], []
 
     def _chunk(self, n_words: int) -> Ints:

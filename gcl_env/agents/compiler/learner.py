@@ -16,7 +16,7 @@ from gcl_env.agents.instances import Births, Blueprint, next_seeds, seed_of_agen
 from gcl_env.agents.per_agent import ForOneAgent
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import Ints
-from gcl_env.core.user_code.global_generators import USERS_CODE, GlobalGenerators
+from gcl_env.core.user_code.global_generators import USERS_CODE
 
 
 class Compilation:
@@ -68,9 +68,8 @@ class Compiled(ForOneAgent):
             machine.begin(self._seeds)
         agents = machine.show(view)
         if goes_on:
-            pointers = dict(
-                zip([*self._founders, *_names_in(self._first_view)], machine.founders.tolist(), strict=True)
-            )
+            names = [*self._founders, *_names_in(self._first_view)]
+            pointers = dict(zip(names, machine.founders.tolist(), strict=True))
             self._founders, machine.founders = list(pointers), np.array([*pointers.values()])
             agents[:] = [pointers.get(name, 0) for name in _names_in(view)]
         if not agents.all():
@@ -82,24 +81,25 @@ class Compiled(ForOneAgent):
         return choices.T if view.spec.chooses_links else choices[0]
 
     def learn(self, view: View) -> None:
-        if self._machine and "learn" in self._machine.program.loops:
-            play(self._machine, "learn", 0, len(self._machine.show(view)))
-        elif self._machine:
-            self._machine.show(view)
+        if machine := self._machine:
+            agents = machine.show(view)
+            if "learn" in machine.program.loops:
+                play(machine, "learn", 0, len(agents))
 
     @property
-    def agents(self) -> list[object]:
+    def agents(self) -> list[object]:  # type: ignore[override]
         """Plain instances with what the agents now remember, in the order of the view's rows."""
         return self._machine.agents() if self._machine else []
 
     def _bear(self, machine: Machine, rows: Ints) -> None:
         program, view, agents = machine.program, machine.view, machine.columns["agents"]
-        if program.sample.in_python:
-            with GlobalGenerators(0, "births"):
-                born = Births(self.blueprint, self._spec, self._seeds).agents(
-                    view.run[rows].tolist(), view.number[rows].tolist()
-                )
-            agents[rows] = machine.place(born, "agents")
+
+        def in_python(rows: Ints | list[int]) -> list[object]:
+            births = Births(self.blueprint, self._spec, self._seeds)
+            return births.agents(view.run[rows].tolist(), view.number[rows].tolist())
+
+        if program.in_python:
+            agents[rows] = machine.place(in_python(rows), "agents")
             return
         image, (offset,) = program.birth
         agents[rows] = machine.heap.place(image, len(rows)) + offset
@@ -107,14 +107,9 @@ class Compiled(ForOneAgent):
             machine.columns["seeds"] = seeds = np.zeros(len(agents), np.int64)
             names = zip(view.run[rows].tolist(), view.number[rows].tolist(), strict=True)
             seeds[rows] = [seed_of_agent(self._seeds[run], number) for run, number in names]
-
-        def plain_newborn(row: int) -> object:
-            return Births(self.blueprint, self._spec, self._seeds).agents([view.run[row]], [view.number[row]])[0]
-
-        for stretch in (
-            np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if rows[-1] - rows[0] >= len(rows) else [rows]
-        ):
-            play(machine, "bear", int(stretch[0]), int(stretch[-1]) + 1, plain_newborn)
+        are_adjacent = rows[-1] - rows[0] < len(rows)
+        for stretch in [rows] if are_adjacent else np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
+            play(machine, "bear", int(stretch[0]), int(stretch[-1]) + 1, lambda row: in_python([row])[0])
 
 
 def _names_in(view: View) -> Iterator[tuple[int, int]]:

@@ -107,7 +107,7 @@ class Sources(dict[str, str]):
     def code(self, function: FunctionType) -> Code | None:
         file = function.__code__.co_filename
         node = _definition(self[file], function.__code__)
-        return node and code_of(file, node, function)
+        return code_of(file, node, function) if node else None
 
     def line(self, file: str, number: int) -> Line:
         return Line(file, number, "".join(self[file].split("\n")[number - 1 : number]).strip())
@@ -183,10 +183,10 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 def _bindings(nodes: Iterable[Dynamic]) -> Iterator[str]:
     for node in nodes:
-        if isinstance(node, ast.arg | ast.FunctionDef) or (
-            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-        ):
-            yield getattr(node, "id", None) or getattr(node, "arg", None) or node.name
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.arg | ast.FunctionDef):
+            yield node.arg if isinstance(node, ast.arg) else node.name
 
 
 def _bound_in(function: ast.AST) -> set[str]:

@@ -1,11 +1,16 @@
 import linecache
+import math
 import subprocess
 import sys
+from functools import partial
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import gcl_env
+from gcl_env.agents.compiler import guard
+from gcl_env.agents.compiler.replacements import CALLS
 from gcl_env.agents.loading import learner_source
 from gcl_env.core.user_code.loading import pack
 from gcl_env.experiments.run import Runs, world_class
@@ -46,19 +51,20 @@ def action_of(learner):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
-        ("self.count += me.reward", "self.count holds int, and cannot take float64"),
-        ("self.other = 1", "declare other on the class"),
-        ("self.seen[1] = 2", "self.seen is a dict"),
-        ("x = np.random.rand()", "draw from self.rng"),
-        ("x = random.choice([1])", "draw from self.rng"),
-        ("x = self.rng.normal()", "has only random, uniform"),
+        ("self.seen[1] = 2", "all agents share"),
         ("x = self.trust[0]", "indexed by one of me.links"),
-        ("x = me.rewrd", "'rewrd'"),
-        ("x = open('file')", "Numba does not know"),
-        ("me.reward = 1", "only the agent's own"),
-        ("TABLE[0] = 1", "that array is shared"),
-        ("x = {}", "cannot have a dict"),
+        ("x = me.rewrd", "did you mean 'reward'"),
+        ("x = open('file')", "cannot call open"),
+        ("me.reward = 1", "cannot be assigned to"),
         ("global ACTION", "cannot have global"),
+        ("self.helper(me)", "cannot keep calling itself"),
+        ("ids = (link.id for link in me.links); next(ids); next(ids)", "can be used only once"),
+        ("self.later = [lambda: link.id for link in me.links]", "cannot be stored"),
+        ("x = np.squeeze(self.q)", "returns no new value"),
+        # These show only in the run.
+        ("TABLE[0] = 1", "all agents share it"),
+        ("self.count = (self.count + 2**30) * 2**20", "outgrown its type"),
+        ("x = list({me.behavior, 9} | {17})", "in which order"),
     ],
 )
 def test_what_cannot_be_compiled_gets_a_short_message_with_its_line(tmp_path, statement, reason):
@@ -70,12 +76,12 @@ def test_what_cannot_be_compiled_gets_a_short_message_with_its_line(tmp_path, st
 @pytest.mark.parametrize(
     ("statement", "kind"),
     [
-        ("self.q[10**9] = 1", IndexError),
         ("self.count = me.links[len(me.links)].degree", IndexError),
         ("self.q[np.full(1, 10**9)] = 1", IndexError),
         ("self.q[me.played] = 1", TypeError),
-        ("self.q[0] = 1 / self.count", ZeroDivisionError),
-        ("self.q[0] = math.log(self.count)", ValueError),
+        ("[self.count for link in me.links if link.id > 9][0]", IndexError),
+        ("self.q[0] = 1 / me.reward", ZeroDivisionError),
+        ("self.q[0] = math.log(me.reward)", ValueError),
     ],
 )
 def test_an_error_at_run_time_names_the_line_and_the_agent(tmp_path, statement, kind):
@@ -84,11 +90,41 @@ def test_an_error_at_run_time_names_the_line_and_the_agent(tmp_path, statement, 
     assert f"line 15\n    {statement}\nThis was the turn of agent_0" in caught.value.__notes__[0]
 
 
-def test_a_variable_without_a_value_is_an_error_and_not_zero(tmp_path):
-    lines = "for link in me.links:\n            if link.degree > {}: best = 3\n        return best"
-    assert action_of(written(tmp_path, lines.format(0))) == 3
+def test_the_variable_of_an_empty_loop_leads_to_no_other_agents_link(tmp_path):
+    learner = written(tmp_path, "for link in me.links: pass\n        self.trust[link] += 1")
+    assert action_of(learner) == 1
     with pytest.raises(UnboundLocalError):
-        action_of(written(tmp_path, lines.format(99)))
+        gcl_env.run(learner, **SMALL | {"network": nx.union(nx.path_graph(2), nx.empty_graph([2]))})
+
+
+def test_a_link_that_was_kept_finds_its_own_memory_or_none(tmp_path):
+    learner = written(tmp_path, "self.old = getattr(self, 'old', me.links[1]); self.trust[self.old] += 1")
+    result = gcl_env.run(learner, **SMALL | {"reproduction": False, "keep_learners": True})
+    assert {tuple(agent.trust.by_id.values())[:3] for agent in result.learners[0].agents} <= {(0, 3, 0), (0, 3)}
+    with pytest.raises(ValueError, match="this link is gone"):
+        gcl_env.run(learner, **SMALL | {"death_rate": 0.2, "successor": "stranger", "max_cycles": 9})
+
+
+def test_a_class_that_does_not_play_as_the_plain_one_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(CALLS, math.tanh, CALLS[math.sin])
+    learner = written(tmp_path, "if me.generation > 5: self.q[2] = math.tanh(me.generation)")
+    for _ in range(2):
+        with pytest.raises(ValueError, match=r"does not play as the plain class does.* in generation 8, self\.q is"):
+            gcl_env.run(learner, **SMALL | {"max_cycles": 9})
+
+
+def test_the_checks_thin_out_and_other_floats_need_no_new_translation(monkeypatch):
+    @gcl_env.compiled
+    class Tired:
+        rate: float = 0.5
+
+        def act(self, me):
+            return int(self.rate * 4)
+
+    checks = []
+    monkeypatch.setattr(guard, "_check", lambda machine, method, row, turn, newborn: checks.append(method) or turn())
+    assert [action_of(partial(Tired, rate=rate)) for rate in (0.0, 0.3, 0.6, 0.9, 0.5)] == [0, 1, 2, 3, 2]
+    assert checks.count("act") == 4 * guard.TURNS_PER_CHECK  # In steps 1, 2, 4 and 8 of the 15.
 
 
 def test_an_edit_takes_effect(tmp_path):
@@ -119,14 +155,16 @@ def test_a_worker_plays_the_class_as_it_was_loaded(tmp_path):
     assert subprocess.run([sys.executable, "-c", work], input=job, stdout=subprocess.PIPE).stdout == b"100\n"
 
 
-def test_a_constructor_may_not_draw_from_a_global_generator():
+def test_generators_that_would_not_follow_the_seed_are_refused(tmp_path):
     @gcl_env.compiled
     class Dice:
         def __init__(self):
-            self.action = np.random.randint(4)
+            self.dice = np.random.default_rng()
 
         def act(self, me):
-            return self.action
+            return self.dice.integers(4)
 
-    with pytest.raises(ValueError, match=r"Use self\.rng"):
+    with pytest.raises(ValueError, match="does not follow from the run's seed"):
         gcl_env.run(Dice, **SMALL)
+    with pytest.raises(ValueError, match="for a mixed society"):
+        gcl_env.run(gcl_env.Mixed(learners=[written(tmp_path, "random.random()"), "follower"]), **SMALL)

@@ -1,14 +1,21 @@
 """A compiled class must play the very runs of the same class without the decorator."""
 
 import math
-from dataclasses import dataclass
+import pickle
+import random
+from collections import Counter, defaultdict, deque
+from copy import deepcopy
+from dataclasses import dataclass, field
+from enum import Enum
 from functools import partial
 
 import numpy as np
 import pytest
+from generated_classes import source_of, strictly, verdict
 
 import gcl_env
-from gcl_env import compiled, per_action, per_link
+from gcl_env import compiled, coordination_v0, per_action, per_link
+from gcl_env.agents.compiler import guard, heap
 
 SMALL = {"network": "random(n=30, p=0.1)", "n_actions": 4, "max_cycles": 25, "runs": 3, "workers": 1}
 BUSY = {"death_rate": 0.06, "birth_rate": 2, "rewiring": "leave_worst(rate=0.3)", "private_labels": True}
@@ -131,16 +138,110 @@ class ByRole:
         return (me.role + (me.played or self.shift)) % 2 if me.played_role == me.role or not seen else seen[0]
 
 
+class Mood(Enum):
+    CONTENT, RESTLESS = range(2)
+
+
+@dataclass
+class Arm:
+    pulls: int = 0
+    rewards: list = field(default_factory=list)
+
+
+@compiled
+class Hoarder:
+    """Memory that grows and changes its type, with two names for one thing."""
+
+    def __init__(self, n_actions):
+        self.q, self.arms = defaultdict(lambda: np.zeros(n_actions)), [Arm() for _ in range(n_actions)]
+        self.heard, self.mood, self.policy, self.first_arm = deque(maxlen=5), Mood.RESTLESS, None, self.arms[0]
+
+    def act(self, me):
+        seen = [link.played for link in me.links]
+        self.state = Counter(seen).most_common(1)[0][0] if seen else "alone", tuple(self.heard)[:1]
+        self.policy = softmax(self.q[self.state])
+        if self.mood is Mood.CONTENT and self.heard:
+            return max(set(self.heard), key=self.heard.count)
+        return random.choices(range(me.n_actions), self.policy)[0]
+
+    def learn(self, me):
+        self.q[self.state][me.played] += (me.reward - len(self.first_arm.rewards)) / 4
+        self.arms[me.played].rewards.append(me.reward)
+        self.heard.extend(link.played for link in me.links if link.played is not None)
+        self.mood = Mood(me.reward < 0)
+
+
+@compiled
+class Sampler:
+    """Its constructor draws, and each of its draws depends on all before it."""
+
+    def __init__(self, n_actions, seed):
+        self.dice = np.random.default_rng(seed)
+        self.wins = self.dice.random(n_actions) + np.random.rand()
+
+    def act(self, me):
+        self.noise = self.dice.normal(size=500).sum() + self.dice.gamma(1.2, size=200).sum() + np.random.randn(99).sum()
+        self.large = [self.dice.integers(bound) for bound in (2**31 - 1, 3 * 2**30, 2**32, 2**32 + 1, 3 * 2**61)]
+        return np.argmax(self.dice.beta(self.wins, 0.9) + self.noise % 1 * np.arange(me.n_actions) / 9)
+
+    def learn(self, me):
+        self.wins[me.played] += me.reward > 0
+
+
+@compiled
+class Tagged:
+    """Its constructor cannot be compiled, so it runs in Python."""
+
+    def __init__(self, rng):
+        self.rng, self.tag = rng, f"{rng.integers(2):03}"
+
+    def act(self, me):
+        return self.rng.integers(3) if self.tag == "001" else me.behavior
+
+
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
         (WinStay, {}), (WinStay, BUSY),
         (Voter, {}), (Voter, BUSY), (Voter, PAIRS), (Idioms, BUSY),
         (Mover, {"rewiring": "chosen", "observation": "neighbors"}), (ByRole, ROLES),
+        (Hoarder, BUSY), (Sampler, {"max_cycles": 6, "death_rate": 0.1}), (Tagged, BUSY),
     ],
 )  # fmt: skip
-def test_the_decorator_changes_no_run(kind, options):
+def test_the_decorator_changes_no_run(kind, options, monkeypatch):
+    monkeypatch.setattr(heap, "LEAST_GARBAGE_WORDS", 0)  # So that objects are moved often, and run out of room.
+    monkeypatch.setattr(heap, "CHUNK_WORDS", 32)
     assert_same_runs(kind, plain(kind), **options)
+
+
+def test_generated_classes_play_alike_without_the_help_of_the_checks(monkeypatch):
+    monkeypatch.setattr(guard, "TURNS_PER_CHECK", 0)
+    verdicts = {seed: verdict(source_of(seed)) for seed in range(4)}
+    assert set(verdicts.values()) <= {"plays", "fails", "is refused"} and [*verdicts.values()].count("plays") >= 3
+
+
+def test_python_calls_what_has_no_translation_and_says_so():
+    @compiled
+    class Median:
+        def act(self, me):
+            return int(np.median([me.behavior, *self.rng.multinomial(3, [0.5, 0.5])]))
+
+    with pytest.warns(match="Python has to call (median|multinomial)"):
+        assert_same_runs(Median, plain(Median), max_cycles=3)
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda learner: pickle.loads(pickle.dumps(learner))])
+def test_a_copy_goes_on_as_the_original_does(copied):
+    env, learner = coordination_v0.parallel_env(n_actions=4, max_cycles=9), gcl_env.make_learner(Hoarder)
+    env.reset(seed=1)
+    learner.reset(env.view().spec, [1])
+    while env.agents:
+        twin, actions = copied(learner), learner.act(env.view())
+        assert np.array_equal(twin.act(env.view()), actions)
+        env.step(dict(zip(env.agents, actions, strict=True)))
+        learner.learn(env.view())
+    one, other = learner.agents[0], copied(learner).agents[0]
+    assert strictly(one.q) == strictly(other.q) and other.first_arm is other.arms[0]
 
 
 def test_options_and_instances():

@@ -61,7 +61,7 @@ def _sum(array: Array, in_one_piece: bool) -> Dynamic:
     if isinstance(total, np.floating) and in_one_piece and array.size >= 8:  # NumPy adds those up in pairs.
         if array.ndim > 1 and array.steps_ != steps_for(array.shape):
             return in_python(np.sum, array)
-        row, result = array if array.ndim == 1 else array.ravel(), np.zeros(1, array.type_)
+        row, result = array if array.ndim == 1 else array.ravel(), full(1, 0, array.type_)
         run_loop(np.add, (result, row, result), row.shape, (0, row.steps_[0] * item_size(row.type_), 0))
         return result.at(0)
     for item in array.items():

@@ -257,7 +257,7 @@ class Array:
 
 
 def axes(shape: Shape) -> Shape:
-    return shape.places()  # type: ignore[attr-defined]
+    return shape.places()
 
 
 def size_of(shape: Shape) -> int:
@@ -437,6 +437,6 @@ for _name in "add", "sub", "mul", "truediv", "and", "or", "xor", "eq", "ne", "lt
     _add_operator(_name, getattr(operator, f"__{_name}__"), True)
 for _name, _function in {"floordiv": np.floor_divide, "mod": np.remainder, "pow": _power, "matmul": np.matmul}.items():
     _add_operator(_name, _function, False)
-Array.__neg__ = lambda array: mapped(lambda item: -item, array.type_, array)  # type: ignore[attr-defined]
-Array.__invert__ = lambda array: np.invert(array)  # type: ignore[attr-defined]
-Array.__abs__ = lambda array: np.abs(array)  # type: ignore[attr-defined]
+Array.__neg__ = lambda array: mapped(lambda item: -item, array.type_, array)
+Array.__invert__ = lambda array: np.invert(array)
+Array.__abs__ = lambda array: np.abs(array)

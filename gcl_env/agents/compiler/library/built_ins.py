@@ -22,7 +22,7 @@ _SUM_COMPENSATES = (float,) * (sys.version_info >= (3, 12)) + (int,) * (sys.vers
 @replaces("in")
 def contains(items: Dynamic, wanted: object) -> bool:
     if isinstance(items, str):
-        return items.__contains__(wanted)  # type: ignore[arg-type]
+        return items.__contains__(wanted)
     found = special(items, "__contains__", wanted)
     return any(item == wanted for item in items) if found is NotImplemented else found
 

@@ -1,4 +1,4 @@
-"""NumPy's default generator, its older one and that of `random`, which give the very numbers that they give in Python."""
+"""NumPy's default generator, its older one and that of `random`, with the very numbers that Python gives."""
 
 import ctypes
 import math
@@ -518,7 +518,7 @@ class Random(Twister):
 
     for_shuffle = below
 
-    def uniform(self, a: float, b: float) -> float:  # type: ignore[override]
+    def uniform(self, a: float, b: float) -> float:
         return a + (b - a) * self.fraction()
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:

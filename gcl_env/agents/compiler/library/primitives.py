@@ -89,11 +89,11 @@ class BlockMethods:
     """They check no bounds."""
 
     @primitive
-    def __getitem__(code: Syntax, items: Value, place: Value) -> Value:  # type: ignore[misc]
+    def __getitem__(code: Syntax, items: Value, place: Value) -> Value:
         return code.read_field(_item(code, items, place), "item")
 
     @primitive
-    def __setitem__(code: Syntax, items: Value, place: Value, item: Value) -> None:  # type: ignore[misc]
+    def __setitem__(code: Syntax, items: Value, place: Value, item: Value) -> None:
         item = code.kept(item)
         code.write_field(_item(code, items, place), "item", item)
 

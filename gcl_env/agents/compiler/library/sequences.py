@@ -125,11 +125,11 @@ class Sequence:
 class FixedTuple(Sequence):
     """The methods of a tuple whose length is known, and whose items keep their own kinds."""
 
-    size = property(primitive(lambda code, items: constant(len(items.parts))))  # type: ignore[assignment]
+    size = property(primitive(lambda code, items: constant(len(items.parts))))
     places = primitive(lambda code, items: constant(tuple(range(len(items.parts)))))
 
     @primitive
-    def __getitem__(code: Syntax, items: Value, index: Value) -> Value:  # type: ignore[misc, override]
+    def __getitem__(code: Syntax, items: Value, index: Value) -> Value:
         parts = list(items.parts.values())
         try:
             if index.kind.cls is Slice:
@@ -148,7 +148,7 @@ class FixedTuple(Sequence):
         return (*self, *other) if is_fixed(other) else Sequence.__add__(self, other)
 
     @primitive
-    def __mul__(code: Syntax, items: Value, count: Value) -> Value:  # type: ignore[misc, override]
+    def __mul__(code: Syntax, items: Value, count: Value) -> Value:
         if isinstance(count.kind, Constant) and count.kind.cls is int and count.known < 10:
             return as_tuple([*items.parts.values()] * count.known)
         return code.call(constant(Sequence.__mul__), items, count)
@@ -252,7 +252,7 @@ class List(Stored):
         self[:] = self[::-1]
 
     def sort(self, *, key: Function | None = None, reverse: bool = False) -> None:
-        self[:] = sorted(self, key=key, reverse=reverse)  # type: ignore[type-var, arg-type]
+        self[:] = sorted(self, key=key, reverse=reverse)
 
 
 @replaces(deque)
@@ -313,7 +313,7 @@ class Range(Sequence):
         return range(self.start, self.stop, self.step)
 
     @property
-    def size(self) -> int:  # type: ignore[override]
+    def size(self) -> int:
         span = self.stop - self.start
         return max(span if self.step == 1 else -(-span // self.step), 0)
 

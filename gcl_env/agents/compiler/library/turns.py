@@ -1,6 +1,9 @@
 """What an agent is shown in its turn, and the loops that give each agent one."""
 
 from collections.abc import Iterator
+from types import SimpleNamespace
+
+import numpy as np
 
 from gcl_env.agents.compiler.kinds import UNSET, Value, constant, record
 from gcl_env.agents.compiler.library.arrays import Array, empty
@@ -27,7 +30,7 @@ class Known:
     is_record = True
 
     @primitive
-    def missing_(code: Translator, holder: Value, name: Value) -> None:  # type: ignore[misc]
+    def missing_(code: Translator, holder: Value, name: Value) -> None:
         whose, known = holder.part("name_").known, [each for each in holder.parts if not each.endswith("_")]
         raise code.refuse(str(unknown(f"attribute of {whose}", name.known, known + ["links"] * (whose == "me"))))
 
@@ -104,7 +107,7 @@ def facts_at(code: Translator, cls: Value, whose: Value, place: Value, **more: V
         elif is_me and key in facts.shared:
             value = code.shared_fact(path)
         else:
-            reader = _one_link if is_me and key in facts.one_link else _row if code.column(path).ndim > 1 else _number
+            reader = _one_link if is_me and key in facts.one_link else _row if code.column(path).row_shape else _number
             with code.within(key):
                 value = code.call(constant(reader), constant(path), place, constant(key in facts.optional))
         groups.setdefault(group, {"name_": constant(f"{whose.known}.{group}".rstrip("."))})[name] = value
@@ -121,11 +124,11 @@ def _one_link(path: str, row: int, is_optional: bool) -> Link | None:
     return None if (place := cell(path, row)) == -1 else links_of(row)[place]
 
 
-_row_layout = primitive(lambda code, path: constant((code.column(path.known).width, code.column(path.known).dtype)))
+_row_layout = primitive(lambda code, path: constant(code.column(path.known)[1:]))
 
 
 def _row(path: str, row: int, is_optional: bool) -> Array:
-    width, dtype = _row_layout(path)
+    dtype, (width,) = _row_layout(path)
     result = empty(width, dtype)
     for number in range(width):
         result.set(number, cell(path, row * width + number))
@@ -199,6 +202,18 @@ def learn(first: int, last: int) -> None:
             agent.learn(me)
 
 
+class Birth(SimpleNamespace):
+    """All that a newborn is made from."""
+
+    agent: object
+    rng: np.random.Generator
+    arguments: SimpleNamespace | None = None
+    """Those of the constructor, if that is yet to run."""
+    wants_seed = wants_rng = False
+    in_python = False
+    """Whether this is only an example, as the constructor runs in Python for each agent."""
+
+
 def bear(first: int, last: int) -> None:
     """Each row holds a copy of a `Birth`, and is left with the agent."""
     for row in range(first, last):
@@ -207,10 +222,10 @@ def bear(first: int, last: int) -> None:
         low, high = key & 0xFFFFFFFF, instruction("lshr", key, 32)
         birth.rng.seed_([low, high, number, 0] if high else [low, number, 0, 0])
         if birth.arguments is not None:
-            if hasattr(birth.arguments, "seed") and birth.is_seeded:
+            if birth.wants_seed:
                 birth.arguments.seed = cell("seeds", row)
             construct(birth.agent, birth.arguments)
-            if birth.gets_rng and not hasattr(birth.agent, "rng"):
+            if not (birth.wants_rng or hasattr(birth.agent, "rng")):
                 birth.agent.rng = birth.rng
         set_cell("agents", row, birth.agent)
         end_turn()

@@ -1,7 +1,6 @@
 """Operators on single numbers. Python and NumPy themselves say what type each result has."""
 
 import operator
-from functools import cache
 
 import numpy as np
 
@@ -17,7 +16,6 @@ TOO_LARGE = "an integer has outgrown its type, which in compiled code has 64 bit
 
 
 @known_ahead
-@cache
 def result_type(operation: Function, *types: type) -> type:
     return type(operation(*(cls(1) for cls in types)))
 

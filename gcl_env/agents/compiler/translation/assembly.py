@@ -60,7 +60,9 @@ class Assembly:
         types = ", ".join(operand.partition(" ")[0] for operand in operands)
         self.declarations.setdefault(name, f"declare {slot} @{name}({types}) nounwind {attributes}")
         call = f"call {slot} @{name}({', '.join(operands)})"
-        return self.do(call) or "" if slot == "void" else self.emit(slot, call)
+        if slot == "void":
+            self.do(call)
+        return "" if slot == "void" else self.emit(slot, call)
 
     def offset(self, pointer: str, n_bytes: str) -> str:
         return self.emit(POINTER, f"getelementptr i8, {pointer}, {n_bytes}")

@@ -14,7 +14,7 @@ from gcl_env.agents.compiler.sources import Line
 from gcl_env.agents.compiler.translation.arithmetic import Arithmetic
 from gcl_env.agents.compiler.translation.assembly import bare, literal
 
-WORKSPACE, ASK = "i8* %workspace", "void(i64,i64)* %ask"
+WORKSPACE, ASK = "i8* %workspace", "void(i8*,i64,i64)* %ask"
 SHARED = "all agents share what this would change. Make it in __init__, so that each has its own, or use self.rng"
 
 
@@ -41,7 +41,7 @@ class Objects(Arithmetic):
     def ask(self, request: int, word: str) -> str:
         """Python's answer to the number of a call, or to -1 less the memory to be refilled. Its errors it keeps."""
         self.store(literal(0), WORKSPACE, ANSWER, "answer")
-        self.do(f"call void {bare(ASK)}({literal(request)}, {word})")
+        self.do(f"call void {bare(ASK)}({WORKSPACE}, {literal(request)}, {word})")
         answer = self.load(WHOLE, WORKSPACE, ANSWER, "answer")
         self.require(self.binary("icmp ne", answer, literal(0)), KeyboardInterrupt, "")
         return answer

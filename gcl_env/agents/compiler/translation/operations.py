@@ -180,11 +180,11 @@ class Operations(Objects):
         """The same for one that it must have."""
 
         def of_one(holder: Value) -> Value:
-            if name in _WITHOUT_EFFECT and not isinstance(holder.kind, Record):
-                with suppress(LookupError):
-                    if not isinstance(known := holder.known, defaultdict) and hasattr(known, name):
-                        if result := self._ahead(getattr(known, name), arguments, {}):
-                            return result
+            if name in _WITHOUT_EFFECT:
+                known = getattr(holder.kind, "value", None)
+                can_tell = hasattr(known, name) and not isinstance(known, defaultdict) and not is_users(type(known))
+                if can_tell and (result := self._ahead(getattr(known, name), arguments, {})):
+                    return result
             if result := self.special(self.usable(holder), name, *arguments):
                 return result
             self._lacks(holder, name, TypeError)
@@ -275,8 +275,8 @@ class Operations(Objects):
             with self.within(function):
                 write = partial(function.write, self, **named)
                 return self.split(arguments, write) if function.splits else write(*arguments) or constant(None)
-        if package_of(function) == "_operator" and len(arguments) == 2 and not named:
-            return self.operate(function.__name__.strip("_"), *arguments)
+        if package_of(function) == "_operator" and len(arguments) == 2 and function.__name__.strip("_") in INSTRUCTIONS:
+            return self.operate(function.__name__.strip("_"), arguments[0], arguments[1])
         if function in KNOWN_AHEAD or isinstance(owner, str) or function in (str, issubclass):
             return self.split(arguments, lambda *each: self._must_be_known(function, each, named))
         if isinstance(function, MethodType) and is_users(function.__func__):
@@ -351,7 +351,7 @@ class Operations(Objects):
 
     def initialize(self, made: Value, arguments: Sequence[Value], named: Named) -> None:
         cls = made.kind.cls
-        if not dataclasses.is_dataclass(cls) or self.sources.code(cls.__init__):
+        if not hasattr(cls, "__dataclass_fields__") or self.sources.code(cls.__init__):
             self.call(constant(cls.__init__), made, *arguments, **named)
             return
         given = self._by_name(cls, arguments, named)  # A dataclass's constructor has no source.

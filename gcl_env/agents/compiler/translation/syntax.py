@@ -9,19 +9,10 @@ from dataclasses import dataclass, field
 from enum import EnumType
 from functools import lru_cache, partial
 
-from gcl_env.agents.compiler.kinds import (
-    NONE,
-    STALE,
-    UNSET,
-    Record,
-    Value,
-    as_tuple,
-    constant,
-    record,
-)
+from gcl_env.agents.compiler.kinds import NONE, STALE, UNSET, Record, Value, as_tuple, constant, record
 from gcl_env.agents.compiler.replacements import CALLS, CLASSES, Dynamic
 from gcl_env.agents.compiler.sources import Code, Comprehension, Definition, code_of
-from gcl_env.agents.compiler.translation.flow import Branch, Meeting, Unreachable
+from gcl_env.agents.compiler.translation.flow import Branch, Meeting
 from gcl_env.agents.compiler.translation.operations import MAY_CHANGE, Named, Operations, Paused, type_name
 
 Consumer = Callable[[Value], object]
@@ -60,11 +51,14 @@ class Syntax(Operations):
         finally:
             self.path = outer
 
-    def run(self, statements: list[ast.stmt]) -> None:
-        for statement in statements:
+    def run(self, body: list[ast.stmt] | ast.expr) -> Value:
+        if not isinstance(body, list):
+            return self.visit(body)
+        for statement in body:
             if not self.in_library:
                 self.last_line = self.line = self.sources.line(self.frame.code.file, statement.lineno)
             self.visit(statement)
+        return NONE
 
     @property
     def in_library(self) -> bool:
@@ -98,9 +92,8 @@ class Syntax(Operations):
         frame = Frame(code, len(self.scopes), callers, Meeting(self), consumer)
         are_unset = not code.is_library and _ITEMS not in variables
         self.scopes.append(dict.fromkeys(sorted(code.variables) if are_unset else (), UNSET) | variables)
-        body = code.node.body
         with self._in(frame), self.within(code):
-            frame.end.after(lambda: self.run(body) if isinstance(body, list) else self.visit(body))
+            frame.end.after(partial(self.run, code.node.body))
         return frame.end.resume()
 
     @contextmanager
@@ -111,7 +104,7 @@ class Syntax(Operations):
         finally:
             self.frame, self.line = outer
 
-    def iterate(self, items: Value, body: Consumer) -> None:
+    def iterate(self, items: Value, body: Consumer) -> Value:
         """The body is written into the generator, in place of each `yield`."""
         frame, line = self.frame, self.line
 
@@ -132,7 +125,7 @@ class Syntax(Operations):
             else:
                 self.iterate(self.method(items, "__iter__"), body)
 
-        self.split([items], of_one)
+        return self.split([items], of_one)
 
     def visit_Lambda(self, node: Definition) -> Value:
         """A function holds the values of its outer variables. `_bind` sees to it that they cannot go out of date."""
@@ -180,7 +173,7 @@ class Syntax(Operations):
         raise self.frame.end.jump(self.visit(node.value) if node.value else NONE)
 
     def visit_Call(self, node: ast.Call) -> Value:
-        function, named = self.visit(node.func), {}
+        function, named = self.visit(node.func), Named()
         if function.is_constant(zip) and [type(each) for each in node.args] == [ast.Starred]:
             return self.call(constant(CALLS["zip(*rows)"]), self.visit(node.args[0].value))  # type: ignore[attr-defined]
         arguments = self._spread(node.args)
@@ -216,8 +209,8 @@ class Syntax(Operations):
                 raise self.fail(UnboundLocalError, f"{name} is read before it has been given a value")
             if value.kind.key == STALE.kind.key:
                 raise self.refuse(
-                    f"compiled code cannot use {name} here. A generator can be used only once, and an inner function or "
-                    "comprehension can neither share a variable that changes later nor call itself"
+                    f"compiled code cannot use {name} here. A generator can be used only once, and an inner function "
+                    "or comprehension can neither share a variable that changes later nor call itself"
                 )
             return value
 
@@ -307,12 +300,9 @@ class Syntax(Operations):
         return self.truth(self.visit(node))
 
     def visit_If(self, node: ast.If | ast.IfExp) -> Value:
-        def branch(part: list[ast.stmt] | ast.expr) -> Value | None:
-            return self.run(part) if isinstance(part, list) else self.visit(part)
-
         def both(narrowed: Value | None = None) -> Value:
             self.scope.update({name: narrowed} if narrowed else {})
-            return self.choose(self.test(node.test), partial(branch, node.body), partial(branch, node.orelse))
+            return self.choose(self.test(node.test), partial(self.run, node.body), partial(self.run, node.orelse))
 
         # The library asks what a variable is in order to treat each case apart.
         name = _asked_about(node.test) if self.in_library else ""
@@ -328,8 +318,11 @@ class Syntax(Operations):
         if len(parts) == 1:
             return parts[0]()
 
+        def leave(first: Value) -> None:
+            raise done.jump(first)
+
         def decide(first: Value) -> Value:
-            ways: list[Branch] = [lambda: done.after(lambda: first) and _stop(), lambda: None]
+            ways: list[Branch] = [partial(leave, first), lambda: None]
             return self.choose(self.truth(first), *(ways if isinstance(getattr(node, "op", 0), ast.Or) else ways[::-1]))
 
         done = Meeting(self)
@@ -364,7 +357,7 @@ class Syntax(Operations):
             self._round(node, end)
 
         items, end = self.visit(node.iter), Meeting(self)
-        end.after(lambda: self.iterate(items, body) or self.run(node.orelse)).resume()
+        end.after(lambda: self.iterate(items, body) and self.run(node.orelse)).resume()
 
     def _round(self, node: ast.For | ast.While, end: Meeting) -> None:
         self.frame.loops.append((end, again := Meeting(self)))
@@ -442,10 +435,6 @@ class Syntax(Operations):
 
 class Keywords:
     """The class of a function's `**` parameter, which can only be passed on."""
-
-
-def _stop() -> None:
-    raise Unreachable
 
 
 def _is_tuple(value: Value) -> bool:

@@ -12,13 +12,14 @@ from gcl_env.agents.compiler.conversion import Converter, LinkNumbers
 from gcl_env.agents.compiler.facts import Facts
 from gcl_env.agents.compiler.heap import ROW
 from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant, holds
-from gcl_env.agents.compiler.replacements import Function
+from gcl_env.agents.compiler.replacements import Dynamic, Function
 from gcl_env.agents.compiler.sources import CompileError, Line
 from gcl_env.agents.compiler.translation.flow import Unreachable
 from gcl_env.agents.compiler.translation.objects import ASK, WORKSPACE
 from gcl_env.agents.compiler.translation.operations import GLOBAL_GENERATORS
 from gcl_env.agents.compiler.translation.syntax import Syntax
 
+LookUp = Callable[[str], object]
 MOST_ROUNDS = 40
 
 
@@ -27,8 +28,11 @@ class Column(NamedTuple):
 
     number: int
     dtype: np.dtype[np.generic]
-    ndim: int
-    width: int
+    row_shape: tuple[int, ...]
+
+    @staticmethod
+    def of(number: int, values: Dynamic) -> "Column":
+        return Column(number, np.asarray(values).dtype, np.shape(values)[1:])
 
 
 @contextmanager
@@ -43,46 +47,60 @@ def _deep_stack() -> Iterator[None]:
 
 class Translator(Syntax):
     def __init__(
-        self, converter: Converter, facts: Facts, names: set[str] | None, look_up: Callable[[str], object], line: Line
+        self, converter: Converter, facts: Facts, names: set[str] | None, objects: dict[str, Reference], line: Line
     ) -> None:
+        """`names` are those in the user's code, if known. `objects` are those that the learner hands in."""
         super().__init__(converter.inference, line)
-        self.sources, self.facts, self.look_up = converter.sources, facts, look_up
-        self.names = names
-        """Those in the user's code, if they are known."""
-        self.objects: dict[str, Reference] = {}
-        """The kinds of the objects that the learner hands in, such as "agents"."""
+        self.sources, self.facts, self.names, self.objects = converter.sources, facts, names, objects
         self.columns: dict[str, Column] = {}
         self.assumed: dict[str, object] = {}
         """The facts that have become constants."""
-        self.shared = SimpleNamespace()
-        self.attributes, self.python_calls = {}, []
-        self._frozen = Converter(self.inference, self.sources, frozen=True)
-        self._pointers: dict[str, str] = {}
+        self.shared, self.frozen = SimpleNamespace(), Converter(self.inference, self.sources, frozen=True)
+        self.attributes = {}
 
     @_deep_stack()
-    def translate(self, loops: dict[str, tuple[Function, Line]]) -> str:
+    def translate(self, loops: dict[str, tuple[Function, Line]], look_up: LookUp) -> str:
         """A module with a function for each loop. If `refusals` has any afterward, it is not to be run."""
-        for _ in range(MOST_ROUNDS):
-            self.inference.has_changed = False
-            self.failures, self.refusals, self.python_calls, self.declarations, bodies = {}, [], [], {}, {}
-            for name, (loop, self.line) in loops.items():
-                self.blocks, self.scopes, self._pointers, self.changes_pointers = {}, [], {}, False
-                self.block, self.path = self.new_block(), self.inference.number(name)
-                with suppress(Unreachable):
-                    self.call(constant(loop), *(Value(Number(int), (f"i64 %{end}",)) for end in ("first", "last")))
-                    self.do("ret i64 0")
-                bodies[name] = self.blocks
-            if not self.inference.has_changed:
-                if any(holds(self.objects[name], LinkNumbers, set()) for name in ("agents", "links")):
-                    raise CompileError("an agent keeps the array of a link elsewhere in its memory. Keep a copy")
-                columns = [f"i8* %column{number}" for number in range(len(self.columns))]
-                return self.module(bodies, ["i64 %first", "i64 %last", WORKSPACE, ASK, *columns])
-        raise CompileError("a tuple keeps growing. Use a list")
+        self.look_up = look_up
+        try:
+            for _ in range(MOST_ROUNDS):
+                self.inference.has_changed = False
+                self.failures, self.refusals, self.python_calls, self.declarations = {}, [], [], {}
+                bodies = {name: self._loop(name, *loop) for name, loop in loops.items()}
+                if not self.inference.has_changed:
+                    break
+            else:
+                raise CompileError("a tuple keeps growing. Use a list")
+            if any(holds(self.objects[name], LinkNumbers, set()) for name in ("agents", "links")):
+                raise CompileError("an agent keeps the array of a link elsewhere in its memory. Keep a copy")
+        except (CompileError, OverflowError, LookupError, TypeError, AttributeError, AssertionError) as error:
+            reason = (
+                str(error) if isinstance(error, CompileError | OverflowError) else f"it has no translation ({error!r})"
+            )
+            self.refusals = [(CompileError, reason, self.last_line)]
+            return ""
+        finally:
+            del self.look_up, self.blocks  # A program is kept for long, and must not keep a society alive.
+        columns = [f"i8* %column{number}" for number in range(len(self.columns))]
+        return self.module(bodies, ["i64 %first", "i64 %last", WORKSPACE, ASK, *columns])
+
+    def _loop(self, name: str, loop: Function, line: Line) -> dict[str, list[str]]:
+        self.blocks, self.scopes, self.line, self.changes_pointers = {}, [], line, False
+        self.block, self.path = self.new_block(), self.inference.number(name)
+        self._pointers: dict[str, str] = {}
+        with suppress(Unreachable):
+            self.call(constant(loop), *(Value(Number(int), (f"i64 %{end}",)) for end in ("first", "last")))
+            self.do("ret i64 0")
+        return self.blocks
+
+    def fits(self, look_up: LookUp) -> bool:
+        """Whether the translation holds for another view."""
+        has_same_facts = all(look_up(path) == value for path, value in self.assumed.items())
+        return has_same_facts and all(Column.of(old.number, look_up(name)) == old for name, old in self.columns.items())
 
     def column(self, name: str) -> Column:
         if name not in self.columns:
-            array = np.atleast_1d(self.look_up(name))  # type: ignore[call-overload]
-            self.columns[name] = Column(len(self.columns), array.dtype, array.ndim, array.shape[-1] * (array.ndim > 1))
+            self.columns[name] = Column.of(len(self.columns), self.look_up(name))
         return self.columns[name]
 
     def cell(self, name: Value, place: Value) -> Value:
@@ -128,7 +146,7 @@ class Translator(Syntax):
         name = next((name for name in held if held[name] is value), f"constant {len(held)}")
         if name not in held:
             held[name], self.inference.has_changed = value, True
-            self.objects["constants"].site.fields[name] = self._frozen.kind(value, name)
+            self.objects["constants"].site.fields[name] = self.frozen.kind(value, name)
         return self.read_field(self.object_in(constant("constants"), constant(0)), name)
 
     def construct(self, agent: Value, arguments: Value) -> None:

@@ -1,8 +1,10 @@
 """A user's class for one agent, plain and compiled, beside the built-in learner that does the same work."""
 
 import time
+from collections import defaultdict
 from typing import Any
 
+import numpy as np
 from timing import Section, figure, paper_graph
 
 import gcl_env
@@ -57,7 +59,22 @@ class LinkQ:
                 self.q[link, me.played] += 0.1 * (link.reward - self.q[link, me.played])
 
 
-ALIKE = {Majority: "local_majority", OwnQ: "independent_q", LinkQ: "collective_q"}
+@gcl_env.compiled
+class SoftmaxQ:
+    def __init__(self, n_actions: int) -> None:
+        self.q: Any = defaultdict(lambda: np.zeros(n_actions))
+
+    def act(self, me: Any) -> Any:
+        self.state = me.behavior, me.reward > 0
+        weights = np.exp(self.q[self.state] / 0.1)
+        return self.rng.choice(me.n_actions, p=weights / weights.sum())
+
+    def learn(self, me: Any) -> None:
+        q = self.q[self.state]
+        q[me.played] += 0.1 * (me.reward / max(me.games_played, 1) - q[me.played])
+
+
+ALIKE = {Majority: "local_majority", OwnQ: "independent_q", SoftmaxQ: "independent_q", LinkQ: "collective_q"}
 
 
 def _nanoseconds(learner: Any, agents: int, runs: int, **options: Any) -> float:
@@ -79,12 +96,12 @@ def own_learners() -> Section:
             plain = _nanoseconds(type("Plain", (kind,), {}), agents, 1, max_cycles=plain_cycles)
             compiled, ours = (_nanoseconds(learner, agents, runs) for learner in (kind, built_in))
             figures = map(figure, [plain, compiled, ours, plain / compiled, compiled / ours])
-            rows.append([f"`{built_in}`", f"{agents:,}", *figures])
+            rows.append([f"`{kind.__name__}`", f"`{built_in}`", f"{agents:,}", *figures])
     method = """\
 Nanoseconds of CPU time per link end and generation for whole runs, the world's own work included. Each class in
-`scripts/benchmarks/own_learners.py` does the work of a built-in learner, with a simpler rule for ties. With 10,000
-agents the plain class plays only four generations."""
-    headers = ["like", "agents", "plain", "compiled", "built-in", "plain / compiled", "compiled / built-in"]
+`scripts/benchmarks/own_learners.py` does the work of a built-in learner, with a simpler rule for ties. `SoftmaxQ`
+adds a dict of states and NumPy's functions. With 10,000 agents the plain class plays only four generations."""
+    headers = ["class", "like", "agents", "plain", "compiled", "built-in", "plain / compiled", "compiled / built-in"]
     remarks = """\
 The built-in `local_majority` and `collective_q` skip work on agents who already agree, which a compiled class does not.
 That counts most in small societies, as they agree soonest."""

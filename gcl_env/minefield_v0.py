@@ -9,12 +9,10 @@ from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.adapters.slots import BatchOptions
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.adapters.vector import SlotVectorEnv
-from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.envs import overview
 from gcl_env.worlds.minefield.envs.batch import MinefieldBatch
 from gcl_env.worlds.minefield.envs.keywords import BatchKeywords, EnvKeywords, WorldKeywords
-from gcl_env.worlds.minefield.envs.parallel import MinefieldEnv
-from gcl_env.worlds.minefield.envs.single_agent import SingleAgentMinefield
+from gcl_env.worlds.minefield.envs.one_field import MinefieldEnv, SingleAgentMinefield
 from gcl_env.worlds.minefield.world import Minefield
 
 if TYPE_CHECKING:
@@ -37,7 +35,7 @@ def env(**options: Unpack[EnvKeywords]) -> TurnByTurn:
 @takes_options(Minefield)
 def array_env(**options: Unpack[WorldKeywords]) -> ArrayEnv:
     """The array API, which steps many fields at once."""
-    return ArrayEnv(MinefieldEngine(Minefield(**options)), overview.states)
+    return ArrayEnv(Minefield(**options).engine(), overview.states)
 
 
 single_agent_env = SingleAgentMinefield

@@ -1,9 +1,7 @@
 """What the PettingZoo envs of all worlds share."""
 
-from abc import abstractmethod
 from typing import Any, ClassVar
 
-import numpy as np
 import pettingzoo
 from gymnasium.spaces import Space
 
@@ -11,13 +9,9 @@ from gcl_env.adapters.episodes import EpisodeSeeds, Rendered, not_running
 from gcl_env.adapters.options import EnvOptions, check_reset_options, split_options
 from gcl_env.core.errors import InputError, InputTypeError, shown
 from gcl_env.core.kernels.actions import checked_action
-from gcl_env.core.trial_view import TrialSpec
 from gcl_env.core.world import World
 
-
-def parts_of_channels(spec: TrialSpec) -> dict[str, slice]:
-    ends = np.cumsum([channel.size for channel in spec.channels]).tolist()
-    return {channel.name: slice(end - channel.size, end) for channel, end in zip(spec.channels, ends, strict=True)}
+Info = dict[str, Any]
 
 
 class WorldEnv(Rendered, pettingzoo.ParallelEnv):
@@ -47,9 +41,9 @@ class WorldEnv(Rendered, pettingzoo.ParallelEnv):
         self.core.max_cycles = value
 
     @property
-    @abstractmethod
     def observation_parts(self) -> dict[str, Any]:
         """The columns that each part of an observation has, by name."""
+        return self.core.spec.observation_parts
 
     @property
     def observation_spaces(self) -> dict[str, Space[Any]]:
@@ -68,13 +62,6 @@ class WorldEnv(Rendered, pettingzoo.ParallelEnv):
     def view(self) -> Any:
         """The array view, on which learners for a population act."""
         return self.core.view
-
-    def begin_run(self, seed: int | None) -> Any:
-        """Reset the core with this seed, or with the next of the stream, and return its view."""
-        episode_seed = self._seeds.next(seed)
-        view = self.core.reset([episode_seed])
-        self.episode_seed = episode_seed
-        return view
 
     def check_reset_options(self, options: Any, *taken: str) -> None:
         """For `reset` and the views built on this env. `taken` are the keys that the caller acts on."""

@@ -1,6 +1,7 @@
 """What agents may know in a task of many trials. Learners see the minefield, and outside envs, through this alone."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,11 @@ class TrialSpec:
 
     def __post_init__(self) -> None:
         self.n_actions = int(self.action_space.n)
+
+    @property
+    def observation_parts(self) -> dict[str, slice]:
+        ends = accumulate(channel.size for channel in self.channels)
+        return {each.name: slice(end - each.size, end) for each, end in zip(self.channels, ends, strict=True)}
 
 
 class Seen(NamedTuple):

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 
 from gcl_env.chance import Chance
-from gcl_env.core.engine import Engine, after_reset
+from gcl_env.core.engine import after_reset
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.seeds import count_seeds
-from gcl_env.core.trial_view import SITUATION, Plain, Seen, TrialSpec, TrialView
+from gcl_env.core.trial_view import SITUATION, Plain, Seen, TrialView
+from gcl_env.core.trial_world import TrialEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.rules.moves import move_all, reward_of
 from gcl_env.worlds.minefield.rules.placement import Layout, begin_trial
@@ -33,24 +33,13 @@ class Terms(NamedTuple):
     n_trials: int
 
 
-class MinefieldEngine(Engine):
-    """The array API: `reset(seeds)` starts one run for each seed, and `step(actions)` moves them all.
-
-    Agent i of run r has row `r * n_agents + i`. The step after the last one of a trial ignores that run's actions
-    and lays out its next trial, so learners see every last observation. A run that has had all its trials waits.
-    """
-
-    view: TrialView = after_reset("the run")
-    """What the agents may know now."""
+class MinefieldEngine(TrialEngine):
     state: FieldState = after_reset("the run")
     """The whole truth, for recording and drawing. Learners get `view`."""
 
     def __init__(self, world: MinefieldOptions) -> None:
-        super().__init__()
-        self.world, self.max_cycles = world, world.max_cycles
-        channels = CHANNELS if world.agent_sonar else CHANNELS[:2]
-        self._width = sum(channel.size for channel in channels)
-        self.spec = TrialSpec("minefield", Box(0, 1, (self._width,)), Discrete(N_ACTIONS), channels)
+        super().__init__("minefield", CHANNELS if world.agent_sonar else CHANNELS[:2], N_ACTIONS, world.max_cycles)
+        self.world, self._width = world, self.spec.observation_space.shape[0]
         self._rules = world.reward == "immediate", world.paid_timeout, world.trials, world.trials + world.solo_trials
 
     @property
@@ -64,7 +53,6 @@ class MinefieldEngine(Engine):
         return self.next_trial()
 
     def next_trial(self) -> TrialView:
-        """Begin the next trial of every run, whether or not this one has ended or was the last."""
         _begin_trials(self.state)
         return self._next_view(_NO_ACTIONS)
 

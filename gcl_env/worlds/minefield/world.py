@@ -1,9 +1,9 @@
 """How the runner plays the minefield."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
-from gcl_env.core.world import Film, World
+from gcl_env.core.trial_world import TrialWorld
+from gcl_env.core.world import Film
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.output.recording import FieldRecorder
@@ -13,18 +13,15 @@ BATCH_AGENTS = 160
 """Agents in a batch: enough to hide Python's cost per step, few enough for their learners to stay in cache."""
 
 
-class Minefield(MinefieldOptions, World):
+class Minefield(MinefieldOptions, TrialWorld):
     """Agents with sonars look for a target among mines, on a new field in each trial."""
 
     result_class = MinefieldResult
     default_learner = "falcon"
-    baseline = "random"
     small: ClassVar = {"size": 8, "mines": 3, "n_agents": 2, "trials": 12}
 
-    def start(self, seeds: Sequence[int]) -> MinefieldEngine:
-        engine = MinefieldEngine(self)
-        engine.reset(seeds)
-        return engine
+    def engine(self) -> MinefieldEngine:
+        return MinefieldEngine(self)
 
     def recorder(self, engine: MinefieldEngine) -> FieldRecorder:
         return FieldRecorder(engine)

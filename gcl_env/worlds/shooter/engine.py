@@ -4,34 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 
-from gcl_env.core.engine import Engine, after_reset
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.seeds import checked_seeds, count_seeds, stream_key
-from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
+from gcl_env.core.trial_view import SITUATION, Table, TrialView
+from gcl_env.core.trial_world import TrialEngine
 from gcl_env.worlds.shooter.game import Game, vizdoom
 from gcl_env.worlds.shooter.options import MAX_GAMES, ShooterOptions
 from gcl_env.worlds.shooter.rules import CHANNELS, MOVES, WALK, is_beaten, observation, reward_of
 
 
-class ShooterEngine(Engine):
-    """The array API, which is used as the minefield's is. The games close after the last trial, or with `close()`.
-
-    A run's next trial begins once all its agents have ended theirs.
-    """
-
-    view: TrialView = after_reset("the run")
+class ShooterEngine(TrialEngine):
+    """The games close after the last trial, or with `close()`."""
 
     def __init__(self, world: ShooterOptions) -> None:
-        super().__init__()
         vizdoom()  # Says at once what to install.
-        self.world, self.max_cycles = world, world.max_cycles
         channels, n_actions = (CHANNELS, len(MOVES)) if world.is_roamed else (CHANNELS[:-1], WALK)
-        width = sum(channel.size for channel in channels)
-        self.spec = TrialSpec("shooter", Box(0, 1, (width,)), Discrete(n_actions), channels)
+        super().__init__("shooter", channels, n_actions, world.max_cycles)
+        self.world = world
         self.games: list[Game] = []
         """One for each row of the view."""
 
@@ -46,7 +38,6 @@ class ShooterEngine(Engine):
         return self._begin_all(situation)
 
     def next_trial(self) -> TrialView:
-        """Begin the next trial of every run, whether or not this one has ended or was the last."""
         return self._begin_all(self.view.situation)
 
     def advance(self, actions: Any) -> None:

@@ -1,26 +1,23 @@
 """How the runner plays the shooter."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
-from gcl_env.core.world import Film, World
+from gcl_env.core.trial_world import TrialWorld
+from gcl_env.core.world import Film
 from gcl_env.worlds.shooter.engine import ShooterEngine
 from gcl_env.worlds.shooter.options import ShooterOptions
 from gcl_env.worlds.shooter.result import KillRecorder, ShooterResult
 
 
-class Shooter(ShooterOptions, World):
+class Shooter(ShooterOptions, TrialWorld):
     """Agents turn and shoot at monsters, each in a single-player game of ViZDoom."""
 
     result_class = ShooterResult
     default_learner = "falcon(rule=plain, vigilance=[0.7, 0.2, 0.8], epsilon_decay=0.05)"
-    baseline = "random"
     small: ClassVar = {"n_agents": 2, "trials": 2, "max_cycles": 10}
 
-    def start(self, seeds: Sequence[int]) -> ShooterEngine:
-        engine = ShooterEngine(self)
-        engine.reset(seeds)
-        return engine
+    def engine(self) -> ShooterEngine:
+        return ShooterEngine(self)
 
     def recorder(self, engine: ShooterEngine) -> KillRecorder:
         return KillRecorder(engine)

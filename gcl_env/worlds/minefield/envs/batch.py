@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gcl_env.adapters.episodes import not_running
-from gcl_env.adapters.pettingzoo import parts_of_channels
 from gcl_env.adapters.slots import Batch, Outcome, actions_in
 from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 from gcl_env.core.kernels.compiling import kernel
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.envs import overview
-from gcl_env.worlds.minefield.envs.parallel import METADATA
+from gcl_env.worlds.minefield.envs.one_field import METADATA
 from gcl_env.worlds.minefield.options import MAX_TRIALS
 from gcl_env.worlds.minefield.rules.placement import begin_trial
 from gcl_env.worlds.minefield.rules.senses import sense
@@ -47,10 +46,10 @@ class MinefieldBatch(Batch):
         for world in worlds:
             world.check_batch(self.n_societies)
             world.trials = MAX_TRIALS
-        specs = [MinefieldEngine(world).spec for world in worlds]
+        specs = [world.engine().spec for world in worlds]
         state_spaces = [overview.state_space(world) for world in worlds]
         self.declare(specs, state_spaces, max(world.n_agents for world in worlds))
-        self.observation_parts = parts_of_channels(specs[0])
+        self.observation_parts = specs[0].observation_parts
         self._parts: list[Part] = []
 
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -19,11 +18,10 @@ from gcl_env.core.own_measures import measured
 from gcl_env.core.records import Records, joined
 from gcl_env.core.result import Result
 from gcl_env.core.seeds import MAX_RUNS, count_seeds, distinct_seeds, run_seeds
-from gcl_env.core.stats.measures import Measure
 from gcl_env.core.user_code.global_generators import in_force
-from gcl_env.core.user_code.loading import StaysInProcess
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
-from gcl_env.experiments.pool.spreading import Advance, Progress, spread
+from gcl_env.experiments.pool.jobs import Advance
+from gcl_env.experiments.pool.pool import Pool
 
 _LEARNERS = "kept learners"
 """The record in which a job sends its learners back."""
@@ -80,18 +78,15 @@ def run(
     seeds = run_seeds(sampling.seed, sampling.runs) if seeds is None else distinct_seeds(seeds)
 
     source = replace(source, batched=False) if keep_learners else source
-    size = _runs_per_job(world, source, len(seeds), sampling.workers)
-    jobs = [Runs(world, source, seeds[first : first + size], keep_learners) for first in range(0, len(seeds), size)]
+    parts = split_into_jobs(world, source, range(len(seeds)), sampling.workers)
+    jobs = [Runs(world, source, seeds[part.start : part.stop], keep_learners) for part in parts]
     records: Records = {}
     is_done = np.zeros(len(seeds), bool)
     try:
-        with (
-            closing(Progress(len(seeds), progress)) as bar,
-            closing(spread(jobs, sampling.workers, bar)) as outputs,
-        ):
-            for index, part in outputs:
-                _fill_in(records, part, index * size, len(seeds))
-                is_done[index * size : (index + 1) * size] = True
+        with Pool(len(seeds), sampling.workers, progress=progress) as pool:
+            for index, output in pool.outputs(jobs):
+                _fill_in(records, output, parts[index].start, len(seeds))
+                is_done[parts[index].start : parts[index].stop] = True
     except BaseException as error:
         done, finished = list(compress(seeds, is_done)), {key: records[key][is_done] for key in records}
         vars(error)["finished"] = _with_learners(world, source, done, finished) if done else None
@@ -117,10 +112,6 @@ def _fill_in(records: Records, part: Records, first: int, runs: int) -> None:
             raise InputError(f"every run must have the record {name!r}, and in the same shape")
         records[name] = records[name].astype(np.result_type(records[name], part[name]), copy=False)
         records[name][first : first + len(part[name])] = part[name]
-
-
-def declared_by(source: LearnerSource) -> dict[str, Measure]:
-    return source.meanings
 
 
 def result_of(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
@@ -150,14 +141,12 @@ class Runs:
     def shares_process(self) -> bool:
         return is_played_in_batches(self.world, self.source) and not self.source.code
 
-    def __getstate__(self) -> dict[str, Any]:
-        if self.source.is_live or uses_live_client([*users_code(self.world)]):
-            raise StaysInProcess(f"the runs of {self.source.label} use a live client, so they stay in one process")
-        return vars(self)
+    @property
+    def is_live(self) -> bool:
+        return self.source.is_live or uses_live_client([*users_code(self.world)])
 
     def __call__(self, advance: Advance) -> Records:
-        most = min(self.world.batch_size, self.source.runs_per_batch or self.runs)
-        size = even_size(self.runs, most if is_played_in_batches(self.world, self.source) else 1)
+        size = _even_size(self.runs, batch_size(self.world, self.source))
         parts: list[Records] = []
         learners: list[Any] = []
         done = 0
@@ -203,14 +192,22 @@ def is_played_in_batches(world: World, source: LearnerSource) -> bool:
     return source.batched and not (world.stops_runs_early and source.needs_fixed_rows)
 
 
-def _runs_per_job(world: World, source: LearnerSource, runs: int, workers: int) -> int:
-    if source.is_live:
-        return 1
-    if not is_played_in_batches(world, source):
-        return min(math.ceil(runs / (16 * workers)) if workers > 1 else runs, 16)
-    return even_size(math.ceil(runs / workers), world.batch_size)
+def batch_size(world: World, source: LearnerSource) -> int:
+    """The most runs that are stepped together."""
+    return min(world.batch_size, source.runs_per_batch or MAX_RUNS) if is_played_in_batches(world, source) else 1
 
 
-def even_size(total: int, most: int) -> int:
+def split_into_jobs(world: World, source: LearnerSource, runs: range, workers: int | None) -> list[range]:
+    """The runs of each job. With `workers=None` they are the same on every machine."""
+    if source.is_live:  # An error then loses only the run under way.
+        size = 1
+    elif is_played_in_batches(world, source):
+        size = _even_size(math.ceil(len(runs) / (workers or 1)), world.batch_size)
+    else:  # Each job has a check to pay for, but slow runs need many jobs if the workers are to end together.
+        size = 16 if workers == 1 else min(math.ceil(len(runs) / (16 * (workers or 4))), 16)
+    return [runs[first : first + size] for first in range(0, len(runs), size)]
+
+
+def _even_size(total: int, most: int) -> int:
     """The size, at most `most`, that splits `total` into the fewest and most even parts."""
     return math.ceil(total / math.ceil(total / most))

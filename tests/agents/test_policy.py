@@ -183,7 +183,7 @@ class Client:
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_error_of_a_live_client_loses_only_the_run_under_way(workers, monkeypatch):
-    monkeypatch.setattr("gcl_env.experiments.pool.spreading._Lanes._threads_fall_short", lambda lanes: True)
+    monkeypatch.setattr("gcl_env.experiments.pool.pool.Pool._threads_fall_short", lambda pool: True)
     client, options = Client(limit=3 * 12 + 5), SMALL | {"runs": 40, "workers": workers}
     with pytest.raises(ConnectionError) as caught, warnings.catch_warnings(action="error"):
         gcl_env.run(Policy(client.ask, live_client=True), **options)

@@ -184,7 +184,7 @@ pickle.dump(list(ThreadPoolExecutor(3).map(run_packed, pickle.load(sys.stdin.buf
     jobs = [Runs(world, source, [seed]) for seed in SEEDS]
     packed = pickle.dumps(list(map(pack, jobs)))
     done = subprocess.run([sys.executable, "-c", script], input=packed, stdout=subprocess.PIPE, check=True)
-    np.testing.assert_equal(pickle.loads(done.stdout), [job(lambda runs: None) for job in jobs])
+    np.testing.assert_equal([*map(pickle.loads, pickle.loads(done.stdout))], [job(lambda runs: None) for job in jobs])
 
 
 @pytest.mark.parametrize("name", ["np.random", "batched np.random", "a population's seed"])

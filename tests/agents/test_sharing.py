@@ -20,7 +20,7 @@ from societies import STILL
 import gcl_env
 from gcl_env import coordination_v0, per_society
 from gcl_env.agents.loading import learner_source
-from gcl_env.experiments.pool import spreading
+from gcl_env.experiments.pool.pool import Pool
 from learners import CollectiveQ, Vote
 
 WORLD = {"network": "complete(n=3)", "max_cycles": 3, **STILL}
@@ -126,8 +126,8 @@ def test_a_leak_is_refused_whoever_drives_the_loop(driver, form, tmp_path):
 
 
 def test_a_leak_is_refused_in_a_worker_and_on_an_outside_env(monkeypatch):
-    monkeypatch.setattr(spreading._Lanes, "_threads_fall_short", lambda self: True)
-    monkeypatch.setattr(spreading._Lanes, "_thread_lanes", lambda self: 0)
+    monkeypatch.setattr(Pool, "_threads_fall_short", lambda self: True)
+    monkeypatch.setattr(Pool, "_fill_threads", lambda *arguments: None)
     with pytest.raises(ValueError, match=AGAIN):
         gcl_env.run(decaying("agent"), runs=2, workers=2, **SMALL)
     with pytest.raises(ValueError, match=AGAIN):

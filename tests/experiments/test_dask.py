@@ -70,3 +70,11 @@ def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
         monkeypatch.setattr(jobs, "versions", lambda name=name: ours | {name: "0.0"})
         with pytest.raises(ValueError, match=f"(?i)a Dask worker has {name} .*, but this study began with 0.0"):
             gcl_env.compare(["follower"], scheduler=cluster[0], runs=1)
+
+
+def test_evolve_comes_out_as_it_does_here_and_keeps_a_live_client_off_the_cluster(cluster):
+    options = {"network": "complete(n=8)", "max_cycles": 6, "steps": 2, "arenas": 2, "pairs": 2}
+    remote, local = (gcl_env.evolve("cascade", scheduler=each, workers=1, **options) for each in (cluster[0], None))
+    assert (remote.options, remote.scores) == (local.options, local.scores)
+    with pytest.raises(ValueError, match="live client stays in your process"):
+        gcl_env.compare([gcl_env.Policy(len, live_client=True)], scheduler=cluster[0], runs=1)

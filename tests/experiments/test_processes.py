@@ -7,29 +7,29 @@ import sys
 
 import pytest
 
-from gcl_env.experiments.pool import spreading
-from gcl_env.experiments.pool.spreading import Progress, spread
+from gcl_env.experiments.pool.pool import Pool
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
 EAGER = """
 import multiprocessing, os, time
-from gcl_env.experiments.pool import spreading
+from gcl_env.experiments.pool.pool import Pool
 
-spreading._Lanes._threads_fall_short = lambda self: True
+Pool._threads_fall_short = lambda self: True
 
 def outputs(kind):
-    return sorted(spreading.spread([kind()] * 4, 2, spreading.Progress(4, False)))
+    with Pool(4, 2) as pool:
+        return sorted(pool.outputs([kind()] * 4))
 """
 
 
 def squares(log, deaths, monkeypatch):
     """Four jobs. The first `deaths` times that one begins in a worker, that worker is killed."""
-    monkeypatch.setattr(spreading._Lanes, "_threads_fall_short", lambda self: True)
+    monkeypatch.setattr(Pool, "_threads_fall_short", lambda self: True)
     parent = os.getpid()
 
     class Square:
-        runs, shares_process = 1, False
+        runs, shares_process, is_live = 1, False, False
 
         def __init__(self, number):
             self.number = number
@@ -42,7 +42,8 @@ def squares(log, deaths, monkeypatch):
                     os.kill(os.getpid(), signal.SIGKILL)
             return self.number**2
 
-    return sorted(spread([Square(number) for number in range(4)], 2, Progress(4, False)))
+    with Pool(4, 2) as pool:
+        return sorted(pool.outputs([Square(number) for number in range(4)]))
 
 
 def test_the_job_of_a_killed_worker_is_run_again(tmp_path, monkeypatch):
@@ -58,7 +59,7 @@ def test_a_worker_that_keeps_dying_is_reported(tmp_path, monkeypatch):
 def test_work_inside_a_pool_stays_in_its_process(tmp_path):
     script = """
 class Where:
-    runs, shares_process = 1, False
+    runs, shares_process, is_live = 1, False, False
     def __call__(self, advance): return multiprocessing.current_process().daemon
 
 if __name__ == "__main__":
@@ -75,7 +76,7 @@ def test_workers_end_with_a_killed_parent():
 parent = os.getpid()
 
 class Long:
-    runs, shares_process = 1, False
+    runs, shares_process, is_live = 1, False, False
     def __call__(self, advance):
         if os.getpid() != parent:
             print("begun", flush=True)

@@ -12,8 +12,7 @@ from scipy import stats
 import gcl_env
 from gcl_env import coordination_v0
 from gcl_env.chance import Chance, fork, link_bits
-from gcl_env.experiments.pool import spreading
-from gcl_env.experiments.pool.spreading import Progress, spread
+from gcl_env.experiments.pool.pool import Pool
 
 BUSY = {"birth_rate": 3, "max_agents": 130, "habit": 0.1, "private_labels": True, "max_cycles": 25}
 
@@ -24,7 +23,7 @@ def same_runs(one, other):
 
 @pytest.fixture
 def eager_processes(monkeypatch):
-    monkeypatch.setattr(spreading._Lanes, "_threads_fall_short", lambda self: True)
+    monkeypatch.setattr(Pool, "_threads_fall_short", lambda self: True)
 
 
 @pytest.mark.parametrize("options", [BUSY, {"imitation": "one_neighbor", "game": [[0.1, -0.3], [0.7, 0.2]]}])
@@ -70,7 +69,7 @@ def test_a_failure_stops_the_jobs_beside_it():
     started, stopped = threading.Event(), threading.Event()
 
     class Job:
-        runs, shares_process = 1, True
+        runs, shares_process, is_live = 1, True, False
 
         def __init__(self, fails):
             self.fails = fails
@@ -85,8 +84,8 @@ def test_a_failure_stops_the_jobs_beside_it():
                     advance(0)
             stopped.set()
 
-    with pytest.raises(KeyError):
-        list(spread([Job(False), Job(True)], 2, Progress(2, False)))
+    with pytest.raises(KeyError), Pool(2, 2) as pool:
+        list(pool.outputs([Job(False), Job(True)]))
     assert stopped.wait(60)
 
 

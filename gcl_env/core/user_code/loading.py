@@ -23,10 +23,6 @@ _FILES: dict[str, tuple[Path, bytes]] = {}
 """The path and source of each module that was loaded from a file, by module name."""
 
 
-class StaysInProcess(pickle.PicklingError):
-    """From a value that is not meant to be sent to workers."""
-
-
 def is_reference(text: str) -> bool:
     return _REFERENCE.fullmatch(text) is not None
 

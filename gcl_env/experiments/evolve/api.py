@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,11 @@ from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.options import as_text
 from gcl_env.core.world import DEFAULT_WORLD
 from gcl_env.experiments.evolve.checkpoint import Checkpoint, resumed
-from gcl_env.experiments.evolve.evaluations import Contest, referee
+from gcl_env.experiments.evolve.evaluations import Evaluation
 from gcl_env.experiments.evolve.genome import Genome
-from gcl_env.experiments.evolve.scenarios import Grounds, grounds_for
+from gcl_env.experiments.evolve.scenarios import ScenarioSampler, sampler_for
 from gcl_env.experiments.evolve.strategy import Search, Strategy
-from gcl_env.experiments.pool.spreading import Progress
+from gcl_env.experiments.pool.pool import Pool
 from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.storage.fingerprints import Fingerprints
 
@@ -63,22 +63,22 @@ def evolve(
     strategy = Strategy(**{key: options.pop(key) for key in Strategy.options if key in options})
     workers = Sampling(workers=workers).workers
     genome = Genome(learner, env, [tune] if isinstance(tune, str) else tune)
-    grounds = grounds_for(genome.source, env, suite, scenarios, measure, options)
+    sampler = sampler_for(genome.source, env, suite, scenarios, measure, options)
     search, checkpoint = Search.starting_at(np.zeros(genome.size)), None
     if out is not None:
         words = [genome.source.expression or genome.source.label, *(f"{k}={_as_python(v)}" for k, v in asked.items())]
         made_by = [*genome.made_by, command or f"gcl_env.evolve({', '.join(words)})"]
-        checkpoint = Checkpoint(Path(out).expanduser(), _settings(genome, grounds, strategy), made_by)
+        checkpoint = Checkpoint(Path(out).expanduser(), _settings(genome, sampler, strategy), made_by)
 
     with ExitStack() as stack:
         stored = stack.enter_context(checkpoint.claimed()) if checkpoint else None
         steps = strategy.steps - len(stored["scores"]) + 1 if stored else strategy.steps
-        bar = stack.enter_context(closing(Progress(steps * strategy.arenas * 2 * strategy.pairs, progress)))
-        hold = stack.enter_context(referee(workers, scheduler, bar))
+        pool = stack.enter_context(Pool(steps * strategy.arenas * 2 * strategy.pairs, workers, scheduler, progress))
+        pool.add_processes(strategy.arenas - 1)  # Now, since the step in which they start has to wait for them.
 
         def slope_and_score() -> tuple[Floats, float]:
-            held = dict(hold(_contests(genome, grounds, strategy, search)))
-            slopes, scores = zip(*(held[index] for index in sorted(held)), strict=True)
+            found = dict(pool.outputs(_evaluations(genome, sampler, strategy, search)))
+            slopes, scores = zip(*(found[index] for index in sorted(found)), strict=True)
             return np.mean(slopes, axis=0), round(float(np.mean(scores)), 4)
 
         if checkpoint and stored:
@@ -95,21 +95,21 @@ def evolve(
     return _evolution(genome, _plain_options(genome, search), search.scores, checkpoint)
 
 
-def _contests(genome: Genome, grounds: Grounds, strategy: Strategy, search: Search) -> list[Contest]:
+def _evaluations(genome: Genome, sampler: ScenarioSampler, strategy: Strategy, search: Search) -> list[Evaluation]:
     """They follow from the seed and the step alone, so neither workers nor resuming change the outcome."""
     shift, *rngs = np.random.default_rng([strategy.seed, search.step]).spawn(1 + strategy.arenas)
     places = (np.arange(strategy.arenas) + shift.random()) / strategy.arenas
     return [
-        Contest(genome, strategy, search.center, grounds.draw(rng, place), rng)
+        Evaluation(genome, strategy, search.center, sampler.draw(rng, place), rng)
         for rng, place in zip(rngs, places, strict=True)
     ]
 
 
-def _settings(genome: Genome, grounds: Grounds, strategy: Strategy) -> dict[str, Any]:
+def _settings(genome: Genome, sampler: ScenarioSampler, strategy: Strategy) -> dict[str, Any]:
     first = repr(_plain_options(genome, Search.starting_at(np.zeros(genome.size))))
     start = hashlib.sha256(first.encode()).hexdigest()[:12]
-    settings = {"learner": genome.source.label, "start": start, "worlds": grounds.description, **strategy.settings()}
-    return settings | {"code or data": Fingerprints().of([genome.source, *grounds.own_worlds])}
+    settings = {"learner": genome.source.label, "start": start, "worlds": sampler.description, **strategy.settings()}
+    return settings | {"code or data": Fingerprints().of([genome.source, *sampler.own_worlds])}
 
 
 def _plain_options(genome: Genome, search: Search) -> dict[str, Any]:

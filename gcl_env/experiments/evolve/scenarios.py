@@ -15,27 +15,27 @@ from gcl_env.experiments.benchmark.family import draw_arena
 from gcl_env.experiments.benchmark.suite import SUITES
 
 
-class Grounds(NamedTuple):
+class ScenarioSampler(NamedTuple):
     draw: Callable[[Generator, float], Arena]
     """Gives the arena at a place from 0 to 1."""
     description: Any
-    """Plain data that tells these grounds from others."""
+    """Plain data that tells this sampler from others."""
     own_worlds: Sequence[World] = ()
 
 
-def grounds_for(
+def sampler_for(
     source: LearnerSource, env: str, suite: str | None, scenarios: Any, measure: str | None, options: dict[str, Any]
-) -> Grounds:
+) -> ScenarioSampler:
     is_own = bool(scenarios or measure or options) or env != DEFAULT_WORLD
     if suite is None and not is_own:
-        return Grounds(draw_arena, "the wide family")
+        return ScenarioSampler(draw_arena, "the wide family")
     if suite in SUITES:
         if SUITES[suite].is_held_out:
             raise InputError(f"{suite} is held out, and a score there means nothing once a learner is tuned on it")
         if is_own:
             raise InputError(f"the suite {suite} fixes its worlds and measures: give either it or your own")
         tasks = [list(arenas.values()) for arenas in SUITES[suite].tasks.values()]
-        return Grounds(partial(_pick, tasks), SUITES[suite].digest)
+        return ScenarioSampler(partial(_pick, tasks), SUITES[suite].digest)
 
     kind = world_class(env)
     if suite is not None and suite not in kind.suites:
@@ -44,7 +44,7 @@ def grounds_for(
     arenas = [_own_arena(source, env, options | scenario, measure) for scenario in listed]
     worlds = [kind(**arena.options) for arena in arenas]
     described = [[world.describe(), arena.measure] for world, arena in zip(worlds, arenas, strict=True)]
-    return Grounds(partial(_pick, [[arena] for arena in arenas]), described, worlds)
+    return ScenarioSampler(partial(_pick, [[arena] for arena in arenas]), described, worlds)
 
 
 def _pick(tasks: list[list[Arena]], rng: Generator, place: float) -> Arena:

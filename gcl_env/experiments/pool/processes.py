@@ -5,11 +5,13 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import Counter
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import cache
+from multiprocessing.connection import Connection
 from typing import Any
+
+import cloudpickle
 
 from gcl_env.core.user_code.loading import unpack
 
@@ -22,43 +24,41 @@ def may_start_processes() -> bool:
     return not multiprocessing.current_process().daemon
 
 
-def run_packed(packed: bytes) -> Any:
-    return unpack(packed)(lambda runs: None)
+def run_packed(packed: bytes) -> bytes:
+    # Dask measures any output but bytes by sampling it with `random`, which the next job may have seeded by then.
+    return cloudpickle.dumps(unpack(packed)(lambda runs: None))
 
 
 class Processes:
-    """Runs packed jobs, each known by a number. `running` holds those whose output has not been taken."""
-
     def __init__(self, count: int) -> None:
         self.count = count
-        self.running: dict[Future[Any], tuple[int, bytes]] = {}
-        self._deaths: Counter[int] = Counter()
+        self._sent: dict[Future[bytes], tuple[bytes, int]] = {}
+        """Each running job, and which try this is."""
         # Nothing is ever sent. The system closes our end however we die, and the workers see that.
         self._their_end, self._our_end = multiprocessing.Pipe(duplex=False)
         self._pool = self._new_pool()
 
-    def submit(self, number: int, packed: bytes) -> None:
+    def submit(self, packed: bytes, tries: int = 1) -> Future[bytes]:
         try:
             future = self._pool.submit(_run_in_worker, packed)
         except BrokenExecutor:  # When one worker dies, loky ends the others and fails all their jobs.
             self._pool.shutdown(kill_workers=True)
             self._pool = self._new_pool()
             future = self._pool.submit(_run_in_worker, packed)
-        self.running[future] = number, packed
+        self._sent[future] = packed, tries
+        return future
 
-    def take(self, done: Future[Any]) -> list[tuple[int, Any]]:
-        """The job's number and output, or nothing if its worker died and it has been started again."""
-        number, packed = self.running.pop(done)
+    def retried(self, done: Future[bytes]) -> Future[bytes] | None:
+        """The same job started again, if its worker died."""
+        packed, tries = self._sent.pop(done)
         if not isinstance(done.exception(), BrokenExecutor):
-            return [(number, done.result())]
-        self._deaths[number] += 1
-        if self._deaths[number] == MAX_TRIES:
+            return None
+        if tries == MAX_TRIES:
             raise ChildProcessError(
                 f"a worker process died {MAX_TRIES} times on the same runs. Memory may have run out, or a learner may "
                 "crash Python: try fewer workers, or workers=1 to see the crash"
             ) from done.exception()
-        self.submit(number, packed)
-        return []
+        return self.submit(packed, tries + 1)
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
@@ -74,7 +74,7 @@ class Processes:
         )
 
 
-def _begin_worker(lifeline: Any) -> None:
+def _begin_worker(lifeline: Connection) -> None:
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -85,7 +85,7 @@ def _begin_worker(lifeline: Any) -> None:
     gc.set_threshold(100_000)  # Sweeping Numba's objects slows its import.
 
 
-def _run_in_worker(packed: bytes) -> Any:
+def _run_in_worker(packed: bytes) -> bytes:
     output = run_packed(packed)
     _spare_lasting_objects()
     return output

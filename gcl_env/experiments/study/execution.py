@@ -1,10 +1,9 @@
 """Carrying out a plan: check what is stored, run what is missing, save it as it comes, and gather it into tables."""
 
-import math
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +13,8 @@ from gcl_env.core.records import Records, joined
 from gcl_env.core.result import Result
 from gcl_env.core.seeds import run_seeds
 from gcl_env.core.stats.trainings import blocks, training_of
-from gcl_env.experiments.pool.cluster import spread_on_dask
-from gcl_env.experiments.pool.spreading import Progress, spread
-from gcl_env.experiments.run import Runs, Sampling, even_size, is_played_in_batches
+from gcl_env.experiments.pool.pool import Pool
+from gcl_env.experiments.run import Runs, Sampling, split_into_jobs
 from gcl_env.experiments.study.comparison import Comparison
 from gcl_env.experiments.study.plan import Condition, Plan
 from gcl_env.experiments.study.scoreboard import Scoreboard
@@ -143,11 +141,8 @@ class _Work:
             )
             for i, runs in parts
         ]
-        with closing(Progress(sum(job.runs for job in jobs), self.progress)) as bar:
-            is_local = self.scheduler is None
-            outputs = spread(jobs, self.workers, bar) if is_local else spread_on_dask(jobs, str(self.scheduler), bar)
-            with closing(outputs):
-                yield ((parts[job], records) for job, records in outputs)
+        with Pool(sum(job.runs for job in jobs), self.workers, self.scheduler, self.progress) as pool:
+            yield ((parts[job], records) for job, records in pool.outputs(jobs))
 
     def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
         condition = self.plan.conditions[index]
@@ -174,11 +169,8 @@ def _split(condition: Condition, runs: int) -> list[range]:
 
 
 def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]:
-    world = condition.world
     for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
-        most = world.batch_size if is_played_in_batches(world, source) else min(math.ceil(runs / 64), 16)
-        size = even_size(len(block), 1 if source.is_live else most)
-        yield [block[first : first + size] for first in range(0, len(block), size)]
+        yield split_into_jobs(condition.world, source, block, workers=None)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from gcl_env.core.options import Configured, option
 from gcl_env.core.stats.measures import Measure
 from gcl_env.core.world import World, world_class
 from gcl_env.experiments.benchmark.suite import SUITES
-from gcl_env.experiments.run import Sampling, declared_by
+from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.entries import enter
 from gcl_env.experiments.study.sweeps import (
     LEARNER,
@@ -131,7 +131,7 @@ def make_plan(
                 entrants.append(Entrant(kind.baseline, {}, baseline.label, [baseline]))
             for label, entrant in zip(distinct_labels([each.label for each in entrants]), entrants, strict=True):
                 swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
-                sources, meanings = entrant.sources, declared_by(entrant.sources[0]) | world.own_meanings
+                sources, meanings = entrant.sources, entrant.sources[0].meanings | world.own_meanings
                 named = name or "default", label, entrant.family, swept
                 conditions.append(Condition(*named, world, sources, meanings, entrant.is_trained, {}))
     for refusal in idle:
@@ -153,7 +153,7 @@ def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> P
         raise InputError(f"the suite {suite.name} fixes its worlds and measures, so it cannot take {given[0]}")
     entries, scoring = enter(suite, learners, design.baseline)
     conditions = [
-        Condition(arena, label, label, {}, world, sources, declared_by(sources[0]), is_trained, {})
+        Condition(arena, label, label, {}, world, sources, sources[0].meanings, is_trained, {})
         for arena, label, world, sources, is_trained in entries
     ]
     _check_size(len(conditions), design.runs)

@@ -114,8 +114,8 @@ def test_a_worker_plays_the_class_as_it_was_loaded(tmp_path):
     source = learner_source(written(tmp_path, "return 2"))
     job = pack(Runs(world_class("coordination")(n_actions=4, max_cycles=2), source, [0]))
     written(tmp_path, "return 3")
-    work = "import sys, gcl_env.experiments.pool.processes as p\n"
-    work += "print(p.run_packed(sys.stdin.buffer.read())['counts'][0, 0, 2])"
+    work = "import pickle, sys, gcl_env.experiments.pool.processes as p\n"
+    work += "print(pickle.loads(p.run_packed(sys.stdin.buffer.read()))['counts'][0, 0, 2])"
     assert subprocess.run([sys.executable, "-c", work], input=job, stdout=subprocess.PIPE).stdout == b"100\n"
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -163,3 +164,17 @@ def test_a_file_of_format_1_is_read_with_links_in_the_order_of_the_nodes(tmp_pat
         gcl_env.evolve("independent_q", out=out, **QUICK)
     tuned = gcl_env.evolve("independent_q", out=out, link_order="nodes", **QUICK)
     assert tuned.options == json.loads(Path(out).read_text())["options"]
+
+
+def test_a_live_client_stays_in_this_process():
+    asked_from = set()
+
+    class Asks(Wobbly):
+        live_client = True
+
+        def act(self, me):
+            asked_from.add((os.getpid(), self.slip))
+            return 0
+
+    gcl_env.evolve(Asks, **QUICK | {"steps": 1, "workers": 2})
+    assert len(asked_from) == 2 * 2 * 2  # Each mutant of each arena. A worker would fill a copy of the set.

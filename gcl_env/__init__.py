@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gcl_env.experiments.train import train as train
     from gcl_env.experiments.watch import watch as watch
     from gcl_env.worlds.coordination.mixed import Mixed as Mixed
+    from gcl_env.worlds.coordination.model.traits import Trait as Trait
 
 __version__ = VERSION
 
@@ -34,6 +35,7 @@ _HOMES = {
     "LinkMemory": "gcl_env.core.memory",
     "Mixed": "gcl_env.worlds.coordination.mixed",
     "Policy": "gcl_env.agents.policies.policy",
+    "Trait": "gcl_env.worlds.coordination.model.traits",
     "check_learner": "gcl_env.agents.checks",
     "compare": "gcl_env.experiments.study.api",
     "compiled": "gcl_env.agents.compiler.sources",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.options import option
 from gcl_env.worlds.coordination.view.population import SocietyView
 from learners.base import LearnerBase
 from learners.minefield.choosing import greedy
@@ -17,6 +18,17 @@ class Follower(LearnerBase):
 
     def act(self, view: SocietyView) -> Ints:
         return view.behavior
+
+
+class Always(LearnerBase):
+    """Always plays one action. Unlike a zealot, it may be replaced by another learner."""
+
+    batched = True
+
+    action: int = option(0, "the action that it plays", ge=0)
+
+    def act(self, view: SocietyView) -> Ints:
+        return np.full(view.n_agents, self.action, np.int32)
 
 
 class Random(LearnerBase):

@@ -95,6 +95,13 @@ LIVING = [
     {"imitation": "death_birth(w=0.03)"}, {"imitation": "birth_death(w=0.4, payoffs=mean)"},
     {"events": {5: {"game": "coordination(match=-1, mismatch=0.5)"}, 9: {"zealots": {"share": 0.2, "action": 1}}}},
 ]  # fmt: skip
+RIVALS = "mixed(learners=[collective_q, local_majority, always(action=1)])"
+TAGS = {"tag": {"values": [0, 1], "public": True}, "size": {"between": [0, 1], "step": 0.1}}
+SELECTION = [
+    {"transmission": "strategy", "traits": TAGS, "mutation_rate": 0.1},
+    {"transmission": "strategy", "imitation": "death_birth(updates=5)", "selection_every": 2},
+    {"game": "public_goods", "n_actions": 2}, {"weighted": True, "network": nx.karate_club_graph()},
+]  # fmt: skip
 NETWORKS = [
     "small_world", "small_world(n=30, k=5, p=0)", "small_world(n=12, k=10, p=0.7)", "small_world(n=9, k=9, p=1)",
     "small_world(n=600, k=6, p=0.05)", "scale_free", "scale_free(n=500, m=3)", "scale_free(n=60, m=12)",
@@ -132,6 +139,8 @@ def cases():
     for rule in LIVING:
         for learner in "collective_q", "naming_game", "bounded_memory", "evolved":
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
+    for rule in SELECTION:
+        yield case(coordination_v0, RIVALS, SOCIETY | rule, name_of(rule))
     yield case(coordination_v0, Restless, SOCIETY | {"rewiring": "chosen"}, "chosen")
     dilemma = {"game": "prisoners_dilemma", "n_actions": 2, "rewiring": "chosen"}
     yield case(coordination_v0, "evolved", SOCIETY | dilemma, "chosen")

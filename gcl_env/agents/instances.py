@@ -13,6 +13,7 @@ import numpy as np
 
 from gcl_env.agents.declared import PerLink, PerSociety, declarations, declared_options
 from gcl_env.agents.sharing import SharingError, end_alike, hold_equal_generators, parts_of
+from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.options import Configured
 from gcl_env.core.seeds import stream_key
 from gcl_env.core.user_code.global_generators import GlobalGenerators, global_states
@@ -130,6 +131,11 @@ class Births:
         return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
 
 
+def instance_numbers(view: Any) -> Ints:
+    """What tells apart the instances of a run. Where an agent keeps its learner for life, that is its number."""
+    return getattr(view, "instance_number", view.number)
+
+
 def next_seeds(seeds: Sequence[int]) -> list[int]:
     return [stream_key(seed, "next episode") for seed in seeds]
 
@@ -166,8 +172,10 @@ def _models_in(instance: object) -> Iterator[object]:
 
 
 def own_generator(seed: int, number: int) -> np.random.Generator:
-    """`default_rng([key, number, 0])`. NumPy is slow to split that list into words, so it gets the words."""
-    return np.random.Generator(np.random.PCG64(np.array([*_words_of_key(seed), number, 0], np.uint32)))
+    """NumPy is slow to split a list of long seeds into words, so it gets the words."""
+    return np.random.Generator(
+        np.random.PCG64(np.array([*_words_of_key(seed), *divmod(number, 2**32)[::-1]], np.uint32))
+    )
 
 
 @lru_cache(1024)

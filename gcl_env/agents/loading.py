@@ -103,6 +103,11 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         if not generators.were_used:  # So that the files that its options name are read only now.
             make = partial(deepcopy, sample)
     members = [each for each in _settings_of(sample) if isinstance(each, LearnerSource)]
+    meanings = {name: declared_meaning(name, facts) for name, facts in extra(sample, "record_meanings").items()}
+    for group, member in getattr(sample, "members", {}).items() if members else ():
+        for name, meaning in member.meanings.items():
+            meanings[f"{name} of {group}"] = meaning._replace(label=f"{meaning.label} of {group}", group=group)
+    has_records = any(each.needs_fixed_rows for each in members) if members else extra(sample, "records")
     is_live = uses_live_client(code) or any(each.is_live for each in members) or extra(sample, "live_client")
     return LearnerSource(
         label,
@@ -116,8 +121,8 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         keeps_consensus=extra(sample, "keeps_consensus") or vars(blueprint.kind).get("keeps_consensus") is True,
         batched=is_batched(sample),
         runs_per_batch=extra(sample, "runs_per_batch").get(env),
-        needs_fixed_rows=bool(extra(sample, "records") or [*undeclared(sample)]),
-        meanings={name: declared_meaning(name, facts) for name, facts in extra(sample, "record_meanings").items()},
+        needs_fixed_rows=bool(has_records or [*undeclared(sample)]),
+        meanings=meanings,
         envs=extra(sample, "envs"),
     ).playing(env)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gcl_env.agents.instances import Births, Blueprint
+from gcl_env.agents.instances import Births, Blueprint, instance_numbers
 from gcl_env.agents.protocol import extra
 from gcl_env.core.memory import Survivors
 
@@ -34,7 +34,7 @@ class PerAgent:
             self._begin_again(view)
         self._forget_the_dead(view)
         if (known := len(self.agents)) < len(view.run):
-            runs, numbers = view.run[known:].tolist(), view.number[known:].tolist()
+            runs, numbers = view.run[known:].tolist(), instance_numbers(view)[known:].tolist()
             self.agents += (self._births.agents if self._founders else self._births.founders)(runs, numbers)
             self._founders = self._founders or dict(zip(zip(runs, numbers, strict=True), self.agents, strict=True))
         self._asked = self._parts(view)

@@ -8,6 +8,7 @@ from typing import Any
 from gcl_env.core.errors import InputError
 from gcl_env.core.notation import format_call, parse_call, parse_value
 from gcl_env.core.options import Catalog, Configured, Option, as_text
+from gcl_env.core.user_code.parameters import parameters_of
 
 
 def learner_expression(given: Any, options: dict[str, Any] | None) -> str:
@@ -47,7 +48,7 @@ def _part_expression(part: Any, catalog: Catalog) -> str:
     if type(part) in catalog.kinds.values() or repr(part).startswith("["):
         return ""
     if hasattr(part, "function"):
-        source, options = part.function, {}
+        source, options = parameters_of(part.function)
     elif type(part).__init__ is Configured.__init__:
         source, options = type(part), part.settings()
     else:

@@ -9,15 +9,16 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 from gcl_env.core.errors import InputError, InputTypeError, UnknownOption, shown, unknown
 from gcl_env.core.notation import MAX_DEPTH, format_call, name_in, parse_call, reads_back
 from gcl_env.core.paths import user_path
 from gcl_env.core.user_code.loading import is_reference, load_reference
+from gcl_env.core.user_code.parameters import parameters_of, with_parameters
 
 _BOUND_SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _TYPE_WORDS = {int: "an integer", float: "a number", bool: "true or false", str: "text"}
@@ -127,6 +128,9 @@ class Configured:
     def settings(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in self.options}
 
+    def with_options(self, **more: Any) -> Self:
+        return type(self)(**self.settings() | more)
+
     def describe(self) -> dict[str, Any]:
         """Every resolved option as plain data, with parts spelled out down to their defaults."""
         return {key: _plain(value) for key, value in self.settings().items()}
@@ -139,7 +143,7 @@ class Configured:
             if declared.lends_options and isinstance(held, Configured):
                 known |= set(held.options)
                 if lent := {name: spare[name] for name in spare if name in held.options}:
-                    setattr(self, key, type(held)(**held.settings() | lent))
+                    setattr(self, key, held.with_options(**lent))
         for key in spare:
             if key not in known:
                 raise unknown_option(self.name, key, known)
@@ -180,7 +184,8 @@ class Catalog:
                 return self.kinds[name](**parse_call(value)[1])
             if is_reference(name):
                 found, options = load_reference(name), parse_call(value)[1]
-                return self(found(**options) if options else found)
+                is_kind = isinstance(found, type) and issubclass(found, self.base)
+                return self(found(**options) if is_kind else with_parameters(found, options) if options else found)
         if self.adapt is not None and (adapted := self.adapt(value)) is not None:
             return adapted
         if isinstance(value, str):
@@ -203,6 +208,8 @@ def as_text(value: Any, depth: int = 0) -> str:
         return f"[{', '.join(as_text(each, depth + 1) for each in value)}]"
     if isinstance(value, str) and reads_back(value):
         return value
+    if isinstance(value, partial) and (origin := parameters_of(value))[0] is not value:
+        return format_call(as_text(origin[0]), {key: as_text(held, depth + 1) for key, held in origin[1].items()})
     text = getattr(value, "__name__", None) or repr(value)
     return re.sub(" object at 0x[0-9a-f]+", "", str(value)) if " at 0x" in text else text  # An address never recurs.
 

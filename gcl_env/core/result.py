@@ -41,6 +41,8 @@ class Result(ABC):
     """How many trained models of one method took turns at the runs."""
     shared: tuple[str, ...] = field(default=(), init=False)
     """The names of what the agents of a run shared through `per_society`."""
+    remarks: Sequence[str] = field(default=(), init=False)
+    """What the world says of its input, such as that a network's weights were dropped."""
     learners: list[Any] = field(default_factory=list, init=False)
     """Each run's learner as it ended, after `run(keep_learners=True)`."""
     recipe: Recipe = field(init=False)
@@ -110,7 +112,7 @@ class Result(ABC):
     def notes(self) -> list[str]:
         undefined = {name: np.isnan(self.records[name]).sum() for name in self.own_meanings if name in self.records}
         measures = self.measures()
-        notes = [*self.cautions_on({self.learner: measures}), *self.notes_on(measures)]
+        notes = [*self.remarks, *self.cautions_on({self.learner: measures}), *self.notes_on(measures)]
         return [*notes, *notes_on_undefined(undefined), *notes_on_shared({self.learner: self.shared})]
 
     @classmethod

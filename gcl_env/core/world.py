@@ -193,6 +193,16 @@ class World(Configured, ABC):
         return {}
 
     @property
+    def table_columns(self) -> str:
+        """The columns of its recorded tables, where they can differ between scenarios."""
+        return ""
+
+    @property
+    def remarks(self) -> list[str]:
+        """The `remarks` of its results."""
+        return []
+
+    @property
     def full_headline(self) -> list[str]:
         """The user's own measures, and then the world's headline."""
         return [*(self.measures or ()), *self.headline]

@@ -125,7 +125,7 @@ def declared_by(source: LearnerSource) -> dict[str, Measure]:
 
 def result_of(world: World, source: LearnerSource, seeds: Sequence[int], records: Records) -> Result:
     result = world.result(source.label, seeds, records, source.meanings)
-    result.shared = source.shared
+    result.shared, result.remarks = source.shared, world.remarks
     result.recipe = world.recipe(result.options, world.origin(source.label, source.expression))
     return result
 

@@ -10,6 +10,7 @@ from gcl_env.core.errors import InputError, InputTypeError, shown
 from gcl_env.core.options import as_text, option
 from gcl_env.core.paths import user_path
 from gcl_env.core.user_code.global_generators import GlobalGenerators
+from gcl_env.core.user_code.parameters import with_parameters
 from gcl_env.networks.base import Network
 from gcl_env.networks.graph import Graph
 from gcl_env.networks.listing import Listing, list_networkx
@@ -144,6 +145,9 @@ class FromFunction(Listed):
         self.source.simplified(self.is_weighted)
         listing = list_networkx(self._call(seed), "graph of the network function")
         return simplify(listing, Settings(), self.is_weighted).graph
+
+    def with_options(self, **more: Any) -> Self:
+        return type(self)(with_parameters(self.function, more))
 
     def _call(self, seed: int) -> "nx.Graph":
         import networkx

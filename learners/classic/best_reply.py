@@ -19,7 +19,7 @@ class _BestReply(LearnerBase):
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)
         if spec.game is None:
-            raise InputError(f"{self.name} needs the payoff matrix, which private_labels hide in a game like this")
+            raise InputError(f"{self.name} needs a payoff matrix, which this game lacks or private_labels hide")
         self.actions_alike = spec.treats_actions_alike
         self.game = spec.game if self.actions_alike else spec.in_units(spec.game)
         self.counts = AgentMemory(spec.n_actions)

@@ -23,6 +23,7 @@ from gcl_env.core.kernels.arrays import (
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.kernels.pieces import in_pieces
 from gcl_env.core.memory import AgentMemory
+from gcl_env.worlds.coordination.model.weights import weighted
 from gcl_env.worlds.coordination.view.population import SocietyView
 from learners.collective_q.ballots import cast_ballots
 from learners.collective_q.q_learning import Rates, update_value, update_values
@@ -51,14 +52,15 @@ class Agreement:
 
     def learn(self, q: Floats, view: SocietyView, rates: Rates) -> bool:
         """If most agents got one reward on all their links, update the values and return True."""
-        common_reward, listed_rewards = view.link_rewards_in_brief()
+        common_reward, listed_rewards = view.link_rewards_in_brief(per_weight=True)
         if len(listed_rewards) == view.n_links:
             return False
         links, notes = (view.offsets, view.link_id), self._notes.padded(view)
         if self._generation != view.generation - 1:
             notes[N_SURE] = 0
         self._generation = view.generation
-        in_pieces(_learn_alike, view.n_agents, view.n_links, q, links, view.played, common_reward, rates, notes)
+        weight = view.link_weight if view.spec.weighted else None
+        in_pieces(_learn_alike, view.n_agents, view.n_links, q, links, weight, view.played, common_reward, rates, notes)
         last_round = view.played, view.link_played, common_reward, listed_rewards
         _learn_others(q, links, last_round, rates, notes, view.spec.has_turnover)
         return True
@@ -136,9 +138,17 @@ def _links_after(offsets: Ints, agents: Ints, n_skipped: Ints) -> tuple[Ints, In
 
 @inlined
 def _learn_alike(
-    q: Floats, links: Links, played: Ints, reward: Floats, rates: Rates, notes: Ints, agent: int, last_agent: int
+    q: Floats,
+    links: Links,
+    weight: Floats | None,
+    played: Ints,
+    reward: Floats,
+    rates: Rates,
+    notes: Ints,
+    agent: int,
+    last_agent: int,
 ) -> None:
-    """Take the agents in stretches that played one action and got one reward on all their links."""
+    """Take the agents in stretches that played one action and got one reward per weight on all their links."""
     (offsets, link_id), (alpha, discount, best_q) = links, rates
     while agent < last_agent:
         action, paid, end = played[unsigned(agent)], reward[unsigned(agent)], agent + 1
@@ -150,11 +160,14 @@ def _learn_alike(
             False,
         )
         if _are_consecutive(link_id, first, last):  # Without its lookups, the loop becomes vector instructions.
-            for column in range(unsigned(link_id[first]), unsigned(link_id[first]) + last - first):
-                fell |= update_value(q, action, column, paid, alpha, discount, best_q)
+            column = unsigned(link_id[first])
+            for place in range(last - first):
+                fell |= update_value(
+                    q, action, column + place, weighted(paid, weight, first + place), alpha, discount, best_q
+                )
         else:
             for link in range(first, last):
-                fell |= update_value(q, action, link_id[link], paid, alpha, discount, best_q)
+                fell |= update_value(q, action, link_id[link], weighted(paid, weight, link), alpha, discount, best_q)
         for member in range(unsigned(agent), unsigned(end)):
             notes[N_SURE, member] *= (notes[FAVORITE, member] == action) & (not fell)
             notes[FAVORITE, member] = action

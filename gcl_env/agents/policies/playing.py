@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gcl_env.agents.instances import instance_numbers
 from gcl_env.agents.policies import hidden_state
 from gcl_env.agents.policies.policy import Policy
 from gcl_env.agents.policies.sb3_models import Sb3Model
@@ -177,4 +178,4 @@ class _Run:
 def _ids_of(view: Any, rows: Ints) -> Ints:
     """In a task of many trials, an agent begins each without a memory."""
     trial = view.trial[rows] if hasattr(view, "trial") else 0
-    return view.number[rows] + (np.asarray(trial, np.int64) << 32)
+    return instance_numbers(view)[rows] + (np.asarray(trial, np.int64) << 32)

@@ -186,8 +186,10 @@ def _check_design(design: Design, conditions: list[Condition]) -> None:
                 raise InputError(f"the measure {name} is declared in two ways: give each a name of its own")
     worlds = {id(condition.world): condition.world for condition in conditions}.values()
     known = {*meanings, *(name for world in worlds for name in (*world.headline, *world.result_class.meanings))}
-    if design.measure not in (None, *known):
+    if design.measure not in (None, *known) and " of " not in str(design.measure):  # Groups are known only later.
         raise unknown("measure", design.measure, known)
+    if len({world.table_columns for world in worlds if world.table_columns}) > 1:
+        raise InputError("scenarios that record their agents share one table, so they need the same traits")
     scenarios = {condition.scenario for condition in conditions}
     if design.reference is not None and len(scenarios) == 1:
         raise InputError("reference names a scenario for the others to be contrasted with: give scenarios or a sweep")
@@ -216,9 +218,9 @@ def _world(kind: type[World], settings: dict[str, Any]) -> tuple[World, list[Idl
                 raise unknown("option", owner, ["learner", *kind.options])
             declared = kind.options[owner]
             held = declared.check(owner, plain.get(owner, declared.default))
-            if not (isinstance(held, Configured) and held.options):
+            if not (isinstance(held, Configured) and (held.options or hasattr(held, "function"))):
                 raise InputError(f"cannot set {key}: this {owner} has no options")
-            plain[owner] = type(held)(**held.settings() | {inner: value})
+            plain[owner] = held.with_options(**{inner: value})
     world, left_out = kind.without_idle_options(plain)
     world.check_result_size(1)
     return world, left_out

@@ -66,6 +66,7 @@ class StudyResults:
         named = condition["learner"], condition["options"], condition["headline"]
         result = self.result_class(*named, seeds, records, labels, meanings_in(condition), condition["trainings"])
         result.recipe, result.shared = self._recipe(index), tuple(condition.get("shared", ()))
+        result.remarks = condition.get("remarks", [])
         return result
 
     @cached_property
@@ -183,7 +184,8 @@ class StudyResults:
 
     def cautions(self) -> list[str]:
         """What a reader must know to read the verdict rightly."""
-        cautions, wanted = [], self.manifest["measure"]
+        cautions = list(dict.fromkeys(remark for each in self.conditions for remark in each.get("remarks", ())))
+        wanted = self.manifest["measure"]
         if wanted not in (None, self.headline[0]):
             cautions.append(f"No run has the measure {wanted}, so the ranking is by {self.headline[0]}.")
         for option, note in self._world.fair_notes.items():

@@ -61,10 +61,10 @@ class _WithPlannedBirths(CoordinationEngine):
         if state.generation % 3 != 2:
             return state
         parents = state.some(np.arange(state.generation % 15, N_FOUNDERS, 15))
-        traits = inheritance(state, parents.row, parents, "mutation", self.chance)
-        traits |= new_labels(state, parents, "labels of child", self.chance)
+        columns = inheritance(state, parents.row, parents, "mutation", self.chance)
+        columns |= new_labels(state, parents, "labels of child", self.chance)
         return apply(
-            state, Change(births=traits, join=Edges(parents.row, state.n_agents + np.arange(len(parents.row))))
+            state, Change(births=columns, join=Edges(parents.row, state.n_agents + np.arange(len(parents.row))))
         )
 
 
@@ -85,4 +85,16 @@ def _compare(trace_from: Callable[[Any], Trace], n_actions: int, check: str, adv
 
 
 def _knowledge(view: SocietyView) -> list[Any]:
-    return [(me.behavior, me.played, me.reward, me.cumulative_payoff, me.role, me.links) for me in view.for_agents()]
+    return [
+        (
+            me.behavior,
+            me.played,
+            me.reward,
+            me.cumulative_payoff,
+            me.role,
+            me.links,
+            me.traits,
+            view.spec.sees_partner and me.partner,
+        )
+        for me in view.for_agents()
+    ]

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from gcl_env.agents.loading import LearnerSource, distinct_labels, learner_source
+from gcl_env.agents.protocol import extra
 from gcl_env.chance import Chance
 from gcl_env.core.errors import InputError, InputTypeError, shown
 from gcl_env.core.kernels.arrays import NONE, Ints
@@ -14,7 +16,7 @@ from gcl_env.core.notation import parse_call
 from gcl_env.core.options import Configured, option
 from gcl_env.core.result import Records
 from gcl_env.worlds.coordination.engine import CoordinationEngine
-from gcl_env.worlds.coordination.output.groups import GroupRecorder
+from gcl_env.worlds.coordination.output.meanings import group_record
 from gcl_env.worlds.coordination.rules.founders import check_each_share_seats_someone
 from gcl_env.worlds.coordination.view.choices import checked_choices
 from gcl_env.worlds.coordination.view.group import GroupView
@@ -55,7 +57,7 @@ def _node_lists(given: Any) -> list[list[Any] | None]:
 
 
 class Mixed(Configured):
-    """A society in which each group of agents has its own learner. Children join their parent's group."""
+    """A society in which each group of agents has its own learner. Groups are inherited, and may be imitated."""
 
     envs = ("coordination",)
     handles_turnover = True
@@ -83,7 +85,8 @@ class Mixed(Configured):
         if len(self.shares) != len(self._by_share) or not adds_up:
             which = "learner without chosen nodes" if self.nodes else "learner"
             raise InputError(f"mixed needs one share ≥ 0 for each {which}, adding up to 1, not {self.shares}")
-        self._recorder: GroupRecorder | None = None
+        self._labels = distinct_labels([repr(member) for member in self.learners])
+        self._spec: SocietySpec | None = None
 
     @property
     def batched(self) -> bool:
@@ -100,34 +103,55 @@ class Mixed(Configured):
     def seat(self, engine: CoordinationEngine) -> None:
         """Divide the founders into groups and fix the zealots. Call it after the env's reset and before this one's."""
         actions = [member.action if isinstance(member, Zealot) else NONE for member in self.learners]
-        engine.seat(self._founders_groups(engine), np.array(actions))
-        self._recorder = GroupRecorder(distinct_labels([repr(member) for member in self.learners]), engine.max_cycles)
-        others = [observer for observer in engine.observers if not isinstance(observer, GroupRecorder)]
-        engine.observers = [*others, self._recorder]
+        if engine.world.transmission == "strategy" and NONE not in actions:
+            raise InputError("zealots never imitate, so no strategy could spread: use always(action=...) instead")
+        self._spec = engine.seat(self._founders_groups(engine), np.array(actions), self._labels).spec
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
-        if self._recorder is None:
+        if self._spec is None:
             raise InputError("mixed must be seated first: call seat(env.unwrapped.core) after the env's reset")
         self._minds = {i: member.build() for i, member in enumerate(self.learners) if not isinstance(member, Zealot)}
         for mind in self._minds.values():
-            mind.reset(spec, seeds)
+            mind.reset(replace(spec, has_turnover=True) if self._spec.has_turnover else spec, seeds)
+        self._n_steps = 0
+        self._acted_in: dict[int, list[int]] = {group: [] for group in self._minds}
+        self._learned_in: dict[int, list[int]] = {group: [] for group in self._minds}
         self._seen: tuple[SocietyView | None, dict[int, GroupView]] = None, {}
 
     def act(self, view: SocietyView) -> Ints:
         choices = np.zeros((2, view.n_agents), np.int32)
         for group, part in self._split(view).items():
             actions, link_actions = checked_choices(self._minds[group].act(part), part)
+            self._acted_in[group].append(self._n_steps)
             choices[0, part.rows] = actions
             if link_actions is not None:
                 choices[1, part.rows] = link_actions
+        self._n_steps += 1
         return choices.T if view.spec.chooses_links else choices[0]
 
     def learn(self, view: SocietyView) -> None:
         for group, part in self._split(view).items():
             self._minds[group].learn(part)
+            self._learned_in[group].append(self._n_steps - 1)
 
     def records(self) -> Records:
-        return self._recorder.records() if self._recorder else {}
+        """Its members' records. A series is NaN in the generations in which their group had no agents."""
+        found = {}
+        for group, mind in self._minds.items():
+            for name, given in (extra(mind, "records") or dict)().items():
+                values = np.asarray(given)
+                for steps in self._learned_in[group], self._acted_in[group]:
+                    if values.shape[1:2] == (len(steps),) and len(steps) < self._n_steps:
+                        values = np.full((len(values), self._n_steps, *values.shape[2:]), np.nan)
+                        values[:, steps] = given
+                found[group_record(name, self._labels[group])] = values
+        return found
+
+    @property
+    def members(self) -> dict[str, LearnerSource]:
+        """The learners by the label of their group."""
+        groups = zip(self._labels, self.learners, strict=True)
+        return {label: member for label, member in groups if not isinstance(member, Zealot)}
 
     def _founders_groups(self, engine: CoordinationEngine) -> Ints:
         view = engine.view

@@ -9,18 +9,23 @@ import numpy as np
 
 from gcl_env.chance import Agents, Chance
 from gcl_env.core.errors import IdleOption, InputError
-from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.kernels.arrays import Floats, Ints
 from gcl_env.core.memory import MAX_TABLE_CELLS
 from gcl_env.core.options import Configured, option
-from gcl_env.networks import NETWORKS, Network
+from gcl_env.networks import NETWORKS, Given, Network
 from gcl_env.networks.graph import Graph, check_node_count
 from gcl_env.networks.limits import MAX_AGENTS, MAX_EDGES
-from gcl_env.worlds.coordination.model.games import GAMES, Game
+from gcl_env.worlds.coordination.game_forms import GAMES
+from gcl_env.worlds.coordination.model.games import Game
 from gcl_env.worlds.coordination.model.params import CHANGEABLE, Params
+from gcl_env.worlds.coordination.model.traits import FORMS as TRAIT_FORMS
+from gcl_env.worlds.coordination.model.traits import NO_TRAITS, Traits, checked_traits
 from gcl_env.worlds.coordination.rules.attachment import ATTACHMENTS, Attachment
 from gcl_env.worlds.coordination.rules.events import Event, Schedule, checked_schedule
 from gcl_env.worlds.coordination.rules.founders import checked_initial_behavior, dealt, in_node_order, is_labeled
+from gcl_env.worlds.coordination.rules.group_games import PublicGoods
 from gcl_env.worlds.coordination.rules.imitation import IMITATIONS, Imitation
+from gcl_env.worlds.coordination.rules.own_rule import OwnRule
 from gcl_env.worlds.coordination.rules.rewiring import REWIRINGS, Chosen, Rewiring
 from gcl_env.worlds.coordination.view.observations import OBSERVATIONS, Observation
 from gcl_env.worlds.coordination.view.spec import SocietySpec
@@ -37,11 +42,13 @@ class CoordinationOptions(Configured):
         accepts=f"{', '.join(NETWORKS.kinds)}, a path, a networkx graph, a function from a seed to one, "
         "an adjacency matrix, or a data frame",
     )  # fmt: skip
+    weighted: bool = option(False, "keep the weights of a graph or file: a link pays its weight times the payoff")
     game: Game = option(
         "coordination", "what a link pays for each pair of actions", read=GAMES,
-        accepts=f"{', '.join(GAMES.kinds)}, a square matrix, or two of them for a row and a column player",
+        accepts=f"{', '.join(GAMES.kinds)}, a square matrix, two of them for a row and a column player, or a function",
     )  # fmt: skip
     encounters: Literal["all", "pairs"] = option("all", "whether a round is against all neighbors, or in random pairs")
+    sees_partner: bool = option(False, "in pairs, agents see whom they are about to play")
     n_actions: int = option(None, "number of actions: 10, or the size of the game", ge=1, le=MAX_ACTIONS)
     max_cycles: int = option(100, "generations in an episode", ge=1, le=MAX_GENERATIONS)
     initial_behavior: Any = option(
@@ -51,7 +58,7 @@ class CoordinationOptions(Configured):
 
     reproduction: bool = option(True, "whether agents have children")
     birth_rate: float = option(1.0, "factor on each agent's chance of a child", ge=0)
-    mutation_rate: float = option(0.01, "chance that a child has a uniform behavior", ge=0, le=1)
+    mutation_rate: float = option(0.01, "chance that a child's behavior, or a part of a strategy, mutates", ge=0, le=1)
     attachment: Attachment = option("local", "whom a child is linked to", read=ATTACHMENTS)
     max_agents: int | None = option(
         None, "population at which births stop: n + max(n, ceil(4 · birth_rate · max_cycles))",
@@ -65,6 +72,11 @@ class CoordinationOptions(Configured):
 
     imitation: Imitation = option("all_neighbors", "how agents copy their neighbors", read=IMITATIONS)
     imitation_noise: float = option(0.1, "K of the Fermi rule; 0 copies only the better paid", ge=0)
+    transmission: Literal["action", "strategy"] = option(
+        "action", "what imitation passes on: the action alone, or also the learner and the heritable traits"
+    )
+    selection_every: int = option(1, "births and imitation happen only every so many generations", ge=1)
+    traits: Traits | None = option(None, "numbers that each agent carries", read=checked_traits, accepts=TRAIT_FORMS)
     payoff_memory: Literal["generation", "lifetime"] = option("generation", "how long payoffs add up in E")
     habit: float = option(0.0, "chance of playing one's behavior instead of the action given", ge=0, le=1)
     tremble: float = option(0.0, "chance of playing a uniform action instead of the one given", ge=0, le=1)
@@ -84,6 +96,10 @@ class CoordinationOptions(Configured):
 
     def check(self) -> None:
         self._nodes: Sequence[Hashable] | None = None
+        if self.weighted:
+            self.network = self.network.with_weights()
+        if self.n_actions is None and not (self.game.is_matrix or self.game.n_actions):
+            raise InputError(f"the game {self.game!r} is a function, so it needs n_actions")
         if self.n_actions is None:
             self.n_actions = self.game.n_actions or 10
         n_agents, n_edges = self.network.expected_size
@@ -95,6 +111,12 @@ class CoordinationOptions(Configured):
         if self.network.is_well_mixed and self.encounters != "pairs":
             raise InputError('well_mixed needs encounters="pairs". For everyone against everyone, use complete(n=...)')
 
+        if self.sees_partner and self.encounters != "pairs":
+            raise InputError('sees_partner needs encounters="pairs". Against all neighbors, agents see them in links')
+        if self.selection_every > self.max_cycles:
+            raise InputError(
+                f"selection_every={self.selection_every:,} leaves no selection in {self.max_cycles:,} generations"
+            )
         params = Params.of(self)
         self.check_params(params)
         self.first_params = params
@@ -121,7 +143,12 @@ class CoordinationOptions(Configured):
             raise InputError('a game with two roles needs encounters="pairs"')
         if params.rewiring.moves_links and self.network.is_well_mixed:
             raise InputError("well_mixed has no links for rewiring to move")
-        params.imitation.check_fits(game, self.n_actions, self.network)
+        if isinstance(game, PublicGoods) and (self.encounters == "pairs" or self.weighted):
+            raise InputError("public_goods is played with all neighbors alike: leave out encounters and weighted")
+        for rule in game, params.imitation, params.rewiring, self.attachment:
+            if isinstance(rule, OwnRule):
+                rule.check_has_parameters()
+        params.imitation.check_fits(self, params)
 
     def idle_options(self, may_die: bool = False) -> dict[str, str]:
         idle, may_die = {}, may_die or any(self.ever("death_rate"))
@@ -129,7 +156,8 @@ class CoordinationOptions(Configured):
             idle = dict.fromkeys(["birth_rate", "attachment", "max_edges"], "reproduction is off")
         elif self.network.is_well_mixed:
             idle = dict.fromkeys(["attachment", "max_edges"], "well_mixed has no links")
-        if not (self.reproduction and any(self.ever("birth_rate"))) and not (self.successor == "child" and may_die):
+        has_children = (self.reproduction and any(self.ever("birth_rate"))) or (self.successor == "child" and may_die)
+        if not has_children and self.transmission == "action":
             idle["mutation_rate"] = "only children mutate, and none are born. For slips in play, use tremble"
         if not may_die:
             idle["successor"] = "nobody dies, as death_rate is 0"
@@ -157,7 +185,9 @@ class CoordinationOptions(Configured):
 
     @cached_property
     def spec(self) -> SocietySpec:
-        least, most = zip(*(game.payoff_range(self.n_actions) for game in self.ever("game")), strict=True)
+        least, most = zip(
+            *(self.first_params.changed(game=game).payoff_range for game in self.ever("game")), strict=True
+        )
         return SocietySpec(
             n_actions=self.n_actions,
             payoff_range=(least[0], most[0]),
@@ -170,7 +200,18 @@ class CoordinationOptions(Configured):
             _observation=self.observation,
             _payoffs_ever=(min(least), max(most)),
             shows_edges=self.edge_index,
+            traits=self.traits or NO_TRAITS,
+            sees_partner=self.sees_partner,
+            weighted=self.weighted,
+            _is_well_mixed=self.network.is_well_mixed,
         )
+
+    @property
+    def weights(self) -> Floats:
+        """As `Params` has them. A function's graphs may have other weights than its sample."""
+        sample = self.network.draw(0).weight if self.weighted else None
+        weights = np.ones(1) if sample is None or not len(sample) else np.unique(sample).astype(np.float64)
+        return np.append(weights, np.nan) if self.weighted and not isinstance(self.network, Given) else weights
 
     @property
     def nodes(self) -> Sequence[Hashable]:
@@ -200,7 +241,7 @@ class CoordinationOptions(Configured):
         self._check_size(graph.n_agents, 0 if self.network.is_well_mixed else graph.n_edges)
         if isinstance(self.initial_behavior, np.ndarray) and len(self.initial_behavior) != graph.n_agents:
             self._checked_behavior(graph.n_agents)
-        return graph
+        return graph if self.weighted or graph.weight is None else graph._replace(weight=None)
 
     def first_behavior(self, founders: Agents, nodes: Sequence[Sequence[Hashable]], chance: Chance) -> Ints:
         if self.initial_behavior is None:

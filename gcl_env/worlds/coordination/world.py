@@ -17,7 +17,7 @@ from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.model.params import CHANGEABLE
 from gcl_env.worlds.coordination.options import CoordinationOptions
 from gcl_env.worlds.coordination.output.history import ROWS, bytes_per_generation
-from gcl_env.worlds.coordination.output.meanings import unknown_after_stop
+from gcl_env.worlds.coordination.output.meanings import TRAIT, unknown_after_stop
 from gcl_env.worlds.coordination.output.recording import SocietyRecorder, action_type
 from gcl_env.worlds.coordination.output.result import CoordinationResult
 from gcl_env.worlds.coordination.rules.events import ZEALOTS
@@ -78,7 +78,9 @@ class Coordination(CoordinationOptions, World):
     }
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
-    until: Literal["end", "absorbed"] = option("end", "absorbed stops a run once all agents have one behavior")
+    until: Literal["end", "absorbed"] = option(
+        "end", "absorbed stops a run once all agents have one behavior, or one strategy"
+    )
     record: list[str] | None = option(
         None, "tables to keep of every generation", read=_table_names, accepts="agents, edges, or a list of both"
     )
@@ -99,6 +101,10 @@ class Coordination(CoordinationOptions, World):
             self.target["action"] = action
         if (self.burn_in or 0) >= self.max_cycles:
             raise InputError(f"burn_in={self.burn_in:,} leaves none of the max_cycles={self.max_cycles:,} generations")
+        if self.target and self.stops_runs_early and self.transmission == "strategy":
+            raise InputError(
+                'target may be reached after a run has stopped at one strategy: leave out until="absorbed"'
+            )
         if "edges" in (self.record or ()) and self.network.is_well_mixed:
             raise InputError("well_mixed has no edges to record")
         if self.stops_runs_early and (way_out := self._way_out_of_consensus()):
@@ -107,6 +113,10 @@ class Coordination(CoordinationOptions, World):
     def _way_out_of_consensus(self) -> str | None:
         """What could still end a consensus once the last event has passed."""
         last = {name: self.ever(name)[-1] for name in CHANGEABLE}
+        if self.transmission == "strategy":
+            if last["mutation_rate"]:
+                return "strategies mutate: set mutation_rate to 0"
+            return "agents die" if last["death_rate"] else None
         if last["tremble"]:
             return "agents tremble"
         if last["death_rate"]:
@@ -118,7 +128,7 @@ class Coordination(CoordinationOptions, World):
         return None
 
     def check_fits(self, learner: Any) -> None:
-        if self.stops_runs_early and not learner.keeps_consensus:
+        if self.stops_runs_early and self.transmission == "action" and not learner.keeps_consensus:
             raise InputError(
                 f'until="absorbed" needs a society that cannot leave consensus, but {learner.label} might. '
                 "If it never does, set keeps_consensus = True on its class"
@@ -136,7 +146,7 @@ class Coordination(CoordinationOptions, World):
 
     def recorder(self, engine: CoordinationEngine) -> SocietyRecorder:
         nodes = self.nodes if self.record_nodes else None
-        return SocietyRecorder(engine, nodes, self._described)
+        return SocietyRecorder(engine, nodes, self._described, self._unknown)
 
     def film(self, engine: CoordinationEngine) -> Film:
         from gcl_env.worlds.coordination.output.frames import SocietyFilm
@@ -165,12 +175,24 @@ class Coordination(CoordinationOptions, World):
             names = [*lead, "payoff", *CoordinationResult.consensus_measures, *means, "population"]
         else:
             names = [*lead, *CoordinationResult.consensus_measures, "payoff", *means, "population"]
-        unknown = unknown_after_stop(self._described)
-        return [name for name in names if name not in unknown]
+        traits = [TRAIT + name for name in self.traits or ()]
+        names = [*names, *traits]
+        if self.stops_runs_early and self.transmission == "strategy":
+            names = ["time_to_fixation", *traits]
+        return [name for name in names if name not in self._unknown]
 
     @property
     def labels(self) -> Records:
         return {"node": np.fromiter(self.nodes, object)} if self.record_nodes else {}
+
+    @property
+    def table_columns(self) -> str:
+        columns = [(name, trait.dtype) for name, trait in (self.traits or {}).items()]
+        return repr(columns) if "agents" in (self.record or ()) else ""
+
+    @property
+    def remarks(self) -> list[str]:
+        return self.network.notes()
 
     def fair_options(self, learners: Sequence[Any], measure: str | None) -> dict[str, Any]:
         """Private labels, unless the user has singled out an action."""
@@ -194,11 +216,18 @@ class Coordination(CoordinationOptions, World):
     def bytes_per_run(self) -> int:
         by_node = self.record_nodes * self.network.expected_size[0] * action_type(self.n_actions).itemsize
         tables = bytes_per_generation(self.record or (), *self._usual_size)
-        return self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + tables) + by_node
+        return (
+            self.max_cycles * (4 * self.n_actions * len(self.game.by_role) + 8 + 8 * len(self.traits or ()) + tables)
+            + by_node
+        )
 
     @cached_property
     def _described(self) -> dict[str, Any]:
         return self.describe()
+
+    @property
+    def _unknown(self) -> set[str]:
+        return unknown_after_stop(self._described, self.ever("game")[-1].is_matrix and not self.weighted)
 
     @property
     def _cells(self) -> int:

@@ -112,6 +112,7 @@ def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of
         "trainings": len(sources),
         "is_trained": condition.is_trained,
         "fair_options": condition.fair_options,
+        "remarks": condition.world.remarks,
         "shared": list(dict.fromkeys(name for source in sources for name in source.shared)),
         "swept": condition.swept,
         "options": world.describe(),

@@ -51,6 +51,7 @@ class ControlledAgents:
 
     yours: Any
     """The view of the user's agents."""
+    follows_group = True
 
     def __init__(self, world: CoordinationOptions, options: Any) -> None:
         self.core, self.options = CoordinationEngine(world), options
@@ -109,7 +110,7 @@ class ControlledAgents:
 
     def observe(self, rows: Floats, places: Ints | None = None) -> None:
         """Write the observations of the user's agents into these places of a matrix of zeros, or its first rows."""
-        if self._others is None:
+        if self._others is None or self.core.state.joined is not None:
             self.core.world.observation.write(rows, self.yours, places)
         else:  # Everyone's take less time than a group's own arrays of links.
             rows[slice(self.yours.n_agents) if places is None else places] = self.core.view.observations[
@@ -126,5 +127,5 @@ class ControlledAgents:
         return self._painter.paint(self._painter.sketch(self.core.state, self.core.state.behavior))
 
     def _show(self, view: SocietyView) -> Ints | None:
-        self.yours = view if self._others is None else GroupView(view, self.is_yours(view))
+        self.yours = view if self._others is None else GroupView(view, self.is_yours(view), self.follows_group)
         return self._survivors.rows(self.yours) if view.spec.has_turnover else None

@@ -6,10 +6,14 @@ from typing import Any, Literal, TypedDict
 class WorldKeywords(TypedDict, total=False):
     network: Any
     """The first graph, drawn anew for each run. Default: small_world."""
+    weighted: bool
+    """Keep the weights of a graph or file: a link pays its weight times the payoff. Default: False."""
     game: Any
     """What a link pays for each pair of actions. Default: coordination."""
     encounters: Literal["all", "pairs"]
     """Whether a round is against all neighbors, or in random pairs. Default: all."""
+    sees_partner: bool
+    """In pairs, agents see whom they are about to play. Default: False."""
     n_actions: int | None
     """Number of actions: 10, or the size of the game. Default: None."""
     max_cycles: int
@@ -21,7 +25,7 @@ class WorldKeywords(TypedDict, total=False):
     birth_rate: float
     """Factor on each agent's chance of a child. Default: 1.0."""
     mutation_rate: float
-    """Chance that a child has a uniform behavior. Default: 0.01."""
+    """Chance that a child's behavior, or a part of a strategy, mutates. Default: 0.01."""
     attachment: Any
     """Whom a child is linked to. Default: local."""
     max_agents: int | None
@@ -38,6 +42,12 @@ class WorldKeywords(TypedDict, total=False):
     """How agents copy their neighbors. Default: all_neighbors."""
     imitation_noise: float
     """K of the Fermi rule; 0 copies only the better paid. Default: 0.1."""
+    transmission: Literal["action", "strategy"]
+    """What imitation passes on: the action alone, or also the learner and the heritable traits. Default: action."""
+    selection_every: int
+    """Births and imitation happen only every so many generations. Default: 1."""
+    traits: Any
+    """Numbers that each agent carries. Default: None."""
     payoff_memory: Literal["generation", "lifetime"]
     """How long payoffs add up in E. Default: generation."""
     habit: float

@@ -41,6 +41,10 @@ class CoordinationEnv(WorldEnv):
         self.possible_agents: list[str] = []
         self._add_names(self.world.name_count(self.world.network.expected_size[0]))
         self._fixed_roster = self.world.roster == "fixed"
+        if self.env_options.others and self.controlled.follows_group and self.world.transmission == "strategy":
+            if "roster" in self.world.given and not self._fixed_roster:
+                raise InputError("agents may leave your group and come back, which only roster='fixed' can show")
+            self._fixed_roster = True
         self._living: list[str] = []
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
@@ -151,8 +155,8 @@ class CoordinationEnv(WorldEnv):
 
     def _names(self, first_row: int) -> list[str]:
         numbers = self.controlled.yours.number[first_row:].tolist()
-        if numbers and numbers[-1] >= len(self.possible_agents):
-            self._make_room(numbers[-1] + 1)
+        if numbers and max(numbers) >= len(self.possible_agents):
+            self._make_room(max(numbers) + 1)
         return list(map(self.possible_agents.__getitem__, numbers))
 
     def _observations(self, n_rows: int, places: Ints | None = None) -> Floats:

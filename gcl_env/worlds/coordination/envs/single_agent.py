@@ -26,6 +26,8 @@ class SingleAgentOptions(PaidOptions):
 
 
 class _OneAmongOthers(ControlledAgents):
+    follows_group = False
+
     def choose_agents(self) -> None:
         """A zealot would ignore the user's actions."""
         state, wanted = self.core.state, self.options.agent

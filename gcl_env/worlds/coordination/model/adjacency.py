@@ -66,3 +66,14 @@ def links_of_some(graph: Adjacency, owner: Ints, agents: Ints) -> tuple[Ints, In
         for link in links_of(offsets, agent):
             owners[count], neighbors[count], count = agent, neighbor[link], count + unsigned(1)
     return own_offsets, owners, neighbors
+
+
+@kernel
+def places_of_links(offsets: Ints, neighbor: Ints, other: Ints) -> Ints:
+    """For each agent, the place among its links of the one to its `other`, or -1."""
+    places = np.full(len(other), -1, np.int32)
+    for agent in range(len(other)):
+        for link in links_of(offsets, agent):
+            if np.int64(neighbor[link]) == other[agent]:
+                places[agent] = np.int64(link) - offsets[agent]
+    return places

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.core.kernels.arrays import NONE, Ints, unsigned
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints, unsigned
 from gcl_env.core.kernels.compiling import brief_kernel
 from gcl_env.worlds.coordination.model.adjacency import NO_EDGES, NO_ROWS, Edges
 from gcl_env.worlds.coordination.model.params import Params
@@ -32,6 +32,8 @@ class Change(NamedTuple):
     join: Edges = NO_EDGES
     """Edges that do not exist yet, between agents of one run who outlive the change."""
     params: Params | None = None
+    weights: Floats | None = None
+    """Those of the edges in `join`, if the world has weights."""
 
 
 NO_CHANGE = Change()
@@ -46,7 +48,7 @@ def apply(state: SocietyState, change: Change) -> SocietyState:
     """The state after the change."""
     if change is NO_CHANGE:
         return state
-    dead, births, cut, join, params = change
+    dead, births, cut, join, params, weights = change
     after, n_before, n_newborns, n_joined = state.copy(), len(state.run), len(births["run"]), len(join.one)
     after.params, stored = params or state.params, vars(after)
     has_losses = len(dead) or len(cut.one)
@@ -67,7 +69,7 @@ def apply(state: SocietyState, change: Change) -> SocietyState:
     if has_losses:
         lost, after.offsets = lost_links(state.adjacency, dead, *cut, counts)
         after.free_link_ids = np.concatenate([state.free_link_ids, state.link_id[lost]])
-    gaps, new_links = _add_links(after, join, counts) if n_joined or n_newborns else (NO_ROWS, {})
+    gaps, new_links = _add_links(after, join, weights, counts) if n_joined or n_newborns else (NO_ROWS, {})
     for name in LINK_COLUMNS.keys() & stored.keys():
         stored[name] = spliced(stored[name], lost, gaps, new_links.get(name, LINK_COLUMNS[name].filler))
     if len(dead):
@@ -85,6 +87,7 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
     state.n_born, state.population = state.n_born.copy(), state.population.copy()
     newborns["number"] = _enroll(run, state.n_born, state.population)
     newborns.setdefault("node", newborns["number"])
+    newborns["joined"] = state.acted.generation if state.acted else 0
 
     size, elders, young = len(state.run) + len(run), slice(len(state.run)), slice(len(state.run), None)
     for name in AGENT_COLUMNS.keys() & stored.keys():
@@ -93,13 +96,15 @@ def _add_agents(state: SocietyState, births: Mapping[str, Any]) -> None:
         new[elders], new[young] = old, newborns[name] if name in newborns else AGENT_COLUMNS[name].filler
 
 
-def _add_links(state: SocietyState, join: Edges, counts: EdgeCounts) -> tuple[Ints, dict[str, Any]]:
+def _add_links(
+    state: SocietyState, join: Edges, weights: Floats | None, counts: EdgeCounts
+) -> tuple[Ints, dict[str, Any]]:
     """Make room for the new links, and return their positions and their entries by column."""
     reused_ids, first_new_id = state.take_link_ids(len(join.one) * (1 if state.is_well_mixed else 2))
     room = room_for_links(state.offsets, *join, counts, reused_ids, first_new_id)
-    state.offsets, gaps, owner, neighbor, link_id = room
-    state.order_new_links(neighbor, owner)
-    new_links = {"neighbor": neighbor, "link_id": link_id}
+    state.offsets, gaps, owner, neighbor, link_id, edge = room
+    new_links = {"neighbor": neighbor, "link_id": link_id} | ({} if weights is None else {"weight": weights[edge]})
+    state.order_new_links(owner, neighbor, new_links.get("weight"))
     if state.stores("link_number"):
         state.links_made = state.links_made.copy()
         new_links["link_number"] = _number_links(owner, state.links_made)

@@ -8,11 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import Floats
-from gcl_env.core.notation import parse_value
-from gcl_env.core.options import Catalog, Configured, option
+from gcl_env.core.options import Configured, option
 
 MAX_PAYOFF = 1e30
 """Payoffs must stay finite in float32 observations and Q-values."""
+
+HOW_TO_BOUND = "set payoff_range = (least, most) on the game's function"
 
 
 def parameter(default: float, help: str) -> Any:
@@ -23,6 +24,7 @@ def parameter(default: float, help: str) -> Any:
 class Game(Configured, ABC):
     action_names: ClassVar[tuple[str, ...]] = ()
     """What the literature calls the actions, if anything."""
+    is_matrix: ClassVar[bool] = True
 
     @property
     def about_consensus(self) -> bool:
@@ -43,7 +45,7 @@ class Game(Configured, ABC):
         return [self]
 
     def entries(self, n_actions: int) -> Floats:
-        """Every payoff that the game has."""
+        """Every payoff that the game has, or NaN if they cannot be listed."""
         return self.payoffs(n_actions).ravel()
 
     def payoff_range(self, n_actions: int) -> tuple[float, float]:
@@ -230,41 +232,3 @@ class Crossing(TwoRoles):
 
     def __repr__(self) -> str:
         return self.name
-
-
-def _other_forms(value: Any) -> Game | None:
-    if isinstance(value, str) and value.lstrip().startswith(("[", "(")):
-        value = parse_value(value)
-    elif not isinstance(value, list | tuple | np.ndarray):
-        return None
-    try:
-        has_three_axes = np.ndim(value[0]) == 2
-    except (IndexError, TypeError, ValueError):  # It is no list, or a ragged one, which `Matrix` will say.
-        has_three_axes = False
-    return _with_two_roles(value) if has_three_axes else Matrix(value)
-
-
-def _with_two_roles(value: Any) -> Game:
-    """From two matrices, or from a table with a pair of payoffs in each cell. With two actions, both have one shape."""
-    if np.shape(value[0]) != (len(value), 2):
-        return TwoRoles(*value) if len(value) == 2 else Matrix(value)
-    if len(value) == 2 and not isinstance(value[0][0], tuple):
-        return TwoRoles(*value)
-    try:
-        as_pairs = TwoRoles(*([[cell[role] for cell in row] for row in value] for role in (0, 1)))
-    except (IndexError, TypeError):
-        as_pairs = None
-    if as_pairs is None or any(len(cell) != 2 for row in value for cell in row):
-        raise InputError(f"each cell of the game must hold the row's payoff and the column's, not {shown(value)}")
-    if len(value) == 2:
-        raise InputError(
-            f"the game {shown(value)} can be read in two ways. If each tuple holds the row's payoff and the column's, "
-            f"give game={as_pairs!r}. If it is a row of one role's matrix, give game={TwoRoles(*value)!r}"
-        )
-    return as_pairs
-
-
-GAMES = Catalog(
-    "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors, Crossing,
-    adapt=_other_forms,
-)  # fmt: skip

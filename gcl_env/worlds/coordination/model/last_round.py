@@ -6,6 +6,7 @@ from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, links_of, uns
 from gcl_env.core.kernels.compiling import kernel
 from gcl_env.worlds.coordination.model.adjacency import Adjacency
 from gcl_env.worlds.coordination.model.params import Payoffs, link_payoff
+from gcl_env.worlds.coordination.model.weights import weighted
 
 
 @kernel
@@ -33,7 +34,9 @@ def first_links(offsets: Ints, counts: Ints) -> Bools:
 
 
 @kernel
-def link_rewards(agents: Ints, graph: Adjacency, game: Payoffs, played: Ints, was_played: Bools | None) -> Floats:
+def link_rewards(
+    agents: Ints, graph: Adjacency, weight: Floats | None, game: Payoffs, played: Ints, was_played: Bools | None
+) -> Floats:
     """What the links of these agents paid, agent after agent."""
     (offsets, neighbor), n_links = graph, 0
     for place in range(len(agents)):
@@ -44,16 +47,17 @@ def link_rewards(agents: Ints, graph: Adjacency, game: Payoffs, played: Ints, wa
         for link in links_of(offsets, agents[place]):
             other = played[neighbor[link]]
             has_met = (own != NONE) & (other != NONE) if was_played is None else was_played[link]
-            paid[filled] = link_payoff(game, own, other) if has_met else 0.0
+            paid[filled] = weighted(link_payoff(game, own, other), weight, link) if has_met else 0.0
             filled += unsigned(1)
     return paid
 
 
 @kernel
-def pair_rewards(offsets: Ints, was_played: Bools, reward: Floats) -> Floats:
-    """In pairs, an agent's whole reward came from the one link that it played."""
+def spread_rewards(offsets: Ints, was_played: Bools, reward: Floats, n_games: Ints) -> Floats:
+    """In pairs, and in a game that is no matrix, an agent's reward is spread evenly over the links that it played."""
     paid = np.empty(len(was_played))
     for agent in range(len(reward)):
+        share = reward[agent] / max(n_games[agent], 1)
         for link in links_of(offsets, agent):
-            paid[link] = reward[agent] if was_played[link] else 0.0
+            paid[link] = share if was_played[link] else 0.0
     return paid

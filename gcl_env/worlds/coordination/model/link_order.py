@@ -1,5 +1,7 @@
 """The order of the links that an agent gains at one moment. Any fixed order would leak node numbers into play."""
 
+from typing import Any
+
 import numpy as np
 
 from gcl_env.chance import KeySource, fork, key_of, take_one
@@ -8,8 +10,8 @@ from gcl_env.core.kernels.compiling import brief_kernel
 
 
 @brief_kernel
-def shuffle_new_links(neighbor: Ints, owner: Ints, offsets: Ints, source: KeySource) -> None:
-    """Shuffle each agent's part of `neighbor`. It lists the new links by rising `owner`, and `offsets` counts them."""
+def shuffle_new_links(column: Any, owner: Ints, offsets: Ints, source: KeySource) -> None:
+    """Shuffle each agent's part of `column`. It lists the new links by rising `owner`, and `offsets` counts them."""
     first = 0
     for end in range(1, len(owner) + 1):
         if end == len(owner) or owner[end] != owner[first]:
@@ -18,7 +20,7 @@ def shuffle_new_links(neighbor: Ints, owner: Ints, offsets: Ints, source: KeySou
                 # With the degree in the key, an agent that gains links twice in a generation draws twice.
                 key, own = (
                     fork(key_of(source, agent), offsets[unsigned(agent + 1)] - offsets[unsigned(agent)]),
-                    neighbor[first:end],
+                    column[first:end],
                 )
                 for left in range(end - first, 1, -1):
                     take_one(own, left, key)

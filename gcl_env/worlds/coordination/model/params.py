@@ -30,6 +30,8 @@ class Params:
     n_actions: int
     payoffs_so_far: Floats
     """Those of this game and of any before it, all of which a cumulative payoff may hold."""
+    weights: Floats
+    """The distinct weights that links can have: 1 alone in a world without weights, and NaN if they are not known."""
 
     game: Game
     habit: float
@@ -44,7 +46,7 @@ class Params:
     @classmethod
     def of(cls, options: Any) -> "Params":
         entries = np.unique(options.game.entries(options.n_actions))
-        return cls(options.n_actions, entries, **{name: getattr(options, name) for name in CHANGEABLE})
+        return cls(options.n_actions, entries, options.weights, **{name: getattr(options, name) for name in CHANGEABLE})
 
     def changed(self, **changes: Any) -> "Params":
         entries = changes.get("game", self.game).entries(self.n_actions)
@@ -52,21 +54,33 @@ class Params:
 
     @cached_property
     def unit(self) -> PayoffUnit:
-        return common_unit(self.payoffs_so_far)
+        """1 where payoffs or weights are not known in advance. Sums are then left as floating point makes them."""
+        if np.isnan(self.payoffs_so_far).any() or np.isnan(self.weights).any():
+            return PayoffUnit(1.0, 1.0)
+        of_game, of_weights = common_unit(self.payoffs_so_far), common_unit(self.weights)
+        return PayoffUnit(of_game.numerator * of_weights.numerator, of_game.denominator * of_weights.denominator)
 
     @cached_property
-    def payoff_range(self) -> tuple[float, float]:
+    def kernel_unit(self) -> PayoffUnit | None:
+        return None if self.unit == (1, 1) else self.unit
+
+    @cached_property
+    def game_range(self) -> tuple[float, float]:
         return self.game.payoff_range(self.n_actions)
 
     @cached_property
-    def best_payoffs(self) -> Floats:
-        """By role."""
-        return np.array([game.payoff_range(self.n_actions)[1] for game in self.game.by_role])
+    def payoff_range(self) -> tuple[float, float]:
+        """The least and the most that a link can pay."""
+        ends = np.outer(self.game_range, self.weights[[0, -1]] if self.game.is_matrix else 1)
+        return (-np.inf, np.inf) if np.isnan(ends).any() else (float(ends.min()), float(ends.max()))
+
+    @cached_property
+    def ranges_by_role(self) -> Floats:
+        return np.array([game.payoff_range(self.n_actions) for game in self.game.by_role])
 
     @cached_property
     def payoffs_by_role(self) -> list[Payoffs]:
-        unit = None if self.unit == (1, 1) else self.unit
-        return [Payoffs(game.payoffs(self.n_actions), unit) for game in self.game.by_role]
+        return [Payoffs(game.payoffs(self.n_actions), self.kernel_unit) for game in self.game.by_role]
 
     @cached_property
     def payoffs(self) -> Payoffs:
@@ -77,4 +91,4 @@ class Params:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-CHANGEABLE = [field.name for field in fields(Params)[2:]]
+CHANGEABLE = [field.name for field in fields(Params)[3:]]

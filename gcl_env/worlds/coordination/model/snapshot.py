@@ -27,7 +27,12 @@ def snapshot(state: SocietyState, run: int, founders: Sequence[Hashable]) -> "nx
         graph.add_node(label, agent=f"agent_{number}", behavior=behavior, played=played, cumulative_payoff=payoff)
     once = society.owner < society.neighbor
     ends = society.owner[once].tolist(), society.neighbor[once].tolist()
-    graph.add_edges_from((labels[one], labels[other]) for one, other in zip(*ends, strict=True))
+    edges = [(labels[one], labels[other]) for one, other in zip(*ends, strict=True)]
+    graph.add_edges_from(edges)
+    if state.weight is not None:
+        networkx.set_edge_attributes(graph, dict(zip(edges, society.weight[once].tolist(), strict=True)), "weight")
+    for name, values in {**society.traits, **({} if state.group is None else {"group": society.group})}.items():
+        networkx.set_node_attributes(graph, dict(zip(labels, values.tolist(), strict=True)), name)
     return graph
 
 

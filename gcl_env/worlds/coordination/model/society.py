@@ -1,15 +1,21 @@
 """One society of a batch, as users' own rules see it."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 from gcl_env.networks.graph import owners
 from gcl_env.worlds.coordination.model.adjacency import links_of_all
 from gcl_env.worlds.coordination.model.state import SocietyState
+from gcl_env.worlds.coordination.model.traits import TraitValues
 
 
 class Society:
     """One society, as read-only arrays. The living are indexed from 0 in order of birth. Actions are true ones."""
+
+    _traits_class: type[TraitValues[Any]] = TraitValues
 
     def __init__(self, state: SocietyState, rows: Ints) -> None:
         self._state, self._rows = state.copy(), rows  # A copy, because the step goes on to change its SocietyState.
@@ -56,8 +62,24 @@ class Society:
     @read_only
     def is_zealot(self) -> Bools:
         """Per agent: whether it keeps its action whatever a rule returns."""
-        fixed = self._state.fixed_action
-        return np.zeros(self.n_agents, bool) if fixed is None else fixed[self._rows] != NONE
+        return self._state.is_zealot[self._rows]
+
+    @cached_property
+    def traits(self) -> TraitValues[Any]:
+        """Per agent, by name."""
+        table = self._state.traits
+        arrays = self._state.declared_traits.split(None if table is None else table[self._rows])
+        for name, array in arrays.items():
+            array.setflags(write=self._may_write(name))
+        return self._traits_class(arrays)
+
+    @read_only
+    def partner(self) -> Ints:
+        """Per agent, in pairs: whom it met in that round, or -1."""
+        if self._state.partner is None:
+            return np.full(self.n_agents, NONE)
+        rows = self._state.partner[self._rows]
+        return np.where(rows == NONE, NONE, np.searchsorted(self._rows, rows))
 
     @read_only
     def group(self) -> Ints:
@@ -85,6 +107,11 @@ class Society:
         return np.searchsorted(self._rows, self._state.neighbor[self._links]).astype(np.int32)
 
     @read_only
+    def weight(self) -> Floats:
+        """Per link: its weight, which is 1 in a world without weights."""
+        return np.ones(len(self._links)) if self._state.weight is None else self._state.weight[self._links]
+
+    @read_only
     def link_reward(self) -> Floats:
         """Per link: what it paid its agent in the last learning round."""
         return self._state.link_reward[self._links]
@@ -102,7 +129,40 @@ class Society:
         return self.neighbor[self.offsets[agent] : self.offsets[agent + 1]]
 
     def random_neighbor(self, rng: np.random.Generator) -> Ints:
-        """Per agent: a uniform neighbor, or itself if it has none."""
+        """Per agent: a neighbor drawn by the size of its weight, or itself if it has none."""
         chosen, linked = np.arange(self.n_agents), self.degree > 0
-        chosen[linked] = self.neighbor[self.offsets[:-1][linked] + rng.integers(self.degree[linked])]
+        first, end = self.offsets[:-1][linked], self.offsets[1:][linked]
+        if self._state.weight is None:
+            links = first + rng.integers(end - first)
+        else:
+            running = np.append(0, np.abs(self.weight).cumsum())
+            links = np.minimum(running.searchsorted(rng.uniform(running[first], running[end]), "right"), end) - 1
+        chosen[linked] = self.neighbor[links]
         return chosen
+
+    def _may_write(self, trait: str) -> bool:
+        return False
+
+
+class _WritableTraits(TraitValues[Any]):
+    def __setattr__(self, name: str, value: Any) -> None:
+        held = self[name]
+        if isinstance(held, np.ndarray) and not held.flags.writeable:
+            super().__setattr__(name, value)
+        vars(self)[name] = np.array(value)
+
+    __setitem__ = __setattr__
+
+
+class SocietyAtPlay(Society):
+    """As a game sees it. `played` and `partner` are those of the round to be paid."""
+
+    _traits_class = _WritableTraits
+
+    @property
+    def round(self) -> str:
+        """ "inherited" or "learning"."""
+        return self._state.round
+
+    def _may_write(self, trait: str) -> bool:
+        return not self._state.declared_traits[trait].heritable

@@ -49,8 +49,8 @@ def lost_links(graph: Adjacency, dead: Ints, one: Ints, other: Ints, counts: Edg
 @brief_kernel
 def room_for_links(
     offsets: Ints, one: Ints, other: Ints, counts: EdgeCounts, reused_ids: Ints, first_new_id: int
-) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    """The offsets once new links follow their agents' older ones, and their positions, owners, neighbors and ids.
+) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+    """The offsets once new links follow their agents' older ones, and their positions, owners, neighbors, ids, edges.
 
     The ends at `one` get their ids before those at `other`. Edges may instead all be loops, which have one end.
     """
@@ -72,16 +72,16 @@ def room_for_links(
         is_relinked[newborn] = True
 
     gaps, neighbor, link_id = np.empty(shift, np.int64), np.empty(shift, np.uint32), np.empty(shift, np.uint32)
-    owner = np.empty(shift, np.int32)
+    owner, edges = np.empty(shift, np.int32), np.empty(shift, np.int32)
     for end in range(shift):
         edge = unsigned(end if end < n_joined else end - n_joined)
         agent, far = (one[edge], other[edge]) if end < n_joined else (other[edge], one[edge])
         place = unsigned(gained[unsigned(agent)])
         gained[unsigned(agent)] += 1
         gaps[place] = offsets[unsigned(min(agent + 1, n_old))] + np.int64(place)
-        owner[place], neighbor[place] = agent, far
+        owner[place], neighbor[place], edges[place] = agent, far, edge
         link_id[place] = reused_ids[end] if end < len(reused_ids) else first_new_id + end - len(reused_ids)
-    return grown, gaps, owner, neighbor, link_id
+    return grown, gaps, owner, neighbor, link_id, edges
 
 
 @kernel

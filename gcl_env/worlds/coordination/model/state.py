@@ -10,10 +10,12 @@ from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, along_links
 from gcl_env.networks.graph import Graph, stacked
 from gcl_env.worlds.coordination.model.adjacency import Adjacency, Members, links_of_all, members_by_run
 from gcl_env.worlds.coordination.model.columns import declared_columns, per_agent, per_link
-from gcl_env.worlds.coordination.model.last_round import first_links, link_rewards, older_links, pair_rewards
+from gcl_env.worlds.coordination.model.last_round import first_links, link_rewards, older_links, spread_rewards
 from gcl_env.worlds.coordination.model.link_order import shuffle_new_links
 from gcl_env.worlds.coordination.model.params import Params
+from gcl_env.worlds.coordination.model.traits import NO_TRAITS, Trait
 from gcl_env.worlds.coordination.model.units import all_in_units
+from gcl_env.worlds.coordination.model.weights import running_sizes
 
 RECENT_REUSES = 16
 """Changes whose reused link ids are kept as lists, which spares each of them a pass over all ids."""
@@ -54,6 +56,10 @@ class SocietyState:
     """How many links it has ever had."""
     group: Ints | None = per_agent(np.int32, optional=True)
     """In a mixed society, which learner plays it."""
+    joined: Ints | None = per_agent(np.int32, optional=True)
+    """Where agents can change groups: the last generation that was played before it came into its own, or 0."""
+    traits: Floats | None = per_agent(np.float64, optional=True)
+    """A row with the agent's value of each of the `declared_traits`."""
     fixed_action: Ints | None = per_agent(np.int32, NONE, optional=True)
     """If there are zealots: the action that the agent always plays, or -1 for a free agent."""
     true_action: Ints | None = per_agent(np.int32, optional=True)
@@ -65,6 +71,11 @@ class SocietyState:
     cumulative_payoff: Floats = per_agent(np.float64)
     role: Ints | None = per_agent(np.int32, optional=True)
     """In a game with two roles: 0 if it will be the row player in the coming round, and 1 for the column player."""
+    next_partner: Ints | None = per_agent(np.int32, NONE, holds_rows=True, optional=True)
+    """With `sees_partner`: whom it will meet in the coming round."""
+    earned: Floats | None = per_agent(np.float64, optional=True)
+    rounds_earned: Ints | None = per_agent(np.int32, optional=True)
+    """If selection is not in every generation: the rewards since the last one, in whole units, and their number."""
 
     # The last learning round.
     played: Ints = per_agent(np.int32, NONE)
@@ -80,6 +91,7 @@ class SocietyState:
 
     # A link is one end of an edge. Those of the agent in row i are at `offsets[i]:offsets[i + 1]`, oldest first.
     neighbor: Ints = per_link(np.uint32, holds_rows=True)
+    weight: Floats | None = per_link(np.float64, 1.0, optional=True)
     link_id: Ints = per_link(np.uint32)
     """Where learners file what they know of the link. It is kept for life, and may then go to a new link."""
     link_number: Ints = per_link(
@@ -99,16 +111,22 @@ class SocietyState:
         self.link_order = link_order
         """What shuffles the links that are made at one moment, unless they are left in the order of the nodes."""
         self.generation, self.done = 1, False
+        self.round = "learning"
+        """The round that `played` is of. Only a game that is no matrix is ever shown the other, "inherited"."""
         self.rounds_counted = 0
         """The rounds whose payoffs are in `cumulative_payoff`."""
         self.paid_under: Params | None = params
-        """The parameters of the last learning round, if it was against all neighbors."""
+        """The parameters of the last learning round, if it was a matrix game against all neighbors."""
         self.acted: SocietyState | None = None
         """The state after that round, before anyone died or was born."""
         self.keeps_link_rewards = False
         """Most learners never ask what each link paid. Once one has, `link_reward` stays stored."""
         self.group_action: Ints | None = None
         """For each group of a mixed society, the fixed action of its members, or -1."""
+        self.group_labels: Sequence[str] = ()
+        self.group_as_trait: Trait | None = None
+        """Where agents can change groups: those into which they can mutate."""
+        self.declared_traits, self.passes_strategies = NO_TRAITS, False
 
         # One entry for each run.
         self.population: Ints = np.array([graph.n_agents for graph in graphs], np.int64)
@@ -119,6 +137,7 @@ class SocietyState:
         self.offsets, neighbor = stacked(graphs)
         self._owner: list[Any] = [None, None]
         """The last offsets whose `owner` was asked for, and the answer. All copies of the state share this."""
+        self._running_size: list[Any] = [None, None]
         sizes = {"agent": len(self.offsets) - 1, "link": len(neighbor)}
         for name, column in (AGENT_COLUMNS | LINK_COLUMNS).items():
             if not (column.optional or column.implied):
@@ -126,7 +145,9 @@ class SocietyState:
         self.run = np.repeat(np.arange(len(graphs), dtype=np.int32), self.population)
         self.number = (np.arange(sizes["agent"]) - (self.n_born.cumsum() - self.n_born)[self.run]).astype(np.int32)
         self.neighbor, self.link_id = neighbor, np.arange(len(neighbor), dtype=np.uint32)
-        self.order_new_links(neighbor, self.owner)
+        if graphs[0].weight is not None:
+            self.weight = np.concatenate([np.asarray(graph.weight, np.float64) for graph in graphs])
+        self.order_new_links(self.owner, neighbor, self.weight)
         self.is_relinked = np.ones(sizes["agent"], bool)
 
         if in_pairs:
@@ -162,6 +183,25 @@ class SocietyState:
         return self._owner[1]
 
     @property
+    def running_size(self) -> Floats | None:
+        """Per link, if there are weights: the sum of their sizes over its agent's links so far."""
+        if self.weight is not None and self._running_size[0] is not self.weight:
+            self._running_size[:] = self.weight, running_sizes(self.offsets, self.weight)
+        return self._running_size[1]
+
+    @property
+    def strength(self) -> Floats:
+        """Per agent: the sum of the sizes of its weights, which without weights is its degree."""
+        running, degree = self.running_size, self.degree
+        if running is None or len(running) == 0:
+            return degree.astype(np.float64)
+        return np.where(degree > 0, running[self.offsets[1:] - 1], 0.0)
+
+    @property
+    def is_zealot(self) -> Bools:
+        return np.zeros(self.n_agents, bool) if self.fixed_action is None else self.fixed_action != NONE
+
+    @property
     def adjacency(self) -> Adjacency:
         return self.offsets, self.neighbor
 
@@ -186,12 +226,13 @@ class SocietyState:
             return self.link_reward[links_of_all(self.offsets, rows.astype(np.int64))[0]]
         was_played = self.link_played if self.stores("link_played") else None
         rows = rows.astype(np.uint32, copy=False)
-        return link_rewards(rows, self.adjacency, self.paid_under.payoffs, self.played, was_played)
+        return link_rewards(rows, self.adjacency, self.weight, self.paid_under.payoffs, self.played, was_played)
 
-    def order_new_links(self, neighbor: Ints, owner: Ints) -> None:
-        """Put each owner's new neighbors in their order, in place."""
-        if self.link_order is not None:
-            shuffle_new_links(neighbor, owner, self.offsets, self.link_order.key_source(self, "link order"))
+    def order_new_links(self, owner: Ints, *columns: Ints | Floats | None) -> None:
+        """Put each owner's new entries in their order, in place."""
+        for column in columns:
+            if self.link_order is not None and column is not None:
+                shuffle_new_links(column, owner, self.offsets, self.link_order.key_source(self, "link order"))
 
     def take_link_ids(self, count: int) -> tuple[Ints, int]:
         """Freed ids go first, which keeps learners' tables small. Returns those, and where the unused ones begin."""
@@ -199,14 +240,18 @@ class SocietyState:
         self.link_capacity += max(count - len(free), 0)
         if not (count and len(free)):
             return free, first_unused
+        reused, self.free_link_ids = free[:count].copy(), free[count:]
+        self.note_reuse(reused)
+        return reused, first_unused
+
+    def note_reuse(self, link_ids: Ints) -> None:
+        """Learners are to forget what they have filed under these ids."""
         if len(self._reuses) == RECENT_REUSES:
             reused_at = np.append(self._reused_at, np.zeros(self.link_capacity - len(self._reused_at), np.int32))
             for moment, ids in enumerate(self._reuses, self.moment - RECENT_REUSES + 1):
                 reused_at[ids] = moment
             self._reused_at, self._reuses = reused_at, ()
-        reused, self.free_link_ids = free[:count].copy(), free[count:]
-        self._reuses, self.moment = (*self._reuses, reused), self.moment + 1
-        return reused, first_unused
+        self._reuses, self.moment = (*self._reuses, link_ids), self.moment + 1
 
     def link_ids_reused_since(self, moment: int) -> Ints:
         n_missed, recent = self.moment - max(moment, 0), self._reuses
@@ -219,6 +264,12 @@ class SocietyState:
     def in_units(self, payoffs: Floats) -> Floats:
         """Payoffs as whole numbers, whose sums and differences are exact."""
         return payoffs if self.params.unit == (1, 1) else all_in_units(payoffs, self.params.unit)
+
+    def mean_earned(self) -> Floats:
+        """Each agent's mean reward per learning round since the last selection, in units."""
+        if self.earned is None or self.rounds_earned is None:
+            return self.in_units(self.reward)
+        return self.earned / self.rounds_earned
 
     def unless_fixed(self, actions: Ints) -> Ints:
         """These actions, with those of zealots put back."""
@@ -237,7 +288,7 @@ class SocietyState:
 
     def _link_reward(self) -> Floats:
         if self.paid_under is None:
-            self.link_reward = pair_rewards(self.offsets, self.link_played, self.reward)
+            self.link_reward = spread_rewards(self.offsets, self.link_played, self.reward, self.games_played)
         else:
             self.link_reward, self.keeps_link_rewards = self.link_rewards_of(np.arange(self.n_agents)), True
         return self.link_reward

@@ -14,7 +14,7 @@ from gcl_env.worlds.coordination.engine import CoordinationEngine
 _NUMBERS = "generation", "agent", "node", "parent", "group", "role", "degree", "games", "played", "behavior"
 ROWS = {
     "agents": np.dtype([*((name, "<i4") for name in _NUMBERS), ("reward", "<f8"), ("born", "?"), ("died", "?")]),
-    "edges": np.dtype([("generation", "<i4"), ("agent", "<i4"), ("other", "<i4"), ("played", "?")]),
+    "edges": np.dtype([("generation", "<i4"), ("agent", "<i4"), ("other", "<i4"), ("played", "?"), ("weight", "<f8")]),
 }
 COPIES = 3
 """How often the rows are held at once, while they are sorted by run or made into a data frame."""
@@ -40,7 +40,8 @@ class HistoryRecorder:
         makers = {"agents": self._agents, "edges": _edges}
         for name, parts in self._parts.items():
             run, columns = makers[name](engine)
-            rows = np.empty(len(run), ROWS[name])
+            traits = [(key, held.dtype) for key, held in columns.items() if key not in (ROWS[name].names or ())]
+            rows = np.empty(len(run), [*ROWS[name].descr, *traits])
             for column, values in (columns | {"generation": engine.played.generation}).items():
                 rows[column] = NONE if values is None else values
             parts.append((run, rows))
@@ -74,6 +75,7 @@ class HistoryRecorder:
             "reward": now.reward,
             "born": now.number >= self._n_born[now.run],
             "died": ~np.isin(now.agent_id, engine.state.agent_id),
+            **now.declared_traits.split(now.traits),
         }
 
 
@@ -82,4 +84,8 @@ def _edges(engine: CoordinationEngine) -> tuple[Ints, dict[str, Any]]:
     owner = np.repeat(np.arange(now.n_agents), now.degree)
     once = owner < now.neighbor
     one, other = owner[once], now.neighbor[once]
-    return now.run[one], {"agent": now.number[one], "other": now.number[other], "played": now.link_played[once]}
+    ends = {"agent": now.number[one], "other": now.number[other]}
+    return now.run[one], ends | {
+        "played": now.link_played[once],
+        "weight": 1 if now.weight is None else now.weight[once],
+    }

@@ -3,6 +3,7 @@
 from math import inf
 from typing import Any
 
+from gcl_env.core.notation import parse_value
 from gcl_env.core.stats.measures import COUNT, SHARE, Measure
 
 MEASURES = {
@@ -56,15 +57,24 @@ MEASURES = {
         within=SHARE,
         definition="1 if fewer than two agents were left, and otherwise 0.",
     ),
+    "time_to_fixation": Measure(
+        "generations to one strategy",
+        is_time=True,
+        definition="The generation after which all agents had the same learner and the same heritable traits.",
+    ),
     "absorbed": Measure(
         "runs absorbed",
         within=SHARE,
-        definition='1 if until="absorbed" stopped the run because all its agents had one behavior, and otherwise 0.',
+        definition='1 if until="absorbed" stopped the run, at one behavior or one strategy, and otherwise 0.',
     ),
 }
 GROUP_MEASURES = {
     "agents": Measure(
         "final agents", within=COUNT, unit=1, definition="The number of the group's agents in the last generation."
+    ),
+    "share": Measure("final share", within=SHARE, definition="The share of all agents who belong to the group."),
+    "takeover": Measure(
+        "takeovers", within=SHARE, definition="1 if every agent belongs to the group in the end, and otherwise 0."
     ),
     "payoff": Measure("mean payoff", definition="What one game pays a member of the group, on average."),
     "agreement": Measure(
@@ -73,6 +83,13 @@ GROUP_MEASURES = {
         definition="The share of the group who play the society's most played action in the last generation.",
     ),
 }
+
+
+TRAIT = "trait_"
+"""How the name of a trait's record and measure begins."""
+
+OF_PLAY = {"consensus", "mean_consensus", "final_consensus", "time_to_90", "time_to_100", "time_to_target"}
+OF_PLAY |= {"payoff", "agreement", "regions"}
 
 
 def group_record(measure: str, group: str) -> str:
@@ -85,11 +102,15 @@ def may_die_out(options: dict[str, Any]) -> bool:
     return bool(has_deaths) and options["successor"] == "none"
 
 
-def unknown_after_stop(options: dict[str, Any]) -> set[str]:
+def unknown_after_stop(options: dict[str, Any], knows_payoff: bool) -> set[str]:
     """The measures that would have gone on changing in a run that `until="absorbed"` has stopped."""
     if options.get("until") != "absorbed":
         return set()
     may_rewire = options["rewiring"] != "off" or "'rewiring'" in (options["events"] or "")
-    if options["reproduction"]:
-        return {"population", "births_refused", "agents", "regions"}
-    return {"regions"} if may_rewire else set()
+    unknown = {"population", "births_refused", "agents", "regions"} if options["reproduction"] else set()
+    unknown |= {"regions"} if may_rewire else set()
+    unknown |= set() if knows_payoff else {"payoff"}
+    passes_strategies = options.get("transmission") == "strategy"
+    for name, trait in parse_value(options.get("traits") or "{}").items():
+        unknown |= set() if passes_strategies and trait.get("heritable", True) else {TRAIT + name}
+    return unknown | OF_PLAY if passes_strategies else unknown

@@ -13,8 +13,10 @@ from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.model.adjacency import Adjacency
 from gcl_env.worlds.coordination.model.state import SocietyState
 from gcl_env.worlds.coordination.model.units import PayoffUnit, as_payoff
+from gcl_env.worlds.coordination.output.groups import StrategyRecorder
 from gcl_env.worlds.coordination.output.history import HistoryRecorder
-from gcl_env.worlds.coordination.output.meanings import may_die_out, unknown_after_stop
+from gcl_env.worlds.coordination.output.meanings import may_die_out
+from gcl_env.worlds.coordination.rules.strategies import strategies
 
 
 def action_type(n_actions: int) -> np.dtype[Any]:
@@ -26,15 +28,18 @@ class SocietyRecorder:
     """An observer that counts who played what in each learning round, and what it paid.
 
     With `until="absorbed"` it ends each run whose agents all have one behavior once no event is left to come. The rest
-    of such a run is recorded as if they all played that behavior.
+    of such a run is recorded as if they all played that behavior. Where strategies are passed on, it waits for one
+    strategy instead, and what would be played afterward is not known.
     """
 
-    def __init__(self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, options: dict[str, Any]) -> None:
+    def __init__(
+        self, engine: CoordinationEngine, nodes: Sequence[Hashable] | None, options: dict[str, Any], unknown: set[str]
+    ) -> None:
         n_runs, spec, tables = len(engine.seeds), engine.spec, options["record"]
         stops_absorbed = options["until"] == "absorbed"
         self.progress = 0.0
         self._first_stop = max(engine.world.schedule, default=1) if stops_absorbed else np.inf
-        self._may_die_out, self._unknown = may_die_out(options), unknown_after_stop(options)
+        self._may_die_out, self._unknown = may_die_out(options), unknown
         self._counts = np.zeros((n_runs, engine.max_cycles, spec.n_actions), np.int32)
         self._column_counts = np.zeros_like(self._counts) if spec.n_roles > 1 else None
         self._payoff = np.full((n_runs, engine.max_cycles), np.nan)
@@ -43,17 +48,21 @@ class SocietyRecorder:
         self._places = None if nodes is None else np.stack([_places(nodes, labels) for labels in engine.node_labels])
         self._by_node = np.full((n_runs, 0 if nodes is None else len(nodes)), NONE, action_type(spec.n_actions))
         self._history = HistoryRecorder(engine, tables, self._places) if tables else None
+        self._strategies: StrategyRecorder | None = None
 
     def __call__(self, engine: CoordinationEngine) -> None:
         played, state = engine.played, engine.state
         now, n_pairs = played.generation - 1, played.n_edges
         if played.in_pairs:
             n_pairs = np.bincount(played.run[played.games_played > 0], minlength=len(n_pairs)) // 2
-        reward, unit = played.in_units(played.reward), played.params.payoffs.unit
+        reward, unit = played.in_units(played.reward), played.params.kernel_unit
         _tally(self._counts, self._payoff, now, played.run, played.played, reward, unit, n_pairs)
         if self._column_counts is not None:
             is_column = played.played_role == 1
             _count(self._column_counts, now, played.run[is_column], played.played[is_column])
+        if played.group_labels or played.traits is not None:
+            self._strategies = self._strategies or StrategyRecorder(played, engine.max_cycles)
+            self._strategies.add(played)
         if self._history:  # Before runs are stopped, whose agents would seem to have died.
             self._history(engine)
 
@@ -73,33 +82,44 @@ class SocietyRecorder:
         }
         if self._may_die_out:
             records["regions"] = np.where(self._counts[:, -1].sum(axis=1) > 1, self._regions, np.nan)
-        records |= {name: np.full(len(self._regions), np.nan) for name in self._unknown & records.keys()}
+        records |= {name: np.full(len(self._regions), np.nan) for name in self._unknown & {"regions", "births_refused"}}
         if self._column_counts is not None:
             records["column_counts"] = self._column_counts
         if self._first_stop < np.inf:
             records["generations_played"] = self._last_generation
         if self._places is not None:
             records["final_actions"] = np.take_along_axis(self._by_node, self._places, axis=1)
+        records |= self._strategies.records() if self._strategies else {}
         return records | (self._history.records() if self._history else {})
 
     def _stop_absorbed(self, engine: CoordinationEngine) -> None:
         state = engine.state
-        common = _common_behavior(state.run, state.behavior, len(state.population))
-        if state.in_pairs:  # An agent knows only what its last partner played, which imitation may have undone.
-            common[common != _common_behavior(state.run, state.played, len(common))] = NONE
-        is_absorbed = common != NONE
-        runs, now = np.flatnonzero(is_absorbed), state.generation - 1
-        if len(runs) == 0:
+        is_absorbed, now = state.population > 0, state.generation - 1
+        if state.passes_strategies:
+            is_free = slice(None) if state.fixed_action is None else state.fixed_action == NONE
+            for part in strategies(state):
+                _keep_uniform(is_absorbed, state.run[is_free], part[is_free].astype(np.float64))
+        else:
+            _keep_uniform(is_absorbed, state.run, state.behavior)
+            if state.in_pairs:  # An agent knows only what its last partner played, which imitation may have undone.
+                is_absorbed[state.run[state.played != state.behavior]] = False
+        if len(runs := np.flatnonzero(is_absorbed)) == 0:
             return
-        action, population = common[runs], state.population[runs]
+        action = np.empty(len(is_absorbed), np.int64)
+        action[state.run] = state.behavior
+        action, population = action[runs], state.population[runs]
         _count_from_now_on(self._counts, now, runs, action, population)
         if self._column_counts is not None:
             _count_from_now_on(self._column_counts, now, runs, action, population // 2)
-        payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
-        has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
-        self._payoff[runs, now:] = np.where(has_games, payoff, np.nan)[:, None]
+        if "payoff" not in self._unknown:
+            payoff = np.mean([game.matrix[action, action] for game in state.params.payoffs_by_role], axis=0)
+            has_games = population > 1 if state.is_well_mixed else state.n_edges[runs] > 0
+            self._payoff[runs, now:] = np.where(has_games, payoff, np.nan)[:, None]
+        if self._strategies:
+            self._strategies.hold(state, runs, self._payoff[runs, now])
         self._last_generation[runs] = now
-        self._close(state, state.behavior, is_absorbed)
+        if not state.passes_strategies:
+            self._close(state, state.behavior, is_absorbed)
         engine.retire(is_absorbed)
 
     def _close(self, state: SocietyState, action: Ints, runs: Bools) -> None:
@@ -155,16 +175,14 @@ def _tally(
 
 
 @kernel
-def _common_behavior(run: Ints, behavior: Ints, n_runs: int) -> Ints:
-    """For each run, the behavior that all its agents have, or -1."""
-    lowest, highest = np.full(n_runs, np.iinfo(np.int32).max), np.full(n_runs, NONE)
+def _keep_uniform(is_uniform: Bools, run: Ints, values: Ints | Floats) -> None:
+    """Strike out the runs whose agents do not all have the same value."""
+    last = np.empty(len(is_uniform), values.dtype)
     for agent in range(len(run)):
-        society, own = unsigned(run[agent]), behavior[agent]
-        lowest[society], highest[society] = min(lowest[society], own), max(highest[society], own)
-    for society in range(n_runs):
-        if lowest[society] != highest[society]:
-            highest[society] = NONE
-    return highest
+        last[unsigned(run[agent])] = values[agent]
+    for agent in range(len(run)):
+        if values[agent] != last[unsigned(run[agent])]:
+            is_uniform[unsigned(run[agent])] = False
 
 
 @kernel

@@ -12,10 +12,12 @@ from gcl_env.core.records import Records
 from gcl_env.core.result import Result
 from gcl_env.core.stats.measures import SHARE, Measure
 from gcl_env.core.stats.samples import mean_of_present
-from gcl_env.worlds.coordination.model.games import GAMES
+from gcl_env.worlds.coordination.game_forms import GAMES
+from gcl_env.worlds.coordination.model.traits import Trait, TraitValues
 from gcl_env.worlds.coordination.output.meanings import (
     GROUP_MEASURES,
     MEASURES,
+    TRAIT,
     group_record,
     may_die_out,
     unknown_after_stop,
@@ -39,6 +41,8 @@ def _payoff_range(game: str, events: str | None, n_actions: int) -> tuple[float,
     try:
         games = [game, *(event["game"] for event in scheduled.values() if "game" in event)]
         least, most = zip(*(GAMES(each).payoff_range(n_actions) for each in games), strict=True)
+        if not all(GAMES(each).is_matrix for each in games):  # Agents without links may be paid too.
+            return -np.inf, np.inf
     except InputError:  # A user's own class, of which results keep only the name.
         return -np.inf, np.inf
     return min(least), max(most)
@@ -72,7 +76,9 @@ class CoordinationResult(Result):
     @cached_property
     def shares(self) -> Floats:
         """The share of agents who played each action: (runs, generations, actions)."""
-        return self.records["counts"] / np.maximum(self.population, 1)[:, :, None]
+        shares = self.records["counts"] / np.maximum(self.population, 1)[:, :, None]
+        shares[~self._is_known] = np.nan
+        return shares
 
     @cached_property
     def consensus(self) -> Floats:
@@ -80,7 +86,7 @@ class CoordinationResult(Result):
         counts, columns = self.records["counts"], self.records.get("column_counts")
         by_role = [counts] if columns is None else [counts - columns, columns]
         agreeing = reduce(np.add, (_over_actions(np.maximum, each) for each in by_role))
-        return np.where(self.population > 1, agreeing / np.maximum(self.population, 1), np.nan)
+        return np.where((self.population > 1) & self._is_known, agreeing / np.maximum(self.population, 1), np.nan)
 
     @cached_property
     def payoff(self) -> Floats:
@@ -132,13 +138,19 @@ class CoordinationResult(Result):
 
     @property
     def groups(self) -> dict[str, Records]:
-        """For a mixed society, each group's `agents`, `payoff` and `agreement` with the most played action."""
+        """For a mixed society, each group's `agents`, `payoff` and `agreement`, and its learner's own records."""
         found: dict[str, Records] = {}
         for name, values in self.records.items():
             measure, _, group = name.partition(" of ")
-            if group and measure in GROUP_MEASURES:
+            if group_record("agents", group) in self.records:
                 found.setdefault(group, {})[measure] = values
         return found
+
+    @property
+    def traits(self) -> TraitValues[Floats]:
+        """Each trait's mean over the agents."""
+        names = parse_value(self.options.get("traits") or "{}")
+        return TraitValues({name: self.records[TRAIT + name] for name in names if TRAIT + name in self.records})
 
     def time_to(self, level: float, action: int | None = None) -> Floats:
         """For each run, the first generation with at least this consensus. It is infinite if none, or if it died out.
@@ -160,6 +172,9 @@ class CoordinationResult(Result):
             definition = f"The share of agents who play action {action}, averaged over the generations."
             return Measure(f"mean share of action {action}", within=SHARE, definition=definition)
         kind, _, group = measure.partition(" of ")
+        if measure.startswith(TRAIT):
+            trait = measure.removeprefix(TRAIT)
+            return Measure(f"final mean {trait}", definition=f"The mean of the trait {trait} over the agents.")
         if group:
             return GROUP_MEASURES[kind]._replace(label=f"{GROUP_MEASURES[kind].label} of {group}", group=group)
         return super().meaning(measure)
@@ -168,7 +183,10 @@ class CoordinationResult(Result):
     def meaning_under(cls, options: dict[str, Any], name: str) -> Measure:
         meaning = super().meaning_under(options, name)
         if name.partition(" of ")[0] == "payoff":
-            return meaning._replace(within=_payoff_range(options["game"], options.get("events"), options["n_actions"]))
+            bounds = _payoff_range(options["game"], options.get("events"), options["n_actions"])
+            return meaning if options.get("weighted") else meaning._replace(within=bounds)
+        if trait := parse_value(options.get("traits") or "{}").get(name.removeprefix(TRAIT)):
+            return meaning._replace(within=Trait(**trait).bounds) if name.startswith(TRAIT) else meaning
         if name in ("consensus", "mean_consensus", "final_consensus"):
             return meaning._replace(within=(1 / options["n_actions"], 1))
         if name == "births_refused" and not options["reproduction"]:
@@ -191,31 +209,39 @@ class CoordinationResult(Result):
             **self._absorption(),
             **{name: self._share_of(action, -1) for action, name in enumerate(self._leading())},
             **{name: self._mean_over_time(self._share_of(a)) for a, name in enumerate(self._leading("mean_share_"))},
+            **{TRAIT + name: means[:, -1] for name, means in self.traits.items()},
             **self._group_measures(),
         }
-        unknown = unknown_after_stop(self.options)
-        return {name: values for name, values in measures.items() if name.partition(" of ")[0] not in unknown}
+        return {name: values for name, values in measures.items() if name.partition(" of ")[0] not in self._unknown}
 
     def headline_measures(self) -> Records:
         of_groups = self._group_measures()
-        return super().headline_measures() | {name: held for name, held in self.measures().items() if name in of_groups}
+        of_groups = {name: held for name, held in self.measures().items() if name in of_groups}
+        leading = {name: held for name, held in of_groups.items() if name.startswith(("share of", "takeover of"))}
+        return leading | super().headline_measures() | of_groups
 
     def curves(self) -> Records:
         shares = {name: self._share_of(action) for action, name in enumerate(self._leading())}
         curves = {"consensus": self.consensus, "payoff": self.payoff, "population": self.population}
         if shares:
             curves = shares | {name: curves[name] for name in ("payoff", "population", "consensus")}
-        return {name: values for name, values in curves.items() if name not in unknown_after_stop(self.options)}
+        strategies = self._group_shares() | {TRAIT + name: means for name, means in self.traits.items()}
+        curves = strategies | curves if self._passes_strategies else curves | strategies
+        return {name: values for name, values in curves.items() if name not in self._unknown}
 
     @classmethod
     def curve_label(cls, name: str) -> str:
-        return super().curve_label(name.replace("share_", "share of action "))
+        if name.startswith("share of "):
+            return name
+        return super().curve_label(name.replace("share_", "share of action ").replace(TRAIT, "mean "))
 
     def panels(self) -> dict[str, list[str]]:
         shares = self._leading()
-        others = {label: names for label, names in super().panels().items() if names[0] not in shares}
+        groups = list(self._group_shares())
+        others = {label: names for label, names in super().panels().items() if names[0] not in (*shares, *groups)}
         peaks = {name: np.fmax.reduce(mean_of_present(self._share_of(action))) for action, name in enumerate(shares)}
-        return {"share of agents": self.most_telling(peaks)} | others if shares else others
+        together = {"share of agents by learner": groups, "share of agents": self.most_telling(peaks)}
+        return {label: names for label, names in together.items() if names} | others
 
     @classmethod
     def most_telling(cls, highest: dict[str, float], most: int = 10) -> list[str]:
@@ -244,14 +270,18 @@ class CoordinationResult(Result):
                 "raise max_agents or max_edges to admit them."
             )
         if absorbed := np.nansum(measures.get("absorbed", 0)):
-            notes.append(
-                f"{absorbed:,.0f} of {len(measures['absorbed']):,} runs stopped once all agents had one behavior. "
-                "The rest of each is recorded as if all played it."
+            rest = (
+                "strategy."
+                if "time_to_fixation" in measures
+                else "behavior. The rest of each is recorded as if all played it."
             )
-        lost = [name for name in measures if name.startswith("agents of ") and (np.asarray(measures[name]) == 0).any()]
+            notes.append(
+                f"{absorbed:,.0f} of {len(measures['absorbed']):,} runs stopped once all agents had one {rest}"
+            )
+        groups = [name.removeprefix("agreement of ") for name in measures if name.startswith("agreement of ")]
+        lost = [group for group in groups if (np.asarray(measures.get(f"agents of {group}", 1)) == 0).any()]
         return notes + [
-            f"The group {name.removeprefix('agents of ')} died out in some runs, which its final agreement leaves out."
-            for name in lost
+            f"The group {name} died out in some runs, which its final agreement leaves out." for name in lost
         ]
 
     def _recorded(self, table: str) -> "pd.DataFrame":
@@ -262,17 +292,48 @@ class CoordinationResult(Result):
     def _absorption(self) -> Records:
         if (played := self.records.get("generations_played")) is None:
             return {}
-        return {"absorbed": ((played < self.population.shape[1]) & (self.population[:, -1] > 0)).astype(float)}
+        is_absorbed = (played < self.population.shape[1]) & (self.population[:, -1] > 0)
+        time = {"time_to_fixation": np.where(is_absorbed, played, np.inf)} if self._passes_strategies else {}
+        return {"absorbed": is_absorbed.astype(float), **time}
+
+    @property
+    def _passes_strategies(self) -> bool:
+        return self.options.get("transmission") == "strategy"
+
+    @cached_property
+    def _unknown(self) -> set[str]:
+        return unknown_after_stop(self.options, "payoff" in self.headline)
+
+    @cached_property
+    def _is_known(self) -> Bools:
+        """Whether it is known what was played, which it is not after a stop at one strategy."""
+        is_known = np.ones(self.population.shape, bool)
+        if "consensus" in self._unknown:
+            is_known = np.arange(self.population.shape[1]) < self.records["generations_played"][:, None]
+        return is_known
+
+    def _group_shares(self) -> Records:
+        if not self._passes_strategies:
+            return {}
+        living = np.where(self.population > 0, self.population, np.nan)
+        return {group_record("share", group): records["agents"] / living for group, records in self.groups.items()}
 
     def _mean_over_time(self, curves: Floats) -> Floats:
         return mean_of_present(curves[:, self.options.get("burn_in") :], axis=1)
 
     def _group_measures(self) -> Records:
-        return {
-            group_record(measure, group): self._mean_over_time(values) if measure == "payoff" else values[:, -1]
-            for group, records in self.groups.items()
-            for measure, values in records.items()
-        }
+        shares = {name: values[:, -1] for name, values in self._group_shares().items()}
+        takeovers = {name.replace("share", "takeover", 1): (last == 1).astype(float) for name, last in shares.items()}
+        return (
+            shares
+            | takeovers
+            | {
+                group_record(measure, group): self._mean_over_time(values) if measure == "payoff" else values[:, -1]
+                for group, records in self.groups.items()
+                for measure, values in records.items()
+                if measure in ("agents", "payoff", "agreement")
+            }
+        )
 
     def _leading(self, prefix: str = "share_") -> list[str]:
         """The headline's measures of this kind, which are in order of action."""
@@ -280,4 +341,8 @@ class CoordinationResult(Result):
 
     def _share_of(self, action: int, when: int | slice = slice(None)) -> Floats:
         population = self.population[:, when]
-        return np.where(population > 0, self.records["counts"][:, when, action] / np.maximum(population, 1), np.nan)
+        return np.where(
+            (population > 0) & self._is_known[:, when],
+            self.records["counts"][:, when, action] / np.maximum(population, 1),
+            np.nan,
+        )

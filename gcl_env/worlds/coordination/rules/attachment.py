@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.chance import Chance, KeySource, all_keys, take_one
+from gcl_env.chance import Chance, KeySource, all_keys, uniform
 from gcl_env.core.errors import InputError, shown
-from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.kernels.arrays import Floats, Ints
 from gcl_env.core.kernels.compiling import brief_kernel
 from gcl_env.core.options import Catalog, Configured
 from gcl_env.worlds.coordination.model.adjacency import Adjacency
 from gcl_env.worlds.coordination.model.society import Society
 from gcl_env.worlds.coordination.model.state import SocietyState, SomeAgents
+from gcl_env.worlds.coordination.model.weights import draw_among, draw_place
 from gcl_env.worlds.coordination.rules.own_rule import OwnRule
 
 
@@ -31,7 +32,7 @@ class Local(Attachment):
 
     def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         keys = chance.key_source(parents, "attachment")
-        return _parent_and_neighbors(state.adjacency, parents.row, parents.run, links, keys)
+        return _parent_and_neighbors(state.adjacency, state.weight, parents.row, parents.run, links, keys)
 
 
 class Parent(Local):
@@ -51,7 +52,7 @@ class Inherit(Local):
 class OwnAttachment(OwnRule, Attachment):
     """A user's function, which returns the agents that one parent's child is linked to."""
 
-    what, arguments = "attachment", ("society", "parent", "rng")
+    what, arguments = "attachment rule", ("society", "parent", "rng")
 
     def edges(self, state: SocietyState, parents: SomeAgents, links: Ints, chance: Chance) -> tuple[Ints, Ints]:
         members = state.members
@@ -83,7 +84,7 @@ ATTACHMENTS = Catalog("attachment", Attachment, Local, Parent, Inherit, adapt=Ow
 
 @brief_kernel
 def _parent_and_neighbors(
-    graph: Adjacency, parents: Ints, run: Ints, wanted: Ints, source: KeySource
+    graph: Adjacency, weight: Floats | None, parents: Ints, run: Ints, wanted: Ints, source: KeySource
 ) -> tuple[Ints, Ints]:
     offsets, neighbor = graph
     keys, n_links, total = all_keys(source), np.empty(len(parents), np.int64), 0
@@ -92,9 +93,21 @@ def _parent_and_neighbors(
         total += n_links[child]
     partners, children, first = np.empty(total, np.int64), np.empty(total, np.int64), 0
     for child, parent in enumerate(parents):
-        circle = neighbor[offsets[parent] : offsets[parent + 1]].copy()
+        links = np.empty(offsets[parent + 1] - offsets[parent], np.uint32)
+        for place in range(len(links)):
+            links[place] = offsets[parent] + place
+        partners[first] = parent
+        for place in range(1, n_links[child]):
+            left = len(links) + 1 - place
+            draw = uniform(keys[child], left)
+            # If all are taken, weights do not matter.
+            drawn = (
+                draw_place(None, 0, left, draw)
+                if n_links[child] > len(links)
+                else draw_among(links, 0, left, weight, draw)
+            )
+            partners[first + place], links[drawn] = neighbor[links[drawn]], links[left - 1]
         for place in range(n_links[child]):
-            partners[first + place] = take_one(circle, len(circle) + 1 - place, keys[child]) if place else parent
             children[first + place] = len(offsets) - 1 + child
         first += n_links[child]
     return partners, children

@@ -11,6 +11,7 @@ from gcl_env.worlds.coordination.model.adjacency import Edges, links_of_all
 from gcl_env.worlds.coordination.model.change import NO_CHANGE, Change
 from gcl_env.worlds.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.worlds.coordination.rules.reproduction import all_fitness, inheritance, new_labels
+from gcl_env.worlds.coordination.rules.strategies import fresh_traits
 
 
 def deaths(state: SocietyState, successor: str, chance: Chance) -> Change:
@@ -22,53 +23,58 @@ def deaths(state: SocietyState, successor: str, chance: Chance) -> Change:
         return NO_CHANGE
     if successor == "none":
         return Change(deaths=dead.row)
-    traits = _strangers(state, dead, chance)
+    columns = _strangers(state, dead, chance)
     if successor == "child":
         parents = _parents(state, dead, chance)
         children = inheritance(state, parents, dead, "mutation of heir", chance)
-        traits = {name: np.where(parents == NONE, traits[name], children[name]) for name in traits}
-    traits |= {"node": state.node[dead.row]} | new_labels(state, dead, "labels of heir", chance)
-    return Change(deaths=dead.row, births=traits, join=_links_of_heirs(state, dead.row))
+        columns = {name: np.where(parents == NONE, held.T, children[name].T).T for name, held in columns.items()}
+    columns |= {"node": state.node[dead.row]} | new_labels(state, dead, "labels of heir", chance)
+    join, weights = _links_of_heirs(state, dead.row)
+    return Change(deaths=dead.row, births=columns, join=join, weights=weights)
 
 
 def _strangers(state: SocietyState, dead: SomeAgents, chance: Chance) -> dict[str, Any]:
-    """A stranger has a uniform behavior. In a mixed society it fills the dead agent's place in its group."""
+    """A stranger has a uniform behavior and new traits. In a mixed society it joins the dead agent's group."""
     behavior = chance.integers(dead, "behavior of heir", state.params.n_actions)
-    traits = {"run": dead.run, "parent": np.full(len(dead.row), NONE), "behavior": behavior}
+    columns = {"run": dead.run, "parent": np.full(len(dead.row), NONE), "behavior": behavior}
     fixed = np.full(len(dead.row), NONE)
     if state.group is not None and state.group_action is not None:
-        traits["group"] = state.group[dead.row]
-        fixed = state.group_action[traits["group"]]
+        columns["group"] = state.group[dead.row]
+        fixed = state.group_action[columns["group"]]
     if state.fixed_action is not None:
-        traits |= {"fixed_action": fixed, "behavior": np.where(fixed == NONE, behavior, fixed)}
-    return traits
+        columns |= {"fixed_action": fixed, "behavior": np.where(fixed == NONE, behavior, fixed)}
+    return columns | fresh_traits(state, dead, "trait of heir", chance)
 
 
 def _parents(state: SocietyState, dead: SomeAgents, chance: Chance) -> Ints:
-    """For each of the dead, a neighbor drawn by its fitness θ, or -1 if it has no neighbor."""
+    """For each of the dead, a neighbor drawn by its fitness θ and its weight, or -1 if it has no neighbor."""
     keys = chance.keys(dead, "parent of heir")
     theta = all_fitness(state.in_units(state.cumulative_payoff), state.run, state.population)
     if not state.is_well_mixed:
-        return _draw_neighbors(state.offsets, state.neighbor, dead.row, theta, keys)
+        return _draw_neighbors(state.offsets, state.neighbor, state.weight, dead.row, theta, keys)
     members = state.members
     return _draw_others(members.starts, members.rows, dead.run, dead.row, theta, keys)
 
 
-def _links_of_heirs(state: SocietyState, dead: Ints) -> Edges:
+def _links_of_heirs(state: SocietyState, dead: Ints) -> tuple[Edges, Floats | None]:
     holder = np.arange(state.n_agents)
     holder[dead] = state.n_agents + np.arange(len(dead))
     links, owner = links_of_all(state.offsets, dead)
     other = state.neighbor[links]
     once = (holder[other] == other) | (owner <= other)  # An edge between two of the dead is listed by both.
-    return Edges(holder[other[once]], holder[owner[once]])
+    return Edges(holder[other[once]], holder[owner[once]]), None if state.weight is None else state.weight[links[once]]
 
 
 @kernel
-def _draw_neighbors(offsets: Ints, neighbor: Ints, dead: Ints, theta: Floats, keys: Keys) -> Ints:
+def _draw_neighbors(
+    offsets: Ints, neighbor: Ints, weight: Floats | None, dead: Ints, theta: Floats, keys: Keys
+) -> Ints:
     parents = np.empty(len(dead), np.int64)
     for place, agent in enumerate(dead):
         circle = neighbor[offsets[agent] : offsets[agent + 1]]
-        drawn = _draw(np.cumsum(theta[circle]), NONE, keys[place])
+        sizes = np.ones(len(circle)) if weight is None else np.abs(weight[offsets[agent] : offsets[agent + 1]])
+        running = np.cumsum(sizes * theta[circle])
+        drawn = _draw(running if len(circle) and running[-1] else np.cumsum(sizes), NONE, keys[place])
         parents[place] = NONE if drawn == NONE else circle[drawn]
     return parents
 

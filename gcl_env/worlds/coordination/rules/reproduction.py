@@ -12,6 +12,7 @@ from gcl_env.worlds.coordination.model.change import NO_CHANGE, Change
 from gcl_env.worlds.coordination.model.labels import draw_labels
 from gcl_env.worlds.coordination.model.state import SocietyState, SomeAgents
 from gcl_env.worlds.coordination.rules.attachment import Attachment
+from gcl_env.worlds.coordination.rules.strategies import inherited_strategy
 
 Newcomers = tuple[Ints, Ints, int]
 """Each child's run, the row of the child on each new edge, and the row of the first child."""
@@ -25,6 +26,8 @@ class Growth(NamedTuple):
     max_agents: Ints
     max_edges: int
     links_per_child: Ints
+    weight_of_child: Floats | None
+    """What each link of a child weighs: the median size of the founders' weights."""
 
 
 @inlined
@@ -63,25 +66,26 @@ def births(state: SocietyState, attachment: Attachment, growth: Growth, chance: 
         parents, children = state.some(rows[fits]), new_row[children[is_kept] - len(payoff)]
         partners = children if state.is_well_mixed else partners[is_kept]
 
-    traits = inheritance(state, parents.row, parents, "mutation", chance)
-    traits |= new_labels(state, parents, "labels of child", chance)
-    return Change(NO_ROWS, traits, NO_EDGES, Edges(partners, children))
+    columns = inheritance(state, parents.row, parents, "mutation", chance)
+    columns |= new_labels(state, parents, "labels of child", chance)
+    weights = None if growth.weight_of_child is None else growth.weight_of_child[state.run[partners]]
+    return Change(NO_ROWS, columns, NO_EDGES, Edges(partners, children), None, weights)
 
 
 def inheritance(state: SocietyState, parents: Ints, agents: SomeAgents, purpose: str, chance: Chance) -> dict[str, Any]:
-    """A child has its parent's run, group and zeal, and its parent's behavior unless it mutates.
+    """A child has its parent's run and zeal, and its parent's behavior and strategy unless they mutate.
 
     Each child draws from the key of one of these `agents`.
     """
     params, keys = state.params, chance.key_source(agents, purpose)
     behavior = _mutated(state.behavior, parents, params.mutation_rate, params.n_actions, keys)
-    traits = {"run": agents.run, "parent": parents, "behavior": behavior}
-    if state.group is not None:
-        traits["group"] = state.group[parents]
+    columns = {"run": agents.run, "parent": parents, "behavior": behavior}
+    if state.group is not None or state.traits is not None:
+        columns |= inherited_strategy(state, parents, agents, purpose, chance)
     if state.fixed_action is not None:
-        fixed = traits["fixed_action"] = state.fixed_action[parents]
-        traits["behavior"] = np.where(fixed == NONE, behavior, fixed)
-    return traits
+        fixed = columns["fixed_action"] = state.fixed_action[parents]
+        columns["behavior"] = np.where(fixed == NONE, behavior, fixed)
+    return columns
 
 
 def new_labels(state: SocietyState, agents: SomeAgents, purpose: str, chance: Chance) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gcl_env.chance import Chance, below
+from gcl_env.chance import Chance, below, uniform
 from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys, links_of, unsigned
 from gcl_env.core.kernels.compiling import inlined, kernel
@@ -13,8 +13,8 @@ from gcl_env.core.options import Catalog, Configured, option
 from gcl_env.networks.generators.sets import add_edge, edge_set
 from gcl_env.worlds.coordination.model.adjacency import NO_ROWS, Adjacency, Edges, Members, links_of_all
 from gcl_env.worlds.coordination.model.change import NO_CHANGE, Change
-from gcl_env.worlds.coordination.model.society import Society
 from gcl_env.worlds.coordination.model.state import SocietyState
+from gcl_env.worlds.coordination.model.weights import draw_place
 from gcl_env.worlds.coordination.rules.own_rule import OwnRule
 
 STAY, LEAVE_WORST, LEAVE_FIRST = range(3)
@@ -53,7 +53,8 @@ class Rewiring(Configured, ABC):
             for other in left, joined:
                 allowed = _first_on_each_edge(allowed, agent, other, edge_set(len(allowed)))
             agent, left, joined = agent[allowed], left[allowed], joined[allowed]
-        return Change(cut=Edges(agent, left), join=Edges(agent, joined))
+        weights = None if state.weight is None else state.weight[_links_between(state, agent, left)]
+        return Change(cut=Edges(agent, left), join=Edges(agent, joined), weights=weights)
 
 
 class Off(Rewiring):
@@ -74,7 +75,7 @@ class _ToAStranger(Rewiring):
             return NO_MOVES
         movers = state.some(agents)
         keys, anyone = chance.keys(movers, "new neighbor"), state.members if self.to == "anyone" else None
-        joined = _find_strangers(state.adjacency, agents, movers.run, anyone, keys)
+        joined = _find_strangers(state.adjacency, state.running_size, agents, movers.run, anyone, keys)
         found = joined != NONE
         return Moves(agents[found], state.neighbor[links[found]].astype(np.int64), joined[found])
 
@@ -85,7 +86,7 @@ class _ToAStranger(Rewiring):
 
 
 class LeaveWorst(_ToAStranger):
-    """Now and then an agent moves the link that paid it least, if that paid less than the game's best."""
+    """Now and then an agent moves the link that paid it least, if that paid less than it could."""
 
     rate: float = option(0.1, "chance that an agent considers a move in a generation", ge=0, le=1)
 
@@ -96,8 +97,10 @@ class LeaveWorst(_ToAStranger):
     def moves(self, state: SocietyState, link_actions: Ints | None, chance: Chance) -> Moves:
         agents = np.flatnonzero(chance.uniform(state, "rewiring") < self.rate)
         links, paid = self.worst_links(state, agents, chance)
-        best = state.params.best_payoffs
-        is_unhappy = paid < best[0 if state.played_role is None else state.played_role[agents]]
+        least, best = state.params.ranges_by_role[0 if state.played_role is None else state.played_role[agents]].T
+        if state.weight is not None and len(state.weight) and state.params.game.is_matrix:
+            best = np.maximum(state.weight[links] * least, state.weight[links] * best)
+        is_unhappy = paid < best
         return self.moves_of(state, agents[is_unhappy], links[is_unhappy], chance)
 
 
@@ -118,21 +121,19 @@ class Chosen(_ToAStranger):
 class OwnRewiring(OwnRule, Rewiring):
     """A user's function, which returns the moves of one society as rows of (agent, old neighbor, new neighbor)."""
 
-    what, arguments = "rewiring", ("society", "rng")
+    what = "rewiring rule"
 
     def moves(self, state: SocietyState, link_actions: Ints | None, chance: Chance) -> Moves:
-        keys, members = chance.keys(state, "rewiring"), state.members
         found: list[Ints] = [np.zeros((3, 0), np.int64)]
-        for rows in filter(len, map(members.of, range(len(state.population)))):
-            given = self.call(Society(state, rows), key=keys[rows[0]])
+        for rows, _, given in self.call_for_each_run(state, chance, "rewiring"):
             with self.blamed(state):
                 found.append(rows[_checked_moves(given, len(rows))])
                 agent, left, _ = found[-1]
-                for move in np.flatnonzero(~_are_linked(state, agent, left)):
+                for move in np.flatnonzero(_links_between(state, agent, left) == NONE):
                     one, other = np.searchsorted(rows, [agent[move], left[move]])
                     raise InputError(f"agent {one} cannot leave agent {other}, which is not its neighbor")
         agent, left, joined = np.concatenate(found, axis=1)
-        is_new = (agent != joined) & ~_are_linked(state, agent, joined)
+        is_new = (agent != joined) & (_links_between(state, agent, joined) == NONE)
         return Moves(agent[is_new], left[is_new], joined[is_new])
 
 
@@ -153,9 +154,13 @@ def _checked_moves(given: Any, n_agents: int) -> Ints:
     return moves.T
 
 
-def _are_linked(state: SocietyState, one: Ints, other: Ints) -> Bools:
+def _links_between(state: SocietyState, one: Ints, other: Ints) -> Ints:
+    """The position of the link from each `one` to its `other`, or -1."""
     links, owner = links_of_all(state.offsets, np.unique(one))
-    return np.isin(one * state.n_agents + other, owner * state.n_agents + state.neighbor[links])
+    codes, wanted = np.append(owner * state.n_agents + state.neighbor[links], 2**62), one * state.n_agents + other
+    order = codes.argsort()
+    found = order[codes.searchsorted(wanted, sorter=order)]
+    return np.where(codes[found] == wanted, np.append(links, NONE)[found], NONE)
 
 
 @kernel
@@ -189,7 +194,9 @@ def _worst_links(
 
 
 @kernel
-def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members | None, keys: Keys) -> Ints:
+def _find_strangers(
+    graph: Adjacency, running: Floats | None, agents: Ints, run: Ints, anyone: Members | None, keys: Keys
+) -> Ints:
     """For each agent, someone that it is not linked to, or -1 if it finds nobody."""
     offsets, neighbor = graph
     found, known_to = np.full(len(agents), NONE), np.full(len(offsets) - 1, np.int32(NONE))
@@ -199,8 +206,8 @@ def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members |
             known_to[neighbor[link]] = agent
         for attempt in range(TRIES):
             if anyone is None:
-                friend = _any_neighbor(graph, agent, keys[place], 2 * attempt)
-                candidate = _any_neighbor(graph, friend, keys[place], 2 * attempt + 1)
+                friend = _any_neighbor(graph, running, agent, keys[place], 2 * attempt)
+                candidate = _any_neighbor(graph, running, friend, keys[place], 2 * attempt + 1)
             else:
                 first, end = anyone.starts[run[place]], anyone.starts[run[place] + 1]
                 candidate = anyone.rows[first + below(keys[place], attempt, end - first)]
@@ -211,7 +218,7 @@ def _find_strangers(graph: Adjacency, agents: Ints, run: Ints, anyone: Members |
 
 
 @inlined
-def _any_neighbor(graph: Adjacency, agent: Any, key: Any, counter: Any) -> Any:
+def _any_neighbor(graph: Adjacency, running: Floats | None, agent: Any, key: Any, counter: Any) -> Any:
     offsets, neighbor = graph
     first, end = offsets[unsigned(agent)], offsets[unsigned(agent + 1)]
-    return np.int64(neighbor[unsigned(first + below(key, counter, end - first))])
+    return np.int64(neighbor[draw_place(running, first, end, uniform(key, counter))])

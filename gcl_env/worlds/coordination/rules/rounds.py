@@ -13,6 +13,8 @@ from gcl_env.worlds.coordination.model.labels import translate
 from gcl_env.worlds.coordination.model.params import Payoffs, link_payoff
 from gcl_env.worlds.coordination.model.state import SocietyState
 from gcl_env.worlds.coordination.model.units import as_payoff, exact_sum, in_units
+from gcl_env.worlds.coordination.model.weights import weighted
+from gcl_env.worlds.coordination.rules.group_games import GroupGame
 from gcl_env.worlds.coordination.rules.pairs import INHERITED, LEARNING, pair_up, pay_pairs, remember_pairs
 from gcl_env.worlds.coordination.rules.shortcuts import agents_to_pay
 
@@ -25,7 +27,11 @@ The last, or the last two, are None where they are not kept.
 
 def inherited_round(state: SocietyState, chance: Chance, keeps_payoffs: bool) -> None:
     """Everyone plays their behavior. E starts anew with this round, unless it `keeps_payoffs`."""
-    if state.in_pairs:
+    if isinstance(game := state.params.game, GroupGame):
+        trial = state.copy()  # This round only measures fitness, so what the game writes is not kept.
+        trial.round = "inherited"
+        payoff = _play_in_groups(trial, game, state.behavior, INHERITED, chance)
+    elif state.in_pairs:
         payoff = pay_pairs(state, pair_up(state, INHERITED, chance), state.behavior)
     else:
         payoff = _play_all(state, state.behavior, (state.reward, None, None))[0]
@@ -48,8 +54,12 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
         actions[trembling.row] = chance.integers(trembling, "trembled action", params.n_actions)
     actions = state.unless_fixed(actions)
 
-    if state.in_pairs:
-        remember_pairs(state, pair_up(state, LEARNING, chance), actions)
+    if isinstance(params.game, GroupGame):
+        state.reward = _play_in_groups(state, params.game, actions, LEARNING, chance)
+        state.forget("link_reward")
+    elif state.in_pairs:
+        remember_pairs(state, pairs := pair_up(state, LEARNING, chance), actions)
+        state.reward = pay_pairs(state, pairs, actions)
     else:
         kept = state.link_reward if state.stores("link_reward") else None
         last = state.reward, state.met_other_action, kept
@@ -61,6 +71,19 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
     state.forget("is_relinked")
     state.played = actions
     _add_to_cumulative_payoff(state, state.reward)
+    if state.earned is not None and state.rounds_earned is not None:
+        state.earned, state.rounds_earned = state.earned + state.in_units(state.reward), state.rounds_earned + 1
+
+
+def _play_in_groups(state: SocietyState, game: GroupGame, action: Ints, purpose: str, chance: Chance) -> Floats:
+    """A round of a game that is no matrix."""
+    if state.in_pairs:
+        remember_pairs(state, pair_up(state, purpose, chance), action)
+    else:
+        state.forget("link_played", "games_played", "link_reward")
+    state.forget("is_relinked")
+    state.played, state.paid_under = action, None
+    return game.pay(state, f"game with {purpose}", chance)
 
 
 def _add_to_cumulative_payoff(state: SocietyState, payoff: Floats) -> None:
@@ -78,13 +101,13 @@ def _play_all(state: SocietyState, action: Ints, last: Paid) -> Paid:
         link_reward = np.empty(len(link_reward)) if len(agents) == len(action) else link_reward.copy()
     paid = reward.copy(), None if met_other_action is None else met_other_action.copy(), link_reward
     graph, game = state.adjacency, tuple(state.params.payoffs)
-    in_pieces(_pay, len(agents), len(state.neighbor), agents, graph, game, action, *paid)
+    in_pieces(_pay, len(agents), len(state.neighbor), agents, graph, state.weight, game, action, *paid)
     return paid
 
 
 @inlined
 def _pay(
-    agents: Ints, graph: Adjacency, payoffs: tuple[Any, Any], action: Ints,
+    agents: Ints, graph: Adjacency, weight: Floats | None, payoffs: tuple[Any, Any], action: Ints,
     reward: Floats, met_other_action: Bools | None, link_reward: Floats | None, first: int, last: int,
 ) -> None:  # fmt: skip
     """An agent's reward is the sum of what its links pay."""
@@ -94,7 +117,7 @@ def _pay(
         own, total, differing_bits = unsigned(action[agent]), 0.0, unsigned(0)
         for link in links_of(offsets, agent):
             other = unsigned(action[neighbor[link]])
-            payoff = link_payoff(game, own, other)
+            payoff = weighted(link_payoff(game, own, other), weight, link)
             total += in_units(payoff, game.unit)
             differing_bits |= own ^ other
             if link_reward is not None:

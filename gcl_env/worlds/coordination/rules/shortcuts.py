@@ -28,7 +28,8 @@ def last_round_still_holds(state: SocietyState) -> bool:
 
 def may_switch(state: SocietyState) -> Bools:
     """Per agent: whether imitation could change it, which takes a neighbor who played another action."""
-    return state.met_other_action if last_round_still_holds(state) else np.ones(state.n_agents, bool)
+    holds = last_round_still_holds(state) and not state.passes_strategies
+    return state.met_other_action if holds else np.ones(state.n_agents, bool)
 
 
 def agents_to_pay(state: SocietyState, action: Ints) -> Ints:
@@ -56,7 +57,9 @@ def link_rewards_in_brief(state: SocietyState) -> tuple[Floats, Floats] | None:
         return None
     state.forget("link_reward")
     was_played, unlike = state.link_played if state.stores("link_played") else None, state.met_other_action
-    return _in_brief(state.adjacency, state.params.payoffs, state.played, was_played, (unlike, relinked(state)))
+    return _in_brief(
+        state.adjacency, state.weight, state.params.payoffs, state.played, was_played, (unlike, relinked(state))
+    )
 
 
 @inlined
@@ -89,9 +92,14 @@ def _near_changes(offsets: Ints, neighbor: Ints, action: Ints, last_action: Ints
 
 @kernel
 def _in_brief(
-    graph: Adjacency, game: Payoffs, played: Ints, was_played: Bools | None, exceptions: tuple[Bools, Bools]
+    graph: Adjacency,
+    weight: Floats | None,
+    game: Payoffs,
+    played: Ints,
+    was_played: Bools | None,
+    exceptions: tuple[Bools, Bools],
 ) -> tuple[Floats, Floats]:
-    """All links of an agent paid the same, unless it met another action or its links have changed since."""
+    """All links of an agent paid the same per weight, unless it met another action or its links have changed since."""
     common, differ, is_relinked = np.empty(len(played)), exceptions[0].copy(), exceptions[1]
     for agent in range(len(is_relinked)):
         differ[agent] |= is_relinked[agent]
@@ -101,4 +109,4 @@ def _in_brief(
     others = where_true(differ)
     for place in range(len(others)):
         common[others[place]] = np.nan
-    return common, link_rewards(others, graph, game, played, was_played)
+    return common, link_rewards(others, graph, weight, game, played, was_played)

@@ -1,10 +1,15 @@
 """One agent's own part of the view, for learners that are written for one agent."""
 
+from collections import namedtuple
 from functools import cached_property
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from gcl_env.core.kernels.arrays import NONE, Floats, Ints
+from gcl_env.worlds.coordination.model.traits import TraitValues
+
+
+_NO_TRAITS: TraitValues[float] = TraitValues({})
 
 
 class Link(NamedTuple):
@@ -20,6 +25,15 @@ class Link(NamedTuple):
     cumulative_payoff: float
     reward: float
     """What this link paid in the last learning round, or 0 if it was not played."""
+
+    weight = 1.0  # type: ignore[misc]
+    traits = _NO_TRAITS  # type: ignore[misc]
+
+
+_FULL = [*Link._fields, "weight", "traits"]
+FullLink = namedtuple("FullLink", _FULL)  # type: ignore[misc]
+"""A link in a world with weights or public traits. Other worlds do not pay for the two further fields."""
+LINK_TYPES: Any = Link, FullLink
 
 
 class AgentView(NamedTuple):
@@ -61,11 +75,25 @@ class AgentView(NamedTuple):
         """One for each neighbor, oldest first."""
         links, row = self.links_, self.row_
         if links.last_row != row:
-            offsets, ids, degree, behavior, played, payoff, reward = links.columns
+            offsets, ids, degree, behavior, played, payoff, reward, further = links.columns
             own = slice(offsets[row], offsets[row + 1])
-            facts = zip(ids[own], degree[own], behavior[own], played[own], payoff[own], reward[own])  # noqa: B905
-            links.last_row, links.last = row, [*map(_new_tuple, _LINKS, facts)]
+            facts = ids[own], degree[own], behavior[own], played[own], payoff[own], reward[own]
+            if further:
+                made = map(_new_tuple, _FULL_LINKS, zip(*facts, further[0][own], further[1][own]))  # noqa: B905
+            else:
+                made = map(_new_tuple, _LINKS, zip(*facts))  # noqa: B905
+            links.last_row, links.last = row, [*made]
         return links.last.copy()
+
+    @property
+    def partner(self) -> Link | None:
+        """The link that it is about to play, or None if it sits out. It needs `sees_partner=True`."""
+        place = self.links_.view.partner_place[self.row_]
+        return None if place == NONE else self.links[place]
+
+    @property
+    def traits(self) -> TraitValues[float]:
+        return self.links_.own_traits[self.row_]
 
     @property
     def observation(self) -> Floats:
@@ -84,11 +112,25 @@ class _Links:
         view = self.view
         places = view.offsets.tolist(), view.link_number.tolist(), view.neighbor_degree.tolist()
         actions = _or_none(view.neighbor_behavior), _or_none(view.neighbor_played)
-        return [*places, *actions, view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist()]
+        further = []
+        if view.spec.weighted or view.spec.traits_of_neighbors:
+            further = [view.link_weight.tolist(), _one_by_one(view.neighbor_traits, view.n_links)]
+        return [*places, *actions, view.neighbor_cumulative_payoff.tolist(), view.link_reward.tolist(), further]
+
+    @cached_property
+    def own_traits(self) -> list[TraitValues[float]]:
+        return _one_by_one(self.view.traits, self.view.n_agents)
+
+
+def _one_by_one(arrays: TraitValues[Any], count: int) -> list[TraitValues[float]]:
+    """Those with equal values share one object."""
+    rows = list(zip(*(array.tolist() for array in arrays.values()), strict=True)) or [()] * count
+    distinct = {row: TraitValues(dict(zip(arrays, row, strict=True))) for row in set(rows)}
+    return [*map(distinct.__getitem__, rows)]
 
 
 _new_tuple: Any = tuple.__new__  # Twice as fast as Link._make.
-_LINKS = repeat(Link)
+_LINKS, _FULL_LINKS = repeat(Link), repeat(FullLink)
 
 
 def split_by_agent(view: Any) -> list[AgentView]:

@@ -8,7 +8,7 @@ from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.worlds.coordination.rules.rewiring import LEAVE_FIRST, STAY
-from gcl_env.worlds.coordination.view.agent import Link
+from gcl_env.worlds.coordination.view.agent import LINK_TYPES
 from gcl_env.worlds.coordination.view.population import SocietyView
 
 MOST_LINK_ACTIONS = 2**31 - 1
@@ -37,7 +37,7 @@ def _in_two_parts(choice: Any, view: SocietyView, row: int) -> tuple[Any, Any]:
     if len(choice) != 2:
         raise InputError(f"{view.name_of(row)} must give an action, or that and a link to move, not {shown(choice)}")
     action, link_action = choice
-    if isinstance(link_action, Link):
+    if isinstance(link_action, LINK_TYPES):
         own = view.link_number[view.offsets[row] : view.offsets[row + 1]].tolist()
         if link_action.id not in own:
             raise InputError(

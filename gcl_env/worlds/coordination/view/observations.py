@@ -1,13 +1,16 @@
 """Observations: the view as one fixed-size float32 row for each agent."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from gcl_env.core.errors import InputError
-from gcl_env.core.kernels.arrays import Floats, Ints
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints
 from gcl_env.core.options import Catalog, Configured, option
 from gcl_env.networks.limits import MAX_AGENTS
 from gcl_env.worlds.coordination.view.population import SocietyView
@@ -34,13 +37,38 @@ _NOT_NEEDED = np.zeros(0, np.int32)
 _NOT_NEEDED.setflags(write=False)  # As a view's arrays are, so that kernels are compiled once.
 
 
+class FurtherPart(NamedTuple):
+    """A part that only some worlds have. These follow all the others."""
+
+    name: str
+    columns: int | Ints
+    """One column, or one for each link that is shown."""
+    bounds: tuple[float, float]
+    read: Callable[[SocietyView], Any]
+
+
 class Observation(Configured, ABC):
-    """In a game with two roles, a last column holds the agent's role in the coming round."""
+    """Traits, the coming partner and weights add columns. In a game with two roles, the last holds the coming role."""
 
     n_links_shown = 0
 
     @abstractmethod
-    def space(self, spec: SocietySpec) -> Box: ...
+    def usual_space(self, spec: SocietySpec) -> Box:
+        """The space without the further parts."""
+
+    def space(self, spec: SocietySpec) -> Box:
+        usual, further = self.usual_space(spec), spec.further_parts
+        bounds = np.array([part.bounds for part in further for _ in range(np.size(part.columns))], np.float32)
+        low, high = bounds.reshape(-1, 2).T
+        return Box(np.append(usual.low, np.minimum(low, 0)), np.append(usual.high, np.maximum(high, 0)))
+
+    def further_parts(self, spec: SocietySpec) -> list[FurtherPart]:
+        parts, first = [], self.usual_space(spec).shape[0]
+        for name, is_per_link, bounds, read in _further_facts(spec, by_link=self.n_links_shown > 0):
+            columns = np.arange(first, first + self.n_links_shown) if is_per_link else -1 if name == "role" else first
+            parts.append(FurtherPart(name, columns, bounds, read))
+            first += np.size(columns)
+        return parts
 
     @abstractmethod
     def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
@@ -63,8 +91,11 @@ class Observation(Configured, ABC):
         if view.n_agents:
             places = np.arange(view.n_agents) if places is None else places
             self.fill(rows, places, view)
-            if view.spec.n_roles > 1:
-                rows[places, -1] = view.role
+            for _, columns, _, read in view.spec.further_parts:
+                if isinstance(columns, int):
+                    rows[places, columns] = read(view)
+                else:
+                    rows[places[view.owner], columns[_places_of_links(view)]] = read(view)
 
 
 class Summary(Observation):
@@ -75,8 +106,8 @@ class Summary(Observation):
     of neighbors with each behavior and each last action.
     """
 
-    def space(self, spec: SocietySpec) -> Box:
-        return unit_box(spec, N_SCALARS + 4 * spec.n_actions + (spec.n_roles > 1), payoffs=[REWARD, PAYOFF])
+    def usual_space(self, spec: SocietySpec) -> Box:
+        return unit_box(spec, N_SCALARS + 4 * spec.n_actions, payoffs=[REWARD, PAYOFF])
 
     def parts(self, spec: SocietySpec) -> dict[str, Any]:
         first = N_SCALARS + 2 * spec.n_actions
@@ -99,7 +130,7 @@ class Neighbors(Observation):
     def n_links_shown(self) -> int:  # type: ignore[override]
         return self.max_degree
 
-    def space(self, spec: SocietySpec) -> Box:
+    def usual_space(self, spec: SocietySpec) -> Box:
         own, per_link = N_SCALARS + 2 * spec.n_actions, N_LINK_SCALARS + 2 * spec.n_actions
         width = own + self.max_degree * per_link
         if width > MAX_WIDTH:
@@ -109,7 +140,7 @@ class Neighbors(Observation):
             )
         links = np.arange(own, width, per_link)
         payoffs = np.concatenate([[REWARD, PAYOFF], links + LINK_REWARD, links + LINK_PAYOFF])
-        return unit_box(spec, width + (spec.n_roles > 1), payoffs)
+        return unit_box(spec, width, payoffs)
 
     def parts(self, spec: SocietySpec) -> dict[str, Any]:
         """A part of the links is an array of columns, with a row for each link."""
@@ -141,6 +172,45 @@ def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
     low, high = np.zeros(width, np.float32), np.ones(width, np.float32)
     low[payoffs], high[payoffs] = spec._payoff_bounds
     return Box(low, high)
+
+
+def _further_facts(spec: SocietySpec, by_link: bool) -> Iterator[tuple[str, bool, tuple[float, float], Any]]:
+    """Each one's name, whether it has a value for each link, its bounds, and how to read it from a view."""
+    for name, trait in spec.traits.items():
+        yield f"trait_{name}", False, trait.bounds, attrgetter(f"traits.{name}")
+    for name in spec.traits_of_neighbors:
+        read, bounds = attrgetter(f"neighbor_traits.{name}"), spec.traits[name].bounds
+        yield f"neighbor_trait_{name}", by_link, bounds, read if by_link else partial(_mean_over_links, read)
+        if spec.sees_partner:
+            yield f"partner_trait_{name}", False, bounds, partial(_of_partner, read)
+    if spec.sees_partner:
+        yield "has_partner", False, (0, 1), _has_partner
+        if by_link:
+            yield "is_partner", True, (0, 1), _is_partner
+    if spec.weighted and by_link:
+        yield "link_weight", True, (-np.inf, np.inf), attrgetter("link_weight")
+    if spec.n_roles > 1:
+        yield "role", False, (0, 1), attrgetter("role")
+
+
+def _mean_over_links(read: Callable[[SocietyView], Any], view: SocietyView) -> Floats:
+    return np.bincount(view.owner, read(view), view.n_agents) / np.maximum(view.degree, 1)
+
+
+def _of_partner(read: Callable[[SocietyView], Any], view: SocietyView) -> Floats:
+    return np.append(read(view), 0)[np.where(_has_partner(view), view.offsets[:-1] + view.partner_place, -1)]
+
+
+def _has_partner(view: SocietyView) -> Bools:
+    return view.partner_place != NONE
+
+
+def _is_partner(view: SocietyView) -> Bools:
+    return view.partner_place[view.owner] == _places_of_links(view)
+
+
+def _places_of_links(view: SocietyView) -> Ints:
+    return np.arange(view.n_links) - view.offsets[view.owner]
 
 
 def _blocks(first: int, width: int, *names: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What agents may know, for whole populations at once. Learners see a society through this alone."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,11 @@ import numpy as np
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import NONE, Array, Bools, Floats, Ints, along_links, gathered, read_only
 from gcl_env.networks.graph import owners
+from gcl_env.worlds.coordination.model.adjacency import places_of_links
+from gcl_env.worlds.coordination.model.games import HOW_TO_BOUND
 from gcl_env.worlds.coordination.model.labels import translate, translate_neighbors
 from gcl_env.worlds.coordination.model.state import SocietyState
+from gcl_env.worlds.coordination.model.traits import TraitValues
 from gcl_env.worlds.coordination.rules.shortcuts import link_rewards_in_brief
 from gcl_env.worlds.coordination.view.agent import AgentView, split_by_agent
 from gcl_env.worlds.coordination.view.spec import SocietySpec
@@ -42,6 +46,8 @@ class SocietyView:
         self.link_capacity = state.link_capacity
         """Every `link_id` is below this. It equals `n_links` until a link leaves."""
         self.moment = state.moment
+        self._is_whole = True
+        """Whether its rows are those of the state."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SocietyView, (self._state, self.spec)  # Copies of the kept arrays would be writable.
@@ -49,7 +55,13 @@ class SocietyView:
     @property
     def payoff_range(self) -> tuple[float, float]:
         """The least and the most that a link can pay in the game of the last round."""
-        return (self._state.paid_under or self._state.params).payoff_range
+        bounds = (self._state.paid_under or self._state.params).payoff_range
+        if bounds[1] - bounds[0] == np.inf:
+            raise InputError(
+                f"this learner needs to know what a link can pay: {HOW_TO_BOUND}, and give weights in a graph or a "
+                "file rather than by a function"
+            )
+        return bounds
 
     # Bookkeeping, which a local learner uses to file things but not to decide.
 
@@ -63,10 +75,15 @@ class SocietyView:
         """Its identity within its run. PettingZoo calls it `agent_{number}`."""
         return self._state.number
 
-    @for_each_agent
+    @read_only
     def agent_id(self) -> Ints:
-        """Its identity within the batch. Ids rise with the row, and are never used again."""
+        """Per agent: its identity within the batch. Ids rise with the row, and are never used again."""
         return self._state.agent_id
+
+    @read_only
+    def instance_number(self) -> Ints:
+        """Like `number`, but new whenever the agent gets another learner. Its instance is seeded by this."""
+        return self._state.number
 
     @for_each_agent
     def group(self) -> Ints:
@@ -86,7 +103,7 @@ class SocietyView:
     @read_only
     def owner(self) -> Ints:
         """Per link: the row of the agent that it belongs to."""
-        return self._state.owner if self.n_agents == self._state.n_agents else owners(self.offsets).astype(np.int32)
+        return self._state.owner if self._is_whole else owners(self.offsets).astype(np.int32)
 
     @read_only
     def link_id(self) -> Ints:
@@ -138,8 +155,20 @@ class SocietyView:
     @for_each_agent
     def is_zealot(self) -> Bools:
         """Whether it plays its behavior whatever it chooses."""
-        fixed = self._state.fixed_action
-        return np.zeros(self.n_agents, bool) if fixed is None else fixed != NONE
+        return self._state.is_zealot
+
+    @cached_property
+    def traits(self) -> TraitValues[Any]:
+        """Per agent, by name."""
+        return self._traits_at(slice(None), public_only=False)
+
+    @for_each_agent
+    def partner_place(self) -> Ints:
+        """The place among its links of the one that it is about to play, or -1. It needs `sees_partner=True`."""
+        state = self._state
+        if state.next_partner is None:
+            raise InputError('agents know their coming partner only with encounters="pairs" and sees_partner=True')
+        return places_of_links(state.offsets, self._seen_on_links, state.next_partner)
 
     @for_each_agent
     def role(self) -> Ints:
@@ -184,6 +213,16 @@ class SocietyView:
         state = self._state
         return np.zeros(self.n_links) if state.in_pairs else gathered(state.cumulative_payoff, state.neighbor)
 
+    @cached_property
+    def neighbor_traits(self) -> TraitValues[Any]:
+        """Per link: the neighbor's public traits, by name."""
+        return self._traits_at(self._seen_on_links, public_only=True)
+
+    @for_each_link
+    def link_weight(self) -> Floats:
+        """Its weight, which is 1 in a world without weights."""
+        return np.ones(self.n_links) if self._state.weight is None else self._state.weight
+
     @for_each_link
     def link_played(self) -> Bools:
         """Whether it was played in the last learning round. If not, it teaches nothing."""
@@ -199,12 +238,12 @@ class SocietyView:
     @read_only
     def acted_reward(self) -> Floats:
         """What each of those agents earned."""
-        return self._of_those_who_acted("reward")
+        return np.zeros(0) if self._state.acted is None else self._state.acted.reward
 
     @read_only
     def acted_row(self) -> Ints:
-        """The row that each of them has now, or -1 if it has died."""
-        ids = self._of_those_who_acted("agent_id")
+        """The row that each of them has now, or -1 if it has died or left the group."""
+        ids = self._acted_id
         return np.where(np.isin(ids, self.agent_id), self.agent_id.searchsorted(ids), NONE)
 
     # What is not local.
@@ -230,13 +269,14 @@ class SocietyView:
         """Per agent: its observation, as the PettingZoo env gives it."""
         return self.spec._observation.observe(self)
 
-    def link_rewards_in_brief(self) -> tuple[Floats, Floats]:
+    def link_rewards_in_brief(self, per_weight: bool = False) -> tuple[Floats, Floats]:
         """`link_reward` in a form that costs little once a society agrees.
 
         The first array has for each agent what every one of its links paid, or NaN. The second lists the rewards of all
-        links of the agents with NaN, agent after agent.
+        links of the agents with NaN, agent after agent. With `per_weight`, the first is for a weight of 1.
         """
-        brief = link_rewards_in_brief(self._state) if self.n_agents == self._state.n_agents else None
+        can_be_brief = self._is_whole and (per_weight or self._state.weight is None)
+        brief = link_rewards_in_brief(self._state) if can_be_brief else None
         common, listed = brief or (np.full(self.n_agents, np.nan), self.link_reward)
         listed.setflags(write=False)
         return common, listed
@@ -263,9 +303,26 @@ class SocietyView:
         if not self.spec.shows_edges:
             raise InputError(f"{name} shows more than an agent may know, so it needs the option edge_index=True")
 
-    def _of_those_who_acted(self, column: str) -> Any:
-        acted = self._state.acted
-        return getattr(self._state, column)[:0] if acted is None else getattr(acted, column)
+    @read_only
+    def _acted_id(self) -> Ints:
+        return np.zeros(0, np.int64) if self._state.acted is None else self._state.acted.agent_id
+
+    @read_only
+    def _seen_on_links(self) -> Ints:
+        """Per link: the row of whom it shows. In a well-mixed society that is the coming partner, if there is one."""
+        state = self._state
+        if not state.is_well_mixed or state.next_partner is None:
+            return state.neighbor
+        return np.where(state.next_partner == NONE, state.neighbor, state.next_partner).astype(np.uint32)
+
+    def _traits_at(self, rows: Ints | slice, public_only: bool) -> TraitValues[Any]:
+        shown = self.spec.traits_of_neighbors if public_only else self.spec.traits
+        arrays = {
+            name: held[rows] for name, held in self.spec.traits.split(self._state.traits).items() if name in shown
+        }
+        for array in arrays.values():
+            array.setflags(write=False)
+        return TraitValues(arrays)
 
     def _edges(self) -> Ints:
         return np.stack([self._state.neighbor, self.owner], dtype=np.int64)
@@ -273,12 +330,12 @@ class SocietyView:
     def _own_arrays(self) -> "SocietyView | SocietyState":
         """Where to read what agents know of themselves: in the state if that is the same, as it is quicker."""
         state = self._state
-        return state if state.own_label is None and self.n_agents == len(state.run) and not state.in_pairs else self
+        return state if state.own_label is None and self._is_whole and not state.in_pairs else self
 
     def _neighbors_actions(self) -> tuple[Ints, Ints, Ints]:
         """Behaviors, actions played, and each link's entry in both. Where it can, this spares two arrays per link."""
         state = self._state
-        if state.own_label is None and self.n_agents == state.n_agents and not state.stores("link_played"):
+        if state.own_label is None and self._is_whole and not state.stores("link_played"):
             return state.behavior, state.played, state.neighbor
         return self.neighbor_behavior, self.neighbor_played, np.arange(self.n_links, dtype=np.uint32)
 

@@ -1,6 +1,6 @@
 """What learners are told before an episode."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from gymnasium import spaces
 from gcl_env.agents.compiler.facts import Facts
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.worlds.coordination.model.games import Game
+from gcl_env.worlds.coordination.model.traits import NO_TRAITS, Traits
 from gcl_env.worlds.coordination.model.units import PayoffUnit
 from gcl_env.worlds.coordination.rules.rewiring import LEAVE_FIRST
 from gcl_env.worlds.coordination.view.agent_facts import agent_facts
@@ -36,6 +37,10 @@ class SocietySpec:
     """The range over all games of the episode, which the observation space must hold."""
     shows_edges: bool = False
     """Whether views have `edge_index`, with which a learner is no longer local."""
+    traits: Traits = field(default_factory=lambda: NO_TRAITS)
+    sees_partner: bool = False
+    weighted: bool = False
+    _is_well_mixed: bool = False
     env = "coordination"
 
     @cached_property
@@ -44,10 +49,16 @@ class SocietySpec:
 
     @property
     def game(self) -> Floats | None:
-        """The payoff matrix at the start, or None where roles or private labels make it differ between agents."""
-        if self.n_roles > 1 or (self._private_labels and not self.treats_actions_alike):
+        """The payoff matrix at the start, or None if there is none, or if roles or private labels make it differ."""
+        if not self._game.is_matrix or self.n_roles > 1 or (self._private_labels and not self.treats_actions_alike):
             return None
         return self._game.payoffs(self.n_actions)
+
+    @cached_property
+    def traits_of_neighbors(self) -> list[str]:
+        """The public ones. A link of a well-mixed society leads to nobody until a partner is seen."""
+        shows_someone = self.sees_partner or not self._is_well_mixed
+        return [name for name, trait in self.traits.items() if trait.public and shows_someone]
 
     @property
     def agent_facts(self) -> Facts:
@@ -92,4 +103,8 @@ class SocietySpec:
     @cached_property
     def observation_parts(self) -> dict[str, Any]:
         """The columns that each part of an observation has, by name."""
-        return self._observation.parts(self) | ({"role": -1} if self.n_roles > 1 else {})
+        return self._observation.parts(self) | {part.name: part.columns for part in self.further_parts}
+
+    @cached_property
+    def further_parts(self) -> list[Any]:
+        return self._observation.further_parts(self)

@@ -6,7 +6,7 @@ import pytest
 import gcl_env
 from gcl_env.core.errors import InputError
 from gcl_env.worlds.coordination.engine import CoordinationEngine
-from gcl_env.worlds.coordination.model.games import GAMES
+from gcl_env.worlds.coordination.game_forms import GAMES
 from gcl_env.worlds.coordination.world import Coordination
 
 

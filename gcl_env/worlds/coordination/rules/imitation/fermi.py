@@ -11,7 +11,7 @@ from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.worlds.coordination.model.units import PayoffUnit
 
 REACH = 4096
-"""Leads of up to so many units either way are in the table."""
+"""Whole leads of up to so many units either way are in the table."""
 
 
 @inlined
@@ -31,9 +31,10 @@ FermiRule = tuple[float, float, Floats]
 
 @inlined
 def chance_to_copy(lead: Any, rule: FermiRule) -> Any:
-    """`fermi` for a lead in whole units, looked up if the table has it."""
+    """`fermi` for a lead in units, looked up if the table has it."""
     noise, payoff_per_unit, table = rule
-    return table[np.uint32(np.int32(lead) + REACH)] if abs(lead) <= REACH else fermi(lead * payoff_per_unit, noise)
+    whole = np.int32(min(max(lead, -REACH), REACH))
+    return table[np.uint32(whole + REACH)] if whole == lead else fermi(lead * payoff_per_unit, noise)
 
 
 @kernel
@@ -41,8 +42,8 @@ def chances_to_copy(leads: Floats, rule: FermiRule) -> Floats:
     """The same for many leads. Keeping `fermi` out of the loop of lookups makes that twice as fast."""
     places, chances, n_beyond = np.empty(len(leads), np.uint32), np.empty(len(leads)), np.int32(0)
     for link in range(len(leads)):
-        places[link] = np.int32(min(max(leads[link], -REACH), REACH)) + REACH
-        n_beyond = np.int32(n_beyond + (abs(leads[link]) > REACH))
+        whole = np.int32(min(max(leads[link], -REACH), REACH))
+        places[link], n_beyond = whole + REACH, np.int32(n_beyond + (whole != leads[link]))
     for link in range(len(leads)):
         chances[link] = rule[2][places[link]]
     for link in range(len(leads) if n_beyond else 0):

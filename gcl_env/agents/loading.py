@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -18,7 +18,7 @@ from gcl_env.agents.per_agent import PerAgent
 from gcl_env.agents.policies.playing import PolicyPlayer
 from gcl_env.agents.policies.policy import Policy
 from gcl_env.agents.policies.sb3_models import is_from_sb3
-from gcl_env.agents.protocol import Learner, extra, is_batched
+from gcl_env.agents.protocol import Hooks, Learner
 from gcl_env.agents.seeded import Seeded, unwrapped
 from gcl_env.agents.sharing import parts_of
 from gcl_env.agents.turnover import undeclared
@@ -102,13 +102,10 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         code += tuple(users_code(sample))
         if not generators.were_used:  # So that the files that its options name are read only now.
             make = partial(deepcopy, sample)
+    hooks = Hooks(sample)
     members = [each for each in _settings_of(sample) if isinstance(each, LearnerSource)]
-    meanings = {name: declared_meaning(name, facts) for name, facts in extra(sample, "record_meanings").items()}
-    for group, member in getattr(sample, "members", {}).items() if members else ():
-        for name, meaning in member.meanings.items():
-            meanings[f"{name} of {group}"] = meaning._replace(label=f"{meaning.label} of {group}", group=group)
-    has_records = any(each.needs_fixed_rows for each in members) if members else extra(sample, "records")
-    is_live = uses_live_client(code) or any(each.is_live for each in members) or extra(sample, "live_client")
+    has_records = any(each.needs_fixed_rows for each in members) if members else hooks.records
+    is_live = uses_live_client(code) or any(each.is_live for each in members) or hooks.live_client
     return LearnerSource(
         label,
         partial(Seeded, make, generators.were_used) if code else make,
@@ -118,12 +115,12 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         shared=tuple(dict.fromkeys([*blueprint.shared, *(name for each in members for name in each.shared)])),
         is_per_agent=isinstance(sample, PerAgent | Compiled),
         is_live=bool(is_live),
-        keeps_consensus=extra(sample, "keeps_consensus") or vars(blueprint.kind).get("keeps_consensus") is True,
-        batched=is_batched(sample),
-        runs_per_batch=extra(sample, "runs_per_batch").get(env),
+        keeps_consensus=hooks.keeps_consensus or Hooks(blueprint.kind).keeps_consensus is True,
+        batched=bool(hooks.batched),
+        runs_per_batch=hooks.batched.get(env or "") if isinstance(hooks.batched, Mapping) else None,
         needs_fixed_rows=bool(has_records or [*undeclared(sample)]),
-        meanings=meanings,
-        envs=extra(sample, "envs"),
+        meanings={name: declared_meaning(name, facts) for name, facts in hooks.record_meanings.items()},
+        envs=hooks.envs,
     ).playing(env)
 
 
@@ -143,7 +140,7 @@ def users_code(value: object) -> Iterator[object]:
 
 
 def uses_live_client(code: Sequence[object]) -> bool:
-    return any(extra(each.func if isinstance(each, partial) else each, "live_client") for each in code)
+    return any(Hooks(each.func if isinstance(each, partial) else each).live_client for each in code)
 
 
 def as_handed_back(learner: Any) -> Any:

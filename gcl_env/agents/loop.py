@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.agents.protocol import extra
+from gcl_env.agents.protocol import Hooks
 from gcl_env.agents.seeded import Seeded
 from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError
@@ -16,7 +16,7 @@ from gcl_env.core.world import Recorder
 
 def prepare(engine: Engine, learner: Any, seeds: Sequence[int]) -> Any:
     """Ready a learner for runs that have just begun, and return the first view."""
-    if seat := extra(learner, "seat"):
+    if seat := Hooks(learner).seat:
         seat(engine)
     learner.reset(engine.view.spec, list(seeds))
     return engine.view
@@ -37,12 +37,12 @@ def play_on(engine: Engine, learner: Any, watched: bool = True) -> Records:
     """The same with a learner that is not reset first."""
     view = engine.view
     with closing(engine), seeding(learner):
-        if not watched and (play_unwatched := extra(learner, "play_unwatched")):
+        if not watched and (play_unwatched := Hooks(learner).play_unwatched):
             play_unwatched(engine)
         while not engine.done:
             view = engine.step(learner.act(view))
             learner.learn(view)
-        return records() if (records := extra(learner, "records")) else {}
+        return records() if (records := Hooks(learner).records) else {}
 
 
 def play_recorded(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gcl_env.agents.instances import Births, Blueprint, instance_numbers
-from gcl_env.agents.protocol import extra
+from gcl_env.agents.protocol import Hooks
 from gcl_env.core.memory import Survivors
 
 
@@ -17,7 +17,7 @@ class PerAgent:
     """
 
     def __init__(self, blueprint: Blueprint) -> None:
-        self.blueprint, self.envs = blueprint, extra(blueprint.given, "envs")
+        self.blueprint, self.envs = blueprint, Hooks(blueprint.given).envs
         self.agents: list[Any] = []
         self._asked: list[Any] = []
 

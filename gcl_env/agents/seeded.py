@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.agents.protocol import Learner, extra
+from gcl_env.agents.protocol import Hooks, Learner
 from gcl_env.agents.sharing import SharingError, end_alike, generators_in, hold_equal_generators
 from gcl_env.agents.turnover import check_turnover
 from gcl_env.core.engine import Engine
@@ -26,19 +26,16 @@ class Seeded:
     One that `is_random`, such as a network with its first weights, is made only at `reset`, which brings the seed.
     """
 
-    __slots__ = ("_engine", "_generators", "_has_turnover", "_learner", "_make")
+    __slots__ = ("_generators", "_has_turnover", "_learner", "_make")
 
     def __init__(self, make: Callable[[], Learner], is_random: bool) -> None:
         self._make = make
         self._learner: Any = None if is_random else make()
-        self._engine: Engine | None = None
         self._generators: GlobalGenerators | None = None
         self._has_turnover = False
 
     def seat(self, engine: Engine) -> None:
-        if self._learner is None:
-            self._engine = engine
-        elif seat := extra(self._learner, "seat"):
+        if seat := Hooks(self._learner).seat:
             seat(engine)
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
@@ -51,9 +48,7 @@ class Seeded:
         with self._generators:
             before = global_states()
             if self._learner is None:
-                self._learner, engine, self._engine = self._make(), self._engine, None
-                if engine is not None:
-                    self.seat(engine)
+                self._learner = self._make()
             self._has_turnover = getattr(spec, "has_turnover", False)
             self._learner.reset(spec, seeds)
             if self._has_turnover:
@@ -85,7 +80,7 @@ class Seeded:
     def _check_generators(self, spec: Any, seeds: Sequence[int], before: list[Any]) -> None:
         """The first learner that has randomness is compared with a spare one, which gets another seed."""
         make, learner = self._make, self._learner
-        if vars(make).get("is_checked") or extra(learner, "seat"):  # A mixed society's members check themselves.
+        if vars(make).get("is_checked") or Hooks(learner).seat:  # A mixed society's members check themselves.
             return
         between = global_states()
         if generators_in(learner) or between != before:

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator
 from numbers import Number
 
+from gcl_env.agents.protocol import Hooks
 from gcl_env.core.errors import InputError
 from gcl_env.core.options import Configured
 from gcl_env.core.user_code.global_generators import is_generator
@@ -29,7 +30,8 @@ def check_turnover(learner: object) -> None:
         kind, options = type(part), part.options if isinstance(part, Configured) else ()
         held = getattr(part, "__dict__", {}).items()
         tables = [name for name, value in held if name not in options and not _is_harmless(value)]
-        if tables or not getattr(part, "handles_turnover", any(map(is_ours, kind.__mro__))):
+        copes = Hooks(part).handles_turnover
+        if tables or not (any(map(is_ours, kind.__mro__)) if copes is None else copes):
             raise TurnoverError(
                 f"in this world agents or links may leave, so rows move and link ids are used again, and "
                 f"{kind.__name__} could take one agent's memory for another's. Keep what it knows in "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
+from gcl_env.agents.protocol import Hooks
 from gcl_env.cli.listings import built_in_learners
 from gcl_env.core.options import Catalog
 from gcl_env.core.world import WORLDS, world_class
@@ -24,7 +25,7 @@ def home_of(owner: str, name: str) -> str | None:
         return next(_homes(owner, name), None)
     learner = dict(built_in_learners()).get(owner)
     if learner and any(
-        name in world_class(world).options for world in WORLDS if world in getattr(learner, "envs", WORLDS)
+        name in world_class(world).options for world in WORLDS if world in (Hooks(learner).envs or WORLDS)
     ):
         return f'it belongs to the world, as in gcl_env.run("{owner}", {name}=...)'
     return None
@@ -46,7 +47,7 @@ def _homes(world: str, name: str) -> Iterator[str]:
                 yield f'it belongs to the {key}, as in {key}="{kind_name}({name}=...)"'
 
     for learner, kind in built_in_learners():
-        if world in getattr(kind, "envs", WORLDS) and name in _options_of(kind):
+        if world in (Hooks(kind).envs or WORLDS) and name in _options_of(kind):
             yield f'it belongs to a learner, as in "{learner}({name}=...)"'
 
     for other in WORLDS.keys() - {world}:

@@ -38,7 +38,9 @@ class Declaration(Configured):
     definition: str = option("", "a sentence that reports show beside it")
 
 
-def declared_meaning(name: Any, facts: Mapping[str, Any]) -> Measure:
+def declared_meaning(name: Any, facts: Mapping[str, object] | Measure) -> Measure:
+    if isinstance(facts, Measure):
+        return facts
     if not (isinstance(name, str) and name.isidentifier()):
         raise InputError(f"a measure's name must be a word such as final_gini, not {shown(name)}")
     declared = Declaration(**facts)

@@ -32,8 +32,6 @@ class Falcon(ValueLearner):
     """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
 
     envs = ("minefield", "coordination", "shooter", "outside")
-    runs_per_batch: ClassVar = {"coordination": 4}
-    """A society has hundreds of networks, so more runs at once would only cost memory."""
     tuning_bounds: ClassVar = dict.fromkeys(_PER_FIELD, (0, 1)) | {"choice": (1e-6, float("inf"))}
     """For `evolve`."""
 
@@ -73,8 +71,9 @@ class Falcon(ValueLearner):
                 raise InputError(f"the saved agent needs {name}={saved}: give that, or use Falcon.load")
 
     @property
-    def batched(self) -> bool:
-        return is_batched(self.attention) and is_batched(self.imitation)
+    def batched(self) -> bool | dict[str, int]:
+        """A society has hundreds of networks, so more runs at once would only cost memory."""
+        return is_batched(self.attention) and is_batched(self.imitation) and {"coordination": 4}
 
     @property
     def schedule(self) -> Schedule:

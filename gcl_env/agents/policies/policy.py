@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from gcl_env.agents.policies.sb3_models import Sb3Model, is_from_sb3
 from gcl_env.agents.policies.torch_models import evaluated, parameters_of, takes_tensors
-from gcl_env.agents.protocol import extra
+from gcl_env.agents.protocol import Hooks
 from gcl_env.core.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.core.kernels.arrays import Floats
 
@@ -65,7 +65,7 @@ class Policy:
             raise InputError("normalize is for Stable-Baselines3. Let any other model normalize its own observations")
         self.function, self.output, self.deterministic, self.initial_state = model, output, deterministic, initial_state
         self.recurrent = True if initial_state else recurrent
-        self.live_client = live_client or extra(model, "live_client")
+        self.live_client = live_client or Hooks(model).live_client
 
         parameters = parameters_of(model)
         self.wanted = [each.name for each in parameters[1:] if each.name in OFFERED]

@@ -1,9 +1,7 @@
 """A learner's tunable numbers as one vector.
 
-Any option can be tuned that holds a number or that NumPy reads as an array of floats. A batched learner may list
-options in `options_by_run`. Each of those then also takes an array with a row for each run, so that many mutants
-play in one batch. `tuning_bounds` may give, by option, the least and the greatest value of its numbers. An option
-whose value has `made_by`, the commands behind it, must also take the file that `evolve` writes.
+Any option can be tuned that holds a number or that NumPy reads as an array of floats. An option whose value has
+`made_by`, the commands behind it, must also take the file that `evolve` writes.
 """
 
 import inspect
@@ -16,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gcl_env.agents.loading import LearnerSource, learner_source
+from gcl_env.agents.protocol import Hooks
 from gcl_env.core.errors import InputError, unknown
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.options import Configured, Option
@@ -61,7 +60,7 @@ class Genome:
                 raise unknown("numeric option", name, self.genes)
         self.genes = {name: gene for name, gene in self.genes.items() if not tune or name in tune}
         self.size = sum(gene.size for gene in self.genes.values())
-        self.is_by_run = self.source.batched and self.genes.keys() <= set(getattr(holder, "options_by_run", ()))
+        self.is_by_run = self.source.batched and self.genes.keys() <= set(Hooks(holder).options_by_run)
         # An object cannot be given options, so its class is.
         self._maker: Any = type(learner) if isinstance(learner, Configured) else learner
         self._fixed = learner.settings() if isinstance(learner, Configured) else {}
@@ -93,17 +92,14 @@ def _genes_of(holder: Any, given: dict[str, Any]) -> Iterator[tuple[str, Gene]]:
                 yield from _genes_of(value, {})
             elif _is_tunable(value):
                 is_float = holder.options[name].type is float
-                bounds = _bounds(holder, name, (-math.inf, math.inf))
+                bounds = Hooks(holder).tuning_bounds.get(name, (-math.inf, math.inf))
                 yield name, Gene(float(value) if is_float else value, holder.options[name], bounds)
     elif isinstance(holder, type) or inspect.isroutine(getattr(holder, "func", holder)):
         for name, parameter in signature(holder).parameters.items():
             if name != "seed" and _is_tunable(value := given.get(name, parameter.default)):
-                bounds = _bounds(holder, name, (0 if isinstance(value, Real) and value == 0 else -math.inf, math.inf))
+                least = 0 if isinstance(value, Real) and value == 0 else -math.inf
+                bounds = Hooks(holder).tuning_bounds.get(name, (least, math.inf))
                 yield name, Gene(float(value) if parameter.annotation in (float, "float") else value, None, bounds)
-
-
-def _bounds(holder: Any, name: str, otherwise: tuple[float, float]) -> tuple[float, float]:
-    return getattr(holder, "tuning_bounds", {}).get(name, otherwise)
 
 
 def _is_tunable(value: Any) -> bool:

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from gcl_env.agents.loading import LearnerSource, distinct_labels, learner_source
-from gcl_env.agents.protocol import extra
+from gcl_env.agents.protocol import Hooks
 from gcl_env.chance import Chance
 from gcl_env.core.errors import InputError, InputTypeError, shown
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.notation import parse_call
 from gcl_env.core.options import Configured, option
 from gcl_env.core.result import Records
+from gcl_env.core.stats.measures import Measure
 from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.output.meanings import group_record
 from gcl_env.worlds.coordination.rules.founders import check_each_share_seats_someone
@@ -138,7 +139,7 @@ class Mixed(Configured):
         """Its members' records. A series is NaN in the generations in which their group had no agents."""
         found = {}
         for group, mind in self._minds.items():
-            for name, given in (extra(mind, "records") or dict)().items():
+            for name, given in (Hooks(mind).records or dict)().items():
                 values = np.asarray(given)
                 for steps in self._learned_in[group], self._acted_in[group]:
                     if values.shape[1:2] == (len(steps),) and len(steps) < self._n_steps:
@@ -148,10 +149,13 @@ class Mixed(Configured):
         return found
 
     @property
-    def members(self) -> dict[str, LearnerSource]:
-        """The learners by the label of their group."""
-        groups = zip(self._labels, self.learners, strict=True)
-        return {label: member for label, member in groups if not isinstance(member, Zealot)}
+    def record_meanings(self) -> dict[str, Measure]:
+        return {
+            group_record(name, group): meaning._replace(label=f"{meaning.label} of {group}", group=group)
+            for group, member in zip(self._labels, self.learners, strict=True)
+            if not isinstance(member, Zealot)
+            for name, meaning in member.meanings.items()
+        }
 
     def _founders_groups(self, engine: CoordinationEngine) -> Ints:
         view = engine.view

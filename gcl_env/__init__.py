@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gcl_env.core.registration import register_envs
 from gcl_env.core.version import VERSION
-from gcl_env.experiments.benchmark.names import register_tasks
+from gcl_env.registration import register
 
 if TYPE_CHECKING:
     from gcl_env.agents.checks import check_learner as check_learner
@@ -63,5 +62,4 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})
 
 
-register_envs()
-register_tasks()
+register()

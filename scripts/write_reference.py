@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.adapters.slots import BatchOptions
-from gcl_env.cli.listings import built_in_learners, catalogs, default_of, summary_of
+from gcl_env.agents.loading import built_in_learners
+from gcl_env.cli.listings import catalogs, default_of, summary_of
 from gcl_env.core.memory import MAX_TABLE_CELLS
 from gcl_env.core.options import Option
 from gcl_env.core.records import MAX_RESULT_BYTES

@@ -182,7 +182,8 @@ def test_the_trajectory_is_the_pinned_one(name):
 
 
 def test_every_built_in_learner_and_part_has_a_case():
-    from gcl_env.cli.listings import built_in_learners, catalogs
+    from gcl_env.agents.loading import built_in_learners
+    from gcl_env.cli.listings import catalogs
 
     defaults = {"all_neighbors", "summary", "neighbor_q", "majority", "none", "file"}
     kinds = {name for kinds in catalogs().values() for name in kinds} | set(dict(built_in_learners()))

@@ -175,6 +175,12 @@ def load_registered(name: str) -> Any:
     return entry.load()
 
 
+def built_in_learners() -> Iterator[tuple[str, type[Configured]]]:
+    for name, entry in registered().items():
+        if entry.dist and entry.dist.name == "gcl-env":
+            yield name, load_registered(name)
+
+
 def _as_given(given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Undo what `make_learner` has done."""
     given = unwrapped(given)

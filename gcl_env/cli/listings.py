@@ -1,10 +1,10 @@
 """What is on offer, gathered from the declarations, for `gcl-env list` and the reference page."""
 
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from gcl_env.agents.loading import load_registered, registered
+from gcl_env.agents.loading import built_in_learners, load_registered, registered
 from gcl_env.core.errors import InputError
 from gcl_env.core.notation import format_call
 from gcl_env.core.options import Catalog, Option, as_text
@@ -37,12 +37,6 @@ def catalogs() -> dict[str, Mapping[str, Any]]:
             if isinstance(declared.read, Catalog):
                 found.setdefault(declared.read, f"{declared.read.what} ({owner})")
     return {what: catalog.kinds for catalog, what in found.items()}
-
-
-def built_in_learners() -> Iterator[tuple[str, Any]]:
-    for name, entry in registered().items():
-        if entry.dist and entry.dist.name == "gcl-env":
-            yield name, load_registered(name)
 
 
 def signature(name: str, kind: Any) -> str:

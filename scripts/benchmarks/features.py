@@ -11,7 +11,7 @@ from timing import Section, best_time, figure, paper_graph, timed_runs
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.cli.listings import built_in_learners
+from gcl_env.agents.loading import built_in_learners
 from gcl_env.experiments.study.report.report import write_comparison_report
 from gcl_env.networks import NETWORKS
 

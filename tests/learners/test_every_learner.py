@@ -7,7 +7,7 @@ from scipy import stats
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.cli.listings import built_in_learners
+from gcl_env.agents.loading import built_in_learners
 
 REGISTERED = {name: kind for name, kind in built_in_learners() if name != "mixed"}
 VARIANTS = [

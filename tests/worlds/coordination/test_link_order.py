@@ -8,7 +8,7 @@ from societies import society
 
 import gcl_env
 from gcl_env import coordination_v0
-from gcl_env.cli.listings import built_in_learners
+from gcl_env.agents.loading import built_in_learners
 
 
 class FirstLink:

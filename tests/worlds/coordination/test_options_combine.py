@@ -7,7 +7,7 @@ import pytest
 from societies import learner_in
 
 from gcl_env import coordination_v0
-from gcl_env.cli.listings import built_in_learners
+from gcl_env.agents.loading import built_in_learners
 
 LEARNERS = [name for name, kind in built_in_learners() if "coordination" in kind.envs and name != "mixed"]
 LEARNERS += [

@@ -1,13 +1,12 @@
 """Where an option belongs, for the error that a world, an env or a learner gives when it is handed one of another's."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import Any
 
+from gcl_env.agents.loading import built_in_learners
 from gcl_env.agents.protocol import Hooks
-from gcl_env.cli.listings import built_in_learners
-from gcl_env.core.options import Catalog
+from gcl_env.core.options import Catalog, Configured
 from gcl_env.core.world import WORLDS, world_class
 from gcl_env.experiments.run import Sampling, run
 from gcl_env.experiments.study.api import compare
@@ -43,7 +42,7 @@ def _homes(world: str, name: str) -> Iterator[str]:
 
     for key, held in world_class(world).options.items():
         for kind_name, kind in held.read.kinds.items() if isinstance(held.read, Catalog) else []:
-            if name in getattr(kind, "options", {}):
+            if name in kind.options:
                 yield f'it belongs to the {key}, as in {key}="{kind_name}({name}=...)"'
 
     for learner, kind in built_in_learners():
@@ -55,12 +54,12 @@ def _homes(world: str, name: str) -> Iterator[str]:
             yield f'it belongs to the {other} world, which is env="{other}" or {other}_v0'
 
 
-def _parameters(function: Any) -> list[str]:
+def _parameters(function: Callable[..., object]) -> list[str]:
     return [key for key, each in inspect.signature(function).parameters.items() if each.kind is not each.VAR_KEYWORD]
 
 
-def _options_of(kind: Any) -> set[str]:
+def _options_of(kind: type[Configured]) -> set[str]:
     """Its own, and those that its default parts lend it."""
-    options = getattr(kind, "options", {})
-    parts = [held.read(held.default) for held in options.values() if held.lends_options]
+    options = kind.options
+    parts = [held.read(held.default) for held in options.values() if held.read and held.lends_options]
     return {*options, *(name for part in parts for name in getattr(part, "options", {}))}

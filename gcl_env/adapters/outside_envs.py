@@ -18,7 +18,7 @@ from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 
 
-class Report(NamedTuple):
+class AgentStep(NamedTuple):
     """What an env tells one agent."""
 
     observation: Any
@@ -28,11 +28,11 @@ class Report(NamedTuple):
     info: dict[str, Any]
 
 
-Reports = dict[Hashable, Report]
+AgentSteps = dict[Hashable, AgentStep]
 
 
-class GymnasiumPlay:
-    """Each of these three classes speaks one API, and answers with reports for those who are to move or are done."""
+class GymnasiumDriver:
+    """Each of these three classes speaks one API, and answers with a step for each of those who are to move or are done."""
 
     def __init__(self, env: Any) -> None:
         self.env = env
@@ -40,41 +40,41 @@ class GymnasiumPlay:
     def spaces(self) -> list[tuple[Any, Any]]:
         return [(self.env.observation_space, self.env.action_space)]
 
-    def reset(self, seed: int | None) -> Reports:
+    def reset(self, seed: int | None) -> AgentSteps:
         observation, info = self.env.reset(seed=seed)
-        return {"agent": Report(observation, 0.0, False, False, info)}
+        return {"agent": AgentStep(observation, 0.0, False, False, info)}
 
-    def step(self, actions: dict[Any, int]) -> Reports:
-        return {"agent": Report(*self.env.step(actions["agent"]))}
+    def step(self, actions: dict[Any, int]) -> AgentSteps:
+        return {"agent": AgentStep(*self.env.step(actions["agent"]))}
 
 
-class ParallelPlay(GymnasiumPlay):
+class ParallelDriver(GymnasiumDriver):
     def spaces(self) -> list[tuple[Any, Any]]:
         return [(self.env.observation_space(agent), self.env.action_space(agent)) for agent in self.env.possible_agents]
 
-    def reset(self, seed: int | None) -> Reports:
+    def reset(self, seed: int | None) -> AgentSteps:
         observations, infos = self.env.reset(seed=seed)
-        return {a: Report(observations[a], 0.0, False, False, infos.get(a, {})) for a in self.env.agents}
+        return {a: AgentStep(observations[a], 0.0, False, False, infos.get(a, {})) for a in self.env.agents}
 
-    def step(self, actions: dict[Any, int]) -> Reports:
+    def step(self, actions: dict[Any, int]) -> AgentSteps:
         *parts, infos = self.env.step(actions)
         agents = dict.fromkeys([*actions, *self.env.agents])
-        return {agent: Report._make([*(part[agent] for part in parts), infos.get(agent, {})]) for agent in agents}
+        return {agent: AgentStep._make([*(part[agent] for part in parts), infos.get(agent, {})]) for agent in agents}
 
 
-class TurnBasedPlay(ParallelPlay):
+class TurnBasedDriver(ParallelDriver):
     """An agent hears how its move turned out at its next turn."""
 
-    def reset(self, seed: int | None) -> Reports:
+    def reset(self, seed: int | None) -> AgentSteps:
         self.env.reset(seed=seed)
         return self._turn()
 
-    def step(self, actions: dict[Any, int]) -> Reports:
+    def step(self, actions: dict[Any, int]) -> AgentSteps:
         self.env.step(actions.get(self.env.agent_selection))
         return self._turn()
 
-    def _turn(self) -> Reports:
-        return {self.env.agent_selection: Report(*self.env.last())} if self.env.agents else {}
+    def _turn(self) -> AgentSteps:
+        return {self.env.agent_selection: AgentStep(*self.env.last())} if self.env.agents else {}
 
 
 def own_world_env(env: Any) -> WorldEnv | None:
@@ -83,18 +83,18 @@ def own_world_env(env: Any) -> WorldEnv | None:
     return env if isinstance(env, WorldEnv) and not isinstance(env.core.spec, TrialSpec) else None
 
 
-def play_of(env: Any) -> GymnasiumPlay:
+def driver_of(env: Any) -> GymnasiumDriver:
     if isinstance(env, gymnasium.Env):
-        return GymnasiumPlay(env)
+        return GymnasiumDriver(env)
     if isinstance(env, pettingzoo.ParallelEnv):
-        return ParallelPlay(env)
+        return ParallelDriver(env)
     if isinstance(env, pettingzoo.AECEnv):
-        return ParallelPlay(aec_to_parallel(env)) if env.metadata.get("is_parallelizable") else TurnBasedPlay(env)
+        return ParallelDriver(aec_to_parallel(env)) if env.metadata.get("is_parallelizable") else TurnBasedDriver(env)
     raise InputTypeError(f"expected a Gymnasium or PettingZoo env, not {shown(env)}")
 
 
-def spec_of(play: GymnasiumPlay) -> TrialSpec:
-    first, *others = play.spaces()
+def spec_of(driver: GymnasiumDriver) -> TrialSpec:
+    first, *others = driver.spaces()
     for other in others:
         if other != first:
             raise InputError(f"all agents must have the same spaces, but some have {first} and some {other}")
@@ -105,7 +105,7 @@ def spec_of(play: GymnasiumPlay) -> TrialSpec:
         raise InputError(f"observations must be a Box, not {observed}: try a wrapper such as FlattenObservation")
     if not isinstance(actions, Discrete):
         raise InputError(f"actions must be Discrete, not {actions}")
-    own = getattr(getattr(play.env.unwrapped, "core", None), "spec", None)
+    own = getattr(getattr(driver.env.unwrapped, "core", None), "spec", None)
     if isinstance(own, TrialSpec) and (own.observation_space, own.action_space) == (observed, actions):
         return own  # One of this library's envs, which knows its channels.
     return TrialSpec("outside", observed, actions, (Channel("observation", observed.low.size),))
@@ -114,9 +114,9 @@ def spec_of(play: GymnasiumPlay) -> TrialSpec:
 class OutsideRun(Engine):
     """One run. An agent gets the next row when it first appears, and keeps it in later episodes."""
 
-    def __init__(self, play: GymnasiumPlay, episodes: int, seed: int) -> None:
+    def __init__(self, driver: GymnasiumDriver, episodes: int, seed: int) -> None:
         super().__init__()
-        self.play, self.episodes, self.spec = play, episodes, spec_of(play)
+        self.driver, self.episodes, self.spec = driver, episodes, spec_of(driver)
         self.names: list[Hashable] = []
         self._rows: dict[Hashable, int] = {}
         self.returns: list[float] = []
@@ -135,17 +135,17 @@ class OutsideRun(Engine):
         self._unanswered |= chosen
         self._steps += 1
         first = int(self.spec.action_space.start)
-        self._show(self.play.step({name: first + action for name, action in chosen.items()}))
+        self._show(self.driver.step({name: first + action for name, action in chosen.items()}))
 
     def _begin(self, seed: int | None) -> TrialView:
         self._unanswered: dict[Hashable, int] = {}
         self._earned: dict[Hashable, float] = {}
         self._steps = 0
         self.returns.append(0.0)
-        return self._show(self.play.reset(seed))
+        return self._show(self.driver.reset(seed))
 
-    def _show(self, reports: Reports) -> TrialView:
-        for name in reports:
+    def _show(self, outcomes: AgentSteps) -> TrialView:
+        for name in outcomes:
             if self._rows.setdefault(name, len(self.names)) == len(self.names):
                 self.names.append(name)
         n = len(self.names)
@@ -153,30 +153,32 @@ class OutsideRun(Engine):
         observations = np.zeros((n, self.spec.observation_space.low.size), np.float32)
         situation["number"], situation["played"] = np.arange(n), NONE
         situation["trial"], situation["step"] = len(self.returns) - 1, self._steps
-        for name, report in reports.items():
+        for name, outcome in outcomes.items():
             row = self._rows[name]
-            observations[row], action_mask[row] = self._observed(name, report)
-            situation["played"][row], situation["reward"][row] = self._unanswered.pop(name, NONE), report.reward
-            situation["terminated"][row], situation["truncated"][row] = report.terminated, report.truncated
-            situation["acts"][row] = not (report.terminated or report.truncated)
-            self._earned[name] = self._earned.get(name, 0.0) + float(report.reward)
+            observations[row], action_mask[row] = self._observed(name, outcome)
+            situation["played"][row], situation["reward"][row] = self._unanswered.pop(name, NONE), outcome.reward
+            situation["terminated"][row], situation["truncated"][row] = outcome.terminated, outcome.truncated
+            situation["acts"][row] = not (outcome.terminated or outcome.truncated)
+            self._earned[name] = self._earned.get(name, 0.0) + float(outcome.reward)
 
-        self._in_play = bool(self.play.env.agents if isinstance(self.play, ParallelPlay) else situation["acts"].any())
+        self._in_play = bool(
+            self.driver.env.agents if isinstance(self.driver, ParallelDriver) else situation["acts"].any()
+        )
         if not self._in_play:
             self.returns[-1] = sum(self._earned.values()) / max(len(self._earned), 1)
         done = not self._in_play and len(self.returns) == self.episodes
         self.view = TrialView(self.spec, situation, observations, action_mask, done)
         return self.view
 
-    def _observed(self, name: Hashable, report: Report) -> tuple[Any, Any]:
+    def _observed(self, name: Hashable, outcome: AgentStep) -> tuple[Any, Any]:
         """One agent's observation as a row, and its action mask."""
-        observation, mask = report.observation, report.info.get("action_mask", True)
+        observation, mask = outcome.observation, outcome.info.get("action_mask", True)
         if isinstance(observation, dict):
             observation, mask = observation["observation"], observation.get("action_mask", mask)
         row = np.asarray(observation, float).ravel()
-        if row.size != self.spec.observation_space.low.size or not np.isfinite(row.sum() + report.reward):
+        if row.size != self.spec.observation_space.low.size or not np.isfinite(row.sum() + outcome.reward):
             raise InputError(
-                f"the env gave {name} the observation {shown(observation)} and the reward {report.reward}; "
+                f"the env gave {name} the observation {shown(observation)} and the reward {outcome.reward}; "
                 f"they must be finite, and the observation of shape {self.spec.observation_space.shape}"
             )
         return row, mask

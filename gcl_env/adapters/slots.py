@@ -73,7 +73,7 @@ class Batch(Rendered):
         self._seeds = EpisodeSeeds()
 
     def declare(self, specs: Sequence[Any], state_spaces: Sequence[Box], n_slots: int) -> None:
-        """Settle the spaces, given those of each world."""
+        """Set the spaces, given those of each world."""
         first = specs[0]
         for place, spec in enumerate(specs):
             if (spec.action_space, spec.observation_space.shape) != (first.action_space, first.observation_space.shape):

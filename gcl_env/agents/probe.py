@@ -42,16 +42,16 @@ class Probe:
 
     def trace(self, engine: Engine, seeds: Sequence[int] = SEEDS[:1], learner: Learner | None = None) -> Trace:
         """Let a fresh learner play an engine that was reset with these seeds."""
-        witness = _Witness(learner or self.source.build())
-        play(engine, witness, seeds)
-        return witness.trace
+        tracer = _Tracer(learner or self.source.build())
+        play(engine, tracer, seeds)
+        return tracer.trace
 
     def must_survive(self, check: str, world: World) -> Trace:
-        with _blamed_on(check):
+        with _as_failure_of(check):
             return self.trace(world.start(SEEDS[:1]))
 
 
-class _Witness:
+class _Tracer:
     """Stands between the loop and a learner, and notes what passes."""
 
     def __init__(self, learner: Learner) -> None:
@@ -67,7 +67,7 @@ class _Witness:
 
 
 @contextmanager
-def _blamed_on(check: str) -> Iterator[None]:
+def _as_failure_of(check: str) -> Iterator[None]:
     try:
         yield
     except (SharingError, TurnoverError):

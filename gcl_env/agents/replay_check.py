@@ -19,7 +19,7 @@ ENOUGH_ACTIONS = 1000
 """What decides between those."""
 
 
-class Start:
+class FirstSteps:
     """An observer that keeps a digest of each early step of an engine's first run."""
 
     def __init__(self, runs: int = 1) -> None:
@@ -53,12 +53,12 @@ class Start:
 
 
 @contextmanager
-def checked(world: World, source: LearnerSource, seeds: Sequence[int]) -> Iterator[Start | None]:
-    """Around some runs. Let the `Start` follow the first of them. It is None if there is nothing to check."""
+def checked(world: World, source: LearnerSource, seeds: Sequence[int]) -> Iterator[FirstSteps | None]:
+    """Around some runs. Let the `FirstSteps` follow the first of them. It is None if there is nothing to check."""
     code = code_to_check(source, world)
     # Another thread that unpickles the same class would replace its data.
     with USERS_CODE if source.code else nullcontext(), unchanged(code):
-        yield (start := Start(len(seeds)) if code else None)
+        yield (start := FirstSteps(len(seeds)) if code else None)
     if start and not start.is_repeated_by(world.start(seeds[:1]), source.build(), seeds[0]):
         raise came_out_differently(code, seeds[0])
 

@@ -1,6 +1,6 @@
 """Refusing code whose agents or runs share data that changes, or draw the same random numbers.
 
-These checks look at what the code does, and never read or repair it. `running/replay_check.py` has one more.
+These checks look at what the code does, and never read or repair it. replay_check.py has one more.
 """
 
 import inspect

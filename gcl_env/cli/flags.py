@@ -41,10 +41,10 @@ class Parser(argparse.ArgumentParser):
 
     def add_world(self, arguments: list[str]) -> None:
         """Add `--env`, and the options of the world that it chooses."""
-        scout = Parser("run", "")
-        for parser in scout, self:
+        env_only = Parser("run", "")
+        for parser in env_only, self:
             parser.add_argument("--env", default=DEFAULT_WORLD, help=f"the world: {' or '.join(WORLDS)}")
-        env = scout.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
+        env = env_only.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
         self.add_options("world", world_class(env).options)
 
     def add_study_flags(self) -> None:

@@ -51,7 +51,7 @@ class TrialSpec:
         return {each.name: slice(end - each.size, end) for each, end in zip(self.channels, ends, strict=True)}
 
 
-class Seen(NamedTuple):
+class ViewArrays(NamedTuple):
     """The arrays of a view, as kernels take them."""
 
     situation: Table
@@ -93,7 +93,7 @@ class TrialView:
 
     @property
     def seen(self) -> Plain:
-        """The fields of `Seen`."""
+        """The fields of `ViewArrays`."""
         return self.situation, self.observations, self.action_mask
 
     @read_only

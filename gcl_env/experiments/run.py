@@ -10,7 +10,7 @@ import numpy as np
 
 from gcl_env.agents.loading import LearnerSource, as_handed_back, learner_source, users_code, uses_live_client
 from gcl_env.agents.loop import play_recorded
-from gcl_env.agents.replay_check import Start, checked
+from gcl_env.agents.replay_check import FirstSteps, checked
 from gcl_env.agents.seeded import Seeded
 from gcl_env.core.errors import InputError
 from gcl_env.core.options import Configured, option
@@ -167,7 +167,7 @@ class Runs:
             records = records | measured(self.world.measures, result)
         return records | {_LEARNERS: np.fromiter(learners, object)} if learners else records
 
-    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance, start: Start | None) -> Records:
+    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance, start: FirstSteps | None) -> Records:
         engine, reported = self.world.start(seeds), 0.0
         recorder = self.world.recorder(engine)
         if start:

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcl_env.adapters.outside_envs import OutsideRun, TurnBasedPlay, own_world_env, play_of
+from gcl_env.adapters.outside_envs import OutsideRun, TurnBasedDriver, driver_of, own_world_env
 from gcl_env.adapters.pettingzoo import WorldEnv
 from gcl_env.agents.loading import as_handed_back, learner_source
 from gcl_env.agents.loop import play, play_on, prepare, seeding
 from gcl_env.agents.protocol import Learner
-from gcl_env.agents.replay_check import ENOUGH_ACTIONS, Start, came_out_differently, code_to_check
+from gcl_env.agents.replay_check import ENOUGH_ACTIONS, FirstSteps, came_out_differently, code_to_check
 from gcl_env.agents.sharing import unchanged
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.options import Configured, option
 
 
-class Length(Configured):
+class TrainingOptions(Configured):
     episodes: int = option(..., "number of episodes", ge=1, le=100_000_000)
     seed: int = option(0, "the seed of the env's first reset, and of the learner", ge=0)
 
@@ -41,41 +41,43 @@ def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
     one agent they also keep their memory. A learner for a population is reset for each episode, unless it lists
     "outside" in its `envs`, and so sees the env as any other.
     """
-    length, source = Length(episodes=episodes, seed=seed), learner_source(learner)
-    own, start = own_world_env(env), Start()
+    options, source = TrainingOptions(episodes=episodes, seed=seed), learner_source(learner)
+    own, start = own_world_env(env), FirstSteps()
     code = code_to_check(source, *((own.world, own.env_options) if own else ()))
     has_own_view = own is not None and "outside" not in (source.envs or ())
-    with unchanged(code), _keeping_labels(env, length.seed):
+    with unchanged(code), _keeping_labels(env, options.seed):
         if own and has_own_view:
             trained = source.playing(own.core.spec.env).build()
-            returns, names = _play_episodes(own, trained, length, start, source.is_per_agent)
+            returns, names = _play_episodes(own, trained, options, start, source.is_per_agent)
         else:
-            run = OutsideRun(played := play_of(env), length.episodes, length.seed)
+            run = OutsideRun(driver := driver_of(env), options.episodes, options.seed)
             trained = source.playing(run.spec.env).build()
-            if source.is_per_agent and isinstance(played, TurnBasedPlay):
+            if source.is_per_agent and isinstance(driver, TurnBasedDriver):
                 raise InputError("a turn-based env needs a learner for a population, as a move's outcome comes later")
             start.follow(run)
             run.observers.append(transcript := _Transcript(run))
-            play(run, trained, [length.seed])
+            play(run, trained, [options.seed])
             returns, names = run.returns, run.names
     if code and own:
-        repeats = _repeats_on_a_twin(own, source.build(), length, start, has_own_view)
+        repeats = _repeats_on_a_new_env(own, source.build(), options, start, has_own_view)
     else:  # Nobody else's env is reset for a check, nor trusted to repeat itself.
-        repeats = not code or transcript.is_repeated_by(source.build(), length.seed)
+        repeats = not code or transcript.is_repeated_by(source.build(), options.seed)
     if not repeats:
-        raise came_out_differently(code, length.seed)
+        raise came_out_differently(code, options.seed)
     return Training(as_handed_back(trained), np.array(returns), names)
 
 
-def _repeats_on_a_twin(env: WorldEnv, learner: Learner, length: Length, start: Start, has_own_view: bool) -> bool:
+def _repeats_on_a_new_env(
+    env: WorldEnv, learner: Learner, options: TrainingOptions, start: FirstSteps, has_own_view: bool
+) -> bool:
     """On a new env with the same options, so that the user's stays as training left it."""
     of_world = {name: getattr(env.world, name) for name in env.world.given}
-    twin = type(env)(**of_world | env.env_options.settings() | {"render_mode": None})
-    twin.max_cycles = env.max_cycles
-    with _keeping_labels(twin, length.seed):
-        twin.reset(seed=length.seed)
-        engine = twin.core if has_own_view else OutsideRun(play_of(twin), length.episodes, length.seed)
-        return start.is_repeated_by(engine, learner, length.seed)
+    other = type(env)(**of_world | env.env_options.settings() | {"render_mode": None})
+    other.max_cycles = env.max_cycles
+    with _keeping_labels(other, options.seed):
+        other.reset(seed=options.seed)
+        engine = other.core if has_own_view else OutsideRun(driver_of(other), options.episodes, options.seed)
+        return start.is_repeated_by(engine, learner, options.seed)
 
 
 @contextmanager
@@ -93,7 +95,7 @@ def _keeping_labels(env: Any, seed: int) -> Iterator[None]:
 
 
 def _play_episodes(
-    env: Any, learner: Any, length: Length, start: Start, remembers: bool
+    env: Any, learner: Any, options: TrainingOptions, start: FirstSteps, remembers: bool
 ) -> tuple[list[float], list[Any]]:
     """The returns, and the names of those who are alive at the end."""
     reward = getattr(env.env_options, "reward", "sum")
@@ -102,11 +104,11 @@ def _play_episodes(
             "a learner with the world's own view plays every agent and learns from the game's payoffs, so it cannot "
             'use the env\'s others or its reward. Leave those out, or give the learner envs = ("outside",)'
         )
-    engine, returns, earnings = env.core, [], _Earnings(reward == "mean")
-    for episode in range(length.episodes):
-        env.reset(seed=None if episode else length.seed)
-        earnings.total, earnings.agents, observers = 0.0, 0, engine.observers
-        engine.observers = [*observers, earnings]
+    engine, returns, rewards = env.core, [], _RewardSum(reward == "mean")
+    for episode in range(options.episodes):
+        env.reset(seed=None if episode else options.seed)
+        rewards.total, rewards.agents, observers = 0.0, 0, engine.observers
+        engine.observers = [*observers, rewards]
         if episode == 0:
             start.follow(engine)
         try:
@@ -115,7 +117,7 @@ def _play_episodes(
             play_on(engine, learner)
         finally:
             engine.observers, env.agents = observers, []
-        returns.append(earnings.total / earnings.agents)
+        returns.append(rewards.total / rewards.agents)
     return returns, [engine.view.name_of(row) for row in range(engine.view.n_agents)]
 
 
@@ -142,7 +144,7 @@ class _Transcript:
 
 
 @dataclass
-class _Earnings:
+class _RewardSum:
     """An observer that adds up all rewards, those of agents who have since died included."""
 
     per_game: bool

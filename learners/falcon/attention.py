@@ -11,7 +11,7 @@ from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.options import Catalog, Configured, option
 from gcl_env.core.trial_view import Channel, Table, TrialView, row_type
 from learners.falcon.network import Networks
-from learners.falcon.team import Team, Thoughts, learns
+from learners.falcon.team import AgentState, Team, learns
 
 STORE = row_type(kept=np.int64, filled=np.int64, trial=np.int64, closed=np.int64, due=np.bool_)
 """An agent's first `kept` entries are from successful trials, and those up to `filled` from the trial under way."""
@@ -84,7 +84,7 @@ class Adaptive(Attention):
 
     def notice(self, team: Team, view: TrialView) -> None:
         self.make_room(view.n_agents, 0)
-        self.make_room(view.n_agents, _notice_all(team.nets, team.thoughts, view.situation, self.stores))
+        self.make_room(view.n_agents, _notice_all(team.nets, team.agents, view.situation, self.stores))
 
     def keep(self, rows: Ints) -> None:
         table, intensities, period = self.stores
@@ -118,16 +118,16 @@ def memory_intensity(nets: Networks, agent: int, node: int, state: Floats, chann
 
 
 @inlined
-def notice(nets: Networks, thoughts: Thoughts, me: Any, agent: int, stores: Stores) -> None:
+def notice(nets: Networks, agents: AgentState, me: Any, agent: int, stores: Stores) -> None:
     """Store the intensities of the node that predicted the action played."""
     store = stores.table[agent]
     if store.trial != me.trial:  # This drops the entries of a trial that failed or was abandoned.
         store.trial, store.filled = me.trial, store.kept
-    node = thoughts.winner[agent, me.played] if learns(thoughts.members[agent], me) else NONE
+    node = agents.winner[agent, me.played] if learns(agents.members[agent], me) else NONE
     if node != NONE and node != nets.committed[agent]:
         entry = stores.intensities[store.filled, agent]
         for channel in range(len(entry)):
-            entry[channel] = memory_intensity(nets, agent, node, thoughts.states[agent], channel)
+            entry[channel] = memory_intensity(nets, agent, node, agents.states[agent], channel)
         store.filled += 1
 
 
@@ -142,11 +142,11 @@ def close_trial(member: Any, store: Any, period: int) -> None:
 
 
 @kernel
-def _notice_all(nets: Networks, thoughts: Thoughts, situation: Table, stores: Stores) -> int:
+def _notice_all(nets: Networks, agents: AgentState, situation: Table, stores: Stores) -> int:
     """Returns the fullest store's length."""
     fullest = 0
     for agent in range(len(situation)):
-        notice(nets, thoughts, situation[agent], agent, stores)
+        notice(nets, agents, situation[agent], agent, stores)
         fullest = max(fullest, stores.table[agent].filled)
     return fullest
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, unsigned
 from gcl_env.core.kernels.compiling import inlined
-from learners.falcon.network import NEXT, NOW, REWARD, STATE, STRIDE, Networks, Room
+from learners.falcon.network import NEXT, NOW, REWARD, STATE, STRIDE, Networks, Scratch
 
 UNKNOWN_VALUE = 0.5
 
 
 @inlined
-def state_terms(nets: Networks, agent: int, state: Floats, nodes: range, terms: Floats, room: Room) -> None:
+def state_terms(nets: Networks, agent: int, state: Floats, nodes: range, terms: Floats, scratch: Scratch) -> None:
     """γ Σ_i δ_i |x_i ∧ w_i| / (α + Σ_i δ_i |w_i|) over the channels i, for each of these nodes."""
-    weights, sizes, divisor = nets.weights[agent], nets.sizes[agent], room.choice
+    weights, sizes, divisor = nets.weights[agent], nets.sizes[agent], scratch.choice
     alpha, gamma = nets.fields[STATE].alpha, nets.fields[STATE].gamma
     for node in nodes:
         terms[node], divisor[node] = 0.0, alpha
@@ -60,24 +60,24 @@ def strongest(choice: Floats, last: int) -> int:
 
 
 @inlined
-def predict(nets: Networks, agent: int, terms: Floats, legal: Bools, q: Floats, winner: Ints, room: Room) -> None:
+def predict(nets: Networks, agent: int, terms: Floats, legal: Bools, q: Floats, winner: Ints, scratch: Scratch) -> None:
     """For each legal action, the node with the highest T, without a vigilance test, and its first reward weight."""
     for action in range(len(legal)):
         if legal[action]:
-            fill_choice(nets, agent, terms, action, 1.0, 1.0, room.choice)  # The value is unknown: both inputs are 1.
-            node = winner[action] = strongest(room.choice, nets.committed[agent])
+            fill_choice(nets, agent, terms, action, 1.0, 1.0, scratch.choice)  # An unknown value has both inputs 1.
+            node = winner[action] = strongest(scratch.choice, nets.committed[agent])
             q[action] = UNKNOWN_VALUE if node == nets.committed[agent] else nets.weights[agent, nets.edges[-2], node]
 
 
 @inlined
-def evaluate(nets: Networks, agent: int, state: Floats, legal: Bools, room: Room) -> None:
-    """Predict for any state, into `room.q` and `room.winner`."""
-    state_terms(nets, agent, state, _all_nodes(nets, agent), room.terms, room)
-    predict(nets, agent, room.terms, legal, room.q, room.winner, room)
+def evaluate(nets: Networks, agent: int, state: Floats, legal: Bools, scratch: Scratch) -> None:
+    """Predict for any state, into `scratch.q` and `scratch.winner`."""
+    state_terms(nets, agent, state, _all_nodes(nets, agent), scratch.terms, scratch)
+    predict(nets, agent, scratch.terms, legal, scratch.q, scratch.winner, scratch)
 
 
 @inlined
-def recall(nets: Networks, agent: int, when: int, state: Floats, room: Room) -> None:
+def cache_terms(nets: Networks, agent: int, when: int, state: Floats, scratch: Scratch) -> None:
     """Put the state's terms in `known_terms[agent, when]`.
 
     An agent meets each state three times: as an outcome, to act in, and to learn about. The shortcut computes its terms
@@ -90,7 +90,7 @@ def recall(nets: Networks, agent: int, when: int, state: Floats, room: Room) -> 
         for node in _all_nodes(nets, agent):
             terms[NOW, node] = terms[NEXT, node]
     else:
-        state_terms(nets, agent, state, _all_nodes(nets, agent), terms[when], room)
+        state_terms(nets, agent, state, _all_nodes(nets, agent), terms[when], scratch)
     for row in range(len(state)):
         key[row] = state[row]
     for channel in range(len(delta)):
@@ -98,12 +98,12 @@ def recall(nets: Networks, agent: int, when: int, state: Floats, room: Room) -> 
 
 
 @inlined
-def revise(nets: Networks, agent: int, node: int, is_new: bool, room: Room) -> None:
-    """Bring what `recall` knows up to date, after this node has changed."""
+def refresh_terms(nets: Networks, agent: int, node: int, is_new: bool, scratch: Scratch) -> None:
+    """Bring what `cache_terms` knows up to date, after this node has changed."""
     end = _padded(node + 1) if is_new else node + 1
     state = nets.known_for[agent, NEXT, : nets.edges[-3]]
     if _is_known(nets, agent, NEXT, state):
-        state_terms(nets, agent, state, range(unsigned(node), unsigned(end)), nets.known_terms[agent, NEXT], room)
+        state_terms(nets, agent, state, range(unsigned(node), unsigned(end)), nets.known_terms[agent, NEXT], scratch)
     else:
         nets.known_for[agent, NEXT, 0] = np.nan
     nets.known_for[agent, NOW, 0] = np.nan

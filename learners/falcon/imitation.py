@@ -11,17 +11,17 @@ from gcl_env.chance import uniform
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.options import Catalog, option
-from gcl_env.core.trial_view import Seen, Table, TrialView
+from gcl_env.core.trial_view import Table, TrialView, ViewArrays
 from learners.base import LearnerBase
 from learners.falcon.choice import evaluate
-from learners.falcon.network import Networks, Room, action_match, state_match, working_room
-from learners.falcon.team import Team, Thoughts
+from learners.falcon.network import Networks, Scratch, action_match, new_scratch, state_match
+from learners.falcon.team import AgentState, Team
 from learners.minefield.choosing import ADVICE, TEACHERS_TIE, best, highest, key_of
 
 NOBODY, ELITIST, LIKE_ATTRACTS_LIKE, BIDIRECTIONAL = range(4)
 
 
-class Strategy(NamedTuple):
+class ImitationParams(NamedTuple):
     """A built-in imitation, as kernels take it."""
 
     kind: int
@@ -31,10 +31,10 @@ class Strategy(NamedTuple):
     offer_above: float = 0.0
 
 
-NO_STRATEGY = Strategy(NOBODY)
+NO_IMITATION = ImitationParams(NOBODY)
 
 
-class Lesson(NamedTuple):
+class AdviceState(NamedTuple):
     """Who listens in one step, what each would play, and where the advice goes."""
 
     students: Bools
@@ -49,16 +49,16 @@ class Imitation(LearnerBase):
     name = "none"
     batched = True
 
-    def strategy(self) -> Strategy:
-        return NO_STRATEGY
+    def params(self) -> ImitationParams:
+        return NO_IMITATION
 
     def advise(self, team: Team, view: TrialView, actions: Ints, students: Bools) -> Ints | None:
         """For each agent an action to play instead of its own, or -1. Only `students`, who do not explore, listen."""
-        if (strategy := self.strategy()) is NO_STRATEGY:
+        if (rule := self.params()) is NO_IMITATION:
             return None
-        lesson = Lesson(students, actions, np.full(view.n_agents, NONE, np.int32), self.chance.run_keys)
-        _advise_all(team.nets, team.thoughts, Seen(*view.seen), strategy, lesson)
-        return lesson.advice
+        advising = AdviceState(students, actions, np.full(view.n_agents, NONE, np.int32), self.chance.run_keys)
+        _advise_all(team.nets, team.agents, ViewArrays(*view.seen), rule, advising)
+        return advising.advice
 
 
 class Elitist(Imitation):
@@ -68,8 +68,8 @@ class Elitist(Imitation):
 
     p: float = option(0.35, "chance of following a teacher in a step", ge=0, le=1)
 
-    def strategy(self) -> Strategy:
-        return Strategy(ELITIST, self.p)
+    def params(self) -> ImitationParams:
+        return ImitationParams(ELITIST, self.p)
 
 
 class LikeAttractsLike(Elitist):
@@ -79,8 +79,8 @@ class LikeAttractsLike(Elitist):
 
     likeness: float = option(0.5, "K in K · similarity + (1 - K) · F / F_max", ge=0, le=1)
 
-    def strategy(self) -> Strategy:
-        return Strategy(LIKE_ATTRACTS_LIKE, self.p, self.likeness)
+    def params(self) -> ImitationParams:
+        return ImitationParams(LIKE_ATTRACTS_LIKE, self.p, self.likeness)
 
 
 class Bidirectional(Imitation):
@@ -91,8 +91,8 @@ class Bidirectional(Imitation):
     ask_above: float = option(0.4, "uncertainty above which a student asks", ge=0, le=1)
     offer_above: float = option(0.2, "importance above which the elite offers", ge=0, le=1)
 
-    def strategy(self) -> Strategy:
-        return Strategy(BIDIRECTIONAL, ask_above=self.ask_above, offer_above=self.offer_above)
+    def params(self) -> ImitationParams:
+        return ImitationParams(BIDIRECTIONAL, ask_above=self.ask_above, offer_above=self.offer_above)
 
 
 IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLike, Bidirectional)
@@ -127,31 +127,35 @@ def similarity(q: Floats, other_q: Floats, legal: Bools) -> float:
 
 @inlined
 def advise(
-    nets: Networks, thoughts: Thoughts, seen: Seen, peers: Ints, strategy: Strategy, lesson: Lesson, room: Room
+    nets: Networks,
+    agents: AgentState,
+    seen: ViewArrays,
+    peers: Ints,
+    rule: ImitationParams,
+    advising: AdviceState,
+    scratch: Scratch,
 ) -> None:
     """Write the advice for the students among `peers`, who are the agents of one run."""
-    members, elite = thoughts.members, _elite(thoughts.members, peers)
+    members, elite = agents.members, _elite(agents.members, peers)
     for place in range(len(peers)):
         student = peers[place]
-        if not (lesson.students[student] and members[elite].fitness > members[student].fitness):
+        if not (advising.students[student] and members[elite].fitness > members[student].fitness):
             continue
-        me, state, legal = seen.situation[student], thoughts.states[student], seen.action_mask[student]
-        if uniform(key_of(lesson.run_keys, me, ADVICE), 0) >= strategy.p:
+        me, state, legal = seen.situation[student], agents.states[student], seen.action_mask[student]
+        if uniform(key_of(advising.run_keys, me, ADVICE), 0) >= rule.p:
             continue
         teacher = elite
-        if strategy.kind == LIKE_ATTRACTS_LIKE:
-            teacher = _most_alike(nets, thoughts, student, legal, peers, strategy.likeness, room)
-        evaluate(nets, teacher, state, legal, room)
-        own, advised = lesson.actions[student], best(room.q, legal, key_of(lesson.run_keys, me, TEACHERS_TIE))
-        if strategy.kind == BIDIRECTIONAL:
-            unsure = uncertainty(nets, student, thoughts.winner[student, own], state, own)
-            asks = (
-                unsure > strategy.ask_above and uncertainty(nets, elite, room.winner[advised], state, advised) < unsure
-            )
-            offers = importance(room.q, legal) > strategy.offer_above and advised != own
+        if rule.kind == LIKE_ATTRACTS_LIKE:
+            teacher = _most_alike(nets, agents, student, legal, peers, rule.likeness, scratch)
+        evaluate(nets, teacher, state, legal, scratch)
+        own, advised = advising.actions[student], best(scratch.q, legal, key_of(advising.run_keys, me, TEACHERS_TIE))
+        if rule.kind == BIDIRECTIONAL:
+            unsure, node = uncertainty(nets, student, agents.winner[student, own], state, own), scratch.winner[advised]
+            asks = unsure > rule.ask_above and uncertainty(nets, elite, node, state, advised) < unsure
+            offers = importance(scratch.q, legal) > rule.offer_above and advised != own
             if not (asks or offers):
                 continue
-        lesson.advice[student] = advised
+        advising.advice[student] = advised
 
 
 @inlined
@@ -165,16 +169,16 @@ def _elite(members: Table, peers: Ints) -> int:
 
 @inlined
 def _most_alike(
-    nets: Networks, thoughts: Thoughts, student: int, legal: Bools, peers: Ints, likeness: float, room: Room
+    nets: Networks, agents: AgentState, student: int, legal: Bools, peers: Ints, likeness: float, scratch: Scratch
 ) -> int:
     """The fitter agent with the highest K · similarity + (1 - K) · F / F_max."""
-    members, teacher = thoughts.members, _elite(thoughts.members, peers)
+    members, teacher = agents.members, _elite(agents.members, peers)
     top_fitness, top_score = members[teacher].fitness, -1.0
     for place in range(len(peers)):
         other = peers[place]
         if members[other].fitness > members[student].fitness:
-            evaluate(nets, other, thoughts.states[student], legal, room)
-            alike = similarity(thoughts.q[student], room.q, legal)
+            evaluate(nets, other, agents.states[student], legal, scratch)
+            alike = similarity(agents.q[student], scratch.q, legal)
             score = likeness * alike + (1 - likeness) * members[other].fitness / top_fitness
             if score > top_score:
                 teacher, top_score = other, score
@@ -182,12 +186,14 @@ def _most_alike(
 
 
 @kernel
-def _advise_all(nets: Networks, thoughts: Thoughts, seen: Seen, strategy: Strategy, lesson: Lesson) -> None:
-    members, room = thoughts.members, working_room(nets)
+def _advise_all(
+    nets: Networks, agents: AgentState, seen: ViewArrays, rule: ImitationParams, advising: AdviceState
+) -> None:
+    members, scratch = agents.members, new_scratch(nets)
     # A counting sort by run, since newborns come after the founders of all runs.
-    starts, by_run = np.zeros(len(lesson.run_keys) + 2, np.int64), np.empty(len(members), np.int64)
+    starts, by_run = np.zeros(len(advising.run_keys) + 2, np.int64), np.empty(len(members), np.int64)
     for agent in range(len(members)):
-        if members[agent].run >= len(lesson.run_keys):
+        if members[agent].run >= len(advising.run_keys):
             raise ValueError("the view holds more runs than reset() was given seeds")
         starts[members[agent].run + 2] += 1
     for run in range(2, len(starts)):
@@ -195,6 +201,6 @@ def _advise_all(nets: Networks, thoughts: Thoughts, seen: Seen, strategy: Strate
     for agent in range(len(members)):
         by_run[starts[members[agent].run + 1]] = agent
         starts[members[agent].run + 1] += 1
-    for run in range(len(lesson.run_keys)):
+    for run in range(len(advising.run_keys)):
         if starts[run] < starts[run + 1]:
-            advise(nets, thoughts, seen, by_run[starts[run] : starts[run + 1]], strategy, lesson, room)
+            advise(nets, agents, seen, by_run[starts[run] : starts[run + 1]], rule, advising, scratch)

@@ -22,7 +22,7 @@ from learners.falcon.saving import SavedAgent
 from learners.falcon.team import Team, decide
 from learners.falcon.updating import RULES, Td, update_all
 from learners.falcon.whole_runs import can_play_whole_runs, play_whole_runs
-from learners.minefield.choosing import NEVER_EXPLORING, Schedule, ValueLearner
+from learners.minefield.choosing import NEVER_EXPLORING, EpsilonSchedule, ValueLearner
 
 _PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
 _NOT_SAVED = "attention", "imitation", "start", "frozen"
@@ -76,7 +76,7 @@ class Falcon(ValueLearner):
         return is_batched(self.attention) and is_batched(self.imitation) and {"coordination": 4}
 
     @property
-    def schedule(self) -> Schedule:
+    def schedule(self) -> EpsilonSchedule:
         return NEVER_EXPLORING if self.frozen else super().schedule
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
@@ -94,8 +94,8 @@ class Falcon(ValueLearner):
         self.imitation.reset(spec, seeds)
 
     def act(self, view: Any) -> Ints:
-        view, team = self._entered(view), self.team
-        arrays = tuple(team.nets), tuple(team.thoughts), view.seen
+        view, team = self._as_trials(view), self.team
+        arrays = tuple(team.nets), tuple(team.agents), view.seen
         actions, students = decide(*arrays, self.chance.run_keys, self.schedule)
         advice = None if self.frozen else self.imitation.advise(team, view, actions, students)
         if advice is None:
@@ -109,11 +109,11 @@ class Falcon(ValueLearner):
             return
         if self._translate:
             self._td = self._td_for(view.payoff_range)
-        view, team = self._entered(view), self.team
+        view, team = self._as_trials(view), self.team
         if view.spec.env == "outside" and self.reward_range is None:
             _check_rewards(view)
         self.attention.notice(team, view)
-        most_nodes = update_all(tuple(team.nets), tuple(team.thoughts), view.seen, tuple(self._td))
+        most_nodes = update_all(tuple(team.nets), tuple(team.agents), view.seen, tuple(self._td))
         if most_nodes + 2 > team.nets.weights.shape[2]:
             team.make_room(view.n_agents, most_nodes)
         self.attention.adapt(team, view)
@@ -121,7 +121,7 @@ class Falcon(ValueLearner):
     def play_unwatched(self, engine: Any) -> None:
         """Play the runs to their end in one compiled loop, where there is one. Else leave them to `act` and `learn`."""
         if can_play_whole_runs(engine, self.attention, self.imitation):
-            self._entered(engine.view)
+            self._as_trials(engine.view)
             play_whole_runs(engine, self, self._td)
 
     def records(self) -> Records:
@@ -169,7 +169,7 @@ class Falcon(ValueLearner):
         low, high = self.reward_range or usual_rewards
         return Td(RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1))
 
-    def _entered(self, view: Any) -> TrialView:
+    def _as_trials(self, view: Any) -> TrialView:
         """The view as one of trials, once all its agents have networks."""
         self.check_view(view)
         if self._translate:
@@ -178,7 +178,7 @@ class Falcon(ValueLearner):
                 self.attention.keep(survivors)
             view = self._translate(view)
         if view.n_agents != len(self.team.members):
-            self.team.enroll(view)
+            self.team.add_agents(view)
         return view
 
 

@@ -44,7 +44,7 @@ class Networks(NamedTuple):
     takes_shortcuts: bool
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
     """What a kernel computes in, for one agent at a time."""
 
     terms: Floats
@@ -55,10 +55,10 @@ class Room(NamedTuple):
 
 
 @kernel
-def working_room(nets: Networks) -> Room:
+def new_scratch(nets: Networks) -> Scratch:
     nodes, actions = nets.weights.shape[2], nets.edges[-2] - nets.edges[-3]
     state = np.empty(nets.edges[-3])
-    return Room(np.empty(nodes), np.empty(nodes), state, np.empty(actions), np.empty(actions, np.int64))
+    return Scratch(np.empty(nodes), np.empty(nodes), state, np.empty(actions), np.empty(actions, np.int64))
 
 
 @inlined

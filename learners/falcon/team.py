@@ -1,4 +1,4 @@
-"""The agents of a batch of runs: their networks, and what each is thinking."""
+"""The agents of a batch of runs: their networks, and their state in the step under way."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,11 +9,11 @@ from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels import shortcuts
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys
 from gcl_env.core.kernels.compiling import inlined, kernel
-from gcl_env.core.trial_view import Plain, Seen, Table, TrialSpec, TrialView, row_type
-from learners.falcon.choice import evaluate, predict, recall
+from gcl_env.core.trial_view import Plain, Table, TrialSpec, TrialView, ViewArrays, row_type
+from learners.falcon.choice import cache_terms, evaluate, predict
 from learners.falcon.coding import bounds_of, encode, inputs_of, widths
-from learners.falcon.network import ACTION, NOW, STRIDE, Networks, Room, measure_all, working_room
-from learners.minefield.choosing import Schedule, choose
+from learners.falcon.network import ACTION, NOW, STRIDE, Networks, Scratch, measure_all, new_scratch
+from learners.minefield.choosing import EpsilonSchedule, choose
 
 if TYPE_CHECKING:
     from learners.falcon.saving import SavedAgent
@@ -26,7 +26,7 @@ MEMBER = row_type(
 _BY_AGENT = "committed", "delta", "known_for"
 
 
-class Thoughts(NamedTuple):
+class AgentState(NamedTuple):
     """What agents keep beside their networks. Each array but `inputs` has a row for each."""
 
     members: Table
@@ -42,13 +42,13 @@ class Thoughts(NamedTuple):
     """How observations become states."""
 
 
-_THOUGHTS_BY_AGENT = Thoughts._fields[:-1]
+_STATE_BY_AGENT = AgentState._fields[:-1]
 
 
 class Team:
     """Arrays have a row for each agent of the view. Attention and imitation read them.
 
-    Those of `thoughts` are attributes of the team too, as in `team.q`.
+    Those of `agents` are attributes of the team too, as in `team.q`.
     """
 
     def __init__(
@@ -81,13 +81,13 @@ class Team:
         """The arrays that have spare room for agents and nodes, with what a node holds there until it is committed."""
         recent, states = np.zeros((0, FITNESS_TRIALS), np.bool_), np.zeros((0, len(inputs)))
         q, winner = np.zeros((0, spec.n_actions)), np.zeros((0, spec.n_actions), np.int64)
-        self._hold(Thoughts(np.zeros(0, MEMBER), recent, states, q, winner, inputs))
+        self._hold(AgentState(np.zeros(0, MEMBER), recent, states, q, winner, inputs))
 
-    def _hold(self, thoughts: Thoughts) -> None:
-        self.thoughts = thoughts
-        self.members, self.recent, self.states, self.q, self.winner, self.inputs = thoughts
+    def _hold(self, agents: AgentState) -> None:
+        self.agents = agents
+        self.members, self.recent, self.states, self.q, self.winner, self.inputs = agents
 
-    def enroll(self, view: TrialView) -> None:
+    def add_agents(self, view: TrialView) -> None:
         """Give a network to each agent that is new in this view."""
         known, new = len(self.members), view.n_agents - len(self.members)
         if new < 0:
@@ -99,7 +99,7 @@ class Team:
         self.nets.weights[known : view.n_agents, :, : len(self._first_nodes)] = self._first_nodes.T
         self.nets.committed[known:], self.nets.delta[known:] = len(self._first_nodes), self._first_delta
         measure_all(self.nets, known)
-        self._hold(_changed(self.thoughts, _THOUGHTS_BY_AGENT, lambda array: _extended(array, new)))
+        self._hold(_changed(self.agents, _STATE_BY_AGENT, lambda array: _extended(array, new)))
         self.members["run"] = view.run
 
     def keep(self, rows: Ints) -> None:
@@ -108,22 +108,22 @@ class Team:
             table = getattr(self.nets, name)
             table[: len(rows)] = table[rows]
         self.nets = _changed(self.nets, _BY_AGENT, lambda array: array[rows])
-        self._hold(_changed(self.thoughts, _THOUGHTS_BY_AGENT, lambda array: array[rows]))
+        self._hold(_changed(self.agents, _STATE_BY_AGENT, lambda array: array[rows]))
 
     def make_room(self, agents: int, nodes: int) -> None:
         """Room for so many committed nodes, one more, and the uncommitted one. Growth by half keeps the cost linear."""
         held, rows, capacity = self.nets.weights.shape
-        room = held if agents <= held else max(agents, held * 3 // 2)
+        places = held if agents <= held else max(agents, held * 3 // 2)
         if nodes + 2 > capacity:
             capacity = ((nodes + 2) * 3 // 2 // STRIDE + 1) * STRIDE
-        if room * rows * capacity > MAX_WEIGHTS:
+        if places * rows * capacity > MAX_WEIGHTS:
             raise InputError(
                 f"{agents:,} agents with room for {capacity:,} nodes of {rows:,} weights pass the limit of "
                 f"{MAX_WEIGHTS:,} weights: use fewer agents, smaller observations or a lower vigilance"
             )
-        if (room, rows, capacity) != self.nets.weights.shape:
+        if (places, rows, capacity) != self.nets.weights.shape:
             for name, fill in self._uncommitted.items():
-                larger: Any = _enlarged(getattr(self.nets, name)[: len(self.members)], room, capacity, fill)
+                larger: Any = _enlarged(getattr(self.nets, name)[: len(self.members)], places, capacity, fill)
                 self.nets = self.nets._replace(**{name: larger})
 
     def opinions(self, teachers: Any) -> Floats:
@@ -166,36 +166,36 @@ def learns(member: Any, me: Any) -> bool:
 
 
 @inlined
-def think(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, room: Room) -> None:
+def predict_values(nets: Networks, agents: AgentState, seen: ViewArrays, agent: int, scratch: Scratch) -> None:
     """Fill in the agent's `states`, `q` and `winner`."""
-    encode(thoughts.inputs, seen.observations[agent], thoughts.states[agent])
-    recall(nets, agent, NOW, thoughts.states[agent], room)
+    encode(agents.inputs, seen.observations[agent], agents.states[agent])
+    cache_terms(nets, agent, NOW, agents.states[agent], scratch)
     terms = nets.known_terms[agent, NOW]
-    predict(nets, agent, terms, seen.action_mask[agent], thoughts.q[agent], thoughts.winner[agent], room)
-    thoughts.members[agent].waiting = True
+    predict(nets, agent, terms, seen.action_mask[agent], agents.q[agent], agents.winner[agent], scratch)
+    agents.members[agent].waiting = True
 
 
 @kernel
 def decide(
-    of_nets: Plain, of_thoughts: Plain, of_seen: Plain, run_keys: Keys, schedule: Schedule
+    of_nets: Plain, of_agents: Plain, of_seen: Plain, run_keys: Keys, schedule: EpsilonSchedule
 ) -> tuple[Ints, Bools]:
     """Each agent's own action, and whether it is a greedy one in a learning trial."""
-    nets, thoughts, seen = Networks(*of_nets), Thoughts(*of_thoughts), Seen(*of_seen)
-    n, room = len(seen.situation), working_room(nets)
+    nets, agents, seen = Networks(*of_nets), AgentState(*of_agents), ViewArrays(*of_seen)
+    n, scratch = len(seen.situation), new_scratch(nets)
     actions, exploits = np.zeros(n, np.int32), np.zeros(n, np.bool_)
     for agent in range(n):
         me = seen.situation[agent]
         if me.acts:
-            think(nets, thoughts, seen, agent, room)
-            actions[agent], exploits[agent] = choose(thoughts.q[agent], seen.action_mask[agent], me, run_keys, schedule)
+            predict_values(nets, agents, seen, agent, scratch)
+            actions[agent], exploits[agent] = choose(agents.q[agent], seen.action_mask[agent], me, run_keys, schedule)
     return actions, exploits
 
 
 @kernel
 def _opinions(nets: Networks, teachers: Ints, states: Floats, n_actions: int) -> Floats:
-    q, every_action, room = np.empty((len(teachers), n_actions)), np.ones(n_actions, np.bool_), working_room(nets)
+    q, every_action, scratch = np.empty((len(teachers), n_actions)), np.ones(n_actions, np.bool_), new_scratch(nets)
     for student in range(len(teachers)):
-        evaluate(nets, teachers[student], states[student], every_action, room)
+        evaluate(nets, teachers[student], states[student], every_action, scratch)
         for action in range(n_actions):
-            q[student, action] = room.q[action]
+            q[student, action] = scratch.q[action]
     return q

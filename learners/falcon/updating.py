@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from gcl_env.core.kernels.arrays import NONE, Floats
 from gcl_env.core.kernels.compiling import inlined, kernel
-from gcl_env.core.trial_view import Plain, Seen
-from learners.falcon.choice import fill_choice, predict, recall, revise, strongest
+from gcl_env.core.trial_view import Plain, ViewArrays
+from learners.falcon.choice import cache_terms, fill_choice, predict, refresh_terms, strongest
 from learners.falcon.coding import encode, unit
 from learners.falcon.network import (
     ACTION,
@@ -14,14 +14,14 @@ from learners.falcon.network import (
     REWARD,
     STATE,
     Networks,
-    Room,
+    Scratch,
     action_match,
+    new_scratch,
     reward_match,
     state_match,
     store,
-    working_room,
 )
-from learners.falcon.team import Thoughts, end_trial, learns
+from learners.falcon.team import AgentState, end_trial, learns
 from learners.minefield.choosing import highest
 
 RULES = "bounded", "plain", "direct"
@@ -50,22 +50,22 @@ def value_to_learn(rule: int, rate: float, discount: float, q: float, reward: fl
 
 
 @inlined
-def learn(nets: Networks, agent: int, state: Floats, action: int, value: float, room: Room) -> None:
-    node, replace = _search(nets, agent, state, action, value, room)
+def learn(nets: Networks, agent: int, state: Floats, action: int, value: float, scratch: Scratch) -> None:
+    node, replace = _search(nets, agent, state, action, value, scratch)
     store(nets, agent, node, state, action, value, replace)
     is_new = node == nets.committed[agent]
     nets.committed[agent] += is_new
-    revise(nets, agent, node, is_new, room)
+    refresh_terms(nets, agent, node, is_new, scratch)
 
 
 @inlined
-def _search(nets: Networks, agent: int, state: Floats, action: int, value: float, room: Room) -> tuple[int, bool]:
+def _search(nets: Networks, agent: int, state: Floats, action: int, value: float, scratch: Scratch) -> tuple[int, bool]:
     """Visit the nodes in order of falling T. Returns the one that takes the input, and whether it is overwritten."""
-    recall(nets, agent, NOW, state, room)
-    fill_choice(nets, agent, nets.known_terms[agent, NOW], action, value, 1 - value, room.choice)
+    cache_terms(nets, agent, NOW, state, scratch)
+    fill_choice(nets, agent, nets.known_terms[agent, NOW], action, value, 1 - value, scratch.choice)
     vigilance = nets.fields[STATE].rho
     while True:
-        node = strongest(room.choice, nets.committed[agent])
+        node = strongest(scratch.choice, nets.committed[agent])
         if node == nets.committed[agent]:
             return node, True
         match = state_match(nets, agent, node, state)
@@ -76,37 +76,37 @@ def _search(nets: Networks, agent: int, state: Floats, action: int, value: float
             return node, True
         if match > vigilance:  # Match tracking.
             vigilance = min(match + TRACKING_STEP, 1.0)
-        room.choice[node] = -1.0
+        scratch.choice[node] = -1.0
 
 
 @inlined
-def update(nets: Networks, thoughts: Thoughts, seen: Seen, agent: int, td: Td, room: Room) -> None:
+def update(nets: Networks, agents: AgentState, seen: ViewArrays, agent: int, td: Td, scratch: Scratch) -> None:
     """Let an agent learn from its move, if it has just made one."""
     me: Any = seen.situation[agent]
-    member, legal = thoughts.members[agent], seen.action_mask[agent]
+    member, legal = agents.members[agent], seen.action_mask[agent]
     if learns(member, me):
         reward = unit(me.reward, td.low, td.span)
         if me.terminated:
             # An ending is worth its own reward: V' is 1 at the target. With the textbook 0 nothing is learned.
             future = reward
         else:
-            encode(thoughts.inputs, seen.observations[agent], room.state)
-            recall(nets, agent, NEXT, room.state, room)
-            predict(nets, agent, nets.known_terms[agent, NEXT], legal, room.q, room.winner, room)
-            future = highest(room.q, legal)
-        value = value_to_learn(td.rule, td.rate, td.discount, thoughts.q[agent, me.played], reward, future)
-        learn(nets, agent, thoughts.states[agent], me.played, value, room)
+            encode(agents.inputs, seen.observations[agent], scratch.state)
+            cache_terms(nets, agent, NEXT, scratch.state, scratch)
+            predict(nets, agent, nets.known_terms[agent, NEXT], legal, scratch.q, scratch.winner, scratch)
+            future = highest(scratch.q, legal)
+        value = value_to_learn(td.rule, td.rate, td.discount, agents.q[agent, me.played], reward, future)
+        learn(nets, agent, agents.states[agent], me.played, value, scratch)
         if me.terminated or me.truncated:
-            end_trial(member, thoughts.recent[agent], reward == 1)
+            end_trial(member, agents.recent[agent], reward == 1)
     member.waiting &= me.played == NONE
 
 
 @kernel
-def update_all(of_nets: Plain, of_thoughts: Plain, of_seen: Plain, of_td: Plain) -> int:
+def update_all(of_nets: Plain, of_agents: Plain, of_seen: Plain, of_td: Plain) -> int:
     """Returns the most nodes that any agent has."""
-    nets, thoughts, seen, td = Networks(*of_nets), Thoughts(*of_thoughts), Seen(*of_seen), Td(*of_td)
-    room, most = working_room(nets), 0
+    nets, agents, seen, td = Networks(*of_nets), AgentState(*of_agents), ViewArrays(*of_seen), Td(*of_td)
+    scratch, most = new_scratch(nets), 0
     for agent in range(len(seen.situation)):
-        update(nets, thoughts, seen, agent, td, room)
+        update(nets, agents, seen, agent, td, scratch)
         most = max(most, nets.committed[agent])
     return most

@@ -11,41 +11,41 @@ import numpy as np
 from gcl_env.core.kernels import shortcuts
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.kernels.compiling import inlined, kernel
-from gcl_env.core.trial_view import Seen, TrialView
-from gcl_env.worlds.minefield.engine import MinefieldEngine, Terms, is_done, report, step_run
+from gcl_env.core.trial_view import TrialView, ViewArrays
+from gcl_env.worlds.minefield.engine import MinefieldEngine, StepParams, is_done, report, step_run
 from gcl_env.worlds.minefield.state import FieldState
 from learners.falcon.attention import NO_STORES, Adaptive, Attention, Fixed, Stores, close_trial, notice
 from learners.falcon.imitation import (
-    NO_STRATEGY,
+    NO_IMITATION,
     NOBODY,
+    AdviceState,
     Bidirectional,
     Elitist,
     Imitation,
-    Lesson,
+    ImitationParams,
     LikeAttractsLike,
-    Strategy,
     advise,
 )
-from learners.falcon.network import Networks, Room, working_room
-from learners.falcon.team import Thoughts, think
+from learners.falcon.network import Networks, Scratch, new_scratch
+from learners.falcon.team import AgentState, predict_values
 from learners.falcon.updating import Td, update
-from learners.minefield.choosing import Schedule, choose
+from learners.minefield.choosing import EpsilonSchedule, choose
 
-STRETCH = 50_000
+STEPS_PER_CALL = 50_000
 """Agents' steps between returns to Python, which shows progress and hears Ctrl-C."""
 _COMPILED_PARTS = {Attention, Fixed, Adaptive, Imitation, Elitist, LikeAttractsLike, Bidirectional}
 
 
-class Field(NamedTuple):
+class MinefieldState(NamedTuple):
     state: FieldState
-    terms: Terms
-    seen: Seen
+    params: StepParams
+    seen: ViewArrays
 
 
-class Habits(NamedTuple):
-    schedule: Schedule
-    strategy: Strategy
-    lesson: Lesson
+class FalconParams(NamedTuple):
+    schedule: EpsilonSchedule
+    imitation: ImitationParams
+    advising: AdviceState
     learns: bool
     td: Td
     stores: Stores
@@ -56,18 +56,18 @@ def can_play_whole_runs(engine: Any, *parts: Any) -> bool:
 
 
 def play_whole_runs(engine: MinefieldEngine, falcon: Any, td: Td) -> None:
-    """The engine's observers are called after each stretch of steps, and its view is renewed only at the end."""
+    """The engine's observers are called after each call of the kernel, and its view is renewed only at the end."""
     team, attention, n = falcon.team, falcon.attention, engine.view.n_agents
-    field = Field(engine.state, engine.terms, Seen(*map(np.copy, engine.view.seen)))
-    strategy = NO_STRATEGY if falcon.frozen else falcon.imitation.strategy()
-    lesson = Lesson(np.zeros(n, np.bool_), np.zeros(n, np.int32), np.zeros(n, np.int32), falcon.chance.run_keys)
+    field = MinefieldState(engine.state, engine.params, ViewArrays(*map(np.copy, engine.view.seen)))
+    imitation = NO_IMITATION if falcon.frozen else falcon.imitation.params()
+    advising = AdviceState(np.zeros(n, np.bool_), np.zeros(n, np.int32), np.zeros(n, np.int32), falcon.chance.run_keys)
     run, stores = 0, NO_STORES
     while run < len(engine.state.trials):
         if isinstance(attention, Adaptive):
             attention.make_room(n, attention.stores.table["filled"].max(initial=0))
             stores = attention.stores
-        habits = Habits(falcon.schedule, strategy, lesson, not falcon.frozen, td, stores)
-        run = _play_stretch(field, run, team.nets, team.thoughts, habits)
+        params = FalconParams(falcon.schedule, imitation, advising, not falcon.frozen, td, stores)
+        run = _play_steps(field, run, team.nets, team.agents, params)
         team.make_room(n, team.nets.committed.max())
         attention.adapt(team, engine.view)
         for observer in engine.observers:
@@ -76,59 +76,71 @@ def play_whole_runs(engine: MinefieldEngine, falcon: Any, td: Td) -> None:
 
 
 @kernel
-def _play_stretch(field: Field, run: int, nets: Networks, thoughts: Thoughts, habits: Habits) -> int:
+def _play_steps(field: MinefieldState, run: int, nets: Networks, agents: AgentState, params: FalconParams) -> int:
     """Play on from this run until Python has something to do. Returns the run to go on with."""
-    rows, room = np.arange(len(thoughts.members)), working_room(nets)
-    return _play_on(field, run, rows, nets, thoughts, habits, room)
+    rows, scratch = np.arange(len(agents.members)), new_scratch(nets)
+    return _play_on(field, run, rows, nets, agents, params, scratch)
 
 
 @inlined
-def _play_on(field: Field, run: int, rows: Ints, nets: Networks, thoughts: Thoughts, habits: Habits, room: Room) -> int:
+def _play_on(
+    field: MinefieldState,
+    run: int,
+    rows: Ints,
+    nets: Networks,
+    agents: AgentState,
+    params: FalconParams,
+    scratch: Scratch,
+) -> int:
     n_agents = field.state.agents.shape[1]
-    for _ in range(STRETCH // n_agents + 1):
-        if is_done(field.state, run, field.terms):
+    for _ in range(STEPS_PER_CALL // n_agents + 1):
+        if is_done(field.state, run, field.params):
             run += 1
             if run == len(field.state.trials):
                 break
         peers = rows[run * n_agents : (run + 1) * n_agents]
-        _act(field.seen, peers, nets, thoughts, habits, room)
-        step_run(field.state, run, habits.lesson.actions, field.terms)
+        _act(field.seen, peers, nets, agents, params, scratch)
+        step_run(field.state, run, params.advising.actions, field.params)
         for agent in range(peers[0], peers[-1] + 1):
             for column in range(field.seen.observations.shape[1]):
                 field.seen.observations[agent, column] = 0
-        report(field.state, run, habits.lesson.actions, field.terms, field.seen)
-        if habits.learns and _learn(field.seen, peers, nets, thoughts, habits, room):
+        report(field.state, run, params.advising.actions, field.params, field.seen)
+        if params.learns and _learn(field.seen, peers, nets, agents, params, scratch):
             break
     return run
 
 
 @inlined
-def _act(seen: Seen, peers: Ints, nets: Networks, thoughts: Thoughts, habits: Habits, room: Room) -> None:
-    lesson = habits.lesson
+def _act(
+    seen: ViewArrays, peers: Ints, nets: Networks, agents: AgentState, params: FalconParams, scratch: Scratch
+) -> None:
+    advising = params.advising
     for agent in range(peers[0], peers[-1] + 1):
-        me, lesson.students[agent], lesson.advice[agent] = seen.situation[agent], False, NONE
+        me, advising.students[agent], advising.advice[agent] = seen.situation[agent], False, NONE
         if me.acts:
-            think(nets, thoughts, seen, agent, room)
-            chosen = choose(thoughts.q[agent], seen.action_mask[agent], me, lesson.run_keys, habits.schedule)
-            lesson.actions[agent], lesson.students[agent] = chosen
-    if habits.strategy.kind != NOBODY:
-        advise(nets, thoughts, seen, peers, habits.strategy, lesson, room)
+            predict_values(nets, agents, seen, agent, scratch)
+            chosen = choose(agents.q[agent], seen.action_mask[agent], me, advising.run_keys, params.schedule)
+            advising.actions[agent], advising.students[agent] = chosen
+    if params.imitation.kind != NOBODY:
+        advise(nets, agents, seen, peers, params.imitation, advising, scratch)
         for agent in range(peers[0], peers[-1] + 1):
-            if lesson.advice[agent] != NONE:
-                lesson.actions[agent] = lesson.advice[agent]
-                thoughts.members[agent].imitations += 1
+            if advising.advice[agent] != NONE:
+                advising.actions[agent] = advising.advice[agent]
+                agents.members[agent].imitations += 1
 
 
 @inlined
-def _learn(seen: Seen, peers: Ints, nets: Networks, thoughts: Thoughts, habits: Habits, room: Room) -> bool:
-    """Returns whether Python must make room or change δ before the next step."""
-    stores, must_pause = habits.stores, False
+def _learn(
+    seen: ViewArrays, peers: Ints, nets: Networks, agents: AgentState, params: FalconParams, scratch: Scratch
+) -> bool:
+    """Returns whether Python must enlarge arrays or change δ before the next step."""
+    stores, must_pause = params.stores, False
     for agent in range(peers[0], peers[-1] + 1):
         if stores.period:
-            notice(nets, thoughts, seen.situation[agent], agent, stores)
-        update(nets, thoughts, seen, agent, habits.td, room)
+            notice(nets, agents, seen.situation[agent], agent, stores)
+        update(nets, agents, seen, agent, params.td, scratch)
         must_pause |= nets.committed[agent] + 2 > nets.weights.shape[2]
         if stores.period:
-            close_trial(thoughts.members[agent], stores.table[agent], stores.period)
+            close_trial(agents.members[agent], stores.table[agent], stores.period)
             must_pause |= stores.table[agent].due or stores.table[agent].filled == len(stores.intensities)
     return must_pause

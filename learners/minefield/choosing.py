@@ -14,7 +14,7 @@ from learners.base import LearnerBase
 
 EXPLORING, TIE, ADVICE, TEACHERS_TIE = range(4)
 """The draws that an agent may make in one step."""
-Schedule = tuple[float, float, float]
+EpsilonSchedule = tuple[float, float, float]
 """ε in the first trial, what it loses after each, and where it stops."""
 NEVER_EXPLORING = 0.0, 0.0, 0.0
 
@@ -30,7 +30,7 @@ class ValueLearner(LearnerBase):
     min_epsilon: float = option(0.005, "where it stops falling", ge=0, le=1)
 
     @property
-    def schedule(self) -> Schedule:
+    def schedule(self) -> EpsilonSchedule:
         return self.epsilon, self.epsilon_decay, min(self.min_epsilon, self.epsilon)
 
     def choose(self, values: Floats, view: TrialView) -> tuple[Ints, Bools]:
@@ -92,7 +92,7 @@ def _uniform_among(values: Floats, legal: Bools, least: float, key: Any) -> int:
 
 
 @inlined
-def choose(values: Floats, legal: Bools, me: Any, run_keys: Keys, schedule: Schedule) -> tuple[int, bool]:
+def choose(values: Floats, legal: Bools, me: Any, run_keys: Keys, schedule: EpsilonSchedule) -> tuple[int, bool]:
     """One agent's action, and whether it is a greedy one in a learning trial."""
     first, decay, last = schedule
     epsilon = 0.0 if me.solo else max(first - decay * me.trial, last)
@@ -103,7 +103,7 @@ def choose(values: Floats, legal: Bools, me: Any, run_keys: Keys, schedule: Sche
 
 @kernel
 def _choose_all(
-    values: Floats, situation: Table, action_mask: Bools, run_keys: Keys, schedule: Schedule
+    values: Floats, situation: Table, action_mask: Bools, run_keys: Keys, schedule: EpsilonSchedule
 ) -> tuple[Ints, Bools]:
     actions, exploits = np.zeros(len(situation), np.int32), np.zeros(len(situation), np.bool_)
     for agent in range(len(situation)):

@@ -24,10 +24,10 @@ def main(arguments: list[str], command_line: str) -> None:
         sweep[key.replace("-", "_")] = parse_value(f"[{values}]")
     plan = make_plan(parsed.learners, parsed.env, Design(**given["design"]), given["world"], sweep=sweep)
     plan.command = command_line
-    carry_out(plan, parsed.out, "compare", parsed.scheduler, **given["machine"])
+    run_plan(plan, parsed.out, "compare", parsed.scheduler, **given["machine"])
 
 
-def carry_out(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
+def run_plan(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
     from gcl_env.experiments.study.api import publish
     from gcl_env.experiments.study.execution import execute
     from gcl_env.experiments.study.storage.folder import REPORT

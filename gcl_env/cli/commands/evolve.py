@@ -1,6 +1,6 @@
 from gcl_env.cli.flags import Parser
 from gcl_env.experiments.evolve.api import evolve
-from gcl_env.experiments.evolve.strategy import Strategy
+from gcl_env.experiments.evolve.strategy import SearchOptions
 from gcl_env.experiments.run import Sampling
 
 
@@ -12,7 +12,7 @@ def main(arguments: list[str], command_line: str) -> None:
     parser.add_argument("--suite", help="train on a suite. With no suite and no world, a wide random family is used")
     parser.add_argument("--measure", help="what to tune for in your own world; the world's first by default")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
-    parser.add_options("strategy", Strategy.options)
+    parser.add_options("strategy", SearchOptions.options)
     parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)

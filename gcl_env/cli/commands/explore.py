@@ -7,7 +7,7 @@ from gcl_env.core.notation import parse_value
 from gcl_env.core.options import Configured, option
 
 
-class Serving(Configured):
+class ServerOptions(Configured):
     port: int = option(0, "the port on 127.0.0.1, or 0 for any free one", ge=0, le=65535)
     browser: bool = option(True, "whether to open the page in your browser")
 
@@ -16,10 +16,10 @@ def main(arguments: list[str], command_line: str) -> None:
     parser = Parser("explore", "[LEARNER ...]")
     parser.add_argument("learners", nargs="*", help="up to four to start with; your own join the page's menus")
     parser.add_argument("--seed", type=parse_value, default=0, help="the run's own seed, as results list it; default 0")
-    parser.add_options("serving", Serving.options)
+    parser.add_options("serving", ServerOptions.options)
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
-    serving = Serving(**given["serving"])
+    serving = ServerOptions(**given["serving"])
     if find_spec("flask") is None:
         raise InputError('explore needs Flask: in the folder of gcl-env, run pip install ".[explore]"')
 

@@ -30,11 +30,11 @@ def main(arguments: list[str], command_line: str) -> None:
     ]
     with results_folder(parsed.out, parsed.paper) as folder:
         for experiment, plans in planned:
-            _carry_out(experiment, plans, folder, scheduler=parsed.scheduler, **given["machine"])
+            _run_experiment(experiment, plans, folder, scheduler=parsed.scheduler, **given["machine"])
     print(f"Figures, data and report.html: {folder.absolute()}{', in a folder for each' * (len(planned) > 1)}")
 
 
-def _carry_out(experiment: papers.Experiment, plans: dict[str, Plan], folder: Path, **machine: Any) -> None:
+def _run_experiment(experiment: papers.Experiment, plans: dict[str, Plan], folder: Path, **machine: Any) -> None:
     from gcl_env.experiments.papers.publishing import findings_in_words, publish_findings
     from gcl_env.experiments.study.comparison import Comparison
     from gcl_env.experiments.study.execution import execute

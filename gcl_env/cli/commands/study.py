@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from gcl_env.cli.commands.compare import carry_out
+from gcl_env.cli.commands.compare import run_plan
 from gcl_env.cli.flags import Parser
 from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.study_file import read_study
@@ -14,4 +14,4 @@ def main(arguments: list[str], command_line: str) -> None:
     parsed, given = parser.read(arguments)
     plan = read_study(parsed.file)
     plan.command = command_line
-    carry_out(plan, parsed.out, parsed.file.stem, parsed.scheduler, **given["machine"])
+    run_plan(plan, parsed.out, parsed.file.stem, parsed.scheduler, **given["machine"])

@@ -17,7 +17,7 @@ from gcl_env.experiments.evolve.checkpoint import Checkpoint, resumed
 from gcl_env.experiments.evolve.evaluations import Evaluation
 from gcl_env.experiments.evolve.genome import Genome
 from gcl_env.experiments.evolve.scenarios import ScenarioSampler, sampler_for
-from gcl_env.experiments.evolve.strategy import Search, Strategy
+from gcl_env.experiments.evolve.strategy import Search, SearchOptions
 from gcl_env.experiments.pool.pool import Pool
 from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.storage.fingerprints import Fingerprints
@@ -60,7 +60,7 @@ def evolve(
     """
     asked = {"suite": suite, "scenarios": scenarios, "measure": measure, "tune": tune} | options
     asked = ({} if env == DEFAULT_WORLD else {"env": env}) | {key: v for key, v in asked.items() if v is not None}
-    strategy = Strategy(**{key: options.pop(key) for key in Strategy.options if key in options})
+    strategy = SearchOptions(**{key: options.pop(key) for key in SearchOptions.options if key in options})
     workers = Sampling(workers=workers).workers
     genome = Genome(learner, env, [tune] if isinstance(tune, str) else tune)
     sampler = sampler_for(genome.source, env, suite, scenarios, measure, options)
@@ -95,7 +95,7 @@ def evolve(
     return _evolution(genome, _plain_options(genome, search), search.scores, checkpoint)
 
 
-def _evaluations(genome: Genome, sampler: ScenarioSampler, strategy: Strategy, search: Search) -> list[Evaluation]:
+def _evaluations(genome: Genome, sampler: ScenarioSampler, strategy: SearchOptions, search: Search) -> list[Evaluation]:
     """They follow from the seed and the step alone, so neither workers nor resuming change the outcome."""
     shift, *rngs = np.random.default_rng([strategy.seed, search.step]).spawn(1 + strategy.arenas)
     places = (np.arange(strategy.arenas) + shift.random()) / strategy.arenas
@@ -105,7 +105,7 @@ def _evaluations(genome: Genome, sampler: ScenarioSampler, strategy: Strategy, s
     ]
 
 
-def _settings(genome: Genome, sampler: ScenarioSampler, strategy: Strategy) -> dict[str, Any]:
+def _settings(genome: Genome, sampler: ScenarioSampler, strategy: SearchOptions) -> dict[str, Any]:
     first = repr(_plain_options(genome, Search.starting_at(np.zeros(genome.size))))
     start = hashlib.sha256(first.encode()).hexdigest()[:12]
     settings = {"learner": genome.source.label, "start": start, "worlds": sampler.description, **strategy.settings()}

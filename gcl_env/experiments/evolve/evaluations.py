@@ -12,7 +12,7 @@ from gcl_env.core.seeds import SEED_LIMIT
 from gcl_env.core.world import World, world_class
 from gcl_env.experiments.benchmark.arena import Arena
 from gcl_env.experiments.evolve.genome import Genome
-from gcl_env.experiments.evolve.strategy import Strategy, slope
+from gcl_env.experiments.evolve.strategy import SearchOptions, slope
 from gcl_env.experiments.pool.jobs import Advance
 from gcl_env.experiments.run import Runs, batch_size
 
@@ -22,7 +22,7 @@ class Evaluation:
     """A job: the mutants of one arena. The twins of a pair meet the same graph, start and luck."""
 
     genome: Genome
-    strategy: Strategy
+    strategy: SearchOptions
     center: Floats
     arena: Arena
     rng: np.random.Generator

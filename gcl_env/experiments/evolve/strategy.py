@@ -12,7 +12,7 @@ QUIET_GAP = 0.1
 """On a scale from 0 to 1, gaps between twins that are much smaller than this are not blown up to full size."""
 
 
-class Strategy(Configured):
+class SearchOptions(Configured):
     steps: int = option(100, "number of updates", ge=1, le=1_000_000)
     arenas: int = option(14, "worlds drawn for each update", ge=1, le=10_000)
     pairs: int = option(32, "pairs of opposite mutants that play each of those", ge=1, le=10_000)

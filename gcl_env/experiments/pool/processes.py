@@ -74,10 +74,10 @@ class Processes:
         )
 
 
-def _begin_worker(lifeline: Connection) -> None:
+def _begin_worker(from_parent: Connection) -> None:
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
-            lifeline.recv_bytes()
+            from_parent.recv_bytes()
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -32,7 +32,7 @@ from gcl_env.experiments.study.storage.tables import check_storable, write_table
 
 PIECE_BYTES = 10_000_000
 
-Part = tuple[int, range]
+JobKey = tuple[int, range]
 """A condition's index, and the numbers of some of its runs."""
 
 
@@ -52,7 +52,7 @@ def execute(
     scratch = TemporaryDirectory(prefix="gcl-env-") if out is None else None
     folder = Path(scratch.name if scratch else str(out)).expanduser()
     with claimed(folder, manifest):
-        work, stored = _Work(plan, folder, workers, scheduler, progress), read_manifest(folder)
+        work, stored = _Execution(plan, folder, workers, scheduler, progress), read_manifest(folder)
         missing = work.check_stored(stored)
         with _telling_how_to_resume(None if scratch else folder):
             if missing is not None:
@@ -69,7 +69,7 @@ def execute(
 
 
 @dataclass
-class _Work:
+class _Execution:
     plan: Plan
     folder: Path
     workers: int
@@ -79,7 +79,7 @@ class _Work:
     def __post_init__(self) -> None:
         self.parts, self.seeds = Parts(self.folder), run_seeds(self.plan.design.seed, self.plan.design.runs)
 
-    def check_stored(self, stored: Manifest) -> list[Part] | None:
+    def check_stored(self, stored: Manifest) -> list[JobKey] | None:
         """Refuse stored runs that would now come out differently. Gives the parts to run, or None if all is done."""
         every = [(i, runs) for i, c in enumerate(self.plan.conditions) for runs in _split(c, len(self.seeds))]
         whole = {part: self.parts.has(*part) for part in every}
@@ -102,7 +102,7 @@ class _Work:
             _say(f"Resuming the study in {self.folder} with {done}, as a replayed run of each learner still matches.")
         return missing
 
-    def run(self, missing: list[Part]) -> None:
+    def run(self, missing: list[JobKey]) -> None:
         # In order of seed, so that all learners play a graph while it is still remembered.
         with self._playing(sorted(missing, key=lambda part: part[1].start)) as outputs:
             for (index, runs), records in outputs:
@@ -119,7 +119,7 @@ class _Work:
             manifest["conditions"][index] |= {"first_run": first, "first_runs_of_later_trainings": later}
         return manifest | {"complete": True}
 
-    def _replay(self, digests: dict[Part, str | None]) -> None:
+    def _replay(self, digests: dict[JobKey, str | None]) -> None:
         """Every condition is replayed, since users' code and data can hide in any learner or part of a world."""
         with self._playing(list(digests)) as outputs:
             for (index, runs), records in outputs:
@@ -133,7 +133,7 @@ class _Work:
                     )
 
     @contextmanager
-    def _playing(self, parts: list[Part]) -> Iterator[Iterator[tuple[Part, Records]]]:
+    def _playing(self, parts: list[JobKey]) -> Iterator[Iterator[tuple[JobKey, Records]]]:
         conditions = self.plan.conditions
         jobs = [
             Runs(

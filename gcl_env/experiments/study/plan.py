@@ -14,16 +14,16 @@ from gcl_env.core.stats.measures import Measure
 from gcl_env.core.world import World, world_class
 from gcl_env.experiments.benchmark.suite import SUITES
 from gcl_env.experiments.run import Sampling
-from gcl_env.experiments.study.entries import enter
+from gcl_env.experiments.study.scored_suites import pair_with_arenas
 from gcl_env.experiments.study.sweeps import (
     LEARNER,
-    Entrant,
+    Variant,
     cells_of,
     checked_sweep,
-    entrants_of,
     grid,
     named_learners,
     refuse_overlap,
+    variants_of,
 )
 
 MAX_CONDITIONS = 20_000
@@ -119,29 +119,29 @@ def make_plan(
             if name in names or name == OVERALL:
                 raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
             names.add(name)
-            with blaming(f"scenario {name!r}" if name else ""):
+            with naming_place(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
                 world, left_out = _world(kind, settings)
                 idle += left_out
                 in_effect |= settings.keys() - {refusal.option for refusal in left_out}
-                entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
-            present = [name for each in entrants for name in (each.family, each.sources[0].label)]
+                variants = variants_of(scenario.learners or learners, env, settings, learner_sweep)
+            present = [name for each in variants for name in (each.family, each.sources[0].label)]
             if design.baseline and kind.baseline not in present:
                 baseline = learner_source(kind.baseline, env)
-                entrants.append(Entrant(kind.baseline, {}, baseline.label, [baseline]))
-            for label, entrant in zip(distinct_labels([each.label for each in entrants]), entrants, strict=True):
-                swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
-                sources, meanings = entrant.sources, entrant.sources[0].meanings | world.own_meanings
-                named = name or "default", label, entrant.family, swept
-                conditions.append(Condition(*named, world, sources, meanings, entrant.is_trained, {}))
+                variants.append(Variant(kind.baseline, {}, baseline.label, [baseline]))
+            for label, variant in zip(distinct_labels([each.label for each in variants]), variants, strict=True):
+                swept = {key: cell(key, (point | variant.swept).get(key)) for key in sweep}
+                sources, meanings = variant.sources, variant.sources[0].meanings | world.own_meanings
+                named = name or "default", label, variant.family, swept
+                conditions.append(Condition(*named, world, sources, meanings, variant.is_trained, {}))
     for refusal in idle:
         if refusal.option not in in_effect:  # An option for all scenarios need not matter in each.
             raise refusal
     if fair:
         conditions = _made_fair(conditions, design)
     for condition in conditions:
-        with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
-            _rehearse(condition)
+        with naming_place(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
+            _try_reset(condition)
     _check_design(design, conditions)
     return Plan(env, design, conditions, sweep=list(sweep))
 
@@ -151,10 +151,10 @@ def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> P
     given += [key for key in ("measure", "reference") if getattr(design, key)] + ["env"] * (env != suite.env)
     if given:
         raise InputError(f"the suite {suite.name} fixes its worlds and measures, so it cannot take {given[0]}")
-    entries, scoring = enter(suite, learners, design.baseline)
+    pairings, scoring = pair_with_arenas(suite, learners, design.baseline)
     conditions = [
         Condition(arena, label, label, {}, world, sources, sources[0].meanings, is_trained, {})
-        for arena, label, world, sources, is_trained in entries
+        for arena, label, world, sources, is_trained in pairings
     ]
     _check_size(len(conditions), design.runs)
     _check_design(design, conditions)
@@ -162,7 +162,7 @@ def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> P
 
 
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
+def naming_place(place: str) -> Iterator[None]:
     """Say where in a study an error arose."""
     try:
         yield
@@ -197,7 +197,7 @@ def _check_design(design: Design, conditions: list[Condition]) -> None:
         raise unknown("reference scenario", design.reference, scenarios)
 
 
-def _rehearse(condition: Condition) -> None:
+def _try_reset(condition: Condition) -> None:
     """Let a built-in learner meet its world, where that is cheap, to find options that do not suit each other."""
     learner = condition.sources[0].build()
     if isinstance(learner, Configured) and condition.world.batch_size > 1:

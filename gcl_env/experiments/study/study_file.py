@@ -10,7 +10,7 @@ from gcl_env.core.errors import InputError, InputTypeError, shown, unknown
 from gcl_env.core.options import Catalog, Option, as_text
 from gcl_env.core.paths import paths_from
 from gcl_env.core.world import DEFAULT_WORLD, world_class
-from gcl_env.experiments.study.plan import Design, Plan, Scenario, blaming, make_plan
+from gcl_env.experiments.study.plan import Design, Plan, Scenario, make_plan, naming_place
 
 MAX_FILE_BYTES = 10_000_000
 MAX_DEPTH = 32
@@ -29,7 +29,7 @@ _SHAPE_WORDS: dict[Any, str] = {str: "text", list: "a list", dict: "a table", li
 def read_study(path: str | Path, **overrides: Any) -> Plan:
     """Read and check a whole study. Paths in it are taken from the file's own folder."""
     path = Path(path)
-    with blaming(str(path)):
+    with naming_place(str(path)):
         text, entries = _parse(path)
         with paths_from(path.resolve().parent):
             plan = _plan(entries | overrides | _joined_options(entries, overrides))

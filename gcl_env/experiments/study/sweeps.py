@@ -15,7 +15,7 @@ LEARNER = "learner."
 """How a key that sets an option of the learners begins."""
 
 
-class Entrant(NamedTuple):
+class Variant(NamedTuple):
     family: str
     swept: dict[str, Any]
     label: str
@@ -42,7 +42,7 @@ def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
     return list(methods.items())
 
 
-def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]) -> list[Entrant]:
+def variants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]) -> list[Variant]:
     """A key such as `learner.alpha`, set or swept, goes to each learner that has the option."""
 
     def own(chosen: dict[str, Any]) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
         return learner_source(given, env, own(chosen))
 
     wanted = {key: [value] for key, value in settings.items() if key.startswith(LEARNER)} | sweep
-    entrants, unused, methods = [], set(wanted), named_learners(learners)
+    variants, unused, methods = [], set(wanted), named_learners(learners)
     for name, trainings in methods:
         family, taken = name or source(trainings[0], {}).label, {}
         for key, values in wanted.items():
@@ -63,13 +63,13 @@ def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
             sources = [source(given, point) for given in trainings]
             swept = {key: as_text(value) for key, value in own({k: point[k] for k in point if k in sweep}).items()}
             label = format_call(name, swept) if name else sources[0].label
-            entrants.append(Entrant(family, point, label, sources, bool(name) and learners[name] is trainings))
+            variants.append(Variant(family, point, label, sources, bool(name) and learners[name] is trainings))
         unused -= taken.keys()
     for key in unused:
         source(methods[0][1][0], {key: wanted[key][0]})  # Raises, naming the nearest option.
-    if len(entrants) > MAX_LEARNERS:
-        raise InputError(f"the sweep makes {len(entrants):,} learners; the limit is {MAX_LEARNERS}")
-    return entrants
+    if len(variants) > MAX_LEARNERS:
+        raise InputError(f"the sweep makes {len(variants):,} learners; the limit is {MAX_LEARNERS}")
+    return variants
 
 
 def grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

@@ -12,18 +12,18 @@ from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.seeds import count_seeds
-from gcl_env.core.trial_view import SITUATION, Plain, Seen, TrialView
+from gcl_env.core.trial_view import SITUATION, Plain, TrialView, ViewArrays
 from gcl_env.core.trial_world import TrialEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.rules.moves import move_all, reward_of
-from gcl_env.worlds.minefield.rules.placement import Layout, begin_trial
+from gcl_env.worlds.minefield.rules.placement import FieldLayout, begin_trial
 from gcl_env.worlds.minefield.rules.senses import CHANNELS, sense
 from gcl_env.worlds.minefield.state import MOVES, N_ACTIONS, TIMED_OUT, UNDER_WAY, FieldState
 
 _NO_ACTIONS = np.empty(0, np.int32)
 
 
-class Terms(NamedTuple):
+class StepParams(NamedTuple):
     """The options that a step goes by."""
 
     max_cycles: int
@@ -43,8 +43,8 @@ class MinefieldEngine(TrialEngine):
         self._rules = world.reward == "immediate", world.paid_timeout, world.trials, world.trials + world.solo_trials
 
     @property
-    def terms(self) -> Terms:
-        return Terms(self.max_cycles, *self._rules)
+    def params(self) -> StepParams:
+        return StepParams(self.max_cycles, *self._rules)
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
         world = self.world
@@ -56,7 +56,7 @@ class MinefieldEngine(TrialEngine):
         _begin_trials(self.state)
         return self._next_view(_NO_ACTIONS)
 
-    def arrange(self, layout: Layout) -> TrialView:
+    def arrange(self, layout: FieldLayout) -> TrialView:
         """Before a trial's first step, replace the start that was drawn."""
         if self.view.step.any():
             raise InputError("a layout can be set only before the first step of a trial")
@@ -85,30 +85,30 @@ def _begin_trials(state: FieldState) -> None:
 
 
 @kernel
-def _step(of_state: Plain, actions: Ints, of_terms: Plain, of_seen: Plain) -> bool:
+def _step(of_state: Plain, actions: Ints, of_params: Plain, of_seen: Plain) -> bool:
     """Play the actions, if there are any, fill in the view's arrays, and say whether all runs are done."""
-    state, terms, seen, done = FieldState(*of_state), Terms(*of_terms), Seen(*of_seen), True
+    state, params, seen, done = FieldState(*of_state), StepParams(*of_params), ViewArrays(*of_seen), True
     for run in range(len(state.trials)):
         if len(actions):
-            step_run(state, run, actions, terms)
-        report(state, run, actions, terms, seen)
-        done &= is_done(state, run, terms)
+            step_run(state, run, actions, params)
+        report(state, run, actions, params, seen)
+        done &= is_done(state, run, params)
     return done
 
 
 @inlined
-def is_done(state: FieldState, run: int, terms: Terms) -> bool:
-    return state.trials[run].under_way == 0 and state.trials[run].number + 1 >= terms.n_trials
+def is_done(state: FieldState, run: int, params: StepParams) -> bool:
+    return state.trials[run].under_way == 0 and state.trials[run].number + 1 >= params.n_trials
 
 
 @inlined
-def step_run(state: FieldState, run: int, actions: Ints, terms: Terms) -> None:
+def step_run(state: FieldState, run: int, actions: Ints, params: StepParams) -> None:
     trial, n_agents = state.trials[run], state.agents.shape[1]
     if trial.under_way:
-        move_all(state, run, actions[run * n_agents :], terms.max_cycles)
+        move_all(state, run, actions[run * n_agents :], params.max_cycles)
         if trial.number < state.counts.shape[1]:
             _count(state.agents[run], state.counts[run, trial.number])
-    elif trial.number + 1 < terms.n_trials:
+    elif trial.number + 1 < params.n_trials:
         begin_trial(state, run)
     else:
         for number in range(n_agents):
@@ -125,10 +125,10 @@ def _count(agents: Any, counts: Ints) -> None:
 
 
 @inlined
-def report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen) -> None:
+def report(state: FieldState, run: int, actions: Ints, params: StepParams, seen: ViewArrays) -> None:
     """Fill in the run's rows of a view, whose observations must be zero."""
     trial, n_agents = state.trials[run], state.agents.shape[1]
-    solo = terms.first_solo <= trial.number < terms.n_trials
+    solo = params.first_solo <= trial.number < params.n_trials
     for number in range(n_agents):
         row = run * n_agents + number
         agent, me = state.agents[run, number], seen.situation[row]
@@ -136,7 +136,7 @@ def report(state: FieldState, run: int, actions: Ints, terms: Terms, seen: Seen)
         me.acts, me.played = agent.outcome == UNDER_WAY, NONE
         me.reward, me.terminated, me.truncated = 0.0, False, False
         if agent.moved:
-            me.played, me.reward = actions[row], reward_of(trial, agent, terms.immediate, terms.paid_timeout)
+            me.played, me.reward = actions[row], reward_of(trial, agent, params.immediate, params.paid_timeout)
             me.truncated = agent.outcome == TIMED_OUT
             me.terminated = not (me.acts or me.truncated)
         if agent.moved or me.acts:

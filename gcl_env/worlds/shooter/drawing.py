@@ -8,16 +8,16 @@ from PIL import Image, ImageOps
 
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
 from gcl_env.worlds.shooter.engine import ShooterEngine
-from gcl_env.worlds.shooter.game import Moment
+from gcl_env.worlds.shooter.game import GameState
 
 TRIALS_SHOWN = 2
 
 
-def paint(now: Moment) -> Image.Image:
+def paint(now: GameState) -> Image.Image:
     return ImageOps.pad(Image.fromarray(now.screen), (PICTURE_SIDE, PICTURE_SIDE), Image.Resampling.NEAREST, "white")
 
 
-def caption(trial: int, now: Moment) -> str:
+def caption(trial: int, now: GameState) -> str:
     return f"trial {trial + 1:,}: kills {now.kills}, health {max(now.health, 0):.0f}, ammunition {now.ammunition:.0f}"
 
 
@@ -28,7 +28,7 @@ class ShooterFilm:
         self.stride = math.ceil(engine.max_cycles / (MAX_FRAMES // TRIALS_SHOWN - 1))
         self.length = math.ceil(engine.max_cycles / self.stride) + 1
         chosen = np.linspace(0, engine.world.trials - 1, TRIALS_SHOWN).round().astype(int)
-        self.moments: dict[int, list[Moment]] = {trial: [] for trial in chosen.tolist()}
+        self.moments: dict[int, list[GameState]] = {trial: [] for trial in chosen.tolist()}
         self(engine)
 
     def __call__(self, engine: ShooterEngine) -> None:

@@ -11,7 +11,7 @@ from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.seeds import checked_seeds, count_seeds, stream_key
 from gcl_env.core.trial_view import SITUATION, Table, TrialView
 from gcl_env.core.trial_world import TrialEngine
-from gcl_env.worlds.shooter.game import Game, vizdoom
+from gcl_env.worlds.shooter.game import DoomProcess, vizdoom
 from gcl_env.worlds.shooter.options import MAX_GAMES, ShooterOptions
 from gcl_env.worlds.shooter.rules import CHANNELS, MOVES, WALK, is_beaten, observation, reward_of
 
@@ -24,7 +24,7 @@ class ShooterEngine(TrialEngine):
         channels, n_actions = (CHANNELS, len(MOVES)) if world.is_roamed else (CHANNELS[:-1], WALK)
         super().__init__("shooter", channels, n_actions, world.max_cycles)
         self.world = world
-        self.games: list[Game] = []
+        self.games: list[DoomProcess] = []
         """One for each row of the view."""
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
@@ -69,7 +69,7 @@ class ShooterEngine(TrialEngine):
     def _begin_all(self, last: Table) -> TrialView:
         if len(self.games) != len(last) or not self._is_open:
             self.close()
-            self.games = [Game(self.world.arena) for _ in last]
+            self.games = [DoomProcess(self.world.arena) for _ in last]
         situation = _without_outcomes(last)
         self._begin(situation, range(len(situation)))
         self._show(situation)
@@ -83,7 +83,7 @@ class ShooterEngine(TrialEngine):
             seeds = np.random.SeedSequence([self._keys[me.run], me.trial, me.number])
             self.games[row].begin(int(seeds.generate_state(1)[0]))
 
-    def _move(self, game: Game, me: Any, action: int) -> None:
+    def _move(self, game: DoomProcess, me: Any, action: int) -> None:
         before = game.now
         game.play(MOVES[action])
         beaten, out_of_time = is_beaten(game.now), me["step"] >= self.max_cycles

@@ -13,7 +13,7 @@ WIDTH = 160
 SKILL, TICS_TO_DRAW_THE_GUN = 3, 15
 
 
-class Thing(NamedTuple):
+class Sighting(NamedTuple):
     """Something in sight. Its edges are in pixels to the right of the sights."""
 
     category: str
@@ -21,8 +21,8 @@ class Thing(NamedTuple):
     right: int
 
 
-class Moment(NamedTuple):
-    things: list[Thing]
+class GameState(NamedTuple):
+    things: list[Sighting]
     health: float
     ammunition: float
     kills: int
@@ -48,8 +48,8 @@ def vizdoom() -> Any:
     return vizdoom
 
 
-class Game:
-    now: Moment
+class DoomProcess:
+    now: GameState
 
     def __init__(self, arena: str) -> None:
         doom, folder = vizdoom(), Path(tempfile.mkdtemp(prefix="gcl-env-shooter-"))
@@ -85,8 +85,8 @@ class Game:
         health, ammunition, kills = map(self._game.get_game_variable, self._variables)
         state = self._game.get_state()  # None once the player is dead.
         labels, screen = (state.labels, state.screen_buffer) if state else ([], last_screen)
-        things = [Thing(each.object_category, each.x - WIDTH // 2, each.x + each.width - WIDTH // 2) for each in labels]
-        self.now = Moment(things, health, ammunition, int(kills), state is None, screen)
+        things = [Sighting(it.object_category, it.x - WIDTH // 2, it.x + it.width - WIDTH // 2) for it in labels]
+        self.now = GameState(things, health, ammunition, int(kills), state is None, screen)
 
 
 def _launcher(program: str, folder: Path) -> Path:
@@ -94,9 +94,9 @@ def _launcher(program: str, folder: Path) -> Path:
 
     Where there is `setpriv`, as on Linux, the game also ends if Python is killed.
     """
-    tether = "setpriv --pdeathsig KILL " if shutil.which("setpriv") else ""
+    prefix = "setpriv --pdeathsig KILL " if shutil.which("setpriv") else ""
     script = folder / "vizdoom"
-    script.write_text(f'#!/bin/sh\ncd {shlex.quote(str(folder))} && exec {tether}{shlex.quote(program)} "$@"\n')
+    script.write_text(f'#!/bin/sh\ncd {shlex.quote(str(folder))} && exec {prefix}{shlex.quote(program)} "$@"\n')
     script.chmod(0o700)
     return script
 

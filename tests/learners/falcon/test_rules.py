@@ -19,7 +19,7 @@ from learners.falcon.updating import BOUNDED, DIRECT, PLAIN, value_to_learn
 TABLE = [[0.5, 0.25, 1, 0, 0.8, 0.1], [0.25, 0.75, 0, 1, 0.3, 0.7]]
 
 
-class Bench:
+class Fixture:
     """A learner with two actions, whose agents are given their nodes and shown views that are made by hand."""
 
     def __init__(self, *tables, channels=1, fitness=0, **options):
@@ -28,7 +28,7 @@ class Bench:
         self.falcon = Falcon(**{"epsilon": 0} | options)
         self.falcon.reset(self.spec, [0])
         self.team = self.falcon.team
-        self.team.enroll(self.view(0))
+        self.team.add_agents(self.view(0))
         for agent, table in enumerate(tables):
             self.team.nets.weights[agent, :, : len(table)] = np.transpose(table)
             self.team.nets.committed[agent] = len(table)
@@ -51,27 +51,27 @@ class Bench:
         return self.falcon.agent().weights
 
     def choice(self, state, action):
-        nets, room = self.team.nets, network.working_room(self.team.nets)
-        choice.evaluate(nets, 0, np.array(state, float), np.arange(2) == action, room)
-        return room.choice[: nets.committed[0] + 1]
+        nets, scratch = self.team.nets, network.new_scratch(self.team.nets)
+        choice.evaluate(nets, 0, np.array(state, float), np.arange(2) == action, scratch)
+        return scratch.choice[: nets.committed[0] + 1]
 
 
 def test_choice_and_prediction():
-    bench = Bench(TABLE)
-    assert bench.choice([0.4, 0.6], 0) == pytest.approx([0.8369, 0.3864, 0.4762], abs=5e-5)
-    assert bench.act(0.4) == [0] and bench.team.q[0].tolist() == [0.8, 0.3]
-    assert bench.act(0.4, legal=(False, True)) == [1]
+    fixture = Fixture(TABLE)
+    assert fixture.choice([0.4, 0.6], 0) == pytest.approx([0.8369, 0.3864, 0.4762], abs=5e-5)
+    assert fixture.act(0.4) == [0] and fixture.team.q[0].tolist() == [0.8, 0.3]
+    assert fixture.act(0.4, legal=(False, True)) == [1]
 
 
 def test_the_reward_field_counts_if_it_is_given_weight():
-    gain = Bench(TABLE, contribution=[0.5, 0.5, 1]).choice([0.4, 0.6], 0) - Bench(TABLE).choice([0.4, 0.6], 0)
+    gain = Fixture(TABLE, contribution=[0.5, 0.5, 1]).choice([0.4, 0.6], 0) - Fixture(TABLE).choice([0.4, 0.6], 0)
     assert gain == pytest.approx([0.9 / 1.0, 1 / 1.1, 2 / 2.1])
 
 
 def test_the_uncommitted_node_predicts_a_half_and_the_first_of_equal_nodes_wins():
-    bench = Bench([TABLE[0], [*TABLE[0][:4], 0.2, 0.1]])
-    bench.act(0.4)
-    assert bench.team.q[0].tolist() == [0.8, 0.5] and bench.team.winner[0].tolist() == [0, 2]
+    fixture = Fixture([TABLE[0], [*TABLE[0][:4], 0.2, 0.1]])
+    fixture.act(0.4)
+    assert fixture.team.q[0].tolist() == [0.8, 0.5] and fixture.team.winner[0].tolist() == [0, 2]
 
 
 def test_the_value_to_learn():
@@ -91,20 +91,20 @@ def test_the_value_to_learn():
     ids=["resonance", "new node", "overwrite", "slow learning"],
 )
 def test_learning(options, step, expected):
-    assert Bench(TABLE, **options).step(*step) == pytest.approx(np.array(expected))
+    assert Fixture(TABLE, **options).step(*step) == pytest.approx(np.array(expected))
 
 
 def test_only_under_the_platforms_rule_does_one_action_overwrite_anothers_node():
     new = [0.25, 0.75, 1, 0, 0.9, 0.1]
     options = {"rule": "direct", "contribution": [0.9, 0.1, 0]}
-    assert Bench(TABLE[1:], overwrite="any_action", **options).step(0.25, 0, 0.9) == pytest.approx(np.array([new]))
-    assert Bench(TABLE[1:], **options).step(0.25, 0, 0.9) == pytest.approx(np.array([TABLE[1], new]))
+    assert Fixture(TABLE[1:], overwrite="any_action", **options).step(0.25, 0, 0.9) == pytest.approx(np.array([new]))
+    assert Fixture(TABLE[1:], **options).step(0.25, 0, 0.9) == pytest.approx(np.array([TABLE[1], new]))
 
 
 def test_match_tracking_bars_a_looser_node_that_would_otherwise_learn():
     loose = [0.3, 0.0, 1, 0, 0.1, 0.9]
-    assert len(Bench([loose], rule="direct").step(0.4, 0, 0.1)) == 1
-    assert len(Bench([TABLE[0], loose], rule="direct").step(0.4, 0, 0.1)) == 3
+    assert len(Fixture([loose], rule="direct").step(0.4, 0, 0.1)) == 1
+    assert len(Fixture([TABLE[0], loose], rule="direct").step(0.4, 0, 0.1)) == 3
 
 
 @pytest.mark.parametrize(
@@ -118,27 +118,27 @@ def test_match_tracking_bars_a_looser_node_that_would_otherwise_learn():
 )
 def test_what_the_next_state_is_worth(reward, facts, future):
     value = 0.8 + 0.5 * (reward + 0.1 * future - 0.8) * 0.2
-    bench = Bench([[*TABLE[0][:4], 0.8, 1], TABLE[1]])
-    assert bench.step(0.4, 0, reward, **facts)[0, -2:] == pytest.approx([min(value, 0.8), 1 - value])
+    fixture = Fixture([[*TABLE[0][:4], 0.8, 1], TABLE[1]])
+    assert fixture.step(0.4, 0, reward, **facts)[0, -2:] == pytest.approx([min(value, 0.8), 1 - value])
 
 
 @pytest.mark.parametrize(("trial", "epsilon"), [(0, 0.5), (600, 0.2), (5000, 0.005)])
 def test_exploration_falls_by_the_trial(trial, epsilon):
-    bench = Bench(*[TABLE] * 2000, epsilon=0.5)
-    assert np.mean(bench.act(0.4, trial=trial)) == pytest.approx(epsilon / 2, abs=4 * (epsilon / 4000) ** 0.5)
-    assert not any(bench.act(0.4, trial=trial, solo=True))
+    fixture = Fixture(*[TABLE] * 2000, epsilon=0.5)
+    assert np.mean(fixture.act(0.4, trial=trial)) == pytest.approx(epsilon / 2, abs=4 * (epsilon / 4000) ** 0.5)
+    assert not any(fixture.act(0.4, trial=trial, solo=True))
 
 
 def test_solo_trials_and_frozen_agents_learn_nothing():
-    assert Bench(TABLE).step(0.4, 0, 0.25, solo=True).tolist() == TABLE
-    assert Bench(TABLE, frozen=True).step(0.4, 0, 0.25).tolist() == TABLE
+    assert Fixture(TABLE).step(0.4, 0, 0.25, solo=True).tolist() == TABLE
+    assert Fixture(TABLE, frozen=True).step(0.4, 0, 0.25).tolist() == TABLE
 
 
 def test_fitness_is_the_share_of_the_last_100_trials():
-    bench, fitness = Bench(TABLE), []
+    fixture, fitness = Fixture(TABLE), []
     for trial in range(120):
-        bench.step(0.4, 0, float(trial < 30), terminated=True)
-        fitness.append(bench.team.members["fitness"][0])
+        fixture.step(0.4, 0, float(trial < 30), terminated=True)
+        fitness.append(fixture.team.members["fitness"][0])
     assert [fitness[i] for i in (0, 59, 119)] == [1, 0.5, 0.1]
 
 
@@ -169,21 +169,21 @@ ATTENDED = [[0.5, 0.25, 1, 0, 1, 0, 0.8, 0.1]]
 
 
 def test_the_worked_example_of_attention():
-    bench, state = Bench(ATTENDED, channels=2, attention="fixed", delta=[0.2, 0.8]), np.array([0.4, 0.6, 1, 0])
-    assert bench.choice(state, 1)[0] / 0.5 == pytest.approx(0.8857, abs=5e-5)
-    intensities = [memory_intensity(bench.team.nets, 0, 0, state, channel) for channel in range(2)]
+    fixture, state = Fixture(ATTENDED, channels=2, attention="fixed", delta=[0.2, 0.8]), np.array([0.4, 0.6, 1, 0])
+    assert fixture.choice(state, 1)[0] / 0.5 == pytest.approx(0.8857, abs=5e-5)
+    intensities = [memory_intensity(fixture.team.nets, 0, 0, state, channel) for channel in range(2)]
     assert intensities == pytest.approx([0.6897, 1], abs=5e-5)
     assert adapted(np.array([0.5, 0.5]), np.array([intensities]), 0.5) == pytest.approx([0.4541, 0.5459], abs=5e-5)
 
 
 def test_only_successful_trials_move_attention_and_only_each_period():
-    bench = Bench(ATTENDED, channels=2, attention="adaptive", period=2, learning_rate=[0] * 3, vigilance=[0] * 3)
-    bench.step([0.5, 0.7], 0, 0, terminated=True, trial=0)
-    assert bench.team.nets.delta[0].tolist() == [0.5, 0.5]
-    bench.step([0.4, 1], 0, 1, terminated=True, trial=1)
+    fixture = Fixture(ATTENDED, channels=2, attention="adaptive", period=2, learning_rate=[0] * 3, vigilance=[0] * 3)
+    fixture.step([0.5, 0.7], 0, 0, terminated=True, trial=0)
+    assert fixture.team.nets.delta[0].tolist() == [0.5, 0.5]
+    fixture.step([0.4, 1], 0, 1, terminated=True, trial=1)
     for trial in 2, 3:
-        bench.step([0.5, 0.7], 0, 0, terminated=True, trial=trial)
-    assert bench.team.nets.delta[0] == pytest.approx([0.4541, 0.5459], abs=5e-5)
+        fixture.step([0.5, 0.7], 0, 0, terminated=True, trial=trial)
+    assert fixture.team.nets.delta[0] == pytest.approx([0.4541, 0.5459], abs=5e-5)
 
 
 # Imitation.
@@ -196,25 +196,25 @@ def knowing(first, second, state=(0.4, 0.6)):
 
 def test_only_the_strictly_fitter_elite_teaches_even_when_it_has_finished():
     tables = knowing(0.9, 0.1), knowing(0.1, 0.9), knowing(0.9, 0.1), knowing(0.9, 0.1)
-    bench = Bench(*tables, fitness=[0.2, 0.7, 0.7, 0.5], imitation="elitist", p=1)
-    assert bench.act(0.4, acts=[True, False, True, True]) == [1, 0, 0, 1]
-    assert bench.team.members["imitations"].tolist() == [1, 0, 0, 1]
-    assert bench.act(0.4, solo=True) == [0, 1, 0, 0]
-    assert bench.team.opinions([1, 0, 0, 0])[0].tolist() == [0.1, 0.9]
+    fixture = Fixture(*tables, fitness=[0.2, 0.7, 0.7, 0.5], imitation="elitist", p=1)
+    assert fixture.act(0.4, acts=[True, False, True, True]) == [1, 0, 0, 1]
+    assert fixture.team.members["imitations"].tolist() == [1, 0, 0, 1]
+    assert fixture.act(0.4, solo=True) == [0, 1, 0, 0]
+    assert fixture.team.opinions([1, 0, 0, 0])[0].tolist() == [0.1, 0.9]
 
 
 def test_advice_comes_with_chance_p_and_never_replaces_exploration():
-    bench = Bench(*[TABLE] * 2001, fitness=[1] + [0] * 2000, imitation="elitist", epsilon=0.5)
-    bench.act(0.4)
-    assert bench.team.members["imitations"].mean() == pytest.approx(0.5 * 0.35, abs=0.03)
+    fixture = Fixture(*[TABLE] * 2001, fitness=[1] + [0] * 2000, imitation="elitist", epsilon=0.5)
+    fixture.act(0.4)
+    assert fixture.team.members["imitations"].mean() == pytest.approx(0.5 * 0.35, abs=0.03)
 
 
 @pytest.mark.parametrize(("fitness", "action"), [(0.6, 0), (0.4, 1)])
 def test_like_attracts_like_trades_likeness_against_fitness(fitness, action):
     # The elite scores 0.5 · 0.5 + 0.5 = 0.75, and the twin 0.5 + 0.5 · its fitness.
     tables = knowing(0.8, 0.2), knowing(0.3, 0.7), knowing(0.8, 0.2)
-    bench = Bench(*tables, fitness=[0.1, 1, fitness], imitation="like_attracts_like", p=1)
-    assert bench.act(0.4)[0] == action
+    fixture = Fixture(*tables, fitness=[0.1, 1, fitness], imitation="like_attracts_like", p=1)
+    assert fixture.act(0.4)[0] == action
 
 
 @pytest.mark.parametrize(
@@ -230,8 +230,8 @@ def test_like_attracts_like_trades_likeness_against_fitness(fitness, action):
     ids=["asks", "sure enough", "elite less sure", "no node for it", "is offered", "agrees already"],
 )
 def test_bidirectional_imitation(student, elite, followed):
-    bench = Bench(student, elite, fitness=[0, 1], imitation="bidirectional")
-    assert bench.act(0.4)[0] == bench.team.members["imitations"][0] == followed
+    fixture = Fixture(student, elite, fitness=[0, 1], imitation="bidirectional")
+    assert fixture.act(0.4)[0] == fixture.team.members["imitations"][0] == followed
 
 
 # Parts of a user's own, and bad input.
@@ -254,7 +254,7 @@ def test_own_parts_plug_in():
 
 def test_a_teacher_who_does_not_exist_is_refused():
     with pytest.raises(InputError, match="teachers"):
-        Bench(TABLE).team.opinions([1])
+        Fixture(TABLE).team.opinions([1])
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ import gcl_env
 from gcl_env.cli import main
 from gcl_env.core.errors import InputError
 from gcl_env.worlds.shooter import rules
-from gcl_env.worlds.shooter.game import Moment, Thing
+from gcl_env.worlds.shooter.game import GameState, Sighting
 from gcl_env.worlds.shooter.options import ShooterOptions
 
 
 def moment(*edges, kills=0, category="Monster"):
-    things = [Thing("Self", -13, 15), *(Thing(category, *each) for each in edges)]
-    return Moment(things, 50, 13, kills, False, None)
+    things = [Sighting("Self", -13, 15), *(Sighting(category, *each) for each in edges)]
+    return GameState(things, 50, 13, kills, False, None)
 
 
 @pytest.mark.parametrize(

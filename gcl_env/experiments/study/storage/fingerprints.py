@@ -36,19 +36,19 @@ class Fingerprints:
 
     def of(self, value: Any) -> str:
         """Covers the files that define a learner or a world and its parts, and a graph that was given."""
-        return _digest(" ".join(map(self._of_ingredient, _ingredients(value))).encode())
+        return _digest(" ".join(map(self._of_dependency, _dependencies(value))).encode())
 
-    def _of_ingredient(self, ingredient: Any) -> str:
-        if id(ingredient) not in self._known:  # It is kept, so that nothing else can get its id.
-            self._known[id(ingredient)] = ingredient, _digest(_content(ingredient))
-        return self._known[id(ingredient)][1]
+    def _of_dependency(self, dependency: Any) -> str:
+        if id(dependency) not in self._known:  # It is kept, so that nothing else can get its id.
+            self._known[id(dependency)] = dependency, _digest(_content(dependency))
+        return self._known[id(dependency)][1]
 
 
-def _ingredients(value: Any) -> Iterator[Any]:
+def _dependencies(value: Any) -> Iterator[Any]:
     value = unwrapped(value.build() if isinstance(value, LearnerSource) else value)
     if isinstance(value, list | tuple | dict):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _ingredients(each)
+            yield from _dependencies(each)
     elif callable(value) or hasattr(value, "act") or isinstance(value, Configured):
         code = value if inspect.isclass(value) or inspect.isroutine(value) else type(value)
         home = getattr(code, "__module__", None) or "builtins"
@@ -57,20 +57,20 @@ def _ingredients(value: Any) -> Iterator[Any]:
         elif home.partition(".")[0] not in _PLATFORM:
             yield sys.modules.get(home)
     if isinstance(value, Configured):
-        yield from _ingredients(list(value.settings().values()))
+        yield from _dependencies(list(value.settings().values()))
     if isinstance(value, partial) or type(value).__module__.startswith("gcl_env."):
-        yield from _ingredients([getattr(value, name) for name in _WRAPPED if hasattr(value, name)])
+        yield from _dependencies([getattr(value, name) for name in _WRAPPED if hasattr(value, name)])
         yield from [value.graph] if hasattr(value, "graph") else []
 
 
-def _content(ingredient: Any) -> bytes:
-    if isinstance(ingredient, tuple):  # A graph, whose labels may hold an address.
-        offsets, neighbor, labels, weight = ingredient
+def _content(dependency: Any) -> bytes:
+    if isinstance(dependency, tuple):  # A graph, whose labels may hold an address.
+        offsets, neighbor, labels, weight = dependency
         arrays = [offsets.astype("<i8"), neighbor.astype("<i8"), *([] if weight is None else [weight.astype("<f8")])]
         names = re.sub(" at 0x[0-9a-fA-F]+", "", ascii(list(map(str, labels))))
         return b"".join([*(array.tobytes() for array in arrays), names.encode()])
     with suppress(OSError, TypeError):  # Code that is compiled, or was typed at a prompt, has no source.
-        return inspect.getsource(ingredient).encode()
+        return inspect.getsource(dependency).encode()
     return b""
 
 

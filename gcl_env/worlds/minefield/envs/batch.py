@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
-class Part(NamedTuple):
+class EngineSlots(NamedTuple):
     """The fields that one engine steps."""
 
     core: MinefieldEngine
@@ -50,14 +50,14 @@ class MinefieldBatch(Batch):
         state_spaces = [overview.state_space(world) for world in worlds]
         self.declare(specs, state_spaces, max(world.n_agents for world in worlds))
         self.observation_parts = specs[0].observation_parts
-        self._parts: list[Part] = []
+        self._parts: list[EngineSlots] = []
 
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None:
         self._parts = []
         for place in dict.fromkeys(drawn_worlds.tolist()):
             world, fields = self.worlds[place][1], np.flatnonzero(drawn_worlds == place)
             slots = (fields[:, None] * self.n_slots + np.arange(world.n_agents)).ravel()
-            self._parts.append(Part(world.start([seeds[field] for field in fields]), fields, slots))
+            self._parts.append(EngineSlots(world.start([seeds[field] for field in fields]), fields, slots))
         self._observations = np.zeros((self.size, *self.observation_space.shape), np.float32)
         self._legal, self.active = np.zeros((self.size, N_ACTIONS), bool), np.zeros(self.size, bool)
         for part in self._parts:
@@ -127,7 +127,7 @@ class MinefieldBatch(Batch):
             raise not_running(False)
         return self._parts[0].core.state
 
-    def _look(self, part: Part) -> None:
+    def _look(self, part: EngineSlots) -> None:
         view, slots = part.core.view, part.slots
         self._observations[slots], self._legal[slots], self.active[slots] = (
             view.observations,

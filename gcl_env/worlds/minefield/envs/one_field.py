@@ -15,7 +15,7 @@ from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.envs import overview
 from gcl_env.worlds.minefield.envs.keywords import EnvKeywords
-from gcl_env.worlds.minefield.rules.placement import Layout
+from gcl_env.worlds.minefield.rules.placement import FieldLayout
 from gcl_env.worlds.minefield.state import SUCCEEDED
 from gcl_env.worlds.minefield.world import Minefield
 
@@ -35,7 +35,7 @@ class MinefieldEnv(TrialEnv):
 
     def begin(self, seed: int | None, options: Mapping[str, object]) -> None:
         given, world = options.get("layout"), self.core.world
-        layout = None if given is None else Layout(given, world.size, world.mines, world.n_agents)
+        layout = None if given is None else FieldLayout(given, world.size, world.mines, world.n_agents)
         super().begin(seed, options)
         if layout is not None:
             self.core.arrange(layout)

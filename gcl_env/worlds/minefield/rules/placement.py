@@ -53,7 +53,7 @@ def _clear(state: FieldState, run: int) -> None:
         state.cells[run, state.agents[run, number].x, state.agents[run, number].y] = EMPTY
 
 
-class Layout:
+class FieldLayout:
     """A user's own start of a trial: `target` is (x, y), `mines` lists those, and `agents` lists (x, y, heading)."""
 
     def __init__(self, given: Any, size: int, mines: int, n_agents: int) -> None:

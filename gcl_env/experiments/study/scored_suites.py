@@ -8,10 +8,10 @@ from gcl_env.core.errors import InputError
 from gcl_env.core.world import World, world_class
 from gcl_env.experiments.benchmark.names import QUESTIONS
 from gcl_env.experiments.benchmark.suite import Suite
-from gcl_env.experiments.study.sweeps import entrants_of
+from gcl_env.experiments.study.sweeps import variants_of
 
 
-class Entry(NamedTuple):
+class Pairing(NamedTuple):
     arena: str
     learner: str
     world: World
@@ -20,32 +20,32 @@ class Entry(NamedTuple):
     is_trained: bool
 
 
-def enter(suite: Suite, learners: Any, with_rivals: bool) -> tuple[list[Entry], dict[str, Any]]:
-    """The entries, and for the manifest all that scoring their results needs."""
-    entrants = entrants_of(learners, suite.env, {}, {})
-    present = {label for each in entrants for label in (each.label, each.sources[0].label)}
+def pair_with_arenas(suite: Suite, learners: Any, with_rivals: bool) -> tuple[list[Pairing], dict[str, Any]]:
+    """The pairings, and for the manifest all that scoring their results needs."""
+    variants = variants_of(learners, suite.env, {}, {})
+    present = {label for each in variants for label in (each.label, each.sources[0].label)}
     if rivals := [name for name in suite.rivals if with_rivals and name not in present]:
-        entrants += entrants_of(rivals, suite.env, {}, {})
-    labels = distinct_labels([each.label for each in entrants])
-    entries: list[Entry] = []
+        variants += variants_of(rivals, suite.env, {}, {})
+    labels = distinct_labels([each.label for each in variants])
+    pairings: list[Pairing] = []
     tasks: dict[str, Any] = {}
     for task in suite.tasks:
         arenas, refusals = suite.arenas_of(task), {}
         worlds = {name: world_class(suite.env)(**arena.options) for name, arena in arenas.items()}
-        for label, entrant in zip(labels, entrants, strict=True):
+        for label, variant in zip(labels, variants, strict=True):
             own = [
-                Entry(name, label, worlds[name], list(map(arena.society, entrant.sources)), entrant.is_trained)
+                Pairing(name, label, worlds[name], list(map(arena.society, variant.sources)), variant.is_trained)
                 for name, arena in arenas.items()
             ]
-            reasons = (refusal(entry.world, source) for entry in own for source in entry.sources)
+            reasons = (refusal(pairing.world, source) for pairing in own for source in pairing.sources)
             if reason := next(filter(None, reasons), None):
                 refusals[label] = reason
             else:
-                entries += own
+                pairings += own
         scales = {name: [arena.measure, arena.floor, arena.ceiling] for name, arena in arenas.items()}
         tasks[task] = {"question": QUESTIONS[task], "arenas": scales, "refusals": refusals}
-    if not entries:
+    if not pairings:
         raise InputError(f"{labels[0]} can play no task of {suite.name}: {refusals[labels[0]]}")
     order = list(suite.arenas)
-    entries.sort(key=lambda entry: order.index(entry.arena))
-    return entries, {"suite": suite.name, "digest": suite.digest, "learners": labels, "tasks": tasks}
+    pairings.sort(key=lambda pairing: order.index(pairing.arena))
+    return pairings, {"suite": suite.name, "digest": suite.digest, "learners": labels, "tasks": tasks}

@@ -1,7 +1,5 @@
 """The first-person shooter, which needs the extra `shooter`. A change in its dynamics gets a new version suffix."""
 
-from typing import Any
-
 from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.worlds.shooter.engine import ShooterEngine
@@ -13,18 +11,18 @@ single_agent_env = SingleAgentShooter
 
 
 @takes_options(Shooter, EnvOptions)
-def parallel_env(**options: Any) -> ShooterEnv:
+def parallel_env(**options: object) -> ShooterEnv:
     """The PettingZoo ParallelEnv."""
     return ShooterEnv(**options)
 
 
 @takes_options(Shooter, EnvOptions)
-def env(**options: Any) -> TurnByTurn:
+def env(**options: object) -> TurnByTurn:
     """The PettingZoo AEC env."""
     return TurnByTurn(ShooterEnv(**options))
 
 
 @takes_options(Shooter)
-def array_env(**options: Any) -> ShooterEngine:
+def array_env(**options: object) -> ShooterEngine:
     """The array API."""
     return ShooterEngine(Shooter(**options))

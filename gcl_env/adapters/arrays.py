@@ -11,7 +11,7 @@ from gcl_env.core.kernels.arrays import Floats
 class _Forwarding:
     """Reads and writes the attributes of another object."""
 
-    def __init__(self, target: Any, states: Callable[..., Floats]) -> None:
+    def __init__(self, target: object, states: Callable[..., Floats]) -> None:
         vars(self).update(_target=target, _states=states)
 
     def __getattr__(self, name: str) -> Any:
@@ -19,7 +19,7 @@ class _Forwarding:
             raise AttributeError(name)
         return getattr(self._target, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         setattr(self._target, name, value)
 
     def __dir__(self) -> list[str]:

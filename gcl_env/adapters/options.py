@@ -47,7 +47,7 @@ def takes_options(world_class: type[World], *own: type[Configured], without: str
     return spell_out
 
 
-def check_reset_options(given: Any, env_options: Collection[str], taken: Collection[str] = ()) -> None:
+def check_reset_options(given: object, env_options: Collection[str], taken: Collection[str] = ()) -> None:
     """Refuse what was meant to change the episode. Any other key may be a wrapper's, so it only gets a warning."""
     if given is None:
         return

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 import pettingzoo
-from gymnasium.spaces import Box, Dict, Discrete
+from gymnasium.spaces import Box, Dict, Discrete, Space
 from pettingzoo.utils.conversions import aec_to_parallel
 
 from gcl_env.adapters.pettingzoo import WorldEnv
@@ -14,7 +14,7 @@ from gcl_env.adapters.turns import TurnByTurn
 from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError, InputTypeError, shown
 from gcl_env.core.kernels.actions import checked_actions
-from gcl_env.core.kernels.arrays import NONE
+from gcl_env.core.kernels.arrays import NONE, Bools, Floats
 from gcl_env.core.trial_view import SITUATION, Channel, TrialSpec, TrialView
 
 
@@ -32,31 +32,31 @@ AgentSteps = dict[Hashable, AgentStep]
 
 
 class GymnasiumDriver:
-    """Each of these three classes speaks one API, and answers with a step for each of those who are to move or are done."""
+    """Each of these three classes speaks one API, and answers for those who are to move or are done."""
 
     def __init__(self, env: Any) -> None:
         self.env = env
 
-    def spaces(self) -> list[tuple[Any, Any]]:
+    def spaces(self) -> list[tuple[Space[object], Space[object]]]:
         return [(self.env.observation_space, self.env.action_space)]
 
     def reset(self, seed: int | None) -> AgentSteps:
         observation, info = self.env.reset(seed=seed)
         return {"agent": AgentStep(observation, 0.0, False, False, info)}
 
-    def step(self, actions: dict[Any, int]) -> AgentSteps:
+    def step(self, actions: dict[Hashable, int]) -> AgentSteps:
         return {"agent": AgentStep(*self.env.step(actions["agent"]))}
 
 
 class ParallelDriver(GymnasiumDriver):
-    def spaces(self) -> list[tuple[Any, Any]]:
+    def spaces(self) -> list[tuple[Space[object], Space[object]]]:
         return [(self.env.observation_space(agent), self.env.action_space(agent)) for agent in self.env.possible_agents]
 
     def reset(self, seed: int | None) -> AgentSteps:
         observations, infos = self.env.reset(seed=seed)
         return {a: AgentStep(observations[a], 0.0, False, False, infos.get(a, {})) for a in self.env.agents}
 
-    def step(self, actions: dict[Any, int]) -> AgentSteps:
+    def step(self, actions: dict[Hashable, int]) -> AgentSteps:
         *parts, infos = self.env.step(actions)
         agents = dict.fromkeys([*actions, *self.env.agents])
         return {agent: AgentStep._make([*(part[agent] for part in parts), infos.get(agent, {})]) for agent in agents}
@@ -69,7 +69,7 @@ class TurnBasedDriver(ParallelDriver):
         self.env.reset(seed=seed)
         return self._turn()
 
-    def step(self, actions: dict[Any, int]) -> AgentSteps:
+    def step(self, actions: dict[Hashable, int]) -> AgentSteps:
         self.env.step(actions.get(self.env.agent_selection))
         return self._turn()
 
@@ -77,13 +77,13 @@ class TurnBasedDriver(ParallelDriver):
         return {self.env.agent_selection: AgentStep(*self.env.last())} if self.env.agents else {}
 
 
-def own_world_env(env: Any) -> WorldEnv | None:
+def own_world_env(env: object) -> WorldEnv | None:
     """The env, if it is one of this library's whose episode is a whole run, and no wrapper changes it."""
     env = env.env if isinstance(env, TurnByTurn) else env
     return env if isinstance(env, WorldEnv) and not isinstance(env.core.spec, TrialSpec) else None
 
 
-def driver_of(env: Any) -> GymnasiumDriver:
+def driver_of(env: object) -> GymnasiumDriver:
     if isinstance(env, gymnasium.Env):
         return GymnasiumDriver(env)
     if isinstance(env, pettingzoo.ParallelEnv):
@@ -114,6 +114,8 @@ def spec_of(driver: GymnasiumDriver) -> TrialSpec:
 class OutsideRun(Engine):
     """One run. An agent gets the next row when it first appears, and keeps it in later episodes."""
 
+    view: TrialView
+
     def __init__(self, driver: GymnasiumDriver, episodes: int, seed: int) -> None:
         super().__init__()
         self.driver, self.episodes, self.spec = driver, episodes, spec_of(driver)
@@ -124,7 +126,7 @@ class OutsideRun(Engine):
         """The latest actions that were played."""
         self._begin(seed)
 
-    def advance(self, actions: Any) -> None:
+    def advance(self, actions: object) -> None:
         if not self._in_play:
             self._begin(None)
             return
@@ -170,7 +172,7 @@ class OutsideRun(Engine):
         self.view = TrialView(self.spec, situation, observations, action_mask, done)
         return self.view
 
-    def _observed(self, name: Hashable, outcome: AgentStep) -> tuple[Any, Any]:
+    def _observed(self, name: Hashable, outcome: AgentStep) -> tuple[Floats, Bools | bool]:
         """One agent's observation as a row, and its action mask."""
         observation, mask = outcome.observation, outcome.info.get("action_mask", True)
         if isinstance(observation, dict):

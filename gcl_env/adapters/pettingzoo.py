@@ -22,7 +22,7 @@ class WorldEnv(Rendered, pettingzoo.ParallelEnv):
     core: Any
     """The array API, holding a single run."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         self.env_options, self.world = split_options(options, self.options_class, self.world_class)
         self.render_mode = self.env_options.render_mode
         self.agents: list[str] = []
@@ -63,14 +63,14 @@ class WorldEnv(Rendered, pettingzoo.ParallelEnv):
         """The array view, on which learners for a population act."""
         return self.core.view
 
-    def check_reset_options(self, options: Any, *taken: str) -> None:
+    def check_reset_options(self, options: object, *taken: str) -> None:
         """For `reset` and the views built on this env. `taken` are the keys that the caller acts on."""
         check_reset_options(options, [*self.options_class.options, *self.world_class.options], taken)
 
-    def checked_action(self, action: Any, agent: str) -> Any:
+    def checked_action(self, action: object, agent: str) -> Any:
         return checked_action(action, self.core.spec.n_actions, agent)
 
-    def _actions_of(self, living: list[str], actions: Any) -> list[Any]:
+    def _actions_of(self, living: list[str], actions: Any) -> list[object]:
         """The actions of the living, not yet checked. Those of other possible agents are ignored."""
         if not self.agents:
             raise not_running(self.episode_seed is not None)

@@ -5,6 +5,8 @@ from typing import Any
 from pettingzoo import ParallelEnv
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
+from gcl_env.adapters.pettingzoo import Info
+
 
 class GrowingMultiAgentEnv(MultiAgentEnv):
     """`agents` are those of the latest observations, so the last step still lists the agents that it ends."""
@@ -16,13 +18,13 @@ class GrowingMultiAgentEnv(MultiAgentEnv):
         self.possible_agents = society.possible_agents
         self._declare_spaces()
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Any]:
         observations, infos = self.society.reset(seed=seed, options=options)
         self._declare_spaces()  # A larger first graph adds possible agents.
         self.agents, self._anyone_died = list(observations), False
         return observations, infos
 
-    def step(self, action_dict: Any) -> tuple[Any, Any, Any, Any, Any]:
+    def step(self, action_dict: object) -> tuple[Any, Any, Any, Any, Any]:
         observations, rewards, terminations, truncations, infos = self.society.step(action_dict)
         self.agents = list(observations)
         ended = not self.society.agents

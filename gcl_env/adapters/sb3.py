@@ -15,6 +15,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.pettingzoo import Info
 from gcl_env.adapters.sb3_training import marked
 from gcl_env.adapters.slots import Batch, one_per_slot
 from gcl_env.adapters.vector import SlotVectorEnv
@@ -23,7 +24,7 @@ from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.seeds import checked_seed, stream_key
 
 
-class EndInfo(dict[str, Any]):
+class EndInfo(Info):
     """The info beside an end flag. VecMonitor would overwrite its "episode", and take a wait for a life."""
 
     __slots__ = ()
@@ -46,7 +47,7 @@ class SlotVecEnv(VecEnv):
     are held until their society ends. Then they go out in random order, in `info["episode"]` beside each end flag.
     """
 
-    def __init__(self, batch_class: type[Batch], **options: Any) -> None:
+    def __init__(self, batch_class: type[Batch], **options: object) -> None:
         vector_env = SlotVectorEnv(batch_class, AutoresetMode.SAME_STEP, **options)
         self.vector_env: Any = vector_env
         self.society = vector_env.society
@@ -66,7 +67,7 @@ class SlotVecEnv(VecEnv):
         self._next_seed = None if seed is None else checked_seed(seed)
         return [self._next_seed] * self.num_envs
 
-    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+    def set_options(self, options: list[Info] | Info | None = None) -> None:
         """The society's `reset` takes none, so they are checked at once and not kept."""
         for given in options if isinstance(options, list) else [options]:
             self.society.check_reset_options(given)
@@ -86,7 +87,7 @@ class SlotVecEnv(VecEnv):
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Floats, Floats, Bools, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Floats, Floats, Bools, list[Info]]:
         if self._active is None:
             raise not_running(False)
         actions = one_per_slot(self._actions, self.num_envs).take(self.slots, axis=0)
@@ -97,7 +98,7 @@ class SlotVecEnv(VecEnv):
         was_active = self._active[self._seated]
 
         # A dict for each empty slot would cost more than the step itself, so those share one.
-        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        infos: list[Info] = [{}] * self.num_envs
         for slot in np.flatnonzero(was_active).tolist():
             infos[slot] = {}
         lives, over = self._end_lives(infos, truncations, info) if "final_obs" in info else ([], [])
@@ -128,17 +129,17 @@ class SlotVecEnv(VecEnv):
     def close(self) -> None:
         self.vector_env.close()
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: object = None) -> list[Any]:
         return [getattr(self.society, attr_name)] * self._count(indices)
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: object = None) -> None:
         setattr(self.society, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+    def env_method(self, method_name: str, *args: object, indices: object = None, **kwargs: object) -> list[Any]:
         """Calls the society's method once, however many slots are asked."""
         return [getattr(self.society, method_name)(*args, **kwargs)] * self._count(indices)
 
-    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: type, indices: object = None) -> list[bool]:
         # It reports returns as Monitor does. SB3 then trusts those, and not every end flag.
         return [wrapper_class is Monitor] * self._count(indices)
 
@@ -155,9 +156,7 @@ class SlotVecEnv(VecEnv):
         seats[societies] = self._rng.permuted(seats[societies], axis=1)
         self.slots, self._seated = seats.ravel(), seats.ravel().argsort()
 
-    def _end_lives(
-        self, infos: list[dict[str, Any]], truncations: Bools, info: dict[str, Any]
-    ) -> tuple[list[int], list[int]]:
+    def _end_lives(self, infos: list[Info], truncations: Bools, info: Info) -> tuple[list[int], list[int]]:
         """Write the infos of the lives that have ended, and return their seats and the societies that have ended.
 
         Arrays are in the vector env's order.
@@ -184,7 +183,7 @@ class SlotVecEnv(VecEnv):
             self._shuffle_within(list(measures))
         return seats.tolist(), list(measures)
 
-    def _report(self, infos: list[dict[str, Any]], lives: list[int], waits: list[int], over: list[int]) -> None:
+    def _report(self, infos: list[Info], lives: list[int], waits: list[int], over: list[int]) -> None:
         """Put one life of a society that has ended beside each end flag. Those left over wait for later flags."""
         if 0 < len(over) < self.society.n_societies:
             # Only their own seats, or a slot that ends early elsewhere would always get the lives of short episodes.
@@ -199,7 +198,7 @@ class SlotVecEnv(VecEnv):
         for slot in (lives + waits)[: len(self._unreported)]:
             infos[slot].update(episode=self._unreported.popleft())
 
-    def _count(self, indices: Any) -> int:
+    def _count(self, indices: object) -> int:
         return len(list(self._get_indices(indices)))
 
 

@@ -19,7 +19,7 @@ MAX_CELLS = 2_000_000_000
 """Numbers in one step's observations."""
 
 
-def _checked_worlds(given: Any) -> list[Mapping[str, Any]]:
+def _checked_worlds(given: object) -> list[Mapping[str, Any]]:
     if not (isinstance(given, list | tuple) and given and all(isinstance(each, Mapping) for each in given)):
         raise InputTypeError(f"worlds must be a list with a dict of options for each world, not {shown(given)}")
     for key in {"render_mode", *BatchOptions.options} & {key for each in given for key in each}:
@@ -59,7 +59,7 @@ class Batch(Rendered):
     ended: Bools
     """Per society: whether its episode is over."""
 
-    def __init__(self, refills_at_once: bool = False, **options: Any) -> None:
+    def __init__(self, refills_at_once: bool = False, **options: object) -> None:
         """`refills_at_once` lets a newborn take a slot in the very step that ends the life of the last holder."""
         own = BatchOptions(**{key: options.pop(key) for key in BatchOptions.options if key in options})
         self.n_societies, self.refills_at_once = own.societies, refills_at_once
@@ -101,18 +101,18 @@ class Batch(Rendered):
     def max_cycles(self) -> int:
         return max(world.max_cycles for _, world in self.worlds)
 
-    def check_reset_options(self, options: Any, *taken: str) -> None:
+    def check_reset_options(self, options: object, *taken: str) -> None:
         known = [*BatchOptions.options, *self.options_class.options, *self.world_class.options]
         check_reset_options(options, known, taken)
 
-    def reset(self, seed: Any = None) -> None:
+    def reset(self, seed: object = None) -> None:
         if seed is None and self.seeds:
             self.restart(np.ones(self.n_societies, bool))
         else:
             self.begin(seed)
         self.refresh_window()
 
-    def begin(self, seed: Any) -> None:
+    def begin(self, seed: object) -> None:
         """Start a new run in each society."""
         seeds = self._seeds.take(self.n_societies, seed)
         drawn = np.array([stream_key(seed, "world") % len(self.worlds) for seed in seeds])
@@ -136,15 +136,15 @@ class Batch(Rendered):
         self.refresh_window()
         return outcome
 
-    def slots_of(self, societies: Any) -> Any:
+    def slots_of(self, societies: np.ndarray) -> np.ndarray:
         """An array with an entry for each society, as one with an entry for each slot."""
         return np.repeat(societies, self.n_slots, axis=0)
 
-    def extras(self) -> dict[str, Any]:
+    def extras(self) -> dict[str, np.ndarray]:
         """Further arrays, with a row for each slot, that agents need in order to act."""
         return {}
 
-    def advance_only(self, societies: Bools, actions: Any, outcome: Outcome) -> None:
+    def advance_only(self, societies: Bools, actions: np.ndarray, outcome: Outcome) -> None:
         raise InputError(
             "these societies share one clock, so a step must move all of them or none: "
             "make an env with societies=1 for each that needs its own pace"
@@ -154,7 +154,7 @@ class Batch(Rendered):
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None: ...
 
     @abstractmethod
-    def advance(self, actions: Any, outcome: Outcome) -> None:
+    def advance(self, actions: np.ndarray, outcome: Outcome) -> None:
         """Fill in the outcome, and bring `active` and `ended` up to date."""
 
     @abstractmethod
@@ -174,7 +174,7 @@ class Batch(Rendered):
         """For each of `measure_names`, a value for each society. It counts once that society has ended."""
 
 
-def one_per_slot(actions: Any, n_slots: int) -> Any:
+def one_per_slot(actions: object, n_slots: int) -> np.ndarray:
     """As an array. Converting a list as a whole could hide which of its entries is bad, so those stay as they are."""
     if isinstance(actions, (list, tuple)):
         actions = np.fromiter(actions, object, len(actions))
@@ -185,7 +185,7 @@ def one_per_slot(actions: Any, n_slots: int) -> Any:
     return actions
 
 
-def actions_in(slots: Ints, actions: Any) -> Any:
+def actions_in(slots: Ints, actions: np.ndarray) -> np.ndarray | list[object]:
     """Those of these slots, in a form that an engine takes."""
     chosen = actions.take(slots, axis=0)
     return chosen.tolist() if chosen.dtype.hasobject else chosen

@@ -39,11 +39,11 @@ class BatchEnv(EnvBase):
         seen = {"observation": _bounded(batch.observation_space, slots), "mask": _flags(*slots)}
         seen |= {name: _flags(*slots, 1) for name in ("is_init", *LIFE_ENDS.values())}
         seen |= {"action_mask": _flags(*slots, space.n)} if batch.masks_actions else {}
-        known: dict[str, Any] = {name: Unbounded((*whole, 1)) for name in batch.measure_names}
+        known: dict[str, object] = {name: Unbounded((*whole, 1)) for name in batch.measure_names}
         known |= {"state": _bounded(batch.state_space, whole)} if with_state else {}
         self.observation_spec = Composite({GROUP: Composite(seen, shape=slots), **known}, shape=whole)
         if isinstance(space, Discrete):
-            action: Any = Categorical(int(space.n), slots)
+            action: object = Categorical(int(space.n), slots)
         else:
             action = MultiCategorical(space.nvec.tolist(), (*slots, len(space.nvec)))
         self.action_spec = Composite({GROUP: Composite(action=action, shape=slots)}, shape=whole)
@@ -60,7 +60,9 @@ class BatchEnv(EnvBase):
     def _set_seed(self, seed: int | None) -> None:
         self._next_seed = None if seed is None else checked_seed(seed)
 
-    def _reset(self, tensordict: TensorDictBase | None = None, seed: Any = None, **ignored: Any) -> TensorDictBase:
+    def _reset(
+        self, tensordict: TensorDictBase | None = None, seed: object = None, **ignored: object
+    ) -> TensorDictBase:
         batch, chosen = self.society, None if tensordict is None else tensordict.get("_reset", None)
         if chosen is None or chosen.all():
             batch.reset(self._next_seed if seed is None else seed)
@@ -108,7 +110,7 @@ class BatchEnv(EnvBase):
             ends[..., 0] = done, done & ~truncated, truncated
             measures[:, done, 0] = [values[name][done] for name in batch.measure_names]
         whole = zip((*ENDS, *batch.measure_names), (*ends, *measures), strict=True)
-        entries: dict[str, Any] = {name: torch.from_numpy(column) for name, column in whole}
+        entries: dict[str, object] = {name: torch.from_numpy(column) for name, column in whole}
         entries |= {"state": torch.from_numpy(batch.states())} if self._with_state else {}
         tensors = {name: torch.from_numpy(rows.reshape(*slots, *rows.shape[1:])) for name, rows in agents.items()}
         return TensorDict({GROUP: TensorDict(tensors, slots, "cpu"), **entries}, slots[:1], "cpu")

@@ -20,7 +20,7 @@ class StepResult(TensorDict):
     _survivors: Bools
     """By society and slot: those who acted in this step and would act again."""
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, *args: object, **kwargs: object) -> Any:
         """Copies and stacks are plain, since TensorDict could not load a saved one of another class."""
         return TensorDict(*args, **kwargs)
 
@@ -29,7 +29,7 @@ class StepResult(TensorDict):
         plain.__class__, plain._survivors = cls, survivors
         return plain
 
-    def set(self, key: Any, *args: Any, **kwargs: Any) -> Any:
+    def set(self, key: object, *args: object, **kwargs: object) -> Any:
         super().set(key, *args, **kwargs)
         if key in LIFE_ENDS and (flags := self.get((GROUP, LIFE_ENDS[key]), None)) is not None:
             ending = torch.as_tensor(self._survivors, device=flags.device) & self.get(key)
@@ -38,13 +38,13 @@ class StepResult(TensorDict):
 
     # By these three, an earlier transform hands on another object as the same step.
 
-    def exclude(self, *args: Any, **kwargs: Any) -> Any:
+    def exclude(self, *args: object, **kwargs: object) -> Any:
         return self.of(super().exclude(*args, **kwargs), self._survivors)
 
-    def select(self, *args: Any, **kwargs: Any) -> Any:
+    def select(self, *args: object, **kwargs: object) -> Any:
         return self.of(super().select(*args, **kwargs), self._survivors)
 
-    def to(self, *args: Any, **kwargs: Any) -> Any:
+    def to(self, *args: object, **kwargs: object) -> Any:
         return self.of(super().to(*args, **kwargs), self._survivors)
 
 

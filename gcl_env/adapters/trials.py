@@ -23,7 +23,7 @@ class TrialEnv(WorldEnv):
     world: TrialWorld
     core: TrialEngine
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         super().__init__(**options)
         self.core = self.world.engine()
         self.possible_agents = [f"agent_{number}" for number in range(self.world.n_agents)]

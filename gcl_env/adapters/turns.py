@@ -6,8 +6,9 @@ import pettingzoo
 from gymnasium.spaces import Space
 
 from gcl_env.adapters.episodes import not_running
-from gcl_env.adapters.pettingzoo import WorldEnv
+from gcl_env.adapters.pettingzoo import Info, WorldEnv
 from gcl_env.core.errors import InputError, shown
+from gcl_env.core.kernels.arrays import Floats
 
 
 class TurnByTurn(pettingzoo.AECEnv):
@@ -26,7 +27,7 @@ class TurnByTurn(pettingzoo.AECEnv):
             self.state_space = env.state_space
         self.agents: list[str] = []
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+    def reset(self, seed: int | None = None, options: Info | None = None) -> None:
         observations, infos = self.env.reset(seed=seed, options=options)
         flags = dict.fromkeys(observations, False)
         self._begin_round(observations, dict.fromkeys(observations, 0.0), flags, flags.copy(), infos)
@@ -51,7 +52,7 @@ class TurnByTurn(pettingzoo.AECEnv):
             self.rewards, self._rewards_are_new = dict.fromkeys(self.rewards, 0.0), False
         self._select()
 
-    def observe(self, agent: str) -> Any:
+    def observe(self, agent: str) -> Floats:
         return self._observations[agent]
 
     def observation_space(self, agent: str) -> Space[Any]:
@@ -69,14 +70,14 @@ class TurnByTurn(pettingzoo.AECEnv):
         return self.env.action_spaces
 
     @property
-    def observation_parts(self) -> dict[str, Any]:
+    def observation_parts(self) -> dict[str, object]:
         return self.env.observation_parts
 
     @property
-    def unwrapped(self) -> Any:
+    def unwrapped(self) -> WorldEnv:
         return self.env
 
-    def state(self) -> Any:
+    def state(self) -> Floats:
         return self.env.state()
 
     def render(self) -> Any:
@@ -91,7 +92,7 @@ class TurnByTurn(pettingzoo.AECEnv):
         self.rewards, self._cumulative_rewards, self._rewards_are_new = rewards, rewards.copy(), True
         done = [agent for agent in observations if terminations[agent] or truncations[agent]]
         self.agents = self.env.agents + done[::-1]  # They leave from the end, which moves nobody else.
-        self._actions: dict[str, Any] = {}
+        self._actions: dict[str, object] = {}
         self._select()
 
     def _select(self) -> None:

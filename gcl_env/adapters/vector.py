@@ -8,6 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gcl_env.adapters.episodes import not_running
+from gcl_env.adapters.pettingzoo import Info
 from gcl_env.adapters.slots import Batch
 from gcl_env.core.errors import InputError, shown, unknown
 from gcl_env.core.kernels.arrays import Bools, Floats, Ints
@@ -25,7 +26,7 @@ class SharedFrame(Sequence[Any]):
     def __getitem__(self, index: Any) -> Any:
         return self._frames[index]
 
-    def __array__(self, *arguments: Any, **options: Any) -> Any:
+    def __array__(self, *arguments: object, **options: object) -> Any:
         """Tiled, the copies of one picture would take gigabytes in each episode."""
         raise InputError("all slots share one frame: take render()[0], or give RecordVideo record_first_only=True")
 
@@ -37,7 +38,7 @@ class SlotVectorEnv(VectorEnv):
     """
 
     def __init__(
-        self, batch_class: type[Batch], autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **options: Any
+        self, batch_class: type[Batch], autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **options: object
     ) -> None:
         try:
             self._autoreset = AutoresetMode(autoreset_mode)
@@ -69,7 +70,7 @@ class SlotVectorEnv(VectorEnv):
         """The links between the slots, as graph networks take them. It needs `edge_index=True`."""
         return self.society.edge_index()
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Floats, Any]:
+    def reset(self, *, seed: object = None, options: Info | None = None) -> tuple[Floats, Info]:
         batch = self.society
         batch.check_reset_options(options, "reset_mask")
         chosen = self._societies_in(np.asarray(options["reset_mask"])) if options and "reset_mask" in options else None
@@ -83,7 +84,7 @@ class SlotVectorEnv(VectorEnv):
         super().reset(seed=None if seed is None else batch.episode_seed)
         return batch.observe(), self._info()
 
-    def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Any]:
+    def step(self, actions: Any) -> tuple[Floats, Floats, Bools, Bools, Info]:
         batch = self.society
         if self._autoreset is AutoresetMode.DISABLED and batch.ended.any():
             raise not_running(True)
@@ -103,17 +104,17 @@ class SlotVectorEnv(VectorEnv):
         frame = self.society.render()
         return None if frame is None else SharedFrame(frame, self.num_envs)
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
         if hasattr(self, "society"):  # Gymnasium 1.2 also closes an env whose options were refused.
             self.society.close()
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self) -> Info:
         info = {"active": self.society.active.copy(), "_active": self._everyone.copy()}
         for name, values in self.society.extras().items():
             info[name], info[f"_{name}"] = values, self._everyone.copy()
         return info
 
-    def _carry_on(self, observations: Floats, info: dict[str, Any], is_done: Bools) -> tuple[Floats, dict[str, Any]]:
+    def _carry_on(self, observations: Floats, info: Info, is_done: Bools) -> tuple[Floats, Info]:
         """Move what has ended into the info, and restart the societies that are over."""
         batch = self.society
         if not (is_done.any() or batch.ended.any()):

@@ -11,7 +11,7 @@ from gcl_env.agents.sharing import SharingError, unchanged
 from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 
 
-def check_learner(learner: Any, *, env: str | None = None, local: bool = True, **options: Any) -> None:
+def check_learner(learner: object, *, env: str | None = None, local: bool = True, **options: object) -> None:
     """Raise `LearnerCheckError` unless the learner keeps the contract on a few small runs.
 
     It must give valid actions, repeat a run from its seed and keep runs independent. Each world adds checks of its own,
@@ -55,7 +55,7 @@ def _check_independent(probe: Probe, world: World, trace: Trace, code: list[obje
             )
 
 
-def _actions_of(trace: Trace, run: int) -> list[Any]:
+def _actions_of(trace: Trace, run: int) -> list[object]:
     """What one run's agents chose, leaving out those that had no move to make."""
     steps = (zip(view.for_agents(), view.run, actions, strict=True) for view, actions in trace)
     chosen = ([action for me, its_run, action in step if me.acts and its_run == run] for step in steps)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from gcl_env.core.errors import InputTypeError, shown
 from gcl_env.core.user_code.signatures import annotations_of
@@ -23,7 +23,7 @@ class Declared:
     def __set_name__(self, kind: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, agent: Any, kind: type | None = None) -> Any:
+    def __get__(self, agent: object, kind: type | None = None) -> Any:
         try:
             return self if agent is None else agent.__dict__[self.name]
         except KeyError:
@@ -32,20 +32,20 @@ class Declared:
 
 
 class PerAction(Declared):
-    def __init__(self, start: Any, dtype: DTypeLike | None) -> None:
+    def __init__(self, start: object, dtype: DTypeLike | None) -> None:
         self.start = np.array(start, dtype or (bool if isinstance(start, bool) else float))
         if start is None or self.start.ndim:
             raise InputTypeError(f"per_action takes the number that each action starts with, not {shown(start)}")
 
-    def new(self, n_actions: int) -> NDArray[Any]:
+    def new(self, n_actions: int) -> np.ndarray:
         return self.start.repeat(n_actions)
 
-    def __set__(self, agent: Any, values: Any) -> None:
+    def __set__(self, agent: object, values: object) -> None:
         self.__get__(agent)[...] = values
 
 
 class PerLink(Declared):
-    def __init__(self, start: Any) -> None:
+    def __init__(self, start: object) -> None:
         if not isinstance(start, int | float | PerAction | None):
             raise InputTypeError(f"per_link takes a number, None or per_action(...), not {shown(start)}")
         self.start = start
@@ -53,7 +53,7 @@ class PerLink(Declared):
     def new(self, n_actions: int) -> "LinkValues":
         return LinkValues(self.start.new(n_actions) if isinstance(self.start, PerAction) else self.start)
 
-    def __set__(self, agent: Any, values: Any) -> None:
+    def __set__(self, agent: object, values: object) -> None:
         raise InputTypeError(f"self.{self.name} is set link by link, as in self.{self.name}[link] = ...")
 
 
@@ -65,10 +65,10 @@ class PerSociety(Declared):
             raise InputTypeError(f"per_society takes a function that makes the value, as in lambda: {shown(make)}")
         self.make = make
 
-    def __get__(self, agent: Any, kind: type | None = None) -> Any:
+    def __get__(self, agent: object, kind: type | None = None) -> Any:
         return self if agent is None else super().__get__(agent)[0]
 
-    def __set__(self, agent: Any, value: object) -> None:
+    def __set__(self, agent: object, value: object) -> None:
         if value is not self:  # A dataclass assigns the default of each field.
             super().__get__(agent)[0] = value
 
@@ -82,14 +82,14 @@ class LinkValues:
         self.start, self.are_arrays = start, isinstance(start, np.ndarray)
         self.by_id: dict[int, Any] = {}
 
-    def __getitem__(self, link: Any) -> Any:
+    def __getitem__(self, link: object) -> Any:
         if type(link) is tuple:
             return self[link[0]][link[1]]
         if (key := _id_of(link)) not in self.by_id:
             self.by_id[key] = self.start.copy() if self.are_arrays else self.start
         return self.by_id[key]
 
-    def __setitem__(self, link: Any, value: Any) -> None:
+    def __setitem__(self, link: object, value: object) -> None:
         if type(link) is tuple:
             self[link[0]][link[1]] = value
         elif self.are_arrays:
@@ -101,7 +101,7 @@ class LinkValues:
         return f"LinkValues({self.by_id})"
 
 
-def per_action(start: Any = 0.0, dtype: DTypeLike | None = None) -> Any:
+def per_action(start: object = 0.0, dtype: DTypeLike | None = None) -> Any:
     """Declare an array with an entry for each action. It holds floats, unless `start` is a bool or `dtype` is given."""
     return PerAction(start, dtype)
 

@@ -18,6 +18,7 @@ from gcl_env.core.options import Configured
 from gcl_env.core.seeds import stream_key
 from gcl_env.core.user_code.global_generators import GlobalGenerators, global_states
 from gcl_env.core.user_code.signatures import signature
+from gcl_env.core.view import Spec, View
 
 OFFERED = "n_actions", "spec", "rng", "seed"
 _MODELS = {"torch.nn": "Module", "stable_baselines3.common.base_class": "BaseAlgorithm"}
@@ -51,14 +52,14 @@ class Blueprint:
         seeds = {name: random.getrandbits(31) for name in wanted}
         return given(**{name: np.random.default_rng(n) if name == "rng" else n for name, n in seeds.items()}, **options)
 
-    def __deepcopy__(self, copies: dict[int, Any]) -> "Blueprint":
+    def __deepcopy__(self, copies: dict[int, object]) -> "Blueprint":
         return self
 
 
 class Births:
     """Makes the agents of some runs. Each is a fresh instance, and the options are passed to it as they are."""
 
-    def __init__(self, blueprint: Blueprint, spec: Any, seeds: Sequence[int]) -> None:
+    def __init__(self, blueprint: Blueprint, spec: Spec, seeds: Sequence[int]) -> None:
         self.blueprint, self.spec, self.seeds = blueprint, spec, seeds
         given, is_class = blueprint.given, isinstance(blueprint.given, type)
         self.wanted = [name for name in wanted_by(given, *OFFERED) if name not in blueprint.options] if is_class else []
@@ -86,14 +87,14 @@ class Births:
         self.check_generators(agents)
         return agents + self.agents(runs[2:], numbers[2:])
 
-    def begin_again(self, founders: Iterable[Any]) -> None:
+    def begin_again(self, founders: Iterable[object]) -> None:
         """For another episode, whose links and newborns are new ones."""
         self.seeds = next_seeds(self.seeds)
         for agent, (name, held) in product(founders, self._declared.items()):
             if isinstance(held, PerLink):
                 vars(agent)[name] = held.new(self.spec.n_actions)
 
-    def check_generators(self, agents: list[Any]) -> None:
+    def check_generators(self, agents: list[object]) -> None:
         if len(agents) > 1 and hold_equal_generators(*agents[:2]):
             raise same_numbers(self.blueprint.name)
 
@@ -131,7 +132,7 @@ class Births:
         return own_generator(seed, number) if name == "rng" else self.spec if name == "spec" else self.spec.n_actions
 
 
-def instance_numbers(view: Any) -> Ints:
+def instance_numbers(view: View) -> Ints:
     """What tells apart the instances of a run. Where an agent keeps its learner for life, that is its number."""
     return getattr(view, "instance_number", view.number)
 
@@ -148,7 +149,7 @@ def same_numbers(name: str) -> SharingError:
     )
 
 
-def _constructed(kind: Any, arguments: dict[str, Any], memory: dict[str, Any]) -> Any:
+def _constructed(kind: Any, arguments: dict[str, object], memory: dict[str, object]) -> object:
     """An instance that has its declared memory before `__init__` runs."""
     if not memory:
         return kind(**arguments)
@@ -184,7 +185,7 @@ def _words_of_key(seed: int) -> tuple[int, ...]:
     return (low, high) if high else (low,)
 
 
-def wanted_by(function: Callable[..., Any], *offered: str) -> list[str]:
+def wanted_by(function: Callable[..., object], *offered: str) -> list[str]:
     """Those of the offered names that are parameters of the function."""
     try:
         parameters = signature(function).parameters

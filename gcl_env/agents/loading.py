@@ -76,7 +76,7 @@ class LearnerSource:
         return self.label
 
 
-def make_learner(learner: Any, **options: Any) -> Learner:
+def make_learner(learner: object, **options: object) -> Learner:
     """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a policy."""
     return learner_source(learner, options=options).build()
 
@@ -143,7 +143,7 @@ def uses_live_client(code: Sequence[object]) -> bool:
     return any(Hooks(each.func if isinstance(each, partial) else each).live_client for each in code)
 
 
-def as_handed_back(learner: Any) -> Any:
+def as_handed_back(learner: object) -> Any:
     """A learner for a population comes back as the user's own object. The other forms must stay seeded."""
     return learner if isinstance(learner, PerAgent | PolicyPlayer) else unwrapped(learner)
 
@@ -181,7 +181,7 @@ def built_in_learners() -> Iterator[tuple[str, type[Configured]]]:
             yield name, load_registered(name)
 
 
-def _as_given(given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _as_given(given: object, options: dict[str, object]) -> tuple[object, dict[str, Any]]:
     """Undo what `make_learner` has done."""
     given = unwrapped(given)
     if isinstance(given, PolicyPlayer):
@@ -256,14 +256,14 @@ def _is_for_population(given: Any) -> bool:
     return True
 
 
-def _check_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> None:
+def _check_options(function: Callable[..., object], name: str, options: dict[str, object]) -> None:
     parameters = signature(function).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in options.keys() - parameters.keys():
             raise unknown(f"{name} option", key, parameters, UnknownOption)
 
 
-def _copyable(given: Any, name: str) -> Any:
+def _copyable(given: object, name: str) -> object:
     """A copy, so that the user's own object stays as it is."""
     try:
         return deepcopy(given, {id(part): part for part in parts_of(given) if is_read_only(part)})
@@ -271,7 +271,7 @@ def _copyable(given: Any, name: str) -> Any:
         raise InputTypeError(f"each run needs its own copy of {name}, so give its class instead: {error}") from None
 
 
-def _name_of(given: Any) -> str:
+def _name_of(given: object) -> str:
     if isinstance(given, partial):
         return format_call(_name_of(given.func), {key: as_text(value) for key, value in given.keywords.items()})
     if isinstance(given, Configured):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gcl_env.agents.protocol import Hooks
+from gcl_env.agents.protocol import Hooks, Learner
 from gcl_env.agents.seeded import Seeded
 from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError
@@ -14,7 +14,7 @@ from gcl_env.core.result import Records
 from gcl_env.core.world import Recorder
 
 
-def prepare(engine: Engine, learner: Any, seeds: Sequence[int]) -> Any:
+def prepare(engine: Engine, learner: Learner, seeds: Sequence[int]) -> Any:
     """Ready a learner for runs that have just begun, and return the first view."""
     if seat := Hooks(learner).seat:
         seat(engine)
@@ -27,13 +27,13 @@ def seeding(learner: object) -> AbstractContextManager[object]:
     return learner.seeding() if isinstance(learner, Seeded) else nullcontext()
 
 
-def play(engine: Engine, learner: Any, seeds: Sequence[int], watched: bool = True) -> Records:
+def play(engine: Engine, learner: Learner, seeds: Sequence[int], watched: bool = True) -> Records:
     """Play the runs to their end, and return the learner's own records. Unless `watched`, observers may miss steps."""
     prepare(engine, learner, seeds)
     return play_on(engine, learner, watched)
 
 
-def play_on(engine: Engine, learner: Any, watched: bool = True) -> Records:
+def play_on(engine: Engine, learner: Learner, watched: bool = True) -> Records:
     """The same with a learner that is not reset first."""
     view = engine.view
     with closing(engine), seeding(learner):
@@ -46,7 +46,7 @@ def play_on(engine: Engine, learner: Any, watched: bool = True) -> Records:
 
 
 def play_recorded(
-    engine: Engine, recorder: Recorder, learner: Any, seeds: Sequence[int], watched: bool = True
+    engine: Engine, recorder: Recorder, learner: Learner, seeds: Sequence[int], watched: bool = True
 ) -> Records:
     """The same, with the world's records too."""
     engine.observers.insert(0, recorder)  # First, since it may end runs.

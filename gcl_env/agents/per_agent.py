@@ -6,6 +6,7 @@ from typing import Any
 from gcl_env.agents.instances import Births, Blueprint, instance_numbers
 from gcl_env.agents.protocol import Hooks
 from gcl_env.core.memory import Survivors
+from gcl_env.core.view import AgentPart, Spec, View
 
 
 class PerAgent:
@@ -19,17 +20,17 @@ class PerAgent:
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint, self.envs = blueprint, Hooks(blueprint.given).envs
         self.agents: list[Any] = []
-        self._asked: list[Any] = []
+        self._asked: Sequence[AgentPart] = []
 
-    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         self._births = Births(self.blueprint, spec, seeds)
         self._founders: dict[tuple[int, int], Any] = {}
         self._in_pairs = getattr(spec, "in_pairs", False)
-        self._seen: tuple[Any, list[Any]] = None, []
+        self._seen: tuple[View | None, Sequence[AgentPart]] = None, []
         self._has_learned = False
         self._empty(spec)
 
-    def act(self, view: Any) -> list[Any]:
+    def act(self, view: View) -> list[object]:
         if self._founders and getattr(view, "generation", None) == 1:
             self._begin_again(view)
         self._forget_the_dead(view)
@@ -45,7 +46,7 @@ class PerAgent:
                 error.add_note("A class without reset(spec, seeds) is a learner for one agent, and sees only its part.")
             raise
 
-    def learn(self, view: Any) -> None:
+    def learn(self, view: View) -> None:
         self._forget_the_dead(view)
         if self.agents and hasattr(self.agents[0], "learn"):
             # Newborns are left out, and so are those who sat out: they have done nothing to learn from.
@@ -57,12 +58,12 @@ class PerAgent:
             self._has_learned = True
             self._births.check_generators(self.agents)
 
-    def _empty(self, spec: Any) -> None:
+    def _empty(self, spec: Spec) -> None:
         self.agents = []
         self._asked = []
         self._survivors = Survivors() if getattr(spec, "has_turnover", False) else None
 
-    def _begin_again(self, view: Any) -> None:
+    def _begin_again(self, view: View) -> None:
         self._empty(view.spec)
         self._births.begin_again(self._founders.values())
         for run, number in zip(view.run.tolist(), view.number.tolist(), strict=True):
@@ -70,12 +71,12 @@ class PerAgent:
                 (self._founders[run, number],) = self._births.agents([run], [number])
             self.agents.append(self._founders[run, number])
 
-    def _forget_the_dead(self, view: Any) -> None:
+    def _forget_the_dead(self, view: View) -> None:
         if self._survivors and (survivors := self._survivors.rows(view)) is not None:
             rows = survivors[survivors < len(self.agents)].tolist()
             self.agents, self._asked = [self.agents[row] for row in rows], [self._asked[row] for row in rows]
 
-    def _parts(self, view: Any) -> list[Any]:
+    def _parts(self, view: View) -> Sequence[AgentPart]:
         if self._seen[0] is not view:
             self._seen = view, view.for_agents()
         return self._seen[1]

@@ -12,6 +12,7 @@ from gcl_env.agents.protocol import Learner
 from gcl_env.agents.sharing import SharingError
 from gcl_env.agents.turnover import TurnoverError
 from gcl_env.core.engine import Engine
+from gcl_env.core.view import View
 from gcl_env.core.world import World
 
 SEEDS = [11, 12, 13]
@@ -36,7 +37,7 @@ class Probe:
     local: bool
     """Whether the learner claims to act on what its agents may know alone."""
 
-    def world(self, **changes: Any) -> Any:
+    def world(self, **changes: object) -> Any:
         """A small world with the user's options, and then these."""
         return self.world_class.without_idle_options(self.world_class.small | self.options | changes)[0]
 
@@ -57,7 +58,7 @@ class _Tracer:
     def __init__(self, learner: Learner) -> None:
         self.learner, self.trace = learner, Trace()
 
-    def act(self, view: Any) -> Any:
+    def act(self, view: View) -> Any:
         actions = self.learner.act(view)
         self.trace.append((view, actions.tolist() if hasattr(actions, "tolist") else deepcopy(actions)))
         return actions

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from gcl_env.core.engine import Engine
 from gcl_env.core.records import Records
 from gcl_env.core.stats.measures import Measure
+from gcl_env.core.view import Spec, View
 
 Value = TypeVar("Value")
 
@@ -14,13 +15,13 @@ Value = TypeVar("Value")
 class Learner(Protocol):
     """A learner for a whole population, on the array view. It may also have any of the `Hooks`."""
 
-    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         """Forget everything, and prepare for one run per seed."""
 
-    def act(self, view: Any) -> Any:
+    def act(self, view: View) -> Any:
         """One action for each agent of the view."""
 
-    def learn(self, view: Any) -> None:
+    def learn(self, view: View) -> None:
         """Learn from the view that the actions led to."""
 
 

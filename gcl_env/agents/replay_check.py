@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from typing import Any
 
 from gcl_env.agents.loading import LearnerSource, users_code, uses_live_client
 from gcl_env.agents.loop import prepare, seeding
@@ -11,6 +10,7 @@ from gcl_env.agents.protocol import Learner
 from gcl_env.agents.sharing import REMEDIES, SharingError, name_of, unchanged
 from gcl_env.core.engine import Engine
 from gcl_env.core.user_code.global_generators import USERS_CODE
+from gcl_env.core.view import View
 from gcl_env.core.world import Recorder, World
 
 LEAST_SHARE, MOST_SHARE = 0.05, 0.25
@@ -77,6 +77,6 @@ def came_out_differently(code: Sequence[object], seed: int) -> SharingError:
     )
 
 
-def _digest(view: Any) -> int:
+def _digest(view: View) -> int:
     rows, fields = view.run == 0, (name for name in ("played", "reward", "behavior") if hasattr(view, name))
     return zlib.crc32(b"".join(getattr(view, name)[rows].astype(float).tobytes() for name in fields))

@@ -16,6 +16,7 @@ from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.seeds import stream_key
 from gcl_env.core.user_code.global_generators import GlobalGenerators, global_states, in_force
 from gcl_env.core.user_code.ownership import is_ours
+from gcl_env.core.view import Spec, View
 
 _STREAM = "learner"
 
@@ -38,7 +39,7 @@ class Seeded:
         if seat := Hooks(self._learner).seat:
             seat(engine)
 
-    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         key = stream_key(0, ",".join(map(str, seeds)))
         if (outer := in_force()) and (outer.seed, outer.stream) == (key, _STREAM):
             self._generators = outer  # The members of a mixed society must not repeat each other's draws.
@@ -55,11 +56,11 @@ class Seeded:
                 check_turnover(self._learner)
             self._check_generators(spec, seeds, before)
 
-    def act(self, view: Any) -> Any:
+    def act(self, view: View) -> Any:
         with self.seeding():
             return self._made().act(view)
 
-    def learn(self, view: Any) -> None:
+    def learn(self, view: View) -> None:
         try:
             with self.seeding():
                 self._made().learn(view)
@@ -77,7 +78,7 @@ class Seeded:
         """Whether it has drawn from a generator that the runs of its batch had in common."""
         return self._generators is not None and self._generators.were_used
 
-    def _check_generators(self, spec: Any, seeds: Sequence[int], before: list[Any]) -> None:
+    def _check_generators(self, spec: Spec, seeds: Sequence[int], before: list[Any]) -> None:
         """The first learner that has randomness is compared with a spare one, which gets another seed."""
         make, learner = self._make, self._learner
         if vars(make).get("is_checked") or Hooks(learner).seat:  # A mixed society's members check themselves.
@@ -114,7 +115,7 @@ class Seeded:
         else:
             setattr(self._made(), name, value)
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return _restored, tuple(getattr(self, name) for name in Seeded.__slots__)
 
     def __repr__(self) -> str:
@@ -125,14 +126,14 @@ class _NotMade(InputError, AttributeError):
     pass
 
 
-def unwrapped(learner: Any) -> Any:
+def unwrapped(learner: object) -> Any:
     """The user's own object, or what will make it."""
     if isinstance(learner, Seeded):
         return learner._make if learner._learner is None else learner._learner
     return learner
 
 
-def _generators_of(spec: Any) -> list[np.random.Generator]:
+def _generators_of(spec: Spec) -> list[np.random.Generator]:
     return [spec.action_space.np_random] if hasattr(spec, "action_space") else []
 
 

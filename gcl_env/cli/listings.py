@@ -39,7 +39,7 @@ def catalogs() -> dict[str, Mapping[str, Any]]:
     return {what: catalog.kinds for catalog, what in found.items()}
 
 
-def signature(name: str, kind: Any) -> str:
+def signature(name: str, kind: object) -> str:
     return format_call(name, {key: default_of(declared) for key, declared in getattr(kind, "options", {}).items()})
 
 
@@ -47,7 +47,7 @@ def default_of(declared: Option) -> str:
     return "..." if declared.default is ... else as_text(declared.default)
 
 
-def summary_of(kind: Any) -> str:
+def summary_of(kind: object) -> str:
     return (inspect.getdoc(kind) or "").partition("\n")[0]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gcl_env.core.errors import InputError
+from gcl_env.core.view import View
 
 Observer = Callable[[Any], None]
 """Called with the engine after each of its steps. Records, replays and live views are all made by observers."""
@@ -14,7 +15,7 @@ class _AfterReset:
     def __init__(self, what: str) -> None:
         self.what = what
 
-    def __get__(self, engine: Any, kind: type | None = None) -> Any:
+    def __get__(self, engine: object, kind: type | None = None) -> "_AfterReset":
         # Python asks here only while the engine has no such attribute of its own.
         if engine is None:
             return self
@@ -29,8 +30,7 @@ def after_reset(what: str) -> Any:
 class Engine(ABC):
     """Independent runs that are stepped together."""
 
-    view: Any
-    """What learners see. It has `spec`, `done`, `n_agents`, `run`, `number` and `for_agents()`."""
+    view: View
 
     def __init__(self) -> None:
         self.observers: list[Observer] = []
@@ -40,7 +40,7 @@ class Engine(ABC):
     def done(self) -> bool:
         return self.view.done
 
-    def step(self, actions: Any) -> Any:
+    def step(self, actions: object) -> Any:
         """Play one action for each agent of the view, and return the next view."""
         self.advance(actions)
         self.n_steps += 1
@@ -52,5 +52,5 @@ class Engine(ABC):
         """Let go of whatever the runs hold outside this process."""
 
     @abstractmethod
-    def advance(self, actions: Any) -> None:
+    def advance(self, actions: object) -> None:
         """Play the actions, and replace `view`."""

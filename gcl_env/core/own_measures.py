@@ -38,7 +38,7 @@ class Declaration(Configured):
     definition: str = option("", "a sentence that reports show beside it")
 
 
-def declared_meaning(name: Any, facts: Mapping[str, object] | Measure) -> Measure:
+def declared_meaning(name: object, facts: Mapping[str, object] | Measure) -> Measure:
     if isinstance(facts, Measure):
         return facts
     if not (isinstance(name, str) and name.isidentifier()):
@@ -48,7 +48,7 @@ def declared_meaning(name: Any, facts: Mapping[str, object] | Measure) -> Measur
 
 
 class OwnMeasure(NamedTuple):
-    function: Callable[[Any], Any]
+    function: Callable[[Result], object]
     meaning: Measure
     text: str
     """How the function was given."""
@@ -57,7 +57,7 @@ class OwnMeasure(NamedTuple):
         return repr(self.text)
 
 
-def checked_measures(given: Any) -> dict[str, OwnMeasure]:
+def checked_measures(given: object) -> dict[str, OwnMeasure]:
     given = parse_value(given) if isinstance(given, str) else given
     if isinstance(given, str | list) or callable(given):  # Functions alone go by their own names.
         listed = given if isinstance(given, list) else [given]
@@ -69,7 +69,7 @@ def checked_measures(given: Any) -> dict[str, OwnMeasure]:
     return {name: _checked_measure(name, entry) for name, entry in given.items()}
 
 
-def _checked_measure(name: str, given: Any) -> OwnMeasure:
+def _checked_measure(name: str, given: object) -> OwnMeasure:
     if isinstance(given, OwnMeasure):
         return given
     facts = dict(given) if isinstance(given, Mapping) else {"function": given}
@@ -88,7 +88,7 @@ def measured(measures: Mapping[str, OwnMeasure], result: Result) -> Records:
     return {name: _of_all_runs(name, measure, result) for name, measure in measures.items()}
 
 
-def _of_all_runs(name: str, measure: OwnMeasure, result: Result) -> Any:
+def _of_all_runs(name: str, measure: OwnMeasure, result: Result) -> np.ndarray:
     runs = range(len(result.seeds))
     with GlobalGenerators(result.seeds[0], f"measure {name}") as generators:
         values = np.array([_of_one_run(name, measure, result.only(run)) for run in runs])

@@ -5,12 +5,11 @@ A table whose length differs from run to run is *ragged*: an array of objects, e
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Records = dict[str, NDArray[Any]]
+Records = dict[str, np.ndarray]
 MAX_RESULT_BYTES = 16 * 10**9
 
 
@@ -18,16 +17,16 @@ def joined(parts: Sequence[Records]) -> Records:
     return parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def is_ragged(values: NDArray[Any]) -> bool:
+def is_ragged(values: np.ndarray) -> bool:
     return values.dtype == object and isinstance(values[0], np.ndarray)
 
 
-def ragged(rows: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.object_]:
+def ragged(rows: np.ndarray, lengths: np.ndarray) -> NDArray[np.object_]:
     """A table from the rows of all runs, in order of run, and how many each run has."""
     return np.fromiter(np.split(rows, np.cumsum(lengths)[:-1]), object, len(lengths))
 
 
-def flattened(table: NDArray[np.object_]) -> tuple[NDArray[Any], NDArray[Any]]:
+def flattened(table: NDArray[np.object_]) -> tuple[np.ndarray, np.ndarray]:
     """The reverse of `ragged`."""
     return np.concatenate(list(table)), np.array([len(rows) for rows in table])
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gcl_env.core.errors import counted
 from gcl_env.core.recipes import Recipe
@@ -85,7 +84,7 @@ class Result(ABC):
         """Arrays of shape (runs, time) by name, the most telling first."""
 
     @property
-    def times(self) -> NDArray[Any]:
+    def times(self) -> np.ndarray:
         """The time of each column of the curves."""
         return np.arange(1, next(iter(self.curves().values())).shape[1] + 1)
 
@@ -116,7 +115,7 @@ class Result(ABC):
         return [*notes, *notes_on_undefined(undefined), *notes_on_shared({self.learner: self.shared})]
 
     @classmethod
-    def notes_on(cls, measures: Any) -> list[str]:
+    def notes_on(cls, measures: object) -> list[str]:
         """What a reader should know about runs with these measures, given as a dict or a data frame."""
         return []
 
@@ -178,7 +177,7 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return self._summary(html=True)
 
-    def _estimate(self, values: NDArray[Any], name: str) -> "Estimate":
+    def _estimate(self, values: np.ndarray, name: str) -> "Estimate":
         from gcl_env.core.stats.intervals import estimate
 
         return estimate(values, self.meaning_of(name), self.trainings if self.trainings > 1 else None)
@@ -223,7 +222,7 @@ def notes_on_shared(names_by_learner: Mapping[str, Sequence[str]]) -> list[str]:
     ]
 
 
-def _read_only(view: NDArray[Any]) -> NDArray[Any]:
+def _read_only(view: np.ndarray) -> np.ndarray:
     view.flags.writeable = False
     if is_ragged(view):
         view[0].flags.writeable = False

@@ -40,7 +40,7 @@ def checked_seeds(seeds: Any) -> list[int]:
     return [checked_seed(seed) for seed in seeds]
 
 
-def distinct_seeds(seeds: Any) -> Sequence[int]:
+def distinct_seeds(seeds: object) -> Sequence[int]:
     """Seeds for runs that statistics will take to be independent."""
     checked = checked_seeds(seeds)
     [(seed, times)] = Counter(checked).most_common(1)

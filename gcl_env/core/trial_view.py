@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+from numpy.typing import NDArray
 
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 
-Table = Any
+Table = NDArray[np.record]
 """A structured array. Kernels read its fields by name, as in `table[row].reward`."""
 Plain = tuple[Any, ...]
 """A named tuple's fields. A kernel that Python calls at each step takes these and names them, which is quicker."""
 
 
-def row_type(**fields: Any) -> np.dtype[Any]:
+def row_type(**fields: object) -> np.dtype:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 

@@ -155,13 +155,13 @@ class World(Configured, ABC):
                 f"{MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or a study, which keeps them on disk"
             )
 
-    def check_fits(self, learner: Any) -> None:
+    def check_fits(self, learner: object) -> None:
         """Refuse a `LearnerSource` whose results these options would falsify."""
 
-    def check_learner_copes(self, probe: Any) -> None:
+    def check_learner_copes(self, probe: object) -> None:
         """For `check_learner`: try the learner of a `Probe` in situations that only this world has."""
 
-    def check_learner_is_fair(self, probe: Any) -> None:
+    def check_learner_is_fair(self, probe: object) -> None:
         """The same for what it may know, once its runs have proved to repeat."""
 
     @property
@@ -179,11 +179,11 @@ class World(Configured, ABC):
     def bytes_per_run(self) -> int:
         """The size of one run's records."""
 
-    def fair_options(self, learners: Sequence[Any], measure: str | None) -> dict[str, Any]:
+    def fair_options(self, learners: Sequence[object], measure: str | None) -> dict[str, Any]:
         """The options that a comparison of these `LearnerSource`s by this measure sets, unless the user does."""
         return {}
 
-    def with_options(self, **more: Any) -> Self:
+    def with_options(self, **more: object) -> Self:
         """The same world with further options. No file is read again."""
         return type(self)(**{key: getattr(self, key) for key in self.given} | more) if more else self
 

@@ -10,8 +10,10 @@ import numpy as np
 
 from gcl_env.agents.loading import LearnerSource, as_handed_back, learner_source, users_code, uses_live_client
 from gcl_env.agents.loop import play_recorded
+from gcl_env.agents.protocol import Learner
 from gcl_env.agents.replay_check import FirstSteps, checked
 from gcl_env.agents.seeded import Seeded
+from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError
 from gcl_env.core.options import Configured, option
 from gcl_env.core.own_measures import measured
@@ -44,7 +46,7 @@ class Sampling(Configured):
 
 
 def run(
-    learner: Any = None,
+    learner: object = None,
     *,
     env: str = DEFAULT_WORLD,
     runs: int = Sampling.options["runs"].default,
@@ -53,7 +55,7 @@ def run(
     workers: int | None = None,
     progress: bool = True,
     keep_learners: bool = False,
-    **options: Any,
+    **options: object,
 ) -> Any:
     """Play independent runs of one learner, and return their `Result`.
 
@@ -148,7 +150,7 @@ class Runs:
     def __call__(self, advance: Advance) -> Records:
         size = _even_size(self.runs, batch_size(self.world, self.source))
         parts: list[Records] = []
-        learners: list[Any] = []
+        learners: list[object] = []
         done = 0
         with checked(self.world, self.source, self.seeds) as start:
             while done < self.runs:
@@ -167,13 +169,13 @@ class Runs:
             records = records | measured(self.world.measures, result)
         return records | {_LEARNERS: np.fromiter(learners, object)} if learners else records
 
-    def _play(self, learner: Any, seeds: Sequence[int], advance: Advance, start: FirstSteps | None) -> Records:
+    def _play(self, learner: Learner, seeds: Sequence[int], advance: Advance, start: FirstSteps | None) -> Records:
         engine, reported = self.world.start(seeds), 0.0
         recorder = self.world.recorder(engine)
         if start:
             start.follow(engine, recorder)
 
-        def report(engine: Any) -> None:
+        def report(engine: Engine) -> None:
             nonlocal reported
             advance((recorder.progress - reported) * len(seeds))
             reported = recorder.progress

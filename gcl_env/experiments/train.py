@@ -1,6 +1,6 @@
 """Playing a learner on an env object, and keeping what it has learned."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
@@ -30,11 +30,11 @@ class Training(NamedTuple):
     """The trained learner. The one that was handed in is left as it was."""
     returns: Floats
     """For each episode, the sum of rewards, as a mean over its agents."""
-    agents: list[Any]
+    agents: Sequence[Hashable]
     """The env's name for the agent in each row of the learner's view."""
 
 
-def train(learner: Any, env: Any, episodes: int, seed: int = 0) -> Training:
+def train(learner: object, env: object, episodes: int, seed: int = 0) -> Training:
     """Play one run on a Gymnasium or PettingZoo env whose agents all have the same Box and Discrete spaces.
 
     On the coordination env, each episode is a new society, whose founders keep their private labels. With a class for
@@ -95,8 +95,8 @@ def _keeping_labels(env: Any, seed: int) -> Iterator[None]:
 
 
 def _play_episodes(
-    env: Any, learner: Any, options: TrainingOptions, start: FirstSteps, remembers: bool
-) -> tuple[list[float], list[Any]]:
+    env: WorldEnv, learner: Learner, options: TrainingOptions, start: FirstSteps, remembers: bool
+) -> tuple[list[float], Sequence[Hashable]]:
     """The returns, and the names of those who are alive at the end."""
     reward = getattr(env.env_options, "reward", "sum")
     if reward not in ("sum", "mean") or getattr(env.env_options, "others", None) is not None:

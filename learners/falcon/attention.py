@@ -1,7 +1,7 @@
 """Attention: the intensity δ with which each channel of the state counts in the choice function."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def memory_intensity(nets: Networks, agent: int, node: int, state: Floats, chann
 
 
 @inlined
-def notice(nets: Networks, agents: AgentState, me: Any, agent: int, stores: Stores) -> None:
+def notice(nets: Networks, agents: AgentState, me: np.record, agent: int, stores: Stores) -> None:
     """Store the intensities of the node that predicted the action played."""
     store = stores.table[agent]
     if store.trial != me.trial:  # This drops the entries of a trial that failed or was abandoned.
@@ -132,7 +132,7 @@ def notice(nets: Networks, agents: AgentState, me: Any, agent: int, stores: Stor
 
 
 @inlined
-def close_trial(member: Any, store: Any, period: int) -> None:
+def close_trial(member: np.record, store: np.record, period: int) -> None:
     """Keep the entries of a trial that has just succeeded, and note whether δ is due to change."""
     if store.closed < member.trials:
         store.closed = member.trials

@@ -1,7 +1,6 @@
 """From observations to FALCON's state: values in [0, 1], each channel followed by its complement."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -19,7 +18,7 @@ def widths(channels: Sequence[Channel]) -> list[int]:
     return [channel.size * (1 if channel.one_hot else 2) for channel in channels]
 
 
-def bounds_of(space: Any) -> tuple[Floats, Floats]:
+def bounds_of(space: object) -> tuple[Floats, Floats]:
     # Some envs write "no bound" as the largest float32.
     if not (isinstance(space, Box) and (np.abs([space.low, space.high], dtype=float) < 1e38).all()):
         raise InputError(

@@ -3,7 +3,7 @@
 The paper's formulas were not available, so these rules are reconstructions.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ IMITATIONS = Catalog("imitation", Imitation, Imitation, Elitist, LikeAttractsLik
 
 
 @inlined
-def uncertainty(nets: Networks, agent: Any, node: int, state: Floats, action: int) -> float:
+def uncertainty(nets: Networks, agent: int, node: int, state: Floats, action: int) -> float:
     """1 - the state match of the node that predicts an action, or 1 if it is uncommitted or holds another action."""
     if node == nets.committed[agent] or action_match(nets, agent, node, action) == 0:
         return 1.0

@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gcl_env.agents.protocol import is_batched
+from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError, shown
-from gcl_env.core.kernels.arrays import NONE, Ints
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints
 from gcl_env.core.memory import Survivors
 from gcl_env.core.options import option, part
 from gcl_env.core.result import Records
-from gcl_env.core.trial_view import TrialView
+from gcl_env.core.trial_view import Channel, TrialView
+from gcl_env.worlds.minefield.engine import MinefieldEngine
 from learners.falcon.attention import ATTENTIONS, Attention
 from learners.falcon.coding import bounds_of
 from learners.falcon.generations import GenerationsAsTrials
@@ -118,9 +120,9 @@ class Falcon(ValueLearner):
             team.make_room(view.n_agents, most_nodes)
         self.attention.adapt(team, view)
 
-    def play_unwatched(self, engine: Any) -> None:
+    def play_unwatched(self, engine: Engine) -> None:
         """Play the runs to their end in one compiled loop, where there is one. Else leave them to `act` and `learn`."""
-        if can_play_whole_runs(engine, self.attention, self.imitation):
+        if type(engine) is MinefieldEngine and can_play_whole_runs(self.attention, self.imitation):
             self._as_trials(engine.view)
             play_whole_runs(engine, self, self._td)
 
@@ -150,14 +152,14 @@ class Falcon(ValueLearner):
         )
 
     @classmethod
-    def load(cls, path: str | Path | SavedAgent, **options: Any) -> "Falcon":
+    def load(cls, path: str | Path | SavedAgent, **options: object) -> "Falcon":
         """A learner whose agents begin as the saved one, with the options it was trained with unless given anew."""
         saved = SavedAgent.load(path)
         if parts := saved.settings.keys() & _NOT_SAVED:  # Naming a part can run code, which a data file must not.
             raise InputError(f"{path} is damaged: its settings may not hold {parts.pop()}")
         return cls(**saved.settings | options, start=saved)
 
-    def _first_delta(self, channels: Sequence[Any]) -> Any:
+    def _first_delta(self, channels: Sequence[Channel]) -> Floats:
         inherited = np.array(self.start.delta) if self.start else np.ones(len(channels))
         delta = np.asarray(self.attention.start(channels, inherited), float)
         if delta.shape != (len(channels),) or not (delta >= 0).all():

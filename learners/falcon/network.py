@@ -3,13 +3,13 @@
 `x ∧ w` is the element-wise minimum, and `|x|` the sum of the elements.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gcl_env.core.kernels.arrays import Floats, Ints, unsigned
 from gcl_env.core.kernels.compiling import inlined, kernel
-from gcl_env.core.trial_view import row_type
+from gcl_env.core.trial_view import Table, row_type
 
 STATE, ACTION, REWARD = range(3)
 """The three fields of a node."""
@@ -32,7 +32,7 @@ class Networks(NamedTuple):
     """Attention intensities, by agent and channel."""
     edges: Ints
     """Span i is the inputs `edges[i]:edges[i + 1]`. The spans are the channels, the action and the reward."""
-    fields: Any
+    fields: Table
     """The parameters α, β, γ and ρ of each field."""
     overwrites_any_action: bool
     action_gain: Floats

@@ -65,7 +65,7 @@ class SavedAgent(BaseModel):
             raise InputError(f"cannot write {path}: {error.strerror}") from None
 
     @classmethod
-    def load(cls, path: Any) -> "SavedAgent":
+    def load(cls, path: object) -> "SavedAgent":
         if isinstance(path, cls):
             return path
         if not isinstance(path, str | Path):

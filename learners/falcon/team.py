@@ -126,7 +126,7 @@ class Team:
                 larger: Any = _enlarged(getattr(self.nets, name)[: len(self.members)], places, capacity, fill)
                 self.nets = self.nets._replace(**{name: larger})
 
-    def opinions(self, teachers: Any) -> Floats:
+    def opinions(self, teachers: Ints | Sequence[int]) -> Floats:
         """Row i holds the Q-values that agent `teachers[i]` gives to the state of agent i."""
         rows, n = np.asarray(teachers), len(self.members)
         if rows.shape != (n,) or rows.dtype.kind not in "iu" or not ((rows >= 0) & (rows < n)).all():
@@ -134,11 +134,11 @@ class Team:
         return _opinions(self.nets, rows.astype(np.int64), self.states, self.spec.n_actions)
 
 
-def _changed(arrays: Any, names: Sequence[str], change: Callable[[Any], Any]) -> Any:
+def _changed(arrays: Any, names: Sequence[str], change: Callable[[np.ndarray], np.ndarray]) -> Any:
     return arrays._replace(**{name: change(getattr(arrays, name)) for name in names})
 
 
-def _extended(array: Any, rows: int) -> Any:
+def _extended(array: np.ndarray, rows: int) -> np.ndarray:
     return np.concatenate([array, np.zeros((rows, *array.shape[1:]), array.dtype)], dtype=array.dtype)
 
 
@@ -150,7 +150,7 @@ def _enlarged(array: Floats, agents: int, nodes: int, fill: Any) -> Floats:
 
 
 @inlined
-def end_trial(member: Any, recent: Bools, succeeded: bool) -> None:
+def end_trial(member: np.record, recent: Bools, succeeded: bool) -> None:
     recent[member.trials % FITNESS_TRIALS] = member.succeeded = succeeded
     member.trials += 1
     successes = 0
@@ -160,7 +160,7 @@ def end_trial(member: Any, recent: Bools, succeeded: bool) -> None:
 
 
 @inlined
-def learns(member: Any, me: Any) -> bool:
+def learns(member: np.record, me: np.record) -> bool:
     """Whether this view shows the outcome of a move that the agent chose in a learning trial."""
     return member.waiting and me.played != NONE and not me.solo
 

@@ -1,6 +1,6 @@
 """Temporal-difference learning: the value that a step teaches, and the node that takes it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gcl_env.core.kernels.arrays import NONE, Floats
 from gcl_env.core.kernels.compiling import inlined, kernel
@@ -82,7 +82,7 @@ def _search(nets: Networks, agent: int, state: Floats, action: int, value: float
 @inlined
 def update(nets: Networks, agents: AgentState, seen: ViewArrays, agent: int, td: Td, scratch: Scratch) -> None:
     """Let an agent learn from its move, if it has just made one."""
-    me: Any = seen.situation[agent]
+    me = seen.situation[agent]
     member, legal = agents.members[agent], seen.action_mask[agent]
     if learns(member, me):
         reward = unit(me.reward, td.low, td.span)

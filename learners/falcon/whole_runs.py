@@ -51,8 +51,8 @@ class FalconParams(NamedTuple):
     stores: Stores
 
 
-def can_play_whole_runs(engine: Any, *parts: Any) -> bool:
-    return shortcuts.ENABLED and type(engine) is MinefieldEngine and set(map(type, parts)) <= _COMPILED_PARTS
+def can_play_whole_runs(*parts: Attention | Imitation) -> bool:
+    return shortcuts.ENABLED and set(map(type, parts)) <= _COMPILED_PARTS
 
 
 def play_whole_runs(engine: MinefieldEngine, falcon: Any, td: Td) -> None:

@@ -10,6 +10,7 @@ from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.options import option
 from gcl_env.core.trial_view import Table, TrialView
+from gcl_env.core.view import Spec, View
 from learners.base import LearnerBase
 
 EXPLORING, TIE, ADVICE, TEACHERS_TIE = range(4)
@@ -37,13 +38,13 @@ class ValueLearner(LearnerBase):
         """Each agent's action, and whether it is a greedy one in a learning trial."""
         return _choose_all(values, view.situation, view.action_mask, self.chance.run_keys, self.schedule)
 
-    def check_view(self, view: Any) -> None:
+    def check_view(self, view: View) -> None:
         """Make sure that tables sized at `reset` fit this view."""
         if view.spec is not self.spec and _sizes(view.spec) != _sizes(self.spec):
             raise InputError(f"{self.name} was reset for {_sizes(self.spec)}, but the view has {_sizes(view.spec)}")
 
 
-def _sizes(spec: Any) -> str:
+def _sizes(spec: Spec) -> str:
     return f"{spec.n_actions} actions and observations of shape {spec.observation_space.shape}"
 
 
@@ -55,7 +56,7 @@ def greedy(values: Floats, view: TrialView, chance: Chance) -> Ints:
 
 
 @inlined
-def key_of(run_keys: Keys, me: Any, draw: int) -> Any:
+def key_of(run_keys: Keys, me: np.record, draw: int) -> np.uint64:
     """A key that depends on the run's seed, the agent and the moment alone, and so not on the batch."""
     if me.run >= len(run_keys):
         raise ValueError("the view holds more runs than reset() was given seeds")
@@ -73,12 +74,12 @@ def highest(values: Floats, legal: Bools) -> float:
 
 
 @inlined
-def best(values: Floats, legal: Bools, key: Any) -> int:
+def best(values: Floats, legal: Bools, key: np.uint64) -> int:
     return _uniform_among(values, legal, highest(values, legal), key)
 
 
 @inlined
-def _uniform_among(values: Floats, legal: Bools, least: float, key: Any) -> int:
+def _uniform_among(values: Floats, legal: Bools, least: float, key: np.uint64) -> int:
     """A uniform one of the legal actions that are worth at least so much."""
     count = 0
     for action in range(len(legal)):
@@ -92,7 +93,7 @@ def _uniform_among(values: Floats, legal: Bools, least: float, key: Any) -> int:
 
 
 @inlined
-def choose(values: Floats, legal: Bools, me: Any, run_keys: Keys, schedule: EpsilonSchedule) -> tuple[int, bool]:
+def choose(values: Floats, legal: Bools, me: np.record, run_keys: Keys, schedule: EpsilonSchedule) -> tuple[int, bool]:
     """One agent's action, and whether it is a greedy one in a learning trial."""
     first, decay, last = schedule
     epsilon = 0.0 if me.solo else max(first - decay * me.trial, last)

@@ -11,7 +11,7 @@ from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import Ints
 
 
-def agent_axes(state: Any, count: int, state_of_one_more: Callable[[], Any]) -> Any:
+def agent_axes(state: object, count: int, state_of_one_more: Callable[[], object]) -> Any:
     """For each part of the state of `count` agents, the axis that runs over them."""
     is_unclear: list[bool] = []
     _mapped(lambda part: is_unclear.append(_shape(part).count(count) > 1), state)
@@ -55,11 +55,11 @@ def _mapped(function: Callable[..., Any], first: Any, *others: Any) -> Any:
     return None if first is None else function(first, *others)
 
 
-def _shape(part: Any) -> tuple[int, ...]:
+def _shape(part: object) -> tuple[int, ...]:
     return (len(part),) if isinstance(part, list) else tuple(getattr(part, "shape", ()))
 
 
-def _checked(part: Any, axis: int, count: int) -> int:
+def _checked(part: object, axis: int, count: int) -> int:
     if _shape(part)[axis : axis + 1] != (count,):
         found = f"has the shape {_shape(part)}" if _shape(part) else f"is {shown(part)}"
         raise InputError(

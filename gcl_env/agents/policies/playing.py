@@ -13,6 +13,7 @@ from gcl_env.agents.policies.torch_models import as_array
 from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import Floats, Ints
 from gcl_env.core.seeds import stream_key
+from gcl_env.core.view import Spec, View
 
 ROUNDING = 0.02
 """How far from 1 a row of probabilities may add up. Those in bfloat16 have only two or three digits."""
@@ -32,10 +33,10 @@ class PolicyPlayer:
         draws_globally = isinstance(self.policy.function, Sb3Model) and not self.policy.deterministic
         return not (self.live_client or draws_globally or "edge_index" in self.policy.wanted)
 
-    def reset(self, spec: Any, seeds: Sequence[int]) -> None:
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         self._runs = [_Run(self.policy, spec, seed) for seed in seeds]
 
-    def act(self, view: Any) -> Floats:
+    def act(self, view: View) -> Floats:
         actions = np.zeros((view.n_agents, 2) if getattr(view.spec, "chooses_links", False) else view.n_agents)
         by_run, start = view.run.argsort(kind="stable"), 0
         for run, end in zip(self._runs, np.bincount(view.run).cumsum().tolist(), strict=False):
@@ -45,21 +46,21 @@ class PolicyPlayer:
                 (actions if chosen.ndim == actions.ndim else actions[:, 0])[rows] = chosen
         return actions
 
-    def learn(self, view: Any) -> None:
+    def learn(self, view: View) -> None:
         pass
 
 
 class _Run:
     """One run's random numbers, and the hidden state of the agents with `ids`."""
 
-    def __init__(self, policy: Policy, spec: Any, seed: int) -> None:
+    def __init__(self, policy: Policy, spec: Spec, seed: int) -> None:
         self.policy, self.spec, self.rng = policy, spec, np.random.default_rng([stream_key(seed, "learner")])
         self.kind = policy.output
         self.ids: Ints = np.zeros(0, np.int64)
         self.state: Any = None
         self.axes: Any = None
 
-    def output(self, view: Any, rows: Ints, everyone: Ints) -> Any:
+    def output(self, view: View, rows: Ints, everyone: Ints) -> np.ndarray:
         """For the agents who act. The others keep their state."""
         if self.state is None:
             output, state = self._ask_as_new(view, rows, everyone)
@@ -92,7 +93,7 @@ class _Run:
         self._keep(kept)
         return np.concatenate(outputs)[np.concatenate(groups).argsort()]
 
-    def choose(self, output: Any, view: Any, rows: Ints) -> Any:
+    def choose(self, output: np.ndarray, view: View, rows: Ints) -> Ints:
         """Actions as they are, or one for each row of logits or probabilities."""
         if output.ndim == 1 or (self.kind is None and output.dtype.kind != "f"):
             return output
@@ -127,12 +128,12 @@ class _Run:
         with np.errstate(divide="ignore"):
             return np.log(output)
 
-    def _ask_as_new(self, view: Any, rows: Ints, everyone: Ints) -> tuple[Any, Any]:
+    def _ask_as_new(self, view: View, rows: Ints, everyone: Ints) -> tuple[np.ndarray, object]:
         initial_state = self.policy.initial_state
         return self._ask(view, rows, everyone, initial_state and initial_state(len(rows)))
 
-    def _ask(self, view: Any, rows: Ints, everyone: Ints, state: Any) -> tuple[Any, Any]:
-        observations = view.observations.take(rows, axis=0).reshape(-1, *self.spec.observation_space.shape)
+    def _ask(self, view: View, rows: Ints, everyone: Ints, state: object) -> tuple[np.ndarray, object]:
+        observations = view.observations.take(rows, axis=0).reshape(-1, *self.spec.observation_space.shape or ())
         offered = {name: self._offered(name, view, rows, everyone) for name in self.policy.wanted}
         output, state = self.policy.evaluate(observations, state, offered)
         return self._checked(output, len(rows)), state
@@ -146,7 +147,7 @@ class _Run:
             view.action_mask[rows] if hasattr(view, "action_mask") else np.ones((len(rows), self.spec.n_actions), bool)
         )
 
-    def _checked(self, given: Any, count: int) -> Any:
+    def _checked(self, given: object, count: int) -> np.ndarray:
         chooses_links = getattr(self.spec, "chooses_links", False)
         if isinstance(given, tuple):  # What else follows the output, such as a critic's values, is of no use.
             parts = [as_array(part) for part in given] if chooses_links and len(given) == 2 else []
@@ -175,7 +176,7 @@ class _Run:
         return hidden_state.taken(self.state, self.axes, order[np.searchsorted(self.ids, ids, sorter=order)])
 
 
-def _ids_of(view: Any, rows: Ints) -> Ints:
+def _ids_of(view: View, rows: Ints) -> Ints:
     """In a task of many trials, an agent begins each without a memory."""
     trial = view.trial[rows] if hasattr(view, "trial") else 0
     return instance_numbers(view)[rows] + (np.asarray(trial, np.int64) << 32)

@@ -41,8 +41,8 @@ class Policy:
         output: Literal["logits", "probabilities"] | None = None,
         deterministic: bool = False,
         recurrent: bool | None = None,
-        initial_state: Callable[[int], Any] | None = None,
-        normalize: Any = None,
+        initial_state: Callable[[int], object] | None = None,
+        normalize: object = None,
         live_client: bool = False,
         name: str | None = None,
     ) -> None:
@@ -73,10 +73,10 @@ class Policy:
         self._further = [each for each in further if each.name not in OFFERED]
         self.takes_state = _may_take_state(self._further) if self.recurrent is None else self.recurrent
 
-    def evaluate(self, observations: Floats, state: Any, offered: dict[str, Any]) -> tuple[Any, Any]:
+    def evaluate(self, observations: Floats, state: object, offered: dict[str, Any]) -> tuple[Any, Any]:
         """The model's output for some agents, and their next state or None."""
 
-        def call(convert: Callable[[Any], Any]) -> Any:
+        def call(convert: Callable[[object], object]) -> Any:
             by_place, by_name = [convert(observations)], {name: convert(held) for name, held in offered.items()}
             if self.takes_state:
                 if self._further and self._further[0].kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY):
@@ -95,7 +95,7 @@ class Policy:
             raise
         return returned if self._has_state(returned, len(observations)) else (returned, None)
 
-    def _has_state(self, returned: Any, count: int) -> bool:
+    def _has_state(self, returned: object, count: int) -> bool:
         is_pair = isinstance(returned, tuple) and len(returned) == 2
         if self.recurrent and not is_pair:
             raise InputError(f"the recurrent {self.__name__} must return (output, state), not {shown(returned)}")

@@ -40,7 +40,7 @@ class Sb3Model:
             raise InputTypeError(f"normalize takes a VecNormalize, its saved file or False, not {shown(normalize)}")
         self._takes_masks = "action_masks" in inspect.signature(self.policy.predict).parameters
 
-    def __call__(self, observations: Floats, state: Any, action_mask: Bools) -> tuple[Any, Any]:
+    def __call__(self, observations: Floats, state: object, action_mask: Bools) -> tuple[Any, Any]:
         trained_on, given = math.prod(self.policy.observation_space.shape or ()), observations[0].size
         if trained_on != given:
             raise InputError(
@@ -61,7 +61,7 @@ def is_from_sb3(model: object) -> bool:
     return any(isinstance(model, getattr(sys.modules.get(home), name, ())) for home, name in homes.items())
 
 
-def _may_have_been_normalized(saved: Mapping[str, Any]) -> bool:
+def _may_have_been_normalized(saved: Mapping[str, object]) -> bool:
     """A model keeps an original observation under `VecNormalize`, but DQN and its kin always do.
 
     Normalizing makes whatever is below its mean negative. So the last observations that the model saw were raw if they

@@ -29,14 +29,14 @@ def parameters_of(model: Any) -> list[Parameter]:
     return parameters_of(*model.children()) if passes_on and len([*model.children()]) == 1 else parameters
 
 
-def evaluated(model: Any, call: Callable[[Callable[[Any], Any]], Any]) -> Any:
+def evaluated(model: object, call: Callable[[Callable[[object], object]], object]) -> Any:
     """Make the call without gradients, dropout and the like. It gets what turns arrays into the model's tensors."""
     torch = sys.modules["torch"]
     in_training = [part for part in getattr(model, "modules", tuple)() if getattr(part, "training", False)]
     floats = (weights for weights in getattr(model, "parameters", tuple)() if weights.is_floating_point())
     like = next(floats, torch.empty(0))
 
-    def as_tensor(value: Any) -> Any:
+    def as_tensor(value: object) -> Any:
         if not isinstance(value, np.ndarray):
             return value
         return torch.from_numpy(value).to(like if value.dtype.kind == "f" else like.device)
@@ -51,7 +51,7 @@ def evaluated(model: Any, call: Callable[[Callable[[Any], Any]], Any]) -> Any:
             part.training = True
 
 
-def as_array(output: Any) -> Any:
+def as_array(output: Any) -> np.ndarray:
     if hasattr(output, "detach"):  # NumPy has no bfloat16.
         return (output.double() if output.is_floating_point() else output).detach().cpu().numpy()
     return np.asarray(output)

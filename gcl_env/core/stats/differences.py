@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Container, Mapping
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.kernels.arrays import Floats, Ints
 from gcl_env.core.stats.intervals import CONFIDENCE, median_interval
 from gcl_env.core.stats.measures import Measure
 from gcl_env.core.stats.samples import mean_of_present, median_of_present
@@ -32,13 +32,13 @@ COLUMNS = [
 class Differences(NamedTuple):
     """One learner minus each of some others."""
 
-    difference: Any
-    low: Any
-    high: Any
-    p_value: Any
-    sign: Any
+    difference: Floats
+    low: Floats
+    high: Floats
+    p_value: Floats
+    sign: Ints
     """That of the difference if the test succeeds, and otherwise 0."""
-    needed: Any
+    needed: Floats
     """If there are too few observations for the test to succeed, the fewest with which it can. Otherwise NaN."""
 
 

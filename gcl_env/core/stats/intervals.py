@@ -60,7 +60,7 @@ def mean_interval(
     return Estimate(mean, np.maximum(low, floor) + missing, np.minimum(high, ceiling) + missing)
 
 
-def _unseen_values(sample: Sample, meaning: Measure, floor: Any, ceiling: Any) -> tuple[Any, Any]:
+def _unseen_values(sample: Sample, meaning: Measure, floor: Floats, ceiling: Floats) -> tuple[Floats, Floats]:
     """Without two limits, they lie as far beyond the runs as those are spread. No population falls to 0 by chance."""
     reach = np.where(np.isfinite(ceiling - floor), np.inf, np.maximum(sample.most - sample.least, meaning.unit))
     return np.maximum(sample.least - reach, floor), np.minimum(sample.most + reach, ceiling)

@@ -11,18 +11,18 @@ if TYPE_CHECKING:  # It loads Numba.
 class Sample(NamedTuple):
     """Each field has one entry for each column of the values, such as each generation of a curve."""
 
-    n: Any
+    n: np.ndarray
     """The runs that have a value. NaN stands for none."""
-    mean: Any
+    mean: np.ndarray
     squares: Any
     """The sum of squared deviations from the mean."""
     cubes: Any
-    least: Any
-    most: Any
+    least: np.ndarray
+    most: np.ndarray
     at_least: Any
     """How many runs have the least value."""
     at_most: Any
-    at_zero: Any
+    at_zero: np.ndarray
 
     @classmethod
     def of(cls, values: "Floats | Ints") -> "Sample":
@@ -36,13 +36,13 @@ class Sample(NamedTuple):
         return cls(*moments, least, most, *((values == level).sum(axis=0) for level in (least, most, 0)))
 
     @property
-    def error(self) -> Any:
+    def error(self) -> np.ndarray:
         """The standard error of the mean, which one run does not have."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.sqrt(self.squares / (self.n - 1.0) / self.n)
 
     @property
-    def is_tied(self) -> Any:
+    def is_tied(self) -> np.ndarray:
         """Whether half of the runs share one value, so that the spread rests on the few others, if any."""
         return 2 * np.maximum(np.maximum(self.at_least, self.at_most), self.at_zero) >= self.n
 

@@ -6,24 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.kernels.arrays import Bools, Floats
 from gcl_env.core.stats.samples import Sample
 
 
 class TTest(NamedTuple):
     """One learner minus each of some others."""
 
-    difference: Any
-    error: Any
-    freedom: Any
-    is_tied: Any = False
+    difference: Floats
+    error: Floats
+    freedom: Floats
+    is_tied: Bools | bool = False
 
     @property
-    def p_value(self) -> Any:
+    def p_value(self) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.nan_to_num(2 * special.stdtr(self.freedom, -np.abs(self.difference / self.error)), nan=1.0)
 
-    def interval(self, confidence: float) -> tuple[Any, Any]:
+    def interval(self, confidence: float) -> tuple[Floats, Floats]:
         """Differences that are all equal give none."""
         margin = special.stdtrit(self.freedom, (1 + confidence) / 2) * np.where(self.error > 0, self.error, np.nan)
         return self.difference - margin, self.difference + margin

@@ -4,7 +4,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gcl_env.core.stats.measures import Measure
 from gcl_env.core.stats.samples import mean_of_present, median_of_present
@@ -19,7 +18,7 @@ def training_of(run: int, runs: int, trainings: int) -> int:
     return next(training for training, block in enumerate(blocks(runs, trainings)) if range(runs)[run] in block)
 
 
-def observations(values: NDArray[Any], trainings: int | None, meaning: Measure) -> Any:
+def observations(values: np.ndarray, trainings: int | None, meaning: Measure) -> np.ndarray:
     """The independent values behind these runs: the runs themselves, or each training's mean, or median time."""
     if trainings is None:
         return values

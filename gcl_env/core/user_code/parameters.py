@@ -45,6 +45,6 @@ def missing_parameters(function: Function, arguments: tuple[str, ...], values: d
     return [name for name in bound.signature.parameters if name not in bound.arguments]
 
 
-def declared(function: Function, name: str, default: Any) -> Any:
+def declared(function: Function, name: str, default: object) -> Any:
     """An attribute that the user has set on the function, whatever parameters it was given."""
     return getattr(function.func if isinstance(function, partial) else function, name, default)

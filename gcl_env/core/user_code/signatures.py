@@ -8,7 +8,7 @@ from typing import Any
 if sys.version_info >= (3, 14):
     from annotationlib import Format
 
-    def signature(function: Callable[..., Any]) -> inspect.Signature:
+    def signature(function: Callable[..., object]) -> inspect.Signature:
         return inspect.signature(function, annotation_format=Format.FORWARDREF)
 
     def annotations_of(kind: type) -> dict[str, Any]:

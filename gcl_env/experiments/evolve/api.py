@@ -38,7 +38,7 @@ class Evolution:
 
 
 def evolve(
-    learner: Any = "evolved",
+    learner: object = "evolved",
     *,
     env: str = DEFAULT_WORLD,
     suite: str | None = None,
@@ -50,7 +50,7 @@ def evolve(
     scheduler: str | None = None,
     progress: bool = True,
     command: str | None = None,
-    **options: Any,
+    **options: object,
 ) -> Evolution:
     """Tune a learner's numeric options, or those named in `tune`, starting from the values that it has.
 
@@ -124,5 +124,5 @@ def _evolution(genome: Genome, options: dict[str, Any], scores: list[float], fil
     return Evolution(genome.learner_with(options | paths), options, scores)
 
 
-def _as_python(value: Any) -> str:
+def _as_python(value: object) -> str:
     return repr(value) if isinstance(value, str | dict | list) else as_text(value)

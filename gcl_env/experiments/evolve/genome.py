@@ -49,7 +49,7 @@ class Gene(NamedTuple):
 
 
 class Genome:
-    def __init__(self, learner: Any, env: str, tune: Sequence[str] | None) -> None:
+    def __init__(self, learner: object, env: str, tune: Sequence[str] | None) -> None:
         self.source, self.env = learner_source(learner, env), env
         holder, given = self.source.blueprint.given, self.source.blueprint.options
         self.genes = dict(_genes_of(holder, given))
@@ -102,7 +102,7 @@ def _genes_of(holder: Any, given: dict[str, Any]) -> Iterator[tuple[str, Gene]]:
                 yield name, Gene(float(value) if parameter.annotation in (float, "float") else value, None, bounds)
 
 
-def _is_tunable(value: Any) -> bool:
+def _is_tunable(value: object) -> bool:
     if isinstance(value, Real):
         return not isinstance(value, bool) and math.isfinite(value)
     if isinstance(value, list | tuple) or hasattr(value, "__array__"):

@@ -24,7 +24,7 @@ class ScenarioSampler(NamedTuple):
 
 
 def sampler_for(
-    source: LearnerSource, env: str, suite: str | None, scenarios: Any, measure: str | None, options: dict[str, Any]
+    source: LearnerSource, env: str, suite: str | None, scenarios: object, measure: str | None, options: dict[str, Any]
 ) -> ScenarioSampler:
     is_own = bool(scenarios or measure or options) or env != DEFAULT_WORLD
     if suite is None and not is_own:
@@ -52,14 +52,14 @@ def _pick(tasks: list[list[Arena]], rng: Generator, place: float) -> Arena:
     return arenas[rng.integers(len(arenas))]
 
 
-def _listed(scenarios: Any) -> Sequence[dict[str, Any]]:
+def _listed(scenarios: object) -> Sequence[dict[str, object]]:
     listed = list(scenarios.values()) if isinstance(scenarios, Mapping) else scenarios or []
     if not isinstance(listed, list | tuple) or not all(isinstance(each, Mapping) for each in listed):
         raise InputTypeError(f"scenarios must be dicts of options, by name or in a list, not {shown(scenarios)}")
     return [{key: value for key, value in each.items() if key != "name"} for each in listed]
 
 
-def _own_arena(source: LearnerSource, env: str, options: dict[str, Any], measure: str | None) -> Arena:
+def _own_arena(source: LearnerSource, env: str, options: dict[str, object], measure: str | None) -> Arena:
     kind = world_class(env)
     world = kind(**options)
     options = world.fair_options([source], measure) | {key: getattr(world, key) for key in options}

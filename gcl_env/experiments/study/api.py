@@ -17,16 +17,16 @@ from gcl_env.experiments.study.study_file import read_study, scenario_of
 
 
 def compare(
-    learners: Sequence[Any] | Mapping[str, Any],
+    learners: Sequence[object] | Mapping[str, object],
     *,
     env: str = DEFAULT_WORLD,
     scenarios: Mapping[str, dict[str, Any]] | Sequence[dict[str, Any]] | None = None,
-    sweep: Mapping[str, Sequence[Any]] | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
     out: str | Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> Comparison:
     """Run learners on the same graphs and starts, and compare them run by run.
 
@@ -87,7 +87,7 @@ def publish(comparison: Comparison) -> None:
         write_comparison_report(comparison)
 
 
-def _scenarios(given: Any, env: str) -> list[Scenario]:
+def _scenarios(given: object, env: str) -> list[Scenario]:
     if isinstance(given, Mapping) and all(isinstance(options, Mapping) for options in given.values()):
         return [Scenario(name, dict(options)) for name, options in given.items()]
     if isinstance(given, list | tuple | None) and all(isinstance(entry, Mapping) for entry in given or []):
@@ -98,7 +98,7 @@ def _scenarios(given: Any, env: str) -> list[Scenario]:
     )
 
 
-def _as_python(value: Any) -> str:
+def _as_python(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_as_python, value))}]"
     if isinstance(value, Mapping):

@@ -83,12 +83,12 @@ class Plan:
 
 
 def make_plan(
-    learners: Any,
+    learners: object,
     env: str,
     design: Design,
     options: dict[str, Any],
     scenarios: Sequence[Scenario] = (),
-    sweep: Mapping[str, Sequence[Any]] | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
     fair: bool = True,
 ) -> Plan:
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
@@ -146,7 +146,7 @@ def make_plan(
     return Plan(env, design, conditions, sweep=list(sweep))
 
 
-def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> Plan:
+def _scored_plan(learners: object, env: str, design: Design, given: list[str]) -> Plan:
     suite = SUITES[str(design.suite)]
     given += [key for key in ("measure", "reference") if getattr(design, key)] + ["env"] * (env != suite.env)
     if given:
@@ -204,11 +204,11 @@ def _try_reset(condition: Condition) -> None:
         prepare(condition.world.start([0]), learner, [0])
 
 
-def _read(kind: type[World], key: str, value: Any) -> Any:
+def _read(kind: type[World], key: str, value: object) -> object:
     return kind.options[key].check(key, value) if key in kind.options else value
 
 
-def _world(kind: type[World], settings: dict[str, Any]) -> tuple[World, list[IdleOption]]:
+def _world(kind: type[World], settings: dict[str, object]) -> tuple[World, list[IdleOption]]:
     """A key such as `network.p` sets an option of one of the world's parts."""
     plain = {key: value for key, value in settings.items() if "." not in key}
     for key, value in settings.items():

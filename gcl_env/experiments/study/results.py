@@ -34,7 +34,7 @@ class StudyResults:
     Full results stay on disk until `result()` or `comparison[learner]` asks for them.
     """
 
-    def __init__(self, folder: str | Path, keep_alive: Any = None) -> None:
+    def __init__(self, folder: str | Path, keep_alive: object = None) -> None:
         self.folder, self._keep_alive = Path(folder).expanduser().absolute(), keep_alive
         self.manifest = read_manifest(self.folder)
         if not self.manifest.get("complete"):

@@ -20,7 +20,7 @@ class Pairing(NamedTuple):
     is_trained: bool
 
 
-def pair_with_arenas(suite: Suite, learners: Any, with_rivals: bool) -> tuple[list[Pairing], dict[str, Any]]:
+def pair_with_arenas(suite: Suite, learners: object, with_rivals: bool) -> tuple[list[Pairing], dict[str, Any]]:
     """The pairings, and for the manifest all that scoring their results needs."""
     variants = variants_of(learners, suite.env, {}, {})
     present = {label for each in variants for label in (each.label, each.sources[0].label)}
@@ -28,7 +28,7 @@ def pair_with_arenas(suite: Suite, learners: Any, with_rivals: bool) -> tuple[li
         variants += variants_of(rivals, suite.env, {}, {})
     labels = distinct_labels([each.label for each in variants])
     pairings: list[Pairing] = []
-    tasks: dict[str, Any] = {}
+    tasks: dict[str, object] = {}
     for task in suite.tasks:
         arenas, refusals = suite.arenas_of(task), {}
         worlds = {name: world_class(suite.env)(**arena.options) for name, arena in arenas.items()}

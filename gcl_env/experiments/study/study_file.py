@@ -26,7 +26,7 @@ _SHAPES: dict[str, Any] = {
 _SHAPE_WORDS: dict[Any, str] = {str: "text", list: "a list", dict: "a table", list | dict: "a list or a table"}
 
 
-def read_study(path: str | Path, **overrides: Any) -> Plan:
+def read_study(path: str | Path, **overrides: object) -> Plan:
     """Read and check a whole study. Paths in it are taken from the file's own folder."""
     path = Path(path)
     with naming_place(str(path)):
@@ -38,7 +38,7 @@ def read_study(path: str | Path, **overrides: Any) -> Plan:
     return plan
 
 
-def _joined_options(entries: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+def _joined_options(entries: dict[str, Any], overrides: dict[str, object]) -> dict[str, object]:
     return {"options": entries.get("options", {}) | overrides["options"]} if "options" in overrides else {}
 
 
@@ -60,7 +60,7 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
     return text, entries
 
 
-def _check_depth(value: Any, depth: int = 0) -> None:
+def _check_depth(value: object, depth: int = 0) -> None:
     if depth > MAX_DEPTH:
         raise InputError(_TOO_DEEP)
     for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
@@ -85,7 +85,7 @@ def _plan(entries: dict[str, Any]) -> Plan:
     return make_plan(entries.get("learners", []), env, design, options, scenarios, sweep)
 
 
-def scenario_of(entry: Any, known: dict[str, Option]) -> Scenario:
+def scenario_of(entry: object, known: dict[str, Option]) -> Scenario:
     """One entry of a list of scenarios: its options, and perhaps its `name` and `learners`."""
     if not isinstance(entry, Mapping):
         raise InputTypeError(f"each of scenarios must be a table, written [[scenarios]], not {shown(entry)}")
@@ -96,7 +96,7 @@ def scenario_of(entry: Any, known: dict[str, Option]) -> Scenario:
 
 def _dotted(table: dict[str, Any], known: dict[str, Option]) -> dict[str, Any]:
     """TOML reads `network.p = 1` as a table within the table. This gives such keys their dots back."""
-    flat: dict[str, Any] = {}
+    flat: dict[str, object] = {}
     for key, value in table.items():
         is_part = isinstance(value, dict) and (
             key == "learner" or isinstance(getattr(known.get(key), "read", None), Catalog)

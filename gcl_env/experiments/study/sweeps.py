@@ -1,6 +1,6 @@
 """Sweeps: the grid of their values, and the learners that swept options make."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class Variant(NamedTuple):
     """Whether it was given as a list of trainings, even of one."""
 
 
-def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
+def named_learners(learners: object) -> list[tuple[str | None, Sequence[Any]]]:
     """Each method's name, if it was given one, and its learner or trainings."""
     if not isinstance(learners, list | tuple | Mapping) or not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputTypeError(
@@ -48,7 +48,7 @@ def variants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
     def own(chosen: dict[str, Any]) -> dict[str, Any]:
         return {key.removeprefix(LEARNER): value for key, value in chosen.items()}
 
-    def source(given: Any, chosen: dict[str, Any]) -> LearnerSource:
+    def source(given: object, chosen: dict[str, Any]) -> LearnerSource:
         return learner_source(given, env, own(chosen))
 
     wanted = {key: [value] for key, value in settings.items() if key.startswith(LEARNER)} | sweep
@@ -72,11 +72,11 @@ def variants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
     return variants
 
 
-def grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+def grid(sweep: Mapping[str, Sequence[object]]) -> list[dict[str, Any]]:
     return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
 
-def cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
+def cells_of(sweep: Mapping[str, Sequence[object]]) -> Callable[[str, Any], Any]:
     """How tables show a swept value. Objects that read alike, such as graphs of one size, are numbered."""
     texts: dict[tuple[str, int], str] = {}
     for key, values in sweep.items():
@@ -86,7 +86,7 @@ def cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
     return lambda key, value: texts.get((key, id(value)), value)
 
 
-def checked_sweep(sweep: Any, options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+def checked_sweep(sweep: object, options: dict[str, Any]) -> dict[str, Sequence[Any]]:
     if not isinstance(sweep, Mapping) or not all(isinstance(key, str) for key in sweep):
         raise InputTypeError(f"sweep must be a dict of lists, such as {{'n_actions': [2, 5]}}, not {shown(sweep)}")
     refuse_overlap(sweep, options, "the sweep", "the options")
@@ -97,7 +97,7 @@ def checked_sweep(sweep: Any, options: dict[str, Any]) -> dict[str, Sequence[Any
     return listed
 
 
-def refuse_overlap(one: Any, other: Any, one_name: str, other_name: str) -> None:
+def refuse_overlap(one: Iterable[str], other: Container[str], one_name: str, other_name: str) -> None:
     for key in one:
         if key in other:
             raise InputError(f"{key} is set both by {one_name} and by {other_name}: keep one")

@@ -1,7 +1,7 @@
 """The engine: a batch of independent minefields, each playing its own trials at its own pace."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.seeds import count_seeds
-from gcl_env.core.trial_view import SITUATION, Plain, TrialView, ViewArrays
+from gcl_env.core.trial_view import SITUATION, Plain, Table, TrialView, ViewArrays
 from gcl_env.core.trial_world import TrialEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.rules.moves import move_all, reward_of
@@ -63,7 +63,7 @@ class MinefieldEngine(TrialEngine):
         layout.impose(self.state)
         return self._next_view(_NO_ACTIONS)
 
-    def advance(self, actions: Any) -> None:
+    def advance(self, actions: object) -> None:
         """Play one action for each agent. Those of agents who do not act are ignored."""
         view = self.view
         if view.done:
@@ -116,7 +116,7 @@ def step_run(state: FieldState, run: int, actions: Ints, params: StepParams) -> 
 
 
 @inlined
-def _count(agents: Any, counts: Ints) -> None:
+def _count(agents: Table, counts: Ints) -> None:
     for number in range(len(agents)):
         if agents[number].moved:
             counts[MOVES] += 1

@@ -1,6 +1,6 @@
 """Everything about a batch of minefields at one moment. x grows to the right, and y downward."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,17 +53,17 @@ class FieldState(NamedTuple):
 
 
 @inlined
-def on_grid(state: FieldState, x: Any, y: Any) -> bool:
+def on_grid(state: FieldState, x: int, y: int) -> bool:
     return 0 <= x < state.cells.shape[1] and 0 <= y < state.cells.shape[1]
 
 
 @inlined
-def turned(heading: Any, action: Any) -> Any:
+def turned(heading: int, action: int) -> int:
     """The heading after an action: left, left-front, front, right-front or right."""
     return unsigned(heading + action - 2 + N_HEADINGS) % unsigned(N_HEADINGS)
 
 
 @inlined
-def target_direction(trial: Any, agent: Any) -> Any:
+def target_direction(trial: np.record, agent: np.record) -> int:
     """The heading equal to (sign dx, sign dy), or -1 on the target itself."""
     return _HEADING_BY_SIGNS[np.sign(trial.target_x - agent.x) + 1, np.sign(trial.target_y - agent.y) + 1]

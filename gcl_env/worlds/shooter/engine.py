@@ -1,7 +1,6 @@
 """The engine: a game for each agent of each run."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -40,7 +39,7 @@ class ShooterEngine(TrialEngine):
     def next_trial(self) -> TrialView:
         return self._begin_all(self.view.situation)
 
-    def advance(self, actions: Any) -> None:
+    def advance(self, actions: object) -> None:
         view, n_agents = self.view, self.world.n_agents
         if view.done or not self._is_open:
             raise InputError("the games are closed, as the last trial has ended or close() was called: call reset()")
@@ -83,12 +82,12 @@ class ShooterEngine(TrialEngine):
             seeds = np.random.SeedSequence([self._keys[me.run], me.trial, me.number])
             self.games[row].begin(int(seeds.generate_state(1)[0]))
 
-    def _move(self, game: DoomProcess, me: Any, action: int) -> None:
+    def _move(self, game: DoomProcess, me: np.record, action: int) -> None:
         before = game.now
         game.play(MOVES[action])
-        beaten, out_of_time = is_beaten(game.now), me["step"] >= self.max_cycles
-        me["played"], me["reward"] = action, reward_of(self.world, before, action, game.now, beaten or out_of_time)
-        me["terminated"], me["truncated"], me["acts"] = beaten, out_of_time and not beaten, not (beaten or out_of_time)
+        beaten, out_of_time = is_beaten(game.now), me.step >= self.max_cycles
+        me.played, me.reward = action, reward_of(self.world, before, action, game.now, beaten or out_of_time)
+        me.terminated, me.truncated, me.acts = beaten, out_of_time and not beaten, not (beaten or out_of_time)
 
     def _show(self, situation: Table) -> None:
         observations = np.array([observation(game.now, self.world.is_roamed) for game in self.games], np.float32)

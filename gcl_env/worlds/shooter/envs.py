@@ -1,6 +1,6 @@
 """The shooter as a PettingZoo ParallelEnv and as a Gymnasium env."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gcl_env.adapters.episodes import RENDER_MODES
 from gcl_env.adapters.options import EnvOptions, takes_options
@@ -46,5 +46,5 @@ class SingleAgentShooter(SingleAgentTrials):
 
     metadata = METADATA
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         super().__init__(ShooterEnv(**options))

@@ -7,6 +7,8 @@ import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gcl_env.core.errors import InputError
 
 WIDTH = 160
@@ -27,7 +29,7 @@ class GameState(NamedTuple):
     ammunition: float
     kills: int
     is_over: bool
-    screen: Any
+    screen: np.ndarray
 
 
 class Move(NamedTuple):

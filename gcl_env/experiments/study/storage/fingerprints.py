@@ -32,19 +32,19 @@ class Fingerprints:
     """Reads each source file and graph once, however many fingerprints it enters."""
 
     def __init__(self) -> None:
-        self._known: dict[int, tuple[Any, str]] = {}
+        self._known: dict[int, tuple[object, str]] = {}
 
-    def of(self, value: Any) -> str:
+    def of(self, value: object) -> str:
         """Covers the files that define a learner or a world and its parts, and a graph that was given."""
         return _digest(" ".join(map(self._of_dependency, _dependencies(value))).encode())
 
-    def _of_dependency(self, dependency: Any) -> str:
+    def _of_dependency(self, dependency: object) -> str:
         if id(dependency) not in self._known:  # It is kept, so that nothing else can get its id.
             self._known[id(dependency)] = dependency, _digest(_content(dependency))
         return self._known[id(dependency)][1]
 
 
-def _dependencies(value: Any) -> Iterator[Any]:
+def _dependencies(value: object) -> Iterator[Any]:
     value = unwrapped(value.build() if isinstance(value, LearnerSource) else value)
     if isinstance(value, list | tuple | dict):
         for each in value.values() if isinstance(value, dict) else value:

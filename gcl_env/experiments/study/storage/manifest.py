@@ -75,7 +75,7 @@ def first_difference(stored: Manifest, wanted: Manifest) -> str | None:
     return None
 
 
-def _identity(manifest: Manifest) -> dict[str, Any]:
+def _identity(manifest: Manifest) -> dict[str, object]:
     facts = {key: manifest[key] for key in ("env", "runs", "seed")}
     facts["the version of gcl-env"] = manifest["versions"]["gcl-env"]
     for key in "learner", "scenario":
@@ -93,7 +93,9 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
     return facts
 
 
-def _describe(condition: Condition, fingerprint: Callable[[Any], str | None], of_world: str | None) -> dict[str, Any]:
+def _describe(
+    condition: Condition, fingerprint: Callable[[object], str | None], of_world: str | None
+) -> dict[str, object]:
     world, sources = condition.world, condition.sources
     options, fingerprints = [], []
     for source in sources:

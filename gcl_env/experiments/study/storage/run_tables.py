@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from gcl_env.core.atomic_files import replacing
 from gcl_env.core.records import Records, is_ragged, long_columns, ragged
@@ -51,7 +50,7 @@ def writing_run_tables(folder: Path) -> Iterator[Callable[[int, range, Result], 
         yield add
 
 
-def read_table(folder: Path, name: str, condition: int, runs: int, dtype: str) -> NDArray[Any]:
+def read_table(folder: Path, name: str, condition: int, runs: int, dtype: str) -> np.ndarray:
     table = _rows_of(folder / _TABLE_FILE.format(name), condition)
     if np.dtype(dtype) != object:
         return np.concatenate([part.flatten().to_numpy().astype(dtype) for part in table[name].chunks]).reshape(
@@ -69,7 +68,7 @@ def read_labels(folder: Path, names: list[str], condition: int) -> Records:
     return {name: np.fromiter(map(_hashable, json.loads(f"[{','.join(texts[name])}]")), object) for name in names}
 
 
-def _columns(name: str, values: NDArray[Any], runs: range) -> dict[str, Any]:
+def _columns(name: str, values: np.ndarray, runs: range) -> dict[str, Any]:
     if is_ragged(values):
         return long_columns(values, runs)
     # Conditions may differ in their size of integer, and a file has one.
@@ -84,9 +83,9 @@ def _rows_of(path: Path, condition: int) -> pa.Table:
     return pq.read_table(path, filters=[("condition", "=", condition)])
 
 
-def _plain(label: Any) -> Any:
+def _plain(label: object) -> object:
     return label.item() if isinstance(label, np.number) else str(label)
 
 
-def _hashable(label: Any) -> Any:
+def _hashable(label: object) -> object:
     return tuple(map(_hashable, label)) if isinstance(label, list) else label

@@ -102,7 +102,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     write_file(path, safe.to_csv(index=False).encode())
 
 
-def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: range, result: Result) -> pa.Table:
+def _runs(index: int, condition: dict[str, object], swept: dict[str, object], runs: range, result: Result) -> pa.Table:
     # A swept option is named apart from the measures, one of which may be its namesake.
     columns = _names(index, condition, len(runs)) | {f"sweep.{k}": pa.repeat(v, len(runs)) for k, v in swept.items()}
     columns |= {"run": np.array(runs), "seed": np.array(result.seeds)}
@@ -110,7 +110,7 @@ def _runs(index: int, condition: dict[str, Any], swept: dict[str, Any], runs: ra
     return pa.table(columns | result.measures() | per_run)
 
 
-def _steps(index: int, condition: dict[str, Any], runs: range, result: Result) -> pa.Table:
+def _steps(index: int, condition: dict[str, object], runs: range, result: Result) -> pa.Table:
     timed = {name: values for name, values in _plain_records(result).items() if values.ndim > 1}
     length = next(iter(timed.values())).shape[1]
     timed = _curves_by_step(result, length) | timed
@@ -135,7 +135,7 @@ def _curves_by_step(result: Result, steps: int) -> Records:
     return {name: curve for name, curve in result.curves().items() if curve.shape[1] == steps}
 
 
-def _names(index: int, condition: dict[str, Any], rows: int) -> dict[str, Any]:
+def _names(index: int, condition: dict[str, object], rows: int) -> dict[str, object]:
     names = {"condition": index, "scenario": condition["scenario"], "learner": condition["learner"]}
     return {key: pa.repeat(value, rows) for key, value in names.items()}
 

@@ -1,6 +1,7 @@
 """Many minefields in slots. Each plays its own trials at its own pace, and an agent keeps its slot."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class MinefieldBatch(Batch):
     measure_names = ("success",)
     restarts_as_a_whole, masks_actions = False, True
 
-    def __init__(self, refills_at_once: bool = False, **options: Any) -> None:
+    def __init__(self, refills_at_once: bool = False, **options: object) -> None:
         super().__init__(refills_at_once, **options)
         worlds = [world for _, world in self.worlds]
         for world in worlds:
@@ -63,7 +64,7 @@ class MinefieldBatch(Batch):
         for part in self._parts:
             self._look(part)
 
-    def advance(self, actions: Any, outcome: Outcome) -> None:
+    def advance(self, actions: np.ndarray, outcome: Outcome) -> None:
         """The engine begins the next trial of a field that had ended, which is the restart that was due."""
         acting, played = np.flatnonzero(self.active), np.zeros(self.size, np.int32)
         played[acting] = checked_actions(actions_in(acting, actions), len(acting), N_ACTIONS, self._namer(acting))
@@ -74,9 +75,10 @@ class MinefieldBatch(Batch):
             self.ended[part.fields] = part.core.state.trials["under_way"] == 0
             self._look(part)
 
-    def advance_only(self, societies: Bools, actions: Any, outcome: Outcome) -> None:
+    def advance_only(self, societies: Bools, actions: np.ndarray, outcome: Outcome) -> None:
         """An engine moves all its fields, so the others are put back. Their chance depends on their state alone."""
         waiting, slots = ~societies, self.slots_of(~societies)
+        places: list[tuple[np.ndarray, Bools]]
         places = [(array, waiting[fields]) for core, fields, _ in self._parts for array in core.state]
         places += [(self.ended, waiting)]
         places += [(array, slots) for array in (self._observations, self._legal, self.active, *outcome)]
@@ -96,7 +98,7 @@ class MinefieldBatch(Batch):
     def observe(self) -> Floats:
         return self._observations.copy()
 
-    def extras(self) -> dict[str, Any]:
+    def extras(self) -> dict[str, np.ndarray]:
         """An empty slot may take any action, so that a masked policy always has one."""
         return {"action_mask": self._legal | ~self.active[:, None]}
 
@@ -135,7 +137,7 @@ class MinefieldBatch(Batch):
             view.acts,
         )
 
-    def _namer(self, slots: Ints) -> Any:
+    def _namer(self, slots: Ints) -> Callable[[int], str]:
         return lambda place: "agent_{1} in field {0}".format(*divmod(slots[place], self.n_slots))
 
 

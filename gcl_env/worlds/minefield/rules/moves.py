@@ -1,9 +1,10 @@
 """One step of a trial: all agents move at once. The target is checked first, then mines, then collisions."""
 
-from typing import Any
+import numpy as np
 
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.kernels.compiling import inlined
+from gcl_env.core.trial_view import Table
 from gcl_env.worlds.minefield.state import (
     COLLIDED,
     DX,
@@ -44,7 +45,7 @@ def move_all(state: FieldState, run: int, actions: Ints, max_cycles: int) -> Non
 
 
 @inlined
-def reward_of(trial: Any, agent: Any, immediate: bool, paid_timeout: bool) -> float:
+def reward_of(trial: np.record, agent: np.record, immediate: bool, paid_timeout: bool) -> float:
     """1 at the target. On the way, 1 / (1 + d) if the reward is immediate. Failures and illegal moves pay 0."""
     if agent.outcome == SUCCEEDED:
         return 1.0
@@ -56,7 +57,7 @@ def reward_of(trial: Any, agent: Any, immediate: bool, paid_timeout: bool) -> fl
 
 
 @inlined
-def _advance(state: FieldState, agent: Any, action: int) -> None:
+def _advance(state: FieldState, agent: np.record, action: int) -> None:
     """Turn, and go one cell unless that leaves the grid."""
     agent.from_x, agent.from_y, agent.heading = agent.x, agent.y, turned(agent.heading, action)
     x, y = agent.x + DX[agent.heading], agent.y + DY[agent.heading]
@@ -65,7 +66,7 @@ def _advance(state: FieldState, agent: Any, action: int) -> None:
 
 
 @inlined
-def _collide_if_swapped(agents: Any, cells: Ints) -> None:
+def _collide_if_swapped(agents: Table, cells: Ints) -> None:
     """The cells still show where the agents came from."""
     for number in range(len(agents)):
         agent = agents[number]
@@ -75,7 +76,7 @@ def _collide_if_swapped(agents: Any, cells: Ints) -> None:
 
 
 @inlined
-def _land(agents: Any, cells: Ints) -> None:
+def _land(agents: Table, cells: Ints) -> None:
     for number in range(len(agents)):
         if agents[number].moved:
             cells[agents[number].from_x, agents[number].from_y] = EMPTY

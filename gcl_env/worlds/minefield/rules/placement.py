@@ -32,7 +32,7 @@ def begin_trial(state: FieldState, run: int) -> None:
 
 
 @inlined
-def _put(state: FieldState, run: int, thing: int, key: Any) -> tuple[int, int]:
+def _put(state: FieldState, run: int, thing: int, key: np.uint64) -> tuple[int, int]:
     """Put a thing on a uniform empty cell."""
     size, attempt = state.cells.shape[1], 0
     while True:
@@ -77,7 +77,7 @@ class FieldLayout:
         state.cells[:, *self.agents.T[:2]] = np.arange(len(self.agents))
 
 
-def _whole_numbers(name: str, given: Any, shape: tuple[int, ...], bounds: list[int]) -> Ints:
+def _whole_numbers(name: str, given: object, shape: tuple[int, ...], bounds: list[int]) -> Ints:
     problem = InputError(
         f"the layout's {name} must be whole numbers of shape {shape}, from 0 to below {bounds}, not {shown(given)}"
     )

@@ -1,6 +1,6 @@
 """What an agent senses: five sonar rays for mines, the target's bearing, and five rays for other agents."""
 
-from typing import Any
+import numpy as np
 
 from gcl_env.core.kernels.arrays import Bools, Floats, unsigned
 from gcl_env.core.kernels.compiling import inlined
@@ -23,7 +23,7 @@ MINE_SONAR, BEARING, AGENT_SONAR = 0, N_ACTIONS, N_ACTIONS + N_HEADINGS
 
 
 @inlined
-def sense(state: FieldState, run: int, agent: Any, observation: Floats, legal: Bools) -> None:
+def sense(state: FieldState, run: int, agent: np.record, observation: Floats, legal: Bools) -> None:
     """Fill in a zeroed observation and action mask. Ray k looks along the heading that action k would give."""
     if not _find_legal(state, agent, legal):  # Facing into a corner: it is turned around, at no cost.
         agent.heading = (agent.heading + N_HEADINGS // 2) % N_HEADINGS
@@ -38,7 +38,7 @@ def sense(state: FieldState, run: int, agent: Any, observation: Floats, legal: B
 
 
 @inlined
-def _sonar(state: FieldState, run: int, agent: Any, ray: int, for_mines: bool) -> float:
+def _sonar(state: FieldState, run: int, agent: np.record, ray: int, for_mines: bool) -> float:
     """1 / d, where d counts the steps to the first mine (or agent) or to the first cell off the grid."""
     heading, distance = turned(agent.heading, ray), 1
     x, y = agent.x + DX[heading], agent.y + DY[heading]
@@ -51,7 +51,7 @@ def _sonar(state: FieldState, run: int, agent: Any, ray: int, for_mines: bool) -
 
 
 @inlined
-def _find_legal(state: FieldState, agent: Any, legal: Bools) -> bool:
+def _find_legal(state: FieldState, agent: np.record, legal: Bools) -> bool:
     """Mark the actions that stay on the grid, and say whether there is one."""
     found = False
     for action in range(N_ACTIONS):

@@ -40,6 +40,3 @@ class ArrayEnv(_Forwarding):
     def state(self) -> Any:
         """`state()` gives a row of global knowledge for each run. Its attributes are the engine's whole truth."""
         return _CallableState(self._target.state, partial(self._states, self._target))  # type: ignore[attr-defined]
-
-    def close(self) -> None:
-        """There is nothing to release."""

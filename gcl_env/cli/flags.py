@@ -51,7 +51,13 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--out", metavar="DIR", help="the folder to write or resume; by default a new one in results/"
         )
+        self.add_machine_flags()
+
+    def add_machine_flags(self) -> None:
+        from gcl_env.experiments.run import Sampling
+
         self.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+        self.add_options("machine", {"workers": Sampling.options["workers"]})
 
     def read(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, dict[str, Any]]]:
         """The parsed arguments, and the declared options that were given, by group."""

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -37,6 +38,15 @@ def option_expression(name: str, value: Any, options: dict[str, Option]) -> str:
 
     whole = written(name, value, parse_value(as_text(value))) if isinstance(value, dict) else ""
     return "" if not own else repr(whole) if all(map(is_text, own)) else whole
+
+
+def as_python(value: object) -> str:
+    """An argument, for the call that a result names as its origin."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_python, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key!r}: {as_python(held)}' for key, held in value.items())}}}"
+    return repr(value) if isinstance(value, str) else as_text(value)
 
 
 def is_text(expression: str) -> bool:

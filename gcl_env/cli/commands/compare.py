@@ -1,7 +1,6 @@
 from gcl_env.cli.flags import Parser, results_folder
 from gcl_env.core.errors import InputError
 from gcl_env.core.notation import parse_value
-from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.plan import Design, Plan, make_plan
 
 
@@ -13,7 +12,6 @@ def main(arguments: list[str], command_line: str) -> None:
     )
     parser.add_study_flags()
     parser.add_options("design", Design.options)
-    parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
     sweep = {}

@@ -1,7 +1,6 @@
 from gcl_env.cli.flags import Parser
 from gcl_env.experiments.evolve.api import evolve
 from gcl_env.experiments.evolve.strategy import SearchOptions
-from gcl_env.experiments.run import Sampling
 
 
 def main(arguments: list[str], command_line: str) -> None:
@@ -11,9 +10,8 @@ def main(arguments: list[str], command_line: str) -> None:
     parser.add_argument("--tune", action="append", metavar="OPTION", help="tune only this option; repeat for more")
     parser.add_argument("--suite", help="train on a suite. With no suite and no world, a wide random family is used")
     parser.add_argument("--measure", help="what to tune for in your own world; the world's first by default")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+    parser.add_machine_flags()
     parser.add_options("strategy", SearchOptions.options)
-    parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
     flags = {key: getattr(parsed, key) for key in ("env", "suite", "measure", "tune", "out", "scheduler")}

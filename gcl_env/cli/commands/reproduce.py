@@ -17,7 +17,6 @@ def main(arguments: list[str], command_line: str) -> None:
     parser.add_options(
         "design", {"runs": replace(Sampling.options["runs"], default=None), "seed": Sampling.options["seed"]}
     )
-    parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parsed, given = parser.read(arguments)
     design = {key: value for key, value in given["design"].items() if value is not None}
 

@@ -2,7 +2,6 @@ from pathlib import Path
 
 from gcl_env.cli.commands.compare import run_plan
 from gcl_env.cli.flags import Parser
-from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.study_file import read_study
 
 
@@ -10,7 +9,6 @@ def main(arguments: list[str], command_line: str) -> None:
     parser = Parser("study", "FILE.toml")
     parser.add_argument("file", type=Path, help="the study file")
     parser.add_study_flags()
-    parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parsed, given = parser.read(arguments)
     plan = read_study(parsed.file)
     plan.command = command_line

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gcl_env.agents.loading import LearnerSource
+from gcl_env.core.expressions import as_python
 from gcl_env.core.kernels.arrays import Floats
-from gcl_env.core.options import as_text
 from gcl_env.core.world import DEFAULT_WORLD
 from gcl_env.experiments.evolve.checkpoint import Checkpoint, resumed
 from gcl_env.experiments.evolve.evaluations import Evaluation
@@ -66,7 +66,7 @@ def evolve(
     sampler = sampler_for(genome.source, env, suite, scenarios, measure, options)
     search, checkpoint = Search.starting_at(np.zeros(genome.size)), None
     if out is not None:
-        words = [genome.source.expression or genome.source.label, *(f"{k}={_as_python(v)}" for k, v in asked.items())]
+        words = [genome.source.expression or genome.source.label, *(f"{k}={as_python(v)}" for k, v in asked.items())]
         made_by = [*genome.made_by, command or f"gcl_env.evolve({', '.join(words)})"]
         checkpoint = Checkpoint(Path(out).expanduser(), _settings(genome, sampler, strategy), made_by)
 
@@ -122,7 +122,3 @@ def _evolution(genome: Genome, options: dict[str, Any], scores: list[float], fil
     options = {name: np.array(held) if isinstance(held, list) else held for name, held in options.items()}
     paths = {name: str(file.path) for name, gene in genome.genes.items() if gene.reads_files} if file else {}
     return Evolution(genome.learner_with(options | paths), options, scores)
-
-
-def _as_python(value: object) -> str:
-    return repr(value) if isinstance(value, str | dict | list) else as_text(value)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gcl_env.core.errors import InputError, InputTypeError, shown
-from gcl_env.core.options import as_text
+from gcl_env.core.expressions import as_python
 from gcl_env.core.world import DEFAULT_WORLD, world_class
 from gcl_env.experiments.study.comparison import Comparison
 from gcl_env.experiments.study.execution import execute
@@ -48,8 +48,8 @@ def compare(
     plan = make_plan(learners, env, design, options, _scenarios(scenarios, env), sweep)
     asked = {"env": env, **given} | {k: v for k, v in [("scenarios", scenarios), ("sweep", sweep)] if v}
     arguments = [
-        _as_python(learners if isinstance(learners, Mapping) else list(learners)),
-        *(f"{key}={_as_python(value)}" for key, value in asked.items()),
+        as_python(learners if isinstance(learners, Mapping) else list(learners)),
+        *(f"{key}={as_python(value)}" for key, value in asked.items()),
     ]
     plan.command = f"gcl_env.compare({', '.join(arguments)})"
     return execute(plan, out, workers, scheduler, progress, publish if out is not None else None)
@@ -96,11 +96,3 @@ def _scenarios(given: object, env: str) -> list[Scenario]:
         "scenarios must be dicts of options, by name as in {'few': {'n_actions': 2}} "
         f"or listed as in [{{'name': 'few', 'n_actions': 2}}], not {shown(given)}"
     )
-
-
-def _as_python(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_as_python, value))}]"
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{key!r}: {_as_python(held)}' for key, held in value.items())}}}"
-    return repr(value) if isinstance(value, str) else as_text(value)

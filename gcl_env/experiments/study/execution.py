@@ -16,7 +16,7 @@ from gcl_env.core.stats.trainings import blocks, training_of
 from gcl_env.experiments.pool.pool import Pool
 from gcl_env.experiments.run import Runs, Sampling, split_into_jobs
 from gcl_env.experiments.study.comparison import Comparison
-from gcl_env.experiments.study.plan import Condition, Plan
+from gcl_env.experiments.study.plan import Plan
 from gcl_env.experiments.study.scoreboard import Scoreboard
 from gcl_env.experiments.study.storage.fingerprints import digest_of_first_run
 from gcl_env.experiments.study.storage.folder import (
@@ -79,9 +79,15 @@ class _Execution:
     def __post_init__(self) -> None:
         self.parts, self.seeds = Parts(self.folder), run_seeds(self.plan.design.seed, self.plan.design.runs)
 
+    def _jobs(self, index: int) -> Iterator[list[range]]:
+        """For each training of a condition, the runs of each job. Any machine can resume from these."""
+        world, sources = self.plan.conditions[index].world, self.plan.conditions[index].sources
+        for source, block in zip(sources, blocks(len(self.seeds), len(sources)), strict=True):
+            yield split_into_jobs(world, source, block, workers=None)
+
     def check_stored(self, stored: Manifest) -> list[JobKey] | None:
         """Refuse stored runs that would now come out differently. Gives the parts to run, or None if all is done."""
-        every = [(i, runs) for i, c in enumerate(self.plan.conditions) for runs in _split(c, len(self.seeds))]
+        every = [(i, runs) for i in range(len(self.plan.conditions)) for jobs in self._jobs(i) for runs in jobs]
         whole = {part: self.parts.has(*part) for part in every}
         missing, saved = [part for part in every if not whole[part]], [part for part in every if whole[part]]
         if stored.get("complete"):
@@ -113,10 +119,9 @@ class _Execution:
     def gather(self, manifest: Manifest) -> Manifest:
         """Write the tables, and give the manifest of the finished study."""
         write_tables(self.folder, manifest, self._pieces)
-        for index, condition in enumerate(self.plan.conditions):
-            jobs = (each[0] for each in _split_by_training(condition, len(self.seeds)))
-            first, *later = (digest_of_first_run(self.parts.load(index, job)) for job in jobs)
-            manifest["conditions"][index] |= {"first_run": first, "first_runs_of_later_trainings": later}
+        for index, condition in enumerate(manifest["conditions"]):
+            first, *later = (digest_of_first_run(self.parts.load(index, jobs[0])) for jobs in self._jobs(index))
+            condition |= {"first_run": first, "first_runs_of_later_trainings": later}
         return manifest | {"complete": True}
 
     def _replay(self, digests: dict[JobKey, str | None]) -> None:
@@ -146,7 +151,7 @@ class _Execution:
 
     def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
         condition = self.plan.conditions[index]
-        for jobs in _split_by_training(condition, len(self.seeds)):
+        for jobs in self._jobs(index):
             together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
             for first in range(0, len(jobs), together):
                 chosen = jobs[first : first + together]
@@ -161,16 +166,6 @@ class _Execution:
         return condition.world.result(
             condition.learner, self.seeds[runs.start : runs.stop], records, condition.meanings
         )
-
-
-def _split(condition: Condition, runs: int) -> list[range]:
-    """The runs of each job. They do not depend on the workers, so any machine can resume the study."""
-    return [job for jobs in _split_by_training(condition, runs) for job in jobs]
-
-
-def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]:
-    for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
-        yield split_into_jobs(condition.world, source, block, workers=None)
 
 
 @contextmanager

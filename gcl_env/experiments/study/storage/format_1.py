@@ -8,28 +8,16 @@ from typing import Any
 from gcl_env.agents.loading import registered
 from gcl_env.core.options import Catalog
 from gcl_env.core.recipes import Origin
-from gcl_env.core.stats.measures import COUNT, SHARE, Measure
 from gcl_env.core.user_code.loading import is_reference
 from gcl_env.core.world import world_class
-
-_OF_LEARNERS = {
-    "memotypes": Measure("memotypes", within=COUNT, unit=1),
-    "imitations": Measure("imitations", within=COUNT, unit=1),
-    "attention_mine": Measure("final attention to mines", within=SHARE),
-    "attention_target": Measure("final attention to the target", within=SHARE),
-    "attention_agent": Measure("final attention to agents", within=SHARE),
-}
-"""The records that were measures in the minefield without being declared."""
 
 
 def completed(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest with the entries of later formats."""
     for condition in manifest["conditions"]:
-        records = condition.get("records", {})
-        has_nodes, of_learners = "final_actions" in records, _OF_LEARNERS if manifest["env"] == "minefield" else {}
+        has_nodes = "final_actions" in condition.get("records", {})
         condition["tables"], condition["labels"] = ["final_actions"] * has_nodes, ["node"] * has_nodes
-        condition["meanings"] = {name: meaning._asdict() for name, meaning in of_learners.items() if name in records}
-        condition["trainings"] = 1
+        condition["meanings"], condition["trainings"] = {}, 1
     return manifest | {"reference": None}
 
 

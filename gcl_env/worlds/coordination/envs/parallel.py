@@ -126,10 +126,6 @@ class CoordinationEnv(WorldEnv):
             action[1], MOST_LINK_ACTIONS, f"{agent}'s links"
         )
 
-    @property
-    def observation_parts(self) -> dict[str, Any]:
-        return self.core.spec.observation_parts
-
     @cached_property
     def state_space(self) -> Box:
         return overview.state_space(self.core.spec)

@@ -33,6 +33,17 @@ def test_format_2():
     assert list(result.final_actions) == list("abcd") and result.replay(1).startswith("gcl-env watch local_majority")
 
 
+def test_format_3():
+    # Four agents on a ring who keep their first action, which one scenario gives and the other draws.
+    comparison = gcl_env.load(Path(__file__).with_name("format_3"))
+    assert (comparison.trainings, comparison.shared) == ({"once": 1}, {"once": [], "counts": ["tally"]})
+    result = comparison["once", "same"]
+    assert result.shares.tolist() == [[[0.5, 0.5]] * 2] * 2 and result.agents["behavior"].tolist() == [0, 0, 1, 1] * 4
+    assert comparison.values("mean_consensus", "counts", "drawn").tolist() == [0.75, 0.75]
+    assert "set private_labels to false. That concerns drawn." in repr(comparison)
+    assert comparison.replay("once", "drawn").endswith("--imitation off --private-labels --seed 0")
+
+
 def test_older_runs_are_replayed_with_links_in_the_order_of_the_nodes():
     for name in "format_1", "format_2":
         assert "--link-order nodes" in gcl_env.load(Path(__file__).with_name(name)).replay(scenario="n_actions=2")

@@ -18,7 +18,6 @@ from gcl_env.core.stats.trainings import training_of
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
     from gcl_env.core.stats.intervals import Estimate
 
@@ -161,15 +160,6 @@ class Result(ABC):
     def panels(self) -> dict[str, list[str]]:
         """The names of the curves that are drawn together, by the label of their axis."""
         return {self.curve_label(name): [name] for name in self.curves()}
-
-    def plot(self) -> "Figure":
-        """The mean curves with their 95% confidence bands."""
-        from gcl_env.plotting.curves import plot_panels
-
-        curves, panels = self.curves(), {}
-        for label, names in self.panels().items():
-            panels[label] = {self.curve_label(name): self._estimate(curves[name], name) for name in names}
-        return plot_panels(self.learner, self.time_unit, self.times, panels)
 
     def __repr__(self) -> str:
         return self._summary(html=False)

@@ -8,9 +8,9 @@ import pytest
 import gcl_env
 from gcl_env.core.engine import Engine
 from gcl_env.core.options import option
-from gcl_env.core.result import Result
 from gcl_env.core.stats.measures import SHARE, Measure
 from gcl_env.core.world import WORLDS, World
+from gcl_env.worlds.result import WorldResult
 
 
 class Guesses(Engine):
@@ -45,7 +45,7 @@ class Wins:
         return {"wins": np.column_stack(self.wins).astype(float)}
 
 
-class GuessingResult(Result):
+class GuessingResult(WorldResult):
     env, time_unit = "guessing", "round"
     meanings = {"success": Measure("success", better=1, within=SHARE)}  # noqa: RUF012
 

@@ -5,8 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from gcl_env.core.kernels.arrays import Floats
-from gcl_env.core.result import Records, Result
+from gcl_env.core.result import Records
 from gcl_env.core.stats.measures import COUNT, SHARE, Measure
+from gcl_env.worlds.result import WorldResult
 from gcl_env.worlds.shooter.engine import ShooterEngine
 
 LAST_TRIALS = 10
@@ -44,7 +45,7 @@ class KillRecorder:
         return {"kills": self._kills.mean(axis=2), "success": (self._kills >= self.world.goal).mean(axis=2)}
 
 
-class ShooterResult(Result):
+class ShooterResult(WorldResult):
     """Arrays have one row for each run and one column for each trial."""
 
     env = "shooter"

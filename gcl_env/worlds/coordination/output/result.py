@@ -9,7 +9,6 @@ from gcl_env.core.errors import InputError, some_of
 from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 from gcl_env.core.notation import parse_value
 from gcl_env.core.records import Records
-from gcl_env.core.result import Result
 from gcl_env.core.stats.measures import SHARE, Measure
 from gcl_env.core.stats.samples import mean_of_present
 from gcl_env.worlds.coordination.game_forms import GAMES
@@ -22,6 +21,7 @@ from gcl_env.worlds.coordination.output.meanings import (
     may_die_out,
     unknown_after_stop,
 )
+from gcl_env.worlds.result import WorldResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +48,7 @@ def _payoff_range(game: str, events: str | None, n_actions: int) -> tuple[float,
     return min(least), max(most)
 
 
-class CoordinationResult(Result):
+class CoordinationResult(WorldResult):
     """Arrays have one row for each run and one column for each generation's learning round."""
 
     env = "coordination"

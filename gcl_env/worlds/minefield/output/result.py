@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from gcl_env.core.kernels.arrays import Floats, Ints
-from gcl_env.core.result import Records, Result
+from gcl_env.core.result import Records
 from gcl_env.core.stats.measures import COUNT, SHARE, Measure
 from gcl_env.worlds.minefield.state import COLLIDED, HIT_MINE, SUCCEEDED, TIMED_OUT
+from gcl_env.worlds.result import WorldResult
 
 LAST_TRIALS = 100
 """The trials that final measures are taken over."""
@@ -84,7 +85,7 @@ def block_ends(trials: int) -> Ints:
     return np.arange(trials, 0, -length)[::-1]
 
 
-class MinefieldResult(Result):
+class MinefieldResult(WorldResult):
     """Arrays have one row for each run and one column for each trial. Solo trials are not among them."""
 
     env = "minefield"

@@ -115,7 +115,7 @@ class SocietyState:
         """The round that `played` is of. Only a game that is no matrix is ever shown the other, "inherited"."""
         self.rounds_counted = 0
         """The rounds whose payoffs are in `cumulative_payoff`."""
-        self.paid_under: Params | None = params
+        self.paid_under: Params | None = params if params.game.is_matrix else None
         """The parameters of the last learning round, if it was a matrix game against all neighbors."""
         self.acted: SocietyState | None = None
         """The state after that round, before anyone died or was born."""

@@ -1,7 +1,7 @@
 """Traits: numbers that each agent carries, such as a tag, a reputation or a parameter of its learner."""
 
 import keyword
-from collections.abc import Iterator, Mapping
+from collections.abc import ItemsView, Iterator, Mapping
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -114,6 +114,9 @@ class TraitValues(Mapping[str, Value], Generic[Value]):
         raise InputError(f"traits belong to the world: only a game may change {name}, and only if it is not heritable")
 
     __setitem__ = __setattr__
+
+    def items(self) -> ItemsView[str, Value]:
+        return vars(self).items()
 
     def __iter__(self) -> Iterator[str]:
         return iter(vars(self))

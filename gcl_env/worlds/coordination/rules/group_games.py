@@ -13,9 +13,9 @@ from gcl_env.core.options import option
 from gcl_env.core.user_code.parameters import declared
 from gcl_env.worlds.coordination.model.adjacency import Adjacency
 from gcl_env.worlds.coordination.model.games import MAX_PAYOFF, Game, parameter
-from gcl_env.worlds.coordination.model.society import Society, SocietyAtPlay
+from gcl_env.worlds.coordination.model.society import SocietyAtPlay
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.model.traits import LARGEST
+from gcl_env.worlds.coordination.model.traits import LARGEST, Trait
 from gcl_env.worlds.coordination.rules.own_rule import OwnRule
 
 
@@ -93,40 +93,53 @@ class OwnGame(OwnRule, GroupGame):
         return float(bounds[0]), float(bounds[1])
 
     def pay(self, state: SocietyState, purpose: str, chance: Chance) -> Floats:
-        payoff, traits = np.empty(state.n_agents), None if state.traits is None else state.traits.copy()
-        for rows, society, given in self.call_for_each_run(state, chance, purpose, SocietyAtPlay):
-            with self.blamed(state):
-                payoff[rows] = _numbers(given, len(rows), "it must return", MAX_PAYOFF)
-                if traits is not None:
-                    _keep_written(society, state, traits, rows)
-        least, most = state.params.game_range
-        per_game, slack = payoff / np.maximum(state.games_played, 1), 1e-9 * (most - least)
-        for row in np.flatnonzero((state.games_played > 0) & ((per_game < least - slack) | (per_game > most + slack))):
-            with self.blamed(state):
-                raise InputError(
-                    f"it paid {per_game[row]:g} per link, outside its payoff_range of {least:g} to {most:g}"
-                )
-        if traits is not None:
-            state.traits = traits
+        answers = self.call_for_each_run(state, chance, purpose, SocietyAtPlay)
+        rows = [rows for rows, _, _ in answers]
+        with self.blamed(state):
+            payoff = _joined([given for _, _, given in answers], rows, "it must return", MAX_PAYOFF)
+            _check_range(payoff, state)
+            if state.traits is not None:
+                table = state.traits.copy()
+                for place, (name, trait) in enumerate(state.declared_traits.items()):
+                    if not trait.heritable:
+                        written = _joined([each.traits[name] for _, each, _ in answers], rows, f"{name} needs", LARGEST)
+                        table[:, place] = _checked_values(written, name, trait)
+                state.traits = table
         return payoff
 
 
-def _keep_written(society: Society, state: SocietyState, table: Floats, rows: Ints) -> None:
-    for place, (name, trait) in enumerate(state.declared_traits.items()):
-        if not trait.heritable:
-            values, (low, high) = _numbers(society.traits[name], len(rows), f"{name} needs", LARGEST), trait.bounds
-            if values.min() < low or values.max() > high:
-                raise InputError(f"the trait {name} must stay between {low:g} and {high:g}, not {shown(values)}")
-            if trait.dtype is np.int64 and (values % 1).any():
-                raise InputError(f"the trait {name} holds whole numbers: for fractions, declare its values as in [0.0]")
-            table[rows, place] = values
+def _joined(answers: list[Any], rows_by_run: list[Ints], need: str, largest: float) -> Floats:
+    """One array for the batch."""
+
+    def refusal(run: int) -> InputError:
+        count = len(rows_by_run[run])
+        return InputError(f"{need} a finite number for each of the {count:,} agents, not {shown(answers[run])}")
+
+    values = np.empty(sum(map(len, rows_by_run)))
+    for run, rows in enumerate(rows_by_run):
+        try:
+            array = np.asarray(answers[run])
+        except ValueError:  # Ragged.
+            raise refusal(run) from None
+        if array.dtype.kind not in "biuf" or array.shape != rows.shape:
+            raise refusal(run)
+        values[rows] = array
+    if not (is_fine := np.abs(values) <= largest).all():
+        raise refusal([is_fine[rows].all() for rows in rows_by_run].index(False))
+    return values
 
 
-def _numbers(given: Any, count: int, need: str, largest: float) -> Floats:
-    try:
-        array = np.asarray(given)
-    except ValueError:  # Ragged.
-        array = np.array(None)
-    if array.dtype.kind not in "biuf" or array.shape != (count,) or not (np.abs(array * 1.0) <= largest).all():
-        raise InputError(f"{need} a finite number for each of the {count:,} agents, not {shown(given)}")
-    return array.astype(np.float64)
+def _check_range(payoff: Floats, state: SocietyState) -> None:
+    (least, most), n_games = state.params.game_range, state.games_played
+    per_game, slack = payoff[n_games > 0] / n_games[n_games > 0], 1e-9 * (most - least)
+    for paid in per_game[(per_game < least - slack) | (per_game > most + slack)]:
+        raise InputError(f"it paid {paid:g} per link, outside its payoff_range of {least:g} to {most:g}")
+
+
+def _checked_values(values: Floats, name: str, trait: Trait) -> Floats:
+    low, high = trait.bounds
+    for value in values[(values < low) | (values > high)]:
+        raise InputError(f"the trait {name} must stay between {low:g} and {high:g}, but was given {value:g}")
+    if trait.dtype is np.int64 and (values % 1).any():
+        raise InputError(f"the trait {name} holds whole numbers: for fractions, declare its values as in [0.0]")
+    return values

@@ -51,7 +51,7 @@ class OwnRule:
 
     def call_for_each_run(
         self, state: SocietyState, chance: Chance, purpose: str, kind: type[Society] = Society
-    ) -> Iterator[tuple[Ints, Society, Any]]:
+    ) -> list[tuple[Ints, Society, Any]]:
         """For each run that has agents: their rows, the society that the function was shown, and its answer."""
 
         def ask(rows: Ints) -> tuple[Ints, Society, Any]:
@@ -59,7 +59,7 @@ class OwnRule:
             return rows, society, self.function(society, np.random.default_rng(keys[rows[0]]))
 
         keys, runs = chance.keys(state, purpose), filter(len, map(state.members.of, range(len(state.population))))
-        return iter(self._seeded([(int(keys[rows[0]]), partial(ask, rows)) for rows in runs]))
+        return self._seeded([(int(keys[rows[0]]), partial(ask, rows)) for rows in runs])
 
     @contextmanager
     def blamed(self, state: SocietyState) -> Iterator[None]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 PAPERS = {
     "bao2018": "collective learning and imitation on a growing network",
     "bao2018_readings": "the same claims under other readings of that paper",
-    "classics": "seven well-known results on cooperation and conventions",
+    "classics": "ten well-known results on cooperation and conventions, and who invades whom",
     "hou2021": "attention and imitation in the minefield",
     "shooter": "the same in a first-person shooter, with the extra shooter",
 }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gcl_env.experiments.papers import Experiment, Study
-from gcl_env.experiments.papers.classics import conventions, cooperation
+from gcl_env.experiments.papers.classics import conventions, cooperation, selection
 
 _JUDGES = [
     cooperation.benefit_to_cost,
@@ -13,6 +13,10 @@ _JUDGES = [
     conventions.crossing,
     cooperation.scale_free,
     cooperation.rewiring,
+    selection.public_goods,
+    selection.norms,
+    selection.reputations,
+    selection.invasions,
 ]
 EXPERIMENTS = [
     Experiment(judge, {judge.__name__: Study(Path(__file__).with_name("studies") / f"{judge.__name__}.toml")})

@@ -14,7 +14,7 @@ RECALLED = "The rules are recalled from the paper, and only the trend is judged,
 
 
 def benefit_to_cost(comparison: Comparison) -> Findings:
-    fixed = _by_scenario(comparison, "share_cooperate")
+    fixed = by_scenario(comparison, "share_cooperate")
     exact = dict(zip(fixed, [0.082736, 0.162989, 0.055112, 0.046074], strict=True))
     low, high, *under_birth_death = fixed
     claims = [
@@ -38,7 +38,7 @@ def benefit_to_cost(comparison: Comparison) -> Findings:
 
 def star_amplifier(comparison: Comparison) -> Findings:
     names = [f"{graph}, {rule}" for graph in ("complete", "cycle", "star") for rule in ("birth-death", "death-birth")]
-    fixed = dict(zip(names, _by_scenario(comparison, "share_0").values(), strict=True))
+    fixed = dict(zip(names, by_scenario(comparison, "share_0").values(), strict=True))
     exact = dict(zip(names, [0.500489, 0.450881, 0.500489, 0.400313, 0.653118, 0.168889], strict=True))
     claims = [
         claim(
@@ -59,7 +59,7 @@ def star_amplifier(comparison: Comparison) -> Findings:
 
 
 def scale_free(comparison: Comparison) -> Findings:
-    shares = _by_scenario(comparison, "share_cooperate")
+    shares = by_scenario(comparison, "share_cooperate")
     rings, hubs = ([name for name in shares if name.startswith(kind)] for kind in ("ring", "scale-free"))
     claims = [
         claim(
@@ -75,7 +75,7 @@ def scale_free(comparison: Comparison) -> Findings:
 
 
 def rewiring(comparison: Comparison) -> Findings:
-    shares = _by_scenario(comparison, "share_cooperate")
+    shares = by_scenario(comparison, "share_cooperate")
     static, *_, fastest = shares
     claims = [
         claim("On a static network, cooperation is lost.", falls_below(COOPERATORS, static, shares[static], 0.25)),
@@ -86,7 +86,7 @@ def rewiring(comparison: Comparison) -> Findings:
     return findings_of(claims, COOPERATORS, shares, RECALLED)
 
 
-def _by_scenario(comparison: Comparison, measure: str) -> dict[str, Floats]:
+def by_scenario(comparison: Comparison, measure: str) -> dict[str, Floats]:
     return {name: comparison.values(measure, scenario=name) for name in comparison.scenarios}
 
 

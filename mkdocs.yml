@@ -38,7 +38,7 @@ nav:
       - benchmark.md
       - measures.md
       - networks.md
-      - mixed.md
+      - strategies.md
       - rules.md
       - studies.md
       - pages.md

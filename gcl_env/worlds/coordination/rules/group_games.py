@@ -125,7 +125,7 @@ def _joined(answers: list[Any], rows_by_run: list[Ints], need: str, largest: flo
             raise refusal(run)
         values[rows] = array
     if not (is_fine := np.abs(values) <= largest).all():
-        raise refusal([is_fine[rows].all() for rows in rows_by_run].index(False))
+        raise refusal([bool(is_fine[rows].all()) for rows in rows_by_run].index(False))
     return values
 
 

@@ -63,7 +63,7 @@ def advantages(model, rewards, seen, final_value):
     return [errors[t:] @ (model.gamma * model.gae_lambda) ** np.arange(len(errors) - t) for t in range(len(errors))]
 
 
-@pytest.mark.parametrize("max_agents", [20, 200])
+@pytest.mark.parametrize("max_agents", [24, 200])
 def test_ppo_learns_from_each_life_as_if_it_were_alone_and_nothing_from_a_wait(max_agents):
     options = SMALL | {"max_agents": max_agents}
     model = sb3.PPO("MlpPolicy", coordination_v0.sb3_env(**options), n_steps=CYCLES, batch_size=32, seed=3)

@@ -29,7 +29,7 @@ WORLDS = {
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
 MAX_SCENES, MAX_THINGS_IN_SCENES = 5_000, 3_000_000
-"""For a film with a `Stage`: its frames, and the agents and other things that they hold, summed over the frames."""
+"""With a `PageRenderer`: the frames, and the agents and other things that they hold, summed over the frames."""
 MOST_LEARNERS_WATCHED = 4
 PICTURE_SIDE = 420
 
@@ -53,15 +53,15 @@ class Frame(NamedTuple):
     draw: Callable[[], "Image"]
     """Makes a square picture, PICTURE_SIDE wide."""
     scene: dict[str, Any] | None = None
-    """What the script of the film's `Stage` draws: plain data and arrays."""
+    """What the script of the recorder's `PageRenderer` draws: plain data and arrays."""
     tick: int | None = None
     """Rises from frame to frame, from 0 up. Learners' frames of one tick are shown together. By default, its index."""
     lingers: bool = False
     """Whether a viewer needs a moment for it, as for the end of a trial."""
 
 
-class Stage(NamedTuple):
-    """How a page draws scenes. A film that has one as its `stage` needs no pictures there, and can be watched live."""
+class PageRenderer(NamedTuple):
+    """How a page draws scenes. A `FrameRecorder` that has one as its `renderer` can also be watched live."""
 
     script: Path
     """JavaScript that defines `painter(facts)`, as plotting/templates/pictures.js explains."""
@@ -69,13 +69,13 @@ class Stage(NamedTuple):
     explanation: str
 
 
-class Film(Protocol):
+class FrameRecorder(Protocol):
     """An observer that keeps what `watch` needs of one run."""
 
     def __call__(self, engine: Any) -> None: ...
 
     def frames(self) -> list[Frame]:
-        """Those so far: about MAX_FRAMES at most, or MAX_SCENES if it has a `stage`."""
+        """Those so far: about MAX_FRAMES at most, or MAX_SCENES if it has a `renderer`."""
 
 
 class World(Configured, ABC):
@@ -141,7 +141,7 @@ class World(Configured, ABC):
     def recorder(self, engine: Any) -> Recorder: ...
 
     @abstractmethod
-    def film(self, engine: Any) -> Film: ...
+    def frame_recorder(self, engine: Any) -> FrameRecorder: ...
 
     @property
     def stops_runs_early(self) -> bool:

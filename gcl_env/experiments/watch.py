@@ -14,7 +14,7 @@ from gcl_env.core.errors import InputError
 from gcl_env.core.seeds import checked_seed
 from gcl_env.core.world import DEFAULT_WORLD, MOST_LEARNERS_WATCHED, world_class
 from gcl_env.plotting.replay.page import replay_page
-from gcl_env.plotting.replay.recorded_run import Take, command_of
+from gcl_env.plotting.replay.recorded_run import RecordedRun, command_of
 
 
 class Replay(type(Path())):  # type: ignore[misc]  # Path itself can be subclassed only from Python 3.12 on.
@@ -60,22 +60,22 @@ def watch(
     with paths.paths_from(folder):
         sources = [learner_source(learner, env) for learner in given]
 
-    takes = []
+    runs = []
     for label, source in zip(distinct_labels([source.label for source in sources]), sources, strict=True):
         with checked(world, source, seeds) as start:
             world.check_fits(source)
             engine = world.start(seeds)
             recorder = world.recorder(engine)
-            engine.observers.append(film := world.film(engine))
+            engine.observers.append(frames := world.frame_recorder(engine))
             if start:
                 start.follow(engine, recorder)
             records = play_recorded(engine, recorder, source.build(), seeds)
-        takes.append(Take(film, world.result(label, seeds, records)))
+        runs.append(RecordedRun(frames, world.result(label, seeds, records)))
     out.parent.mkdir(parents=True, exist_ok=True)
     if out.suffix.lower() == ".gif":
         from gcl_env.plotting.replay.gif import write_gif  # Only this needs Matplotlib, which is slow to import.
 
-        write_gif(out, takes)
+        write_gif(out, runs)
     else:
-        write_file(out, replay_page(world, takes, command_of(world, sources, seeds[0])).encode())
+        write_file(out, replay_page(world, runs, command_of(world, sources, seeds[0])).encode())
     return Replay(out)

@@ -70,7 +70,7 @@ class SaysZero(Counts):
 
 class Guessing(World):
     result_class, default_learner, baseline = GuessingResult, f"{__name__}:Counts", f"{__name__}:SaysZero"
-    headline, batch_size, bytes_per_run, film = ("success",), 10, 1000, None
+    headline, batch_size, bytes_per_run, frame_recorder = ("success",), 10, 1000, None
 
     rounds: int = option(20, "rounds in a run", ge=1)
 

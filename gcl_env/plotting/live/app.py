@@ -31,7 +31,7 @@ def app_of(explorer: Explorer) -> flask.Flask:
         "options": explorer.options.described(),
         "shocks": explorer.shocks.described(),
     }
-    page = fill(HERE / "explore.html", data, [*scripts_of(explorer.takes()[0]), HERE / "explore.js"], env=explorer.env)
+    page = fill(HERE / "explore.html", data, [*scripts_of(explorer.runs()[0]), HERE / "explore.js"], env=explorer.env)
     app, lock = flask.Flask(__name__, static_folder=None), threading.Lock()
     # Other sites in the user's browser can neither pose as this host, nor post JSON to it.
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=1_000_000)

@@ -41,14 +41,14 @@ async function main({choice: first, learners, mostLearners, ...controls}) {
   // Show other runs, as far as the tick `reach`.
   async function replace(wanted, reach) {
     say("Working…");
-    const {setting, reels} = await ask(wanted, -1, reach);
+    const {setting, runs} = await ask(wanted, -1, reach);
     player.load({...setting, marks: wanted.shocks.map(([time]) => time)});
-    player.extend(reels);
+    player.extend(runs);
     player.show(player.ticks.findLastIndex(tick => tick <= reach));
     say("");
   }
 
-  player.supply = () => pending ??= inTurn(async () => isDone || player.extend((await ask(choice, lastTick(), -1)).reels)).then(() => pending = null);
+  player.supply = () => pending ??= inTurn(async () => isDone || player.extend((await ask(choice, lastTick(), -1)).runs)).then(() => pending = null);
 
   const menus = Array.from({length: mostLearners}, (_, place) => element("select", {ariaLabel: `learner ${place + 1}`},
     ...place ? [new Option("(no learner)", "")] : [], ...learners.map(name => new Option(name, name, false, name === first.learners[place]))));

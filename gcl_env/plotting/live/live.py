@@ -11,8 +11,8 @@ from gcl_env.core.errors import InputError, shown
 from gcl_env.core.seeds import checked_seed
 from gcl_env.core.world import MOST_LEARNERS_WATCHED, World, world_class
 from gcl_env.plotting.live.controls import group_of
-from gcl_env.plotting.replay.page import reel_of, setting_of
-from gcl_env.plotting.replay.recorded_run import Take, command_of
+from gcl_env.plotting.replay.page import frames_of, setting_of
+from gcl_env.plotting.replay.recorded_run import RecordedRun, command_of
 
 FRAMES_AT_A_TIME = 12
 
@@ -23,23 +23,23 @@ class LiveRun:
     def __init__(self, world: World, label: str, source: LearnerSource, seed: int) -> None:
         self.world, self.label, self.seeds = world, label, [seed]
         self.engine, self.learner = world.start(self.seeds), source.build()
-        self.film, self.recorder = world.film(self.engine), world.recorder(self.engine)
-        if not hasattr(self.film, "stage"):
+        self.frame_recorder, self.recorder = world.frame_recorder(self.engine), world.recorder(self.engine)
+        if not hasattr(self.frame_recorder, "renderer"):
             raise InputError(f"{world.result_class.env} gives only pictures, and has no live view: use gcl-env watch")
-        self.engine.observers += [self.recorder, self.film]
+        self.engine.observers += [self.recorder, self.frame_recorder]
         prepare(self.engine, self.learner, self.seeds)
 
     def play_past(self, tick: int) -> float:
         """Play until some frames lie beyond the tick, and return the tick up to which all are known."""
         while not self.engine.done:
-            frames = self.film.frames()
+            frames = self.frame_recorder.frames()
             if len(frames) >= FRAMES_AT_A_TIME and (frames[-FRAMES_AT_A_TIME].tick or 0) > tick:
                 return frames[-1].tick or 0
             self.learner.learn(self.engine.step(self.learner.act(self.engine.view)))
         return math.inf
 
-    def take(self) -> Take:
-        return Take(self.film, self.world.result(self.label, self.seeds, self.recorder.records()))
+    def recorded(self) -> RecordedRun:
+        return RecordedRun(self.frame_recorder, self.world.result(self.label, self.seeds, self.recorder.records()))
 
 
 class Explorer:
@@ -73,16 +73,16 @@ class Explorer:
             self._start(choice)
         self._choice = None  # Runs that fail halfway are not used again.
         until = min(run.play_past(max(after, reach)) for run in self._runs)
-        self._choice, takes = choice, self.takes()
+        self._choice, runs = choice, self.runs()
         return {
-            "setting": setting_of(takes) if after < 0 else None,
-            "reels": [reel_of(take, after, until) for take in takes],
+            "setting": setting_of(runs) if after < 0 else None,
+            "runs": [frames_of(run, after, until) for run in runs],
             "done": until == math.inf,
             "command": self._command,
         }
 
-    def takes(self) -> list[Take]:
-        return [run.take() for run in self._runs]
+    def runs(self) -> list[RecordedRun]:
+        return [run.recorded() for run in self._runs]
 
     def _start(self, choice: Any) -> None:
         match choice:

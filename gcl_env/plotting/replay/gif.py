@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from gcl_env.core.atomic_files import replacing
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
 from gcl_env.plotting.colors import INKS
-from gcl_env.plotting.replay.recorded_run import Take
+from gcl_env.plotting.replay.recorded_run import RecordedRun
 from gcl_env.plotting.style import add_legend, panels
 from gcl_env.plotting.thinning import spread
 
@@ -21,15 +21,15 @@ MILLISECONDS = 120
 HEADER = 44
 
 
-def write_gif(out: Path, takes: Sequence[Take]) -> None:
-    chart, cursor_at = _chart(takes)
-    left, pictures, durations = PICTURE_SIDE * len(takes), [], []
-    for frames in _moments(takes):
+def write_gif(out: Path, runs: Sequence[RecordedRun]) -> None:
+    chart, cursor_at = _chart(runs)
+    left, pictures, durations = PICTURE_SIDE * len(runs), [], []
+    for frames in _moments(runs):
         picture = Image.new("RGB", (left + chart.width, HEADER + PICTURE_SIDE), "white")
         pen = ImageDraw.Draw(picture)
-        for place, (frame, take) in enumerate(zip(frames, takes, strict=True)):
+        for place, (frame, run) in enumerate(zip(frames, runs, strict=True)):
             picture.paste(frame.draw(), (place * PICTURE_SIDE, HEADER))
-            for height, text, ink in (14, take.result.learner[:56], "black"), (33, frame.caption, "#55606e"):
+            for height, text, ink in (14, run.result.learner[:56], "black"), (33, frame.caption, "#55606e"):
                 font = ImageFont.load_default(min(14, 2 * PICTURE_SIDE // max(len(text), 1)) or 1)
                 pen.text(((place + 0.5) * PICTURE_SIDE, height), text, ink, font, "mm")
         picture.paste(chart, (left, HEADER))
@@ -43,30 +43,30 @@ def write_gif(out: Path, takes: Sequence[Take]) -> None:
         )
 
 
-def _moments(takes: Sequence[Take]) -> list[list[Frame]]:
-    """Each take's frame at no more than MAX_FRAMES ticks. Frames of one time, such as a trial, stay together."""
-    films = [take.frames() for take in takes]
-    times = {tick: frame.time for film in films for tick, frame in film.items()}
-    chapters = [list(ticks) for _, ticks in groupby(sorted(times), times.get)]
-    kept = spread(len(chapters), max(2, MAX_FRAMES * len(chapters) // len(times)))
-    ticks = [tick for index in kept for tick in chapters[index]]
-    own = [list(film) for film in films]
+def _moments(runs: Sequence[RecordedRun]) -> list[list[Frame]]:
+    """Each run's frame at no more than MAX_FRAMES ticks. Frames of one time, such as a trial, stay together."""
+    by_tick = [run.frames() for run in runs]
+    times = {tick: frame.time for frames in by_tick for tick, frame in frames.items()}
+    by_time = [list(ticks) for _, ticks in groupby(sorted(times), times.get)]
+    kept = spread(len(by_time), max(2, MAX_FRAMES * len(by_time) // len(times)))
+    ticks = [tick for index in kept for tick in by_time[index]]
+    own = [list(frames) for frames in by_tick]
     return [
-        [film[held[max(bisect_right(held, ticks[index]) - 1, 0)]] for film, held in zip(films, own, strict=True)]
+        [frames[held[max(bisect_right(held, ticks[index]) - 1, 0)]] for frames, held in zip(by_tick, own, strict=True)]
         for index in spread(len(ticks), MAX_FRAMES)
     ]
 
 
-def _chart(takes: Sequence[Take]) -> tuple[Image.Image, Any]:
+def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Any]:
     """The leading curve of each run, and a function from a time to the pixel ends of its cursor."""
-    first, curves = takes[0].result, {take.result.learner: take.curve()[1] for take in takes}
+    first, curves = runs[0].result, {run.result.learner: run.curve()[1] for run in runs}
     with panels(1) as (figure, [axes]):
         figure.set(size_inches=(4.2, 4.2), dpi=PICTURE_SIDE / 4.2)
         lines = {
             label: axes.plot(first.times, values, color=ink, linestyle=dashes)[0]
             for (label, values), (ink, dashes) in zip(curves.items(), INKS, strict=False)
         }
-        axes.set(xlabel=first.time_unit, ylabel=first.curve_label(takes[0].curve()[0]), xlim=(0, first.times[-1]))
+        axes.set(xlabel=first.time_unit, ylabel=first.curve_label(runs[0].curve()[0]), xlim=(0, first.times[-1]))
         axes.set(ylim=(min(0, np.min([*curves.values()])), 1.02 * max(1, np.max([*curves.values()]))))
         add_legend(figure, lines)
         canvas = FigureCanvasAgg(figure)

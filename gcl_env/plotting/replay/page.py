@@ -15,49 +15,49 @@ from gcl_env.core.stats.text import options_sentence
 from gcl_env.core.world import Frame, World
 from gcl_env.plotting.colors import INKS
 from gcl_env.plotting.pages import TEMPLATES, fill
-from gcl_env.plotting.replay.recorded_run import Take
+from gcl_env.plotting.replay.recorded_run import RecordedRun
 from gcl_env.plotting.thinning import spread
 
 MOST_CURVE_POINTS = 5_000
 
 
-def replay_page(world: World, takes: Sequence[Take], command: str) -> str:
+def replay_page(world: World, runs: Sequence[RecordedRun], command: str) -> str:
     return fill(
         TEMPLATES / "replay.html",
-        {"setting": setting_of(takes), "reels": [reel_of(take) for take in takes]},
-        scripts_of(takes[0]),
-        title=f"{' and '.join(take.result.learner for take in takes)}, seed {takes[0].result.seeds[0]}",
+        {"setting": setting_of(runs), "runs": [frames_of(run) for run in runs]},
+        scripts_of(runs[0]),
+        title=f"{' and '.join(run.result.learner for run in runs)}, seed {runs[0].result.seeds[0]}",
         world=f"One run in the {world.result_class.env} world.",
         options=options_sentence(changed_options(type(world), world.describe())),
         command=command,
     )
 
 
-def scripts_of(take: Take) -> list[Path]:
-    return [TEMPLATES / "player.js", take.stage.script if take.stage else TEMPLATES / "pictures.js"]
+def scripts_of(run: RecordedRun) -> list[Path]:
+    return [TEMPLATES / "player.js", run.renderer.script if run.renderer else TEMPLATES / "pictures.js"]
 
 
-def setting_of(takes: Sequence[Take]) -> dict[str, Any]:
+def setting_of(runs: Sequence[RecordedRun]) -> dict[str, Any]:
     """What holds for the whole of the runs."""
-    result, stage, (name, _) = takes[0].result, takes[0].stage, takes[0].curve()
+    result, renderer, (name, _) = runs[0].result, runs[0].renderer, runs[0].curve()
     return {
         "unit": result.time_unit,
         "end": result.times[-1],
         "measure": result.curve_label(name),
         "definition": result.meaning_of(name).definition,
-        "explanation": stage.explanation if stage else "",
-        "isPictures": stage is None,
+        "explanation": renderer.explanation if renderer else "",
+        "isPictures": renderer is None,
         "panels": [
-            {"name": take.result.learner, "color": ink, "dashes": dashes, "facts": take.stage and take.stage.facts}
-            for take, (ink, dashes) in zip(takes, INKS, strict=False)
+            {"name": run.result.learner, "color": ink, "dashes": dashes, "facts": run.renderer and run.renderer.facts}
+            for run, (ink, dashes) in zip(runs, INKS, strict=False)
         ],
     }
 
 
-def reel_of(take: Take, after: float = -1, until: float = math.inf) -> dict[str, Any]:
+def frames_of(run: RecordedRun, after: float = -1, until: float = math.inf) -> dict[str, Any]:
     """The frames between two ticks, and the curve up to the second."""
-    frames = {tick: frame for tick, frame in take.frames().items() if tick <= until}
-    times, values = take.result.times, take.curve()[1]
+    frames = {tick: frame for tick, frame in run.frames().items() if tick <= until}
+    times, values = run.result.times, run.curve()[1]
     known = len(times) if until == math.inf else np.searchsorted(times, frames[max(frames)].time, "right")
     points = spread(int(known), MOST_CURVE_POINTS)
     return {

@@ -6,20 +6,21 @@ from typing import NamedTuple
 from gcl_env.agents.loading import LearnerSource
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.result import Result
-from gcl_env.core.world import Film, Frame, Stage, World
+from gcl_env.core.world import Frame, FrameRecorder, PageRenderer, World
 
 
-class Take(NamedTuple):
-    film: Film
+class RecordedRun(NamedTuple):
+    frame_recorder: FrameRecorder
     result: Result
 
     @property
-    def stage(self) -> Stage | None:
-        return getattr(self.film, "stage", None)
+    def renderer(self) -> PageRenderer | None:
+        return getattr(self.frame_recorder, "renderer", None)
 
     def frames(self) -> dict[int, Frame]:
         """By tick."""
-        return {index if frame.tick is None else frame.tick: frame for index, frame in enumerate(self.film.frames())}
+        frames = enumerate(self.frame_recorder.frames())
+        return {index if frame.tick is None else frame.tick: frame for index, frame in frames}
 
     def curve(self) -> tuple[str, Floats]:
         """The name and the values of the leading one."""

@@ -18,7 +18,7 @@ class Player {
     const jumps = {ArrowLeft: () => this.jump(-1), ArrowRight: () => this.jump(1)};
     addEventListener("keydown", event => {
       const move = event.shiftKey ? jumps[event.key] : keys[event.key];
-      const isOwn = event.target.matches("input:not(#scrub), select") || (event.key === " " && event.target.matches("summary, button:not(.transport *)"));
+      const isOwn = event.target.matches("input:not(#scrub), select") || (event.key === " " && event.target.matches("summary, button:not(.playback *)"));
       if (!move || isOwn || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       move();
@@ -26,7 +26,7 @@ class Player {
     layouts.push(() => { if (this.ticks.length) { this.drawCurves(); this.show(this.at); } });
   }
 
-  // `setting` and the `reels` of `extend` come from running/replays/page.py.
+  // `setting` and the `runs` of `extend` come from replay/page.py.
   load(setting) {
     if (this.chart) Plotly.purge(this.chart);
     Object.assign(this, {setting, ticks: [], times: [], at: 0, chart: element("div", {className: "chart"})});
@@ -42,18 +42,18 @@ class Player {
   }
 
   panelOf(given) {
-    const [caption, story, key] = ["caption", "story small", "key"].map(className => element("p", {className}));
-    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, story, key, canvas, frames: [], painter: painter(given.facts)};
-    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, key, story);
+    const [caption, description, key] = ["caption", "description small", "key"].map(className => element("p", {className}));
+    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], painter: painter(given.facts)};
+    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, key, description);
     const point = pointer => { panel.pointer = pointer; this.paint(panel); };
     canvas.onpointermove = canvas.onpointerdown = event => point([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]);
     canvas.onpointerleave = event => event.pointerType === "touch" || point(null);
     return panel;
   }
 
-  extend(reels) {
+  extend(runs) {
     const times = new Map();
-    reels.forEach(({frames, curve}, i) => {
+    runs.forEach(({frames, curve}, i) => {
       this.panels[i].curve = curve;
       for (const frame of frames) {
         this.panels[i].frames.push(frame);
@@ -94,7 +94,7 @@ class Player {
     }
   }
 
-  paint({canvas, painter, index, pointer, story}) {
+  paint({canvas, painter, index, pointer, description}) {
     const side = Math.round(canvas.clientWidth * devicePixelRatio) || 1, pen = canvas.getContext("2d");
     if (canvas.width !== side || canvas.height !== side) canvas.width = canvas.height = side;
     if (!this.setting.isPictures) pen.clearRect(0, 0, side, side);
@@ -104,7 +104,7 @@ class Player {
       const distance = Math.hypot(thing.at[0] - pointer[0], thing.at[1] - pointer[1]);
       if (distance < reach) [nearest, reach] = [thing, distance];
     }
-    story.textContent = nearest?.tell() ?? (this.setting.isPictures ? "" : "Point at an agent to learn about it.");
+    description.textContent = nearest?.tell() ?? (this.setting.isPictures ? "" : "Point at an agent to learn about it.");
     if (nearest) {
       pen.beginPath();
       pen.arc(nearest.at[0] * side, nearest.at[1] * side, 0.025 * side, 0, 2 * Math.PI);

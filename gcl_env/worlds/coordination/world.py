@@ -11,7 +11,7 @@ from gcl_env.core.errors import InputError, shown, unknown
 from gcl_env.core.notation import parse_value
 from gcl_env.core.options import Option, option
 from gcl_env.core.records import Records
-from gcl_env.core.world import Film, World
+from gcl_env.core.world import FrameRecorder, World
 from gcl_env.networks import Given
 from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.model.params import CHANGEABLE
@@ -138,10 +138,10 @@ class Coordination(CoordinationOptions, World):
         nodes = self.nodes if self.record_nodes else None
         return SocietyRecorder(engine, nodes, self._described)
 
-    def film(self, engine: CoordinationEngine) -> Film:
-        from gcl_env.worlds.coordination.output.frames import SocietyFilm
+    def frame_recorder(self, engine: CoordinationEngine) -> FrameRecorder:
+        from gcl_env.worlds.coordination.output.frames import SocietyFrames
 
-        return SocietyFilm(engine)
+        return SocietyFrames(engine)
 
     def check_learner_copes(self, probe: Any) -> None:
         from gcl_env.worlds.coordination.learner_checks import check_copes

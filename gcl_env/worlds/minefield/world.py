@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from gcl_env.core.world import Film, World
+from gcl_env.core.world import FrameRecorder, World
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.output.recording import FieldRecorder
@@ -29,10 +29,10 @@ class Minefield(MinefieldOptions, World):
     def recorder(self, engine: MinefieldEngine) -> FieldRecorder:
         return FieldRecorder(engine)
 
-    def film(self, engine: MinefieldEngine) -> Film:
-        from gcl_env.worlds.minefield.output.drawing import FieldFilm
+    def frame_recorder(self, engine: MinefieldEngine) -> FrameRecorder:
+        from gcl_env.worlds.minefield.output.drawing import FieldFrames
 
-        return FieldFilm(engine)
+        return FieldFrames(engine)
 
     @property
     def headline(self) -> list[str]:

@@ -21,7 +21,7 @@ def caption(trial: int, now: Moment) -> str:
     return f"trial {trial + 1:,}: kills {now.kills}, health {max(now.health, 0):.0f}, ammunition {now.ammunition:.0f}"
 
 
-class ShooterFilm:
+class ShooterFrames:
     """An observer that keeps the first and the last trial. Each gets as many frames, which keeps learners in step."""
 
     def __init__(self, engine: ShooterEngine) -> None:

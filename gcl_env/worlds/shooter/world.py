@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from gcl_env.core.world import Film, World
+from gcl_env.core.world import FrameRecorder, World
 from gcl_env.worlds.shooter.engine import ShooterEngine
 from gcl_env.worlds.shooter.options import ShooterOptions
 from gcl_env.worlds.shooter.result import KillRecorder, ShooterResult
@@ -25,10 +25,10 @@ class Shooter(ShooterOptions, World):
     def recorder(self, engine: ShooterEngine) -> KillRecorder:
         return KillRecorder(engine)
 
-    def film(self, engine: ShooterEngine) -> Film:
-        from gcl_env.worlds.shooter.drawing import ShooterFilm
+    def frame_recorder(self, engine: ShooterEngine) -> FrameRecorder:
+        from gcl_env.worlds.shooter.drawing import ShooterFrames
 
-        return ShooterFilm(engine)
+        return ShooterFrames(engine)
 
     @property
     def headline(self) -> list[str]:

@@ -13,7 +13,7 @@ from gcl_env.core.errors import InputError
 from gcl_env.experiments import watch as watching
 from gcl_env.plotting.live.live import Explorer
 from gcl_env.plotting.pages import as_json
-from gcl_env.plotting.replay.page import reel_of
+from gcl_env.plotting.replay.page import frames_of
 
 browser, visit = chromium.browser, chromium.visit
 SMALL = {"network": "small_world(n=30, k=4)", "max_cycles": 40}
@@ -28,14 +28,14 @@ class Drifts:
 
 @pytest.fixture
 def replayed(tmp_path, monkeypatch):
-    """Runs a command, and gives its takes."""
+    """Runs a command, and gives its runs."""
 
     def run(command):
-        takes = []
+        runs = []
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(watching, "replay_page", lambda _, made, __: takes.extend(made) or "")
+        monkeypatch.setattr(watching, "replay_page", lambda _, made, __: runs.extend(made) or "")
         assert main(shlex.split(command)[1:]) == 0
-        return takes
+        return runs
 
     return run
 
@@ -44,12 +44,12 @@ def seen_to_the_end(explorer, choice):
     """As a page asks for them, a few at a time."""
     answers = [explorer.frames(choice, -1, -1)]
     while not answers[-1]["done"]:
-        last = max(frame["tick"] for reel in answers[-1]["reels"] for frame in reel["frames"])
+        last = max(frame["tick"] for run in answers[-1]["runs"] for frame in run["frames"])
         answers.append(explorer.frames(choice, last, -1))
     assert len(answers) > 1
-    by_learner = zip(*(answer["reels"] for answer in answers), strict=True)
-    reels = [{**parts[-1], "frames": [frame for part in parts for frame in part["frames"]]} for parts in by_learner]
-    return reels, answers[-1]["command"]
+    by_learner = zip(*(answer["runs"] for answer in answers), strict=True)
+    runs = [{**parts[-1], "frames": [frame for part in parts for frame in part["frames"]]} for parts in by_learner]
+    return runs, answers[-1]["command"]
 
 
 @pytest.mark.parametrize(
@@ -71,9 +71,9 @@ def test_the_command_repeats_every_frame_of_a_shocked_run(shock, replayed):
     before, _ = seen_to_the_end(explorer, calm)
     after, command = seen_to_the_end(explorer, calm | {"shocks": [[5, shock]]})
     assert "--events" in command and "habit" in command
-    assert as_json(after) == as_json([reel_of(take) for take in replayed(command)]) != as_json(before)
+    assert as_json(after) == as_json([frames_of(run) for run in replayed(command)]) != as_json(before)
     if "game" not in shock:  # Learners are told the range of all payoffs at the start.
-        assert [as_json(reel["frames"][:4]) for reel in after] == [as_json(reel["frames"][:4]) for reel in before]
+        assert [as_json(run["frames"][:4]) for run in after] == [as_json(run["frames"][:4]) for run in before]
 
 
 def test_so_it_does_for_a_users_learner_on_a_users_network(tmp_path, replayed):
@@ -81,14 +81,14 @@ def test_so_it_does_for_a_users_learner_on_a_users_network(tmp_path, replayed):
     (tmp_path / "ring.csv").write_text("source,target\na,b\nb,c\nc,d\nd,a\n")
     explorer = Explorer("coordination", [f"{tmp_path}/mine.py:Drifts"], 1, {"network": str(tmp_path / "ring.csv")})
     choice = explorer.first_choice | {"options": {"network": ["as given", {}]}, "shocks": [[9, {"death_rate": 0.01}]]}
-    reels, command = seen_to_the_end(explorer, choice)
-    assert as_json(reels) == as_json([reel_of(take) for take in replayed(command)])
+    runs, command = seen_to_the_end(explorer, choice)
+    assert as_json(runs) == as_json([frames_of(run) for run in replayed(command)])
 
 
 def test_so_it_does_in_the_minefield(replayed):
     explorer = Explorer("minefield", ["random", "steer_and_avoid"], 2, {"trials": 10})
-    reels, command = seen_to_the_end(explorer, explorer.first_choice | {"options": {"n_agents": 2}})
-    assert as_json(reels) == as_json([reel_of(take) for take in replayed(command)])
+    runs, command = seen_to_the_end(explorer, explorer.first_choice | {"options": {"n_agents": 2}})
+    assert as_json(runs) == as_json([frames_of(run) for run in replayed(command)])
 
 
 def test_a_page_can_name_neither_code_nor_files(tmp_path):
@@ -111,7 +111,7 @@ def test_a_page_can_name_neither_code_nor_files(tmp_path):
     ]:
         with pytest.raises(InputError):
             explorer.frames(explorer.first_choice | change, -1, -1)
-    assert not marker.exists() and explorer.frames(explorer.first_choice, -1, -1)["reels"]
+    assert not marker.exists() and explorer.frames(explorer.first_choice, -1, -1)["runs"]
 
 
 @pytest.fixture
@@ -153,5 +153,5 @@ def test_a_visit_from_the_sliders_through_a_shock_to_the_command(server, visit, 
     page.select_option("#speed", "60")
     page.click("#play")
     page.wait_for_selector(".caption:has-text('generation 40')")
-    curves = [take.curve()[1] for take in replayed(page.inner_text("#command"))]
+    curves = [run.curve()[1] for run in replayed(page.inner_text("#command"))]
     assert [float(row["consensus"]) for row in downloaded(page, "#panels")] == np.concatenate(curves).tolist()

@@ -27,7 +27,7 @@ def point_at(page, thing):
     x, y = page.evaluate(f"player.panels[0].painter.things(player.panels[0].index)[{thing}].at")
     side = page.locator("canvas").first.bounding_box()["width"]
     page.locator("canvas").first.hover(position={"x": x * side, "y": y * side})
-    return page.inner_text(".story")
+    return page.inner_text(".description")
 
 
 def test_the_result_is_still_the_path(tmp_path):
@@ -87,8 +87,8 @@ def test_deaths_successors_and_moved_links_show(tmp_path, visit):
     page = visit(gcl_env.watch("random", tmp_path / "a.html", reproduction=False, **options))
     page.keyboard.press("End")
     assert all(words in page.inner_text(".key") for words in ("just died", "link just cut", "link just made"))
-    stories = page.evaluate("player.panels[0].painter.things(5).map(thing => thing.tell())")
-    assert sum("played" in story for story in stories) == 20 and "has just died" in stories[-1]
+    descriptions = page.evaluate("player.panels[0].painter.things(5).map(thing => thing.tell())")
+    assert sum("played" in description for description in descriptions) == 20 and "has just died" in descriptions[-1]
 
 
 def test_pairs_and_roles_show_in_a_well_mixed_society(tmp_path, visit):
@@ -103,9 +103,9 @@ def test_the_minefield_says_how_each_trial_ended_and_goes_straight_on(tmp_path, 
     page = visit(gcl_env.watch("random", tmp_path / "a.html", **options))
     result = gcl_env.run("random", runs=1, workers=1, **options)
     seen = page.evaluate("player.ticks.map((_, at) => (player.show(at), player.panels[0].caption.textContent))")
-    fates = np.array(["reached the target", "hit a mine", "collided", "ran out of time"])[result.shares[0].argmax(1)]
-    assert [text.partition(": ")[2] for text in seen if "under way" not in text] == fates.tolist()
-    assert len(set(fates)) == 3 and len(seen) == len(set(seen)) == result.moves.sum() + 20
+    outcomes = np.array(["reached the target", "hit a mine", "collided", "ran out of time"])[result.shares[0].argmax(1)]
+    assert [text.partition(": ")[2] for text in seen if "under way" not in text] == outcomes.tolist()
+    assert len(set(outcomes)) == 3 and len(seen) == len(set(seen)) == result.moves.sum() + 20
     assert point_at(page, 1) == "The target." and "mine" in page.inner_text(".key")
 
 
@@ -118,7 +118,7 @@ def test_a_world_with_only_pictures_gets_the_same_player_and_shows_in_a_notebook
         colors = enumerate(["red", "blue"], 1)
         return [Frame(time, c, lambda c=c: Image.new("RGB", (PICTURE_SIDE,) * 2, c)) for time, c in colors]
 
-    monkeypatch.setattr(Coordination, "film", lambda world, engine: Pictures(frames=frames))
+    monkeypatch.setattr(Coordination, "frame_recorder", lambda world, engine: Pictures(frames=frames))
     (tmp_path / "notebook.html").write_text(gcl_env.watch(None, tmp_path / "a.html", **SMALL)._repr_html_(), "utf-8")
     inside = visit(tmp_path / "notebook.html", wait=False).frame_locator("iframe")
     inside.locator("body[data-ready] #forward").click()

@@ -18,7 +18,7 @@ MOST_EDGES_DRAWN = 10_000
 MOST_AGENTS_DRAWN = 50_000
 
 
-class Sketch(NamedTuple):
+class DrawnSociety(NamedTuple):
     """What is drawn of one moment. Agents are given by their nodes, which successors keep."""
 
     nodes: Ints
@@ -55,7 +55,7 @@ class SocietyPainter:
         """Where they are in a picture whose side is 1."""
         return self.positions[nodes] * 0.41 + 0.5
 
-    def sketch(self, state: SocietyState, actions: Ints) -> Sketch:
+    def select(self, state: SocietyState, actions: Ints) -> DrawnSociety:
         self.positions = place_children(self.positions, state, self.n_founders)
         one, other = np.repeat(state.node, state.degree), state.node[state.neighbor]
         is_drawn = one > other
@@ -65,14 +65,14 @@ class SocietyPainter:
         if self.edge_stride > 1:  # Scrambled, or a lattice would lose whole directions.
             edges = edges[(edges * 0x2545F4914F6CDD1D >> 40) % self.edge_stride == 0]
         rows = self.rows(state)
-        return Sketch(state.node[rows], actions[rows], np.sort(edges)[: 10 * MOST_EDGES_DRAWN])
+        return DrawnSociety(state.node[rows], actions[rows], np.sort(edges)[: 10 * MOST_EDGES_DRAWN])
 
-    def paint(self, sketch: Sketch) -> Image.Image:
+    def paint(self, drawn: DrawnSociety) -> Image.Image:
         side = 2 * PICTURE_SIDE  # Drawn large and then shrunk, which smooths the lines.
         image, radius = Image.new("RGB", (side, side), "white"), self.radius * side
         pen = ImageDraw.Draw(image)
-        for line in (self.points(ends_of(sketch.edges)) * side).reshape(-1, 4).tolist():
+        for line in (self.points(ends_of(drawn.edges)) * side).reshape(-1, 4).tolist():
             pen.line(line, fill="#d9dde2")
-        for (x, y), action in zip((self.points(sketch.nodes) * side).tolist(), sketch.actions.tolist(), strict=True):
+        for (x, y), action in zip((self.points(drawn.nodes) * side).tolist(), drawn.actions.tolist(), strict=True):
             pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=hue(action))
         return image.reduce(2)

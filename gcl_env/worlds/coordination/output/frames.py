@@ -9,11 +9,11 @@ import numpy as np
 from PIL.Image import Image
 
 from gcl_env.core.kernels.arrays import NONE, Ints
-from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, Frame, Stage
+from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, Frame, PageRenderer
 from gcl_env.plotting.colors import hue
 from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.output.drawing import Sketch, SocietyPainter, ends_of
+from gcl_env.worlds.coordination.output.drawing import DrawnSociety, SocietyPainter, ends_of
 from gcl_env.worlds.coordination.output.recording import action_type
 from gcl_env.worlds.coordination.rules.pairs import LEARNING, pair_up
 
@@ -21,7 +21,7 @@ MOST_ACTIONS_IN_KEY = 12
 HUES_BEFORE_REPEAT = 200
 
 
-class SocietyFilm:
+class SocietyFrames:
     """An observer that keeps what was played in each generation, or in every few if the run is too large for that.
 
     A scene holds only those agents and edges that came or went since the scene before.
@@ -45,23 +45,23 @@ class SocietyFilm:
             explanation += " Anyone may meet anyone, so places mean nothing."
         for stride, what in (painter.node_stride, "agent"), (painter.edge_stride, "link"):
             explanation += f" One {what} in {stride:,} is drawn." * (stride > 1)
-        self.stage = Stage(Path(__file__).with_name("society.js"), facts, explanation)
+        self.renderer = PageRenderer(Path(__file__).with_name("society.js"), facts, explanation)
 
     def __call__(self, engine: CoordinationEngine) -> None:
         state = engine.played
         if (state.generation - 1) % self._stride and not engine.done:
             return
-        rows, sketch = self._painter.rows(state), self._painter.sketch(state, state.played)
-        actions = sketch.actions.astype(action_type(state.params.n_actions))
-        scene = self._changes(state, rows, sketch.edges) | _circumstances(engine, rows)
+        rows, drawn = self._painter.rows(state), self._painter.select(state, state.played)
+        actions = drawn.actions.astype(action_type(state.params.n_actions))
+        scene = self._changes(state, rows, drawn.edges) | _circumstances(engine, rows)
         scene |= {"played": actions, "reward": state.reward[rows].astype(np.float32), "shares": _shares(state)}
 
         caption = f"generation {state.generation:,}, {state.n_agents:,} agent{'s' * (state.n_agents != 1)}"
         caption += ", who then all died" * (engine.state.n_agents == 0)
-        draw = partial(self._paint, sketch.nodes, actions, len(self._toggled))
+        draw = partial(self._paint, drawn.nodes, actions, len(self._toggled))
         self._frames.append(Frame(state.generation, caption, draw, scene, state.generation))
 
-        # Strides are powers of 2, so that the films of several learners share their generations.
+        # Strides are powers of 2, so that the frames of several learners share their generations.
         changes = len(self._toggled[-1]) + 3 * len(scene["born"]) if len(self._frames) > 1 else 0
         room = min(MAX_SCENES, MAX_THINGS_IN_SCENES / max(1, len(rows) + changes))
         self._stride = 2 ** max(0, math.ceil(math.log2(engine.max_cycles / room)))
@@ -86,7 +86,7 @@ class SocietyFilm:
 
     def _paint(self, nodes: Ints, actions: Ints, n_scenes: int) -> Image:
         edges, times = np.unique(np.concatenate(self._toggled[:n_scenes]), return_counts=True)
-        return self._painter.paint(Sketch(nodes, actions, edges[times % 2 == 1]))
+        return self._painter.paint(DrawnSociety(nodes, actions, edges[times % 2 == 1]))
 
 
 def _shares(state: SocietyState) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-// Draws the scenes of film.py.
+// Draws the scenes of frames.py.
 function painter(facts) {
   const MOST_PAIRS_DRAWN = 500, INK = "#1c2430";
   const scenes = [], agents = new Map(), places = new Map();
   const edges = [], present = new Map();  // An edge lasts from the scene `first` until just before the scene `end`.
   const marks = new Map();  // Those that the key must explain.
-  const backdrop = document.createElement("canvas");
-  let backdropOf = -1;
+  const linkLayer = document.createElement("canvas");
+  let linkLayerOf = -1;
 
   const hue = action => facts.hues[action % facts.hues.length];
   const placeOf = number => places.get(agents.get(number)?.node);
@@ -64,18 +64,18 @@ function painter(facts) {
 
   // Edges are the bulk of the work, so those of the last picture are kept unless one has gone.
   function drawEdges(index, side) {
-    if (backdrop.width !== side || index < backdropOf || scenes.slice(backdropOf + 1, index + 1).some(s => s.losesEdges)) {
-      [backdrop.width, backdrop.height, backdropOf] = [side, side, -1];
+    if (linkLayer.width !== side || index < linkLayerOf || scenes.slice(linkLayerOf + 1, index + 1).some(s => s.losesEdges)) {
+      [linkLayer.width, linkLayer.height, linkLayerOf] = [side, side, -1];
     }
-    const missing = edges.filter(edge => edge.first > backdropOf && edge.first <= index && index < edge.end);
-    stroke(backdrop.getContext("2d"), missing.map(edge => edge.ends), "#d9dde2", Math.min(0.6, 420 / side));
-    backdropOf = index;
+    const missing = edges.filter(edge => edge.first > linkLayerOf && edge.first <= index && index < edge.end);
+    stroke(linkLayer.getContext("2d"), missing.map(edge => edge.ends), "#d9dde2", Math.min(0.6, 420 / side));
+    linkLayerOf = index;
   }
 
   function draw(pen, index) {
     const scene = scenes[index], side = pen.canvas.width, radius = facts.radius * side;
     drawEdges(index, side);
-    pen.drawImage(backdrop, 0, 0);
+    pen.drawImage(linkLayer, 0, 0);
     if (scene.partner && scene.living.length <= 2 * MOST_PAIRS_DRAWN) {
       const pairs = [...scene.living].map((number, row) => [number, scene.partner[row]]);
       const drawn = pairs.filter(([one, other]) => one < other && agents.has(other));
@@ -108,11 +108,11 @@ function painter(facts) {
 
   function things(index) {
     const scene = scenes[index];
-    const living = Array.from(scene.living, (number, row) => ({at: placeOf(number), tell: () => story(scene, number, row)}));
+    const living = Array.from(scene.living, (number, row) => ({at: placeOf(number), tell: () => description(scene, number, row)}));
     return [...living, ...Array.from(scene.died, number => ({at: placeOf(number), tell: () => `agent_${number} has just died.`}))];
   }
 
-  function story(scene, number, row) {
+  function description(scene, number, row) {
     const {node, parent} = agents.get(number), label = facts.labels[node / facts.nodeStride], partner = scene.partner?.[row];
     const traits = [
       label !== undefined && `at node ${label}`, parent >= 0 && `child of agent_${parent}`,

@@ -33,9 +33,9 @@ def states(engine: MinefieldEngine) -> Floats:
 
 def picture(state: FieldState) -> "Image":
     """Of the first run."""
-    from gcl_env.worlds.minefield.output.drawing import Scene, paint
+    from gcl_env.worlds.minefield.output.drawing import FieldSnapshot, paint
 
-    return paint([Scene.of(state)])
+    return paint([FieldSnapshot.of(state)])
 
 
 def as_text(state: FieldState) -> str:

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.kernels.arrays import Floats, Ints
 from gcl_env.core.trial_view import Table
-from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, PICTURE_SIDE, Frame, Stage
+from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, PICTURE_SIDE, Frame, PageRenderer
 from gcl_env.plotting.colors import HUES, hue
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.state import COLLIDED, DX, DY, HIT_MINE, SUCCEEDED, TIMED_OUT, UNDER_WAY, FieldState
 
 SIDE, MARGIN = 2 * PICTURE_SIDE, 20  # Drawn large and then shrunk, which smooths the lines.
 MOST_GRID_LINES = 64
-MOST_TRIALS_FILMED = 50
-FATES = {
+MOST_TRIALS_KEPT = 50
+OUTCOMES = {
     SUCCEEDED: "reached the target",
     HIT_MINE: "hit a mine",
     COLLIDED: "collided",
@@ -27,7 +27,7 @@ FATES = {
 }
 
 
-class Scene(NamedTuple):
+class FieldSnapshot(NamedTuple):
     """A copy of what there is to see of the first run of a batch."""
 
     size: int
@@ -37,13 +37,13 @@ class Scene(NamedTuple):
     agents: Table
 
     @classmethod
-    def of(cls, state: FieldState) -> "Scene":
+    def of(cls, state: FieldState) -> "FieldSnapshot":
         trial = state.trials[0]
         target = int(trial.target_x), int(trial.target_y)
         return cls(state.cells.shape[1], int(trial.step), target, state.mines[0].copy(), state.agents[0].copy())
 
 
-def paint(scenes: Sequence[Scene]) -> Image.Image:
+def paint(scenes: Sequence[FieldSnapshot]) -> Image.Image:
     """The last of a trial's scenes, with the trails that led to it. A cross marks a failure."""
     now = scenes[-1]
     cell = (SIDE - 2 * MARGIN) / now.size
@@ -51,10 +51,10 @@ def paint(scenes: Sequence[Scene]) -> Image.Image:
     image = Image.new("RGB", (SIDE, SIDE), "white")
     pen = ImageDraw.Draw(image)
 
-    def center(x: Any, y: Any) -> Any:
+    def center(x: int, y: int) -> Floats:
         return MARGIN + (np.array([x, y]) + 0.5) * cell
 
-    def disk(middle: Any, scale: float, fill: str) -> None:
+    def disk(middle: Floats, scale: float, fill: str) -> None:
         pen.ellipse([*(middle - scale * radius), *(middle + scale * radius)], fill)
 
     for line in np.linspace(MARGIN, SIDE - MARGIN, now.size + 1 if now.size <= MOST_GRID_LINES else 2):
@@ -76,37 +76,37 @@ def paint(scenes: Sequence[Scene]) -> Image.Image:
     return image.reduce(2)
 
 
-def _arrow(pen: ImageDraw.ImageDraw, middle: Any, radius: float, heading: int, fill: str) -> None:
+def _arrow(pen: ImageDraw.ImageDraw, middle: Floats, radius: float, heading: int, fill: str) -> None:
     ahead = np.array([DX[heading], DY[heading]]) * radius / math.hypot(DX[heading], DY[heading])
     aside = 0.75 * np.array([-ahead[1], ahead[0]])
     corners = middle + np.array([1.1 * ahead, aside - 0.8 * ahead, -0.35 * ahead, -aside - 0.8 * ahead])
     pen.polygon(corners.ravel().tolist(), fill)
 
 
-class FieldFilm:
+class FieldFrames:
     """An observer that keeps some learning trials, evenly spread from the first to the last."""
 
     def __init__(self, engine: MinefieldEngine) -> None:
         world = engine.world
         room = max(2, min(MAX_SCENES, MAX_THINGS_IN_SCENES // (world.n_agents + world.mines)))
         self._stride = math.ceil(world.max_cycles / (room - 1))
-        count = min(room // (math.ceil(world.max_cycles / self._stride) + 1), world.trials, MOST_TRIALS_FILMED)
+        count = min(room // (math.ceil(world.max_cycles / self._stride) + 1), world.trials, MOST_TRIALS_KEPT)
         chosen = np.linspace(world.trials - 1, 0, count).round().astype(int)
-        self._scenes: dict[int, list[Scene]] = {trial: [] for trial in chosen.tolist()}
+        self._scenes: dict[int, list[FieldSnapshot]] = {trial: [] for trial in chosen.tolist()}
         self._frames: list[Frame] = []
         explanation = (
             "An agent looks for the target among mines, on a new field in each trial. "
             f"The replay holds {count:,} of the {world.trials:,} learning trials, evenly spread."
         )
-        facts = {"size": world.size, "hues": HUES, "fates": FATES, "underWay": UNDER_WAY, "succeeded": SUCCEEDED}
-        self.stage = Stage(Path(__file__).with_name("field.js"), facts, explanation)
+        facts = {"size": world.size, "hues": HUES, "outcomes": OUTCOMES, "underWay": UNDER_WAY, "succeeded": SUCCEEDED}
+        self.renderer = PageRenderer(Path(__file__).with_name("field.js"), facts, explanation)
         self(engine)
 
     def __call__(self, engine: MinefieldEngine) -> None:
         trial = engine.state.trials[0]
         if trial.number not in self._scenes or (trial.step % self._stride and trial.under_way):
             return
-        number, now, scenes = int(trial.number), Scene.of(engine.state), self._scenes[trial.number]
+        number, now, scenes = int(trial.number), FieldSnapshot.of(engine.state), self._scenes[trial.number]
         scenes.append(now)
         data: dict[str, Any] = {name: now.agents[name] for name in ("x", "y", "heading", "outcome")}
         if (length := len(scenes)) == 1:
@@ -118,7 +118,7 @@ class FieldFilm:
         return self._frames
 
 
-def _caption(trial: int, scene: Scene) -> str:
-    counts = {fate: np.count_nonzero(scene.agents["outcome"] == outcome) for outcome, fate in FATES.items()}
-    fates = [f"{count:,} {fate}" if len(scene.agents) > 1 else fate for fate, count in counts.items() if count]
-    return f"trial {trial + 1:,}, step {scene.step}: {', '.join(fates)}"
+def _caption(trial: int, scene: FieldSnapshot) -> str:
+    counts = {words: np.count_nonzero(scene.agents["outcome"] == outcome) for outcome, words in OUTCOMES.items()}
+    outcomes = [f"{count:,} {words}" if len(scene.agents) > 1 else words for words, count in counts.items() if count]
+    return f"trial {trial + 1:,}, step {scene.step}: {', '.join(outcomes)}"

@@ -1,4 +1,4 @@
-// Draws the scenes of drawing.py's FieldFilm.
+// Draws the scenes of drawing.py's FieldFrames.
 function painter(facts) {
   const MARGIN = 0.025, MOST_GRID_LINES = 64, MOST_AGENTS_NAMED = 12, MINE = "#222222", TARGET = "#c1121f";
   const HEADINGS = ["north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"];
@@ -71,7 +71,7 @@ function painter(facts) {
     const scene = scenes[index];
     const agents = Array.from(scene.outcome, (outcome, number) => ({
       at: center(scene.x[number], scene.y[number]),
-      tell: () => `agent_${number}, facing ${HEADINGS[scene.heading[number]]}: ${facts.fates[outcome]}.`,
+      tell: () => `agent_${number}, facing ${HEADINGS[scene.heading[number]]}: ${facts.outcomes[outcome]}.`,
     }));
     return [...agents, {at: scene.target, tell: () => "The target."}, ...scene.mines.map(at => ({at, tell: () => "A mine."}))];
   }

@@ -54,7 +54,7 @@ def paste(tmp_path, monkeypatch):
         where.mkdir(exist_ok=True)
         with monkeypatch.context() as patch:
             patch.chdir(where)
-            patch.setattr(replay, "replay_page", lambda _, takes, __: played.extend(t.result for t in takes) or "")
+            patch.setattr(replay, "replay_page", lambda _, runs, __: played.extend(t.result for t in runs) or "")
             if command.startswith("gcl-env "):
                 assert main(shlex.split(command)[1:]) == 0
             else:

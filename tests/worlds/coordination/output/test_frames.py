@@ -6,14 +6,14 @@ from gcl_env import coordination_v0
 from gcl_env.plotting.colors import HUES, INKS, hue
 from gcl_env.worlds.coordination.output import drawing, frames
 from gcl_env.worlds.coordination.output.drawing import SocietyPainter
-from gcl_env.worlds.coordination.output.frames import SocietyFilm
+from gcl_env.worlds.coordination.output.frames import SocietyFrames
 
 
-def filmed(**options):
+def recorded(**options):
     """The frames, and the state that each generation was played in."""
     env, states = coordination_v0.array_env(**options), []
     env.reset([1])
-    env.observers += [made := SocietyFilm(env), lambda engine: states.append(engine.played)]
+    env.observers += [made := SocietyFrames(env), lambda engine: states.append(engine.played)]
     while not env.done:
         env.step(env.view.behavior)
     return made, states
@@ -25,7 +25,7 @@ def test_the_layout_stays_still_while_children_appear(graph):
     env.reset([0])
     painter, earlier = SocietyPainter(env), np.zeros((0, 2))
     for _ in range(3):
-        picture = painter.paint(painter.sketch(env.state, env.state.behavior))
+        picture = painter.paint(painter.select(env.state, env.state.behavior))
         assert np.array_equal(painter.positions[: len(earlier)], earlier) and np.abs(painter.positions).max() < 1.2
         earlier = painter.positions.copy()
         env.step(env.view.behavior)
@@ -40,7 +40,7 @@ def test_no_action_has_a_learners_color():
 @pytest.mark.parametrize("successor", ["none", "stranger", "child"])
 def test_the_changes_in_scenes_add_up_to_each_generation(successor):
     options = {"death_rate": 0.1, "successor": successor, "rewiring": "leave_worst(rate=0.5)", "birth_rate": 3}
-    made, states = filmed(network="small_world(n=30, k=4)", max_cycles=12, encounters="pairs", **options)
+    made, states = recorded(network="small_world(n=30, k=4)", max_cycles=12, encounters="pairs", **options)
     nodes, edges = {}, set()
     for frame, state in zip(made.frames(), states, strict=True):
         scene = frame.scene
@@ -55,14 +55,14 @@ def test_the_changes_in_scenes_add_up_to_each_generation(successor):
 
 
 def test_a_society_that_dies_out_says_so():
-    assert filmed(network="star(n=3)", death_rate=1)[0].frames()[-1].caption.endswith("3 agents, who then all died")
+    assert recorded(network="star(n=3)", death_rate=1)[0].frames()[-1].caption.endswith("3 agents, who then all died")
 
 
 def test_a_run_past_the_limits_is_sampled_and_keeps_its_ends_and_its_true_shares(monkeypatch):
     monkeypatch.setattr(frames, "MAX_THINGS_IN_SCENES", 500)
     monkeypatch.setattr(drawing, "MOST_AGENTS_DRAWN", 50)
-    made, states = filmed(network="lattice(side=10)", max_cycles=40, reproduction=False)
+    made, states = recorded(network="lattice(side=10)", max_cycles=40, reproduction=False)
     assert [frame.time for frame in made.frames()] == [*range(1, 40, 4), 40]
     last = made.frames()[-1].scene
-    assert len(last["played"]) == 50 and "One agent in 2" in made.stage.explanation
+    assert len(last["played"]) == 50 and "One agent in 2" in made.renderer.explanation
     assert last["shares"]["values"] == (np.bincount(states[-1].played, minlength=10) / 100).tolist()

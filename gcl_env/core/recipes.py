@@ -64,7 +64,7 @@ class Recipe:
         given = [*learners, *self.origin["parts"].values()]
         if all(map(is_text, given)) and max(map(len, keywords.values())) < LONGEST_COMMAND:
             flags = [word for key, value in keywords.items() for word in _flag(key, parse_value(value))]
-            return shlex.join(["gcl-env", "watch", *map(parse_value, learners), *flags])
+            return " ".join(map(_quoted, ["gcl-env", "watch", *map(parse_value, learners), *flags]))
         first = f"[{', '.join(learners)}]" if beside else learners[0]
         return f"gcl_env.watch({first}, {', '.join(f'{key}={value}' for key, value in keywords.items())})"
 
@@ -113,6 +113,11 @@ def _brief(declared: Option | None, value: Any) -> Any:
         defaults = {key: option.default for key, option in kind.options.items()}
         return format_call(name, {key: as_text(held) for key, held in options.items() if held != defaults.get(key)})
     return parse_value(value) if value.startswith(("[", "{")) else value
+
+
+def _quoted(word: str) -> str:
+    """For a shell. Where they are safe, double quotes keep a word that has single ones readable."""
+    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
 
 
 def _flag(key: str, value: Any) -> list[str]:

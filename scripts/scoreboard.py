@@ -94,12 +94,13 @@ def range_over(trainings: int, scores: np.ndarray) -> str:
 
 
 def picture(*tables: pd.DataFrame) -> None:
-    from gcl_env.experiments.study.report.scores import plot_profiles
+    from gcl_env.experiments.study.report.scores import score_chart
+    from gcl_env.plotting.figures import draw
 
     scores = pd.concat(tables)
     overall = scores[scores["task"] == "overall"].sort_values("score", ascending=False)
     ranked = pd.concat(scores[scores["learner"] == learner] for learner in overall["learner"])
-    (IMAGES / "scoreboard.png").write_bytes(plot_profiles(ranked).to_bytes("png", 110))
+    (IMAGES / "scoreboard.png").write_bytes(draw(score_chart(ranked)).to_bytes("png", 110))
 
 
 def ablated() -> Iterator[tuple[str, Any]]:

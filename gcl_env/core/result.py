@@ -163,12 +163,17 @@ class Result(ABC):
 
     def plot(self) -> "Figure":
         """The mean curves with their 95% confidence bands."""
-        from gcl_env.plotting.curves import plot_panels
+        from gcl_env.plotting.charts import Chart, Series
+        from gcl_env.plotting.colors import look
+        from gcl_env.plotting.figures import draw
 
-        curves, panels = self.curves(), {}
-        for label, names in self.panels().items():
-            panels[label] = {self.curve_label(name): self._estimate(curves[name], name) for name in names}
-        return plot_panels(self.learner, self.time_unit, self.times, panels)
+        curves, times = self.curves(), self.times
+
+        def series(index: int, name: str) -> Series:
+            return Series(self.curve_label(name), times, self._estimate(curves[name], name), look(index))
+
+        panels = {label: [series(*each) for each in enumerate(names)] for label, names in self.panels().items()}
+        return draw(Chart(self.time_unit, "", panels, title=self.learner))
 
     def __repr__(self) -> str:
         return self._summary(html=False)

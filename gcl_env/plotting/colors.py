@@ -1,5 +1,7 @@
 """Colors that stay apart for colorblind readers."""
 
+from typing import NamedTuple
+
 # Okabe and Ito's palette, then three of Paul Tol's muted colors.
 PALETTE = [
     "#0072B2",
@@ -13,11 +15,24 @@ PALETTE = [
     "#882255",
     "#999999",
 ]
-DASHES = ["-", "--", "-.", ":"]
+DASHES, MARKERS = ["-", "--", "-.", ":"], "●■◆✚★"
+
+
+class Look(NamedTuple):
+    """Of a series. Dashes and markers tell series apart in gray print too."""
+
+    color: str
+    dashes: str = "-"
+    marker: str = "●"
+
 
 # A replay draws learners' curves in black and gray, and keeps all hues for what happens in the world.
-INKS = [("#111111", "-"), ("#8b95a1", "-"), ("#111111", ":"), ("#8b95a1", "--")]
+GRAY_LOOKS = [Look("#111111"), Look("#8b95a1"), Look("#111111", ":"), Look("#8b95a1", "--")]
 HUES = [{"#222222": "#332288", "#999999": "#99CC66"}.get(each, each) for each in PALETTE]
+
+
+def look(index: int) -> Look:
+    return Look(color(index), DASHES[index % len(DASHES)], MARKERS[index % len(MARKERS)])
 
 
 def hue(index: int) -> str:

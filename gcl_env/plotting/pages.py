@@ -4,7 +4,6 @@ import gzip
 import json
 from base64 import b64encode
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import numpy as np
@@ -14,7 +13,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 _TYPED_ARRAYS = {"int8": "Int8Array", "int16": "Int16Array", "int32": "Int32Array", "float32": "Float32Array"}
 
 
-def fill(template: Path, data: Any, scripts: list[Path], **values: Any) -> str:
+def fill(template: Path, data: object, scripts: list[Path], **values: object) -> str:
     """The page calls `main(data)`, which one of the `scripts` defines. Users' text goes in `data` or `values`."""
     loader = jinja2.FileSystemLoader([template.parent, TEMPLATES])
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
@@ -23,12 +22,12 @@ def fill(template: Path, data: Any, scripts: list[Path], **values: Any) -> str:
     return pages.get_template(template.name).render(values, scripts=[get_plotlyjs(), *own], data=packed)
 
 
-def as_json(data: Any) -> str:
+def as_json(data: object) -> str:
     """What `parse` in page.js reads. Arrays arrive flat and typed, and may hold NaN and infinity."""
     return json.dumps(data, default=_plain, allow_nan=False, separators=(",", ":"))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, np.generic):
         return value.item()
     array = np.asarray(value)

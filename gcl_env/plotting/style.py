@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-from gcl_env.core.stats.intervals import Estimate
-from gcl_env.plotting.colors import DASHES, color
+from matplotlib.lines import Line2D
 
 _STYLE: Any = {
     "font.size": 9,
@@ -27,14 +26,14 @@ _STYLE: Any = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
 }
+MOST_INCHES = 100
+Size = tuple[float, float]
 _SAVING: Any = {"pdf": {"metadata": {"CreationDate": None}}, "png": {"pil_kwargs": {"compress_level": 2}}}
 
 
 class Plot(Figure):
     """A figure that a notebook shows without pyplot."""
 
-    chart: dict[str, Any] | None = None
-    """The same numbers as a chart of charts.py. A report shows that if there is one, and otherwise the picture."""
     has_like_panels = False
     """Whether they share their y axis, and differ only in their titles and curves."""
 
@@ -61,7 +60,7 @@ class Plot(Figure):
         spaces = between / panel_width, (above + below) / panel_height
         self.subplots_adjust(left / width, min(bottom / height, 0.7), 1 - between / width, 1 - above / height, *spaces)
 
-    def to_bytes(self, format: str, dpi: int = 200) -> bytes:
+    def to_bytes(self, format: str, dpi: float = 200) -> bytes:
         content = io.BytesIO()
         with matplotlib.rc_context(_STYLE):
             self.savefig(content, format=format, dpi=dpi, **_SAVING.get(format, {}))
@@ -72,13 +71,20 @@ class Plot(Figure):
 
 
 @contextmanager
-def panels(count: int, most_columns: int = 4, sharey: bool = False) -> Iterator[tuple[Plot, list[Axes]]]:
-    """A figure with a grid of so many panels, to be drawn on inside the `with` block."""
+def panels(
+    count: int, most_columns: int = 4, sharey: bool = False, height: float = 0, size: Size | None = None
+) -> Iterator[tuple[Plot, list[Axes]]]:
+    """A figure with a grid of so many panels, to be drawn on inside the `with` block.
+
+    Panels with names down their side give their `height` in inches, and get more width too.
+    """
     rows = math.ceil(count / most_columns)
     columns = math.ceil(count / rows)
-    size = (6.0, 3.8) if count == 1 else (max(2.9 * columns, 8), 2.5 * rows + 0.9)
+    usual = (6.0, 3.8) if count == 1 else (max(2.9 * columns, 8), 2.5 * rows + 0.9)
+    if height:
+        usual = 2.5 + 4.5 * columns, min(height * rows + 0.5, MOST_INCHES)
     with matplotlib.rc_context(_STYLE):
-        figure = Plot(figsize=size, layout="constrained")
+        figure = Plot(figsize=size or usual, layout="constrained")
         figure.has_like_panels = sharey
         grid = list(figure.subplots(rows, columns, squeeze=False, sharey=sharey).flat)
         for spare in grid[count:]:
@@ -86,18 +92,10 @@ def panels(count: int, most_columns: int = 4, sharey: bool = False) -> Iterator[
         yield figure, grid[:count]
 
 
-def draw_band(axes: Axes, times: Any, curve: Estimate, series: int, **line: Any) -> Any:
-    """One series' mean and band. Dashes tell the series apart in gray print too."""
-    axes.fill_between(times, curve.low, curve.high, color=color(series), alpha=0.2, linewidth=0, step=line.get("step"))
-    axes.margins(x=0.01)
-    style = "steps-post" if line.get("step") else "default"
-    dashes = DASHES[series % len(DASHES)]
-    return axes.plot(times, curve.value, color=color(series), linestyle=dashes, linewidth=1.5, drawstyle=style)[0]
-
-
-def add_legend(figure: Figure, lines: dict[str, Any]) -> None:
-    labels = [label if len(label) <= 90 else f"{label[:89]}…" for label in lines]
-    columns = max(1, int(figure.get_figwidth() * 13 // (max(map(len, labels)) + 8)))
+def add_legend(figure: Figure, lines: dict[str, Line2D]) -> None:
+    room = int(figure.get_figwidth() * 13)
+    labels = [textwrap.fill(label, room - 8, max_lines=3, placeholder="…") for label in lines]
+    columns = max(1, room // (max(map(len, labels)) + 8))
     legend = figure.legend(
         lines.values(), ["x" * len(label) for label in labels], loc="outside lower center", ncols=columns
     )

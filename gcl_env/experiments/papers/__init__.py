@@ -30,7 +30,7 @@ OTHER_NAMES = {"coordination": "bao2018", "minefield": "hou2021"}
 class Claim(NamedTuple):
     statement: str
     evidence: Sequence[str]
-    """The measured figures, a line each."""
+    """The measured figures, a line each. That of a check begins with its verdict."""
     verdict: str
 
 
@@ -38,7 +38,7 @@ class Findings(NamedTuple):
     claims: Sequence[Claim]
     figures: "Figures"
     method: str
-    tables: Sequence[tuple[str, Sequence[str], Sequence[Sequence[Any]]]] = ()
+    tables: Sequence[tuple[str, Sequence[str], Sequence[Sequence[object]]]] = ()
     """Each a heading, column names and rows."""
 
 

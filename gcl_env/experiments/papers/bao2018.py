@@ -10,7 +10,7 @@ from gcl_env.core.stats.text import number
 from gcl_env.experiments.papers import Claim, Experiment, Findings, Study
 from gcl_env.experiments.papers.judging import METHOD, claim, exceeds
 from gcl_env.experiments.study.comparison import Comparison
-from gcl_env.experiments.study.report.curves import plot_conditions
+from gcl_env.experiments.study.report.curves import conditions_chart
 
 NEGLIGIBLE = 0.015
 """A gap in consensus that no figure of the paper could show."""
@@ -55,11 +55,7 @@ FIGURES = {
 
 
 def findings(comparison: Comparison, local: Comparison) -> Findings:
-    figures = {}
-    for name, (title, conditions) in FIGURES.items():
-        figure = plot_conditions(comparison, "consensus", title, conditions)
-        figure.axes[0].set_ylim(0, 1.02)
-        figures[name] = f"{title}: mean consensus over runs, with its 95% band.", figure
+    figures = {name: conditions_chart(comparison, "consensus", *shown, SHARE) for name, shown in FIGURES.items()}
     return Findings(claims(comparison, local), figures, METHOD)
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.stats.intervals import Estimate, mean_interval, ratio_interval
-from gcl_env.core.stats.measures import COUNT, Measure
+from gcl_env.core.stats.measures import COUNT, SHARE, Measure
 from gcl_env.experiments.papers import Claim, Findings
 from gcl_env.experiments.papers.judging import METHOD, claim, exceeds
 from gcl_env.experiments.run import run
 from gcl_env.experiments.study.comparison import Comparison
-from gcl_env.experiments.study.report.curves import plot_conditions
+from gcl_env.experiments.study.report.curves import conditions_chart
 
 NEGLIGIBLE = 3.0
 """Points of success rate: about the spread between runs of the baseline."""
@@ -67,9 +67,7 @@ _METRICS = (
 def findings(comparison: Comparison) -> Findings:
     figures, tables = {}, []
     for name, (title, conditions) in STUDIES.items():
-        figure = plot_conditions(comparison, "success_rate", title, conditions)
-        figure.axes[0].set_ylim(0, 1.02)
-        figures[name] = f"{title}: mean success rate in each block of trials, with its 95% band.", figure
+        figures[name] = conditions_chart(comparison, "success_rate", title, conditions, SHARE)
         tables += _tables(comparison, title, conditions)
     return Findings(_claims(comparison), figures, f"{_METRICS} {METHOD}", tables)
 

@@ -34,10 +34,8 @@ def exceeds(meaning: Measure, what: str, one: Floats, other: Floats | float, neg
     else:
         gap = Estimate(*np.subtract(mean_interval(one, meaning, CONFIDENCE), other))
     verdict = FAILS if gap.high <= negligible else HOLDS if gap.low > 0 else UNDECIDED
-    return Check(
-        verdict,
-        f"{what}: {one.mean():.3f} against {np.mean(other):.3f}, difference {' '.join(in_words(gap))}",
-    )
+    evidence = f"{what}: {one.mean():.3f} against {np.mean(other):.3f}, difference {' '.join(in_words(gap))}"
+    return Check(verdict, evidence + f", where up to {negligible:g} counts as none" * bool(0 < gap.high <= negligible))
 
 
 def falls_below(meaning: Measure, what: str, values: Floats, bar: float) -> Check:
@@ -60,4 +58,5 @@ def claim(statement: str, *checks: Check, remarks: Sequence[str] = ()) -> Claim:
     """A claim holds if all its checks do, and fails if any does."""
     verdicts = {check.verdict for check in checks}
     verdict = FAILS if FAILS in verdicts else UNDECIDED if UNDECIDED in verdicts else HOLDS
-    return Claim(statement, [*(check.evidence for check in checks), *remarks], verdict)
+    lines = [f"{check.verdict}: {check.evidence}" for check in checks] + [f"not judged: {each}" for each in remarks]
+    return Claim(statement, lines, verdict)

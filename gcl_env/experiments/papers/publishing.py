@@ -1,9 +1,12 @@
 """A reproduction's findings, for the terminal and the report."""
 
 from collections import Counter
+from collections.abc import Sequence
+from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from tabulate import tabulate
 
 from gcl_env.core.stats.text import sections, table
 from gcl_env.experiments.papers import Findings
@@ -21,9 +24,9 @@ def publish_findings(comparison: "Comparison", found: Findings) -> None:
     headers = ["verdict", "claim", "measured"]
     write_csv(pd.DataFrame(rows, columns=headers), comparison.folder / "claims.csv")
     comparison.to_csv(comparison.folder, statistics=False)
-    tables = [
-        (heading, table(body, names, html=True)) for heading, names, body in [("Claims", headers, rows), *found.tables]
-    ]
+    cells = [[_lines([claim.verdict]), escape(claim.statement), _lines(claim.evidence)] for claim in found.claims]
+    tables = [("Claims", tabulate(cells, headers, "unsafehtml", disable_numparse=True))]
+    tables += [(heading, table(body, names, html=True)) for heading, names, body in found.tables]
     write_report(comparison, [_score(found)], tables, found.figures, found.method)
 
 
@@ -36,6 +39,11 @@ def findings_in_words(comparison: "Comparison", found: Findings) -> str:
     ]
     closing = [f"{_score(found)} {found.method}", *comparison.notes(), *replay_sections(comparison)]
     return sections([title, *tables, *claims, *closing])
+
+
+def _lines(lines: Sequence[str]) -> str:
+    """As HTML, in which those that fail stand out."""
+    return "".join(f'<div class="{"fails" * line.startswith(FAILS)}">{escape(line)}</div>' for line in lines)
 
 
 def _score(found: Findings) -> str:

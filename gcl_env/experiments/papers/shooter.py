@@ -7,7 +7,7 @@ from gcl_env.core.stats.text import in_words
 from gcl_env.experiments.papers import Claim, Findings
 from gcl_env.experiments.papers.judging import METHOD, claim, exceeds
 from gcl_env.experiments.study.comparison import Comparison
-from gcl_env.experiments.study.report.curves import plot_conditions
+from gcl_env.experiments.study.report.curves import conditions_chart
 from gcl_env.experiments.watch import watch
 
 NEGLIGIBLE = 0.5
@@ -36,8 +36,7 @@ _SETTING = (
 
 def findings(comparison: Comparison) -> Findings:
     conditions = {label: (learner, TEAM) for label, learner in LEARNERS.items()}
-    figure = plot_conditions(comparison, "kills", "Kills of three agents", conditions)
-    figures = {"kills": ("Mean kills in each trial, with their 95% bands.", figure)}
+    figures = {"kills": conditions_chart(comparison, "kills", "Kills of three agents", conditions)}
     columns = ["", "final kills", "kills, all trials", "memotypes", "imitations"]
     rows = [[label, *_cells(comparison, learner)] for label, learner in LEARNERS.items()]
 

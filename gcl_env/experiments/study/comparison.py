@@ -13,9 +13,10 @@ class Comparison(StudyResults):
 
     def plot(self, curve: str | None = None) -> "Figure":
         """One curve's mean and 95% band for each learner, with a panel for each scenario."""
-        from gcl_env.experiments.study.report.curves import plot_comparison
+        from gcl_env.experiments.study.report.curves import curve_chart
+        from gcl_env.plotting.figures import draw
 
-        return plot_comparison(self, curve)
+        return draw(curve_chart(self, curve))
 
     def __repr__(self) -> str:
         from gcl_env.experiments.study.report.verdicts import describe

@@ -18,7 +18,7 @@ from gcl_env.experiments.study.storage.tables import write_csv
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SCORE = Measure("score", better=1, within=(-np.inf, 1))
+SCORE = Measure("score", better=1, within=(-np.inf, 1), definition="Random play scores 0, and the ceiling 1.")
 
 
 class Scoreboard(Comparison):
@@ -66,9 +66,10 @@ class Scoreboard(Comparison):
 
     def plot(self, curve: str | None = None) -> "Figure":
         """Each learner's profile over the tasks or, if a curve is named, that curve in each arena."""
-        from gcl_env.experiments.study.report.scores import plot_profiles
+        from gcl_env.experiments.study.report.scores import score_chart
+        from gcl_env.plotting.figures import draw
 
-        return super().plot(curve) if curve else plot_profiles(self.scores)
+        return super().plot(curve) if curve else draw(score_chart(self.scores))
 
     def to_csv(self, folder: str | Path, statistics: bool = True) -> None:
         super().to_csv(folder, statistics)

@@ -1,7 +1,6 @@
 """The web app of the live view. It listens on this machine only."""
 
 import logging
-import threading
 from pathlib import Path
 
 import flask
@@ -23,7 +22,7 @@ def server_of(explorer: Explorer, port: int) -> BaseWSGIServer:
 
 
 def app_of(explorer: Explorer) -> flask.Flask:
-    explorer.frames(explorer.first_choice, -1, -1)  # A mistake on the command line shows there, and kernels compile.
+    explorer.frames(explorer.first_choice, -1)  # A mistake on the command line shows there, and kernels compile.
     data = {
         "choice": explorer.first_choice,
         "learners": list(explorer.learners),
@@ -31,8 +30,9 @@ def app_of(explorer: Explorer) -> flask.Flask:
         "options": explorer.options.described(),
         "shocks": explorer.shocks.described(),
     }
-    page = fill(HERE / "explore.html", data, [*scripts_of(explorer.runs()[0]), HERE / "explore.js"], env=explorer.env)
-    app, lock = flask.Flask(__name__, static_folder=None), threading.Lock()
+    scripts = scripts_of(explorer.runs_of(explorer.first_choice).runs[0].recorded())
+    page = fill(HERE / "explore.html", data, [*scripts, HERE / "explore.js"], env=explorer.env)
+    app = flask.Flask(__name__, static_folder=None)
     # Other sites in the user's browser can neither pose as this host, nor post JSON to it.
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=1_000_000)
 
@@ -43,10 +43,9 @@ def app_of(explorer: Explorer) -> flask.Flask:
     @app.post("/frames")
     def frames() -> flask.Response:
         match flask.request.get_json():
-            case {"choice": choice, "after": int(after), "reach": int(reach)}:
-                with lock:
-                    return flask.Response(as_json(explorer.frames(choice, after, reach)), mimetype="application/json")
-        raise InputError("expected choice, after and reach")
+            case {"choice": choice, "after": int(after), "time": int(when) | float(when)}:
+                return flask.Response(as_json(explorer.frames(choice, after, when)), mimetype="application/json")
+        raise InputError("expected choice, after and time")
 
     @app.errorhandler(InputError)
     def refuse(error: InputError) -> flask.Response:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, get_origin
 
 from gcl_env.core.errors import InputError, shown
-from gcl_env.core.options import Catalog, Option, as_text
+from gcl_env.core.options import Catalog, Configured, Option, as_text
 
 REACH = {int: 20, float: 5}
 """Where an option has no near bound, its slider goes up to so many times the value that it starts with."""
@@ -20,7 +20,9 @@ class Control:
     """A slider, a menu, or a group of controls. An entry of a menu may have a group for its own options."""
 
     help: str = ""
-    value: Any = None
+    value: float | str | None = None
+    option: Option | None = None
+    """A slider's."""
     span: tuple[float, float, float] | None = None
     """A slider's least and greatest value, and its step."""
     menu: dict[str, Any] = field(default_factory=dict)
@@ -28,19 +30,14 @@ class Control:
     parts: dict[str, "Control"] = field(default_factory=dict)
     """A group's members, or by entry the groups of a menu."""
 
-    def described(self) -> dict[str, Any]:
+    def described(self) -> dict[str, object]:
         parts = [[name, part.described()] for name, part in self.parts.items()]
         return {"help": self.help, "value": self.value, "span": self.span, "menu": list(self.menu), "parts": parts}
 
-    def read(self, name: str, sent: Any) -> Any:
-        """A slider sends a number, a menu `[entry, values of its group]`, and a group its values by name."""
-        if self.span:
-            if type(sent) in (int, float) and self.span[0] <= sent <= self.span[1]:
-                return sent
-            raise InputError(
-                f"{name} goes from {self.span[0]:,} to {self.span[1]:,} here, not to {shown(sent)}. "
-                "To go further, give it on the command line"
-            )
+    def read(self, name: str, sent: object) -> Any:
+        """A slider sends what its box holds, a menu `[entry, values of its group]`, and a group its values by name."""
+        if self.option and self.span:
+            return _number(name, sent, self.option, self.span)
         if self.menu:
             match sent:
                 case [str(entry), values] if entry in self.parts:
@@ -52,7 +49,20 @@ class Control:
         raise InputError(f"{shown(sent)} is not on offer for {name}")
 
 
-def group_of(options: Mapping[str, Any], values: Mapping[str, Any]) -> Control:
+def _number(name: str, sent: object, declared: Option, span: tuple[float, float, float]) -> float | None:
+    if sent == "" and declared.default is None:
+        return None
+    if sent in ("", None):
+        raise InputError(f"{name} is blank: give {declared.accepted}")
+    if not span[0] <= (value := declared.check(name, sent)) <= span[1]:
+        raise InputError(
+            f"{name} goes from {span[0]:,} to {span[1]:,} here, not to {value:,}. "
+            "To go further, give it on the command line"
+        )
+    return value
+
+
+def group_of(options: Mapping[str, Option | Mapping[str, Option]], values: Mapping[str, object]) -> Control:
     """Controls for those options that can have one. They start at `values`, or else at their defaults."""
     made = {
         name: _control(each, values.get(name, each.default)) if isinstance(each, Option) else group_of(each, {})
@@ -67,14 +77,14 @@ def _control(declared: Option, value: Any) -> Control | None:
     if declared.read is not None or value is ...:
         return None
     if declared.type in REACH:
-        return Control(declared.help, value, span=_span(declared, value))
+        return Control(declared.help, value, declared, _span(declared, value))
     if declared.type is bool or get_origin(declared.type) is Literal:
         entries = [*[None] * (declared.default is None), *(get_args(declared.type) or (True, False))]
         return Control(declared.help, _text(value), menu={_text(entry): entry for entry in entries})
     return None
 
 
-def _kinds(help: str, catalog: Catalog, held: Any) -> Control:
+def _kinds(help: str, catalog: Catalog, held: Configured) -> Control:
     """Kinds with an option that has no control, such as a file's path, are not on offer."""
     control = Control(help, AS_GIVEN)
     for name, kind in catalog.kinds.items():
@@ -94,5 +104,5 @@ def _span(declared: Option, value: float | None) -> tuple[float, float, float]:
     return max(least, -reach), min(most, reach), step
 
 
-def _text(entry: Any) -> str:
+def _text(entry: object) -> str:
     return "automatic" if entry is None else entry if isinstance(entry, str) else as_text(entry).lower()

@@ -1,20 +1,22 @@
 """A replay as a GIF."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageFont
 
 from gcl_env.core.atomic_files import replacing
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.stats.intervals import Estimate
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
-from gcl_env.plotting.colors import INKS
+from gcl_env.plotting.charts import Chart, Series
+from gcl_env.plotting.colors import GRAY_LOOKS
+from gcl_env.plotting.figures import draw
 from gcl_env.plotting.replay.recorded_run import RecordedRun
-from gcl_env.plotting.style import add_legend, panels
 from gcl_env.plotting.thinning import spread
 
 MILLISECONDS = 120
@@ -57,23 +59,21 @@ def _moments(runs: Sequence[RecordedRun]) -> list[list[Frame]]:
     ]
 
 
-def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Any]:
+def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Callable[[float], Floats]]:
     """The leading curve of each run, and a function from a time to the pixel ends of its cursor."""
-    first, curves = runs[0].result, {run.result.learner: run.curve()[1] for run in runs}
-    with panels(1) as (figure, [axes]):
-        figure.set(size_inches=(4.2, 4.2), dpi=PICTURE_SIDE / 4.2)
-        lines = {
-            label: axes.plot(first.times, values, color=ink, linestyle=dashes)[0]
-            for (label, values), (ink, dashes) in zip(curves.items(), INKS, strict=False)
-        }
-        axes.set(xlabel=first.time_unit, ylabel=first.curve_label(runs[0].curve()[0]), xlim=(0, first.times[-1]))
-        axes.set(ylim=(min(0, np.min([*curves.values()])), 1.02 * max(1, np.max([*curves.values()]))))
-        add_legend(figure, lines)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-    chart = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    first, curves = runs[0].result, [run.curve()[1] for run in runs]
+    series = [
+        Series(run.result.learner, first.times, Estimate(values, values, values), look)
+        for run, values, look in zip(runs, curves, GRAY_LOOKS, strict=False)
+    ]
+    limits = float(np.nanmin(curves, initial=0)), float(np.nanmax(curves, initial=1))
+    label = first.curve_label(runs[0].curve()[0])
+    figure = draw(Chart(first.time_unit, label, {"": series}, limits=limits), size=(4.2, 4.2))
+    figure.set_dpi(PICTURE_SIDE / 4.2)
+    [axes] = figure.axes
+    chart = Image.open(BytesIO(figure.to_bytes("png", figure.dpi))).convert("RGB")
 
-    def cursor_at(time: float) -> Any:
+    def cursor_at(time: float) -> Floats:
         ends = axes.get_xaxis_transform().transform([(time, 0), (time, 1)])
         return ends * [1, -1] + [0, chart.height]
 

@@ -3,17 +3,19 @@
 import io
 import math
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL.Image import Quantize
 
+from gcl_env.core.notation import format_call, parse_value
+from gcl_env.core.options import as_text
 from gcl_env.core.recipes import changed_options
-from gcl_env.core.stats.text import options_sentence
+from gcl_env.core.stats.text import options_in_words, options_sentence
 from gcl_env.core.world import Frame, World
-from gcl_env.plotting.colors import INKS
+from gcl_env.plotting.colors import GRAY_LOOKS
 from gcl_env.plotting.pages import TEMPLATES, fill
 from gcl_env.plotting.replay.recorded_run import RecordedRun
 from gcl_env.plotting.thinning import spread
@@ -37,7 +39,7 @@ def scripts_of(run: RecordedRun) -> list[Path]:
     return [TEMPLATES / "player.js", run.renderer.script if run.renderer else TEMPLATES / "pictures.js"]
 
 
-def setting_of(runs: Sequence[RecordedRun]) -> dict[str, Any]:
+def setting_of(runs: Sequence[RecordedRun]) -> dict[str, object]:
     """What holds for the whole of the runs."""
     result, renderer, (name, _) = runs[0].result, runs[0].renderer, runs[0].curve()
     return {
@@ -46,15 +48,16 @@ def setting_of(runs: Sequence[RecordedRun]) -> dict[str, Any]:
         "measure": result.curve_label(name),
         "definition": result.meaning_of(name).definition,
         "explanation": renderer.explanation if renderer else "",
+        "events": [_described_event(*each) for each in events_in(result.options).items()],
         "isPictures": renderer is None,
         "panels": [
-            {"name": run.result.learner, "color": ink, "dashes": dashes, "facts": run.renderer and run.renderer.facts}
-            for run, (ink, dashes) in zip(runs, INKS, strict=False)
+            {"name": run.result.learner, **look._asdict(), "facts": run.renderer and run.renderer.facts}
+            for run, look in zip(runs, GRAY_LOOKS, strict=False)
         ],
     }
 
 
-def frames_of(run: RecordedRun, after: float = -1, until: float = math.inf) -> dict[str, Any]:
+def frames_of(run: RecordedRun, after: float = -1, until: float = math.inf) -> dict[str, object]:
     """The frames between two ticks, and the curve up to the second."""
     frames = {tick: frame for tick, frame in run.frames().items() if tick <= until}
     times, values = run.result.times, run.curve()[1]
@@ -66,7 +69,22 @@ def frames_of(run: RecordedRun, after: float = -1, until: float = math.inf) -> d
     }
 
 
-def _described(tick: int, frame: Frame) -> dict[str, Any]:
+def events_in(described: Mapping[str, Any]) -> dict[int, dict[str, object]]:
+    """What changes at each time, from a world's described options."""
+    return parse_value(described.get("events") or "{}")
+
+
+def _described_event(time: int, event: dict[str, object]) -> dict[str, object]:
+    changes = [
+        format_call(name, {key: as_text(each) for key, each in value.items()})
+        if isinstance(value, dict)
+        else options_in_words({name: value})
+        for name, value in event.items()
+    ]
+    return {"time": time, "names": ", ".join(event), "changes": ", ".join(changes)}
+
+
+def _described(tick: int, frame: Frame) -> dict[str, object]:
     scene = frame.scene
     if scene is None:
         content = io.BytesIO()

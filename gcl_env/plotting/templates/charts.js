@@ -1,5 +1,7 @@
-// Charts, drawn by Plotly. Titles and legends are plain HTML, which wraps on a narrow page.
+// Draws the charts of charts.py with Plotly. Titles, legends and tooltips are plain HTML, which wraps on a narrow page.
 const DASHES = {"-": [1, 0], "--": [8, 4], "-.": [8, 3, 2, 3], ":": [2, 3]};  // Pixels drawn and left out, in turn.
+const SYMBOLS = {"●": "circle", "■": "square", "◆": "diamond", "✚": "cross", "★": "star"};
+const LETTER_WIDTH = 7.2, LINE_HEIGHT = 16;
 
 // Plotly reads tags in its labels.
 const literal = text => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -10,96 +12,117 @@ function lineSample({color, dashes}) {
   return element("span", {className: "sample", style: `background: repeating-linear-gradient(to right, ${stops})`});
 }
 
-const legendOf = series => element("div", {className: "row legend"}, ...series.map(each => element("span", {}, lineSample(each), each.name)));
+const markerSample = ({color, marker}) => element("span", {className: "marker", style: `color: ${color}`}, marker);
+const legendOf = (series, sample = lineSample) => element("div", {className: "row legend"}, ...series.map(each => element("span", {}, sample(each), each.name)));
 
-function plot(box, traces, {xaxis, yaxis, ...layout}) {
-  const axis = ({title = "", ...rest}) => ({
-    title: {text: literal(title), standoff: 6, font: {size: 12}}, automargin: true, fixedrange: true, zeroline: false, gridcolor: "#e8e8e8", ...rest,
+// The lines of a text that must fit in so many pixels.
+function linesOf(text, width) {
+  const letters = Math.max(6, Math.floor(width / LETTER_WIDTH));
+  return text.match(new RegExp(`.{1,${letters}}$|.{0,${letters - 1}}[ (]|.{${letters}}`, "gsu")) ?? [""];
+}
+const wrapped = (text, width) => linesOf(text, width).map(line => literal(line.trim())).join("<br>");
+
+function showTip(event, heading, ...lines) {
+  const tip = byId("tip"), {clientX, clientY} = event?.changedTouches?.[0] ?? event;
+  tip.replaceChildren(element("b", {}, heading), ...lines);
+  tip.hidden = false;
+  const beside = (pointer, size, room) => `${Math.max(4, pointer + 18 + size < room ? pointer + 14 : pointer - 14 - size)}px`;
+  const {clientWidth, clientHeight} = document.documentElement;
+  Object.assign(tip.style, {left: beside(clientX, tip.offsetWidth, clientWidth), top: beside(clientY, tip.offsetHeight, clientHeight)});
+}
+const hideTip = () => byId("tip").hidden = true;
+addEventListener("scroll", hideTip);
+
+// `tell` gives the heading and the lines of the tooltip for a point of a trace.
+function plot(box, traces, {xaxis, yaxis, ...layout}, tell, onclick = () => {}) {
+  const axis = ({title = "", ...rest}, length) => ({
+    title: {text: wrapped(title, length), standoff: 6, font: {size: 12}}, automargin: true, fixedrange: true, zeroline: false, gridcolor: "#e8e8e8", ...rest,
   });
-  return Plotly.react(box, traces, {
-    width: box.clientWidth, height: box.clientHeight, margin: {l: 45, r: 12, t: 8, b: 38}, showlegend: false,
-    font: {family: "system-ui, sans-serif", size: 12, color: "#1c2430"}, hoverlabel: {bgcolor: "white"},
-    xaxis: axis(xaxis), yaxis: axis(yaxis), ...layout,
+  Plotly.react(box, traces.map(trace => ({hoverinfo: "skip", ...trace})), {
+    width: box.clientWidth, height: box.clientHeight, margin: {l: 45, r: 12, t: 8, b: 38}, showlegend: false, hoverdistance: -1,
+    font: {family: "system-ui, sans-serif", size: 12, color: "#1c2430"},
+    xaxis: axis(xaxis, box.clientWidth - 60), yaxis: axis(yaxis, box.clientHeight - 40), ...layout,
   }, {displayModeBar: false});
-}
-
-// Names on an axis stand at 0, 1, 2 and so on.
-function namedTicks(names) {
-  const tickvals = [...names.keys()].filter(i => i % Math.ceil(names.length / 12) === 0);
-  return {tickvals, ticktext: tickvals.map(i => literal(names[i].length > 24 ? `${names[i].slice(0, 23)}…` : names[i]))};
-}
-
-function tracesOf(series, {steps, points, ticks} = {}) {
-  const {x, value, low, high, color} = series, shape = steps ? "hv" : "linear";
-  const text = Array.from(value, (y, i) => literal(`${series.name}${ticks ? ` at ${ticks[x[i]]}` : ""}: ${withInterval(y, low?.[i], high?.[i])}`));
-  const line = {color, shape, width: 2, dash: series.dashes === "-" ? "solid" : DASHES[series.dashes].map(length => `${length}px`).join()};
-  const mean = {x, y: value, text, line, mode: points || x.length === 1 ? "lines+markers" : "lines", hovertemplate: "%{text}<extra></extra>"};
-  if (!low) return [mean];
-  if (points) {
-    const reach = ends => Array.from(ends, (end, i) => Math.abs(end - value[i]));
-    return [{...mean, error_y: {array: reach(high), arrayminus: reach(low), color, thickness: 1}}];
+  const point = ({event, points}) => showTip(event, ...tell(points[0]));
+  const handlers = {plotly_hover: point, plotly_unhover: hideTip, plotly_click: click => { point(click); onclick(click.points[0]); }};
+  for (const [name, handler] of Object.entries(handlers)) {
+    box.removeAllListeners(name);
+    box.on(name, handler);
   }
-  const edge = {x, mode: "lines", line: {width: 0, shape}, hoverinfo: "skip"};
-  return [{...edge, y: low}, {...edge, y: high, fill: "tonexty", fillcolor: `${color}33`}, mean];
 }
 
-// What all panels of a chart share as their scale.
-function extent(arrays) {
-  let least = Infinity, most = -Infinity;
-  for (const array of arrays) for (const value of array) if (Number.isFinite(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
-  return least <= most ? [least, most] : [0, 1];
+// An axis with names at some of its places, each wrapped to a width. Plotly would hide those that pass its edge.
+function namedAxis(title, ticks, width) {
+  return {title, tickvals: ticks.map(([place]) => place), ticktext: ticks.map(([, name]) => wrapped(name, width)), ticklabeloverflow: "allow", showgrid: false};
 }
 
-// The kinds of chart in charts.py. Each gives its legend, a way to draw one panel, and its numbers.
-const CHART_KINDS = {
-  lines(chart) {
-    const all = chart.panels.flatMap(panel => panel.series);
-    const [least, most] = extent(all.flatMap(series => [series.value, series.low, series.high])), pad = 0.04 * (most - least || 1);
-    return {
-      legend: legendOf([...new Map(all.map(series => [series.name, series])).values()]),
-      draw: (box, panel) => plot(box, panel.series.flatMap(series => tracesOf(series, chart)), {
-        xaxis: {title: chart.x_label, ...chart.ticks && namedTicks(chart.ticks)},
-        yaxis: {title: chart.y_label.length <= 26 ? chart.y_label : "", range: [least - pad, most + pad]}, hovermode: "x unified",
-      }),
-      rows: () => [["panel", "series", chart.x_label, chart.y_label, "low", "high"], ...chart.panels.flatMap(panel => panel.series.flatMap(
-        ({name, x, value, low, high}) => Array.from(x, (at, i) => [panel.title, name, chart.ticks?.[at] ?? at, value[i], low[i], high[i]])))],
-    };
-  },
-  intervals({label, color, panels: [{names, value, low, high, expected}]}) {
-    const y = [...names.keys()], reach = ends => Array.from(ends, (end, i) => Math.abs(end - value[i]));
-    const text = y.map(i => withInterval(value[i], low[i], high[i]) + (Number.isNaN(expected[i]) ? "" : `, expected ${inWords(expected[i])}`));
-    return {
-      legend: expected.every(Number.isNaN) ? "" : element("div", {className: "legend"}, "A black bar marks the expected value."),
-      draw(box) {
-        box.style.height = `${50 + 44 * names.length}px`;
-        plot(box, [
-          {x: value, y, text, mode: "markers", marker: {color, size: 8}, hovertemplate: "%{text}<extra></extra>", error_x: {array: reach(high), arrayminus: reach(low), color}},
-          {x: expected, y, mode: "markers", marker: {symbol: "line-ns-open", color: "black", size: 14}, hoverinfo: "skip"},
-        ], {  // Names stand above their rows, where a narrow page has room for them.
-          xaxis: {title: label}, yaxis: {showticklabels: false, tickvals: y, range: [names.length - 0.7, -0.8]}, margin: {l: 8, r: 12, t: 0, b: 38}, hovermode: "y",
-          annotations: y.map(i => ({text: literal(names[i]), xref: "paper", x: 0, y: i - 0.45, showarrow: false})),
-        });
-      },
-      rows: () => [["name", label, "low", "high", "expected"], ...y.map(i => [names[i], value[i], low[i], high[i], expected[i]])],
-    };
-  },
-  maps(chart) {
-    const [zmin, zmax] = extent(chart.panels.map(panel => panel.values));
-    const cells = ({rows, columns, values}, each) => rows.map((row, i) => columns.map((column, j) => each(row, column, values[i * columns.length + j])));
-    return {
-      legend: "",
-      draw: (box, panel) => plot(box, [{
-        type: "heatmap", z: cells(panel, (row, column, value) => Number.isFinite(value) ? value : null), zmin, zmax, colorscale: "Viridis",
-        text: cells(panel, (row, column, value) => literal(`${column}, ${row}: ${inWords(value)}`)), hovertemplate: "%{text}<extra></extra>",
-        texttemplate: panel.values.length <= 36 ? "%{z:.3~r}" : "", colorbar: {thickness: 10},
-      }], {
-        xaxis: {title: chart.x_label, showgrid: false, ...namedTicks(panel.columns)},
-        yaxis: {title: chart.y_label, showgrid: false, ...namedTicks(panel.rows)},
-      }),
-      rows: () => [["panel", chart.y_label, chart.x_label, chart.label], ...chart.panels.flatMap(panel => cells(panel, (...row) => [panel.title, ...row]).flat())],
-    };
-  },
-};
+// The same down the side of a box, which it makes tall enough.
+function sideAxis(box, title, ticks, count, {leastRow = 0, below = 60}) {
+  const width = 0.4 * box.clientWidth, lines = Math.max(...ticks.map(([, name]) => linesOf(name, width).length));
+  box.style.height = `${below + ticks.length * (Math.max(lines * LINE_HEIGHT, leastRow) + 10)}px`;
+  return {...namedAxis(title, ticks, width), range: [count - 0.5, -0.5], ticklabelstandoff: 6};
+}
+
+function lineOf({color, dashes}, shape) {
+  return {color, shape, width: 2, dash: dashes === "-" ? "solid" : DASHES[dashes].map(length => `${length}px`).join()};
+}
+
+function bandTraces(series, {kind}) {
+  const {x, value, start, end, color} = series, shape = kind === "steps" ? "hv" : "linear";
+  const mean = {x, y: value, line: lineOf(series, shape), mode: x.length === 1 ? "lines+markers" : "lines"};
+  const edge = {x, mode: "lines", line: {width: 0, shape}};
+  return start ? [{...edge, y: start}, {...edge, y: end, fill: "tonexty", fillcolor: `${color}33`}, mean] : [mean];
+}
+
+function barTraces(series, {kind, scale}) {
+  const {place, point, start, end, low, color} = series, inRows = kind === "rows", all = [...place.keys()];
+  const at = (places, values) => inRows ? {x: values, y: places} : {x: places, y: values};
+  const bars = {...at(all.flatMap(i => [place[i], place[i], null]), all.flatMap(i => [start[i], end[i], null])), mode: "lines", line: {color, width: 1.3}};
+  const arrows = [start, end].map((ends, side) => {
+    const cut = all.filter(i => ends[i] === scale[side]), symbol = `triangle-${(inRows ? ["left", "right"] : ["down", "up"])[side]}`;
+    return {...at(cut.map(i => place[i]), cut.map(i => ends[i])), name: "arrows", mode: "markers", marker: {color, symbol, size: 9}, cliponaxis: false};
+  });
+  const marker = {symbol: SYMBOLS[series.marker], size: 7, color: all.map(i => Number.isNaN(low[i]) ? "white" : color), line: {color, width: 1.2}};
+  return [bars, ...arrows, {...at(place, point), marker, line: lineOf(series), mode: inRows ? "markers" : "lines+markers"}];
+}
+
+// One panel of a Chart. The pointer chooses one x, and the tooltip has every series at that very x.
+function drawSeries(box, chart, {series}, layout = {}, onclick) {
+  const {kind, names, xLabel, yLabel, scale} = chart, inRows = kind === "rows";
+  const xs = [...new Set(series.flatMap(each => [...each.x]))], middle = xs.map(() => (scale[0] + scale[1]) / 2);
+  const targets = {x: inRows ? middle : xs, y: inRows ? xs : middle, mode: "lines", opacity: 0, hoverinfo: "none"};
+  const traces = [...series.flatMap(each => (inRows || kind === "points" ? barTraces : bandTraces)(each, chart)), targets];
+  const values = {title: yLabel, range: [...scale]}, spike = {showspikes: true, spikemode: "across", spikethickness: -1, spikecolor: "#55606e"};
+  const axes = !inRows ? {xaxis: {title: xLabel, ...spike, ...chart.isLog && {type: "log", dtick: 1, exponentformat: "none"}, ...layout.xaxis}, yaxis: {...values, ...layout.yaxis}} : {
+    xaxis: values, yaxis: sideAxis(box, xLabel, chart.ticks, names.length, {leastRow: Math.min(8 * series.length, 100)}),
+    shapes: chart.ticks.slice(1).map(([row]) => ({type: "line", xref: "paper", x0: 0, x1: 1, y0: row - 0.5, y1: row - 0.5, layer: "below", line: {color: "#cfd5dc", width: 1}})),
+  };
+  plot(box, traces, {...layout, ...axes, hovermode: inRows ? "y" : "x"}, point => {
+    const x = xs[point.pointIndex], present = series.map(each => [each, each.x.indexOf(x)]).filter(([, i]) => i >= 0);
+    const line = ([each, i]) => element("div", {}, (inRows ? markerSample : lineSample)(each), `${each.name}: ${withInterval(each.value[i], each.low?.[i], each.high?.[i])}`);
+    return [inRows ? names[x] : `${xLabel} ${x}`, ...present.map(line)];
+  }, onclick);
+}
+
+const seriesRows = ({xLabel, yLabel, names, panels}) => [["panel", "series", xLabel || "name", yLabel, "low", "high"], ...panels.flatMap(
+  ({title, series}) => series.flatMap(({name, x, value, low, high}) => Array.from(x, (at, i) => [title, name, names[at] ?? at, value[i], low[i], high[i]])))];
+
+const cellsOf = ({rows, columns, values}, each) => rows.map((row, i) => columns.map((column, j) => each(values[i * columns.length + j], row, column)));
+
+function drawMap(box, {xLabel, yLabel, label, scale: [zmin, zmax]}, panel) {
+  const {rows, columns, rowTicks, columnTicks, values} = panel, column = 0.45 * box.clientWidth / columnTicks.length;
+  const longest = LETTER_WIDTH * Math.max(...columnTicks.map(([, name]) => name.length)), isUpright = column < Math.min(longest, 110);
+  const yaxis = sideAxis(box, yLabel, rowTicks, rows.length, {leastRow: 110 / rowTicks.length, below: 70 + Math.min(longest, 200) * (isUpright || 0.3)});
+  plot(box, [{
+    type: "heatmap", z: cellsOf(panel, value => Number.isFinite(value) ? value : null), zmin, zmax, colorscale: "Viridis", hoverinfo: "none",
+    texttemplate: values.length <= 64 && 0.45 * box.clientWidth / columns.length > 26 ? "%{z:.3~r}" : "", colorbar: {thickness: 10},
+  }], {xaxis: {...namedAxis(xLabel, columnTicks, isUpright ? 200 : 1.4 * column), tickangle: isUpright ? -90 : 0}, yaxis}, ({x, y}) => [
+    `${xLabel} ${columns[x]}, ${yLabel} ${rows[y]}`, element("div", {}, `${label}: ${withInterval(values[y * columns.length + x])}`),
+  ]);
+}
+
+const mapRows = ({xLabel, yLabel, label, panels}) => [["panel", yLabel, xLabel, label], ...panels.flatMap(
+  panel => cellsOf(panel, (value, row, column) => [panel.title, row, column, value]).flat())];
 
 // A box that is drawn once it comes near the screen or is printed, and again when its width changes.
 function lazyChart(draw) {
@@ -118,10 +141,11 @@ function lazyChart(draw) {
 
 // `notes` say what a panel's title means.
 function showChart(figure, chart, notes) {
-  const {legend, draw, rows} = CHART_KINDS[chart.kind](chart);
+  const isMaps = chart.kind === "maps", hasNames = isMaps || chart.kind === "rows";
   const plots = chart.panels.map(panel => element("div", {className: "plot"},
     element("div", {}, element("h3", {}, panel.title), element("div", {className: "small"}, notes.get(panel.title) ?? "")),
-    lazyChart(box => draw(box, panel))));
-  figure.querySelector("figcaption").append(csvButton(figure.dataset.name, rows));
-  figure.append(legend, element("div", {className: plots.length > 2 ? "plots" : "plots few"}, ...plots));
+    lazyChart(box => (isMaps ? drawMap : drawSeries)(box, chart, panel))));
+  const series = new Map(chart.panels.flatMap(panel => panel.series ?? []).map(each => [each.name, each]));
+  figure.querySelector("figcaption").append(csvButton(figure.dataset.name, () => (isMaps ? mapRows : seriesRows)(chart)));
+  figure.append(legendOf([...series.values()], hasNames ? markerSample : lineSample), element("div", {className: plots.length > 2 && !hasNames ? "plots" : "plots few"}, ...plots));
 }

@@ -26,7 +26,8 @@ function inWords(value) {
   return value.toLocaleString("en-US", {minimumFractionDigits: digits, maximumFractionDigits: digits});
 }
 
-const withInterval = (value, low = NaN, high) => inWords(value) + (Number.isNaN(low) ? "" : ` [${inWords(low)},\u00a0${inWords(high)}]`);
+// Only a time can be infinite.
+const withInterval = (value, low = NaN, high) => (value === Infinity ? "not reached" : inWords(value)) + (Number.isNaN(low) ? "" : ` [${inWords(low)},\u00a0${inWords(high)}]`);
 
 // A button that saves the rows that `rows()` gives.
 function csvButton(name, rows) {

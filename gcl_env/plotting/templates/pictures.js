@@ -3,6 +3,7 @@
 //   draw(pen, index)  draws on a square canvas that has been cleared, and may return a promise.
 //   key(index)        lists {text, color, mark, share}, of which only the text is needed.
 //   things(index)     lists what can be pointed at, as {at: [x, y] from 0 to 1, tell: () => text}.
+//   curves()          may list charts over time, as {label, series: [{name, color, value: one for each scene}]}.
 function painter() {
   const sources = [];
   let wanted;

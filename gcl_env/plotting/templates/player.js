@@ -1,15 +1,19 @@
+const MOST_EVENTS_MARKED = 50, EVENT_COLOR = "#a3101a";
+
 // Plays several learners' frames side by side. At each tick, a panel shows its latest frame.
 class Player {
   ticks = [];
   panels = [];
   at = 0;
   isPlaying = false;
-  supply = async () => {};  // A live view fetches more frames here.
+  // A live view sets these: whether other runs are about to be loaded, and how to fetch frames on the way to a time.
+  isWaiting = false;
+  supply = async time => {};
 
   constructor() {
     const moves = {
       first: () => this.go(0), back: () => this.go(this.at - 1), forward: () => this.go(this.at + 1),
-      last: () => this.go(this.ticks.length - 1), play: () => this.isPlaying ? this.pause() : this.play(),
+      last: () => this.go(Infinity), play: () => this.isPlaying ? this.pause() : this.play(),
     };
     for (const [id, move] of Object.entries(moves)) byId(id).onclick = move;
     byId("scrub").oninput = event => this.go(event.target.valueAsNumber);
@@ -18,7 +22,8 @@ class Player {
     const jumps = {ArrowLeft: () => this.jump(-1), ArrowRight: () => this.jump(1)};
     addEventListener("keydown", event => {
       const move = event.shiftKey ? jumps[event.key] : keys[event.key];
-      const isOwn = event.target.matches("input:not(#scrub), select") || (event.key === " " && event.target.matches("summary, button:not(.playback *)"));
+      // Space never presses the button that was clicked last, which would repeat a shock. Enter does.
+      const isOwn = event.key !== " " && event.target.matches("input:not(#scrub), select");
       if (!move || isOwn || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       move();
@@ -26,32 +31,47 @@ class Player {
     layouts.push(() => { if (this.ticks.length) { this.drawCurves(); this.show(this.at); } });
   }
 
-  // `setting` and the `runs` of `extend` come from replay/page.py.
+  // `setting` and the `runs` of `add` come from replay/page.py.
   load(setting) {
-    if (this.chart) Plotly.purge(this.chart);
-    Object.assign(this, {setting, ticks: [], times: [], at: 0, chart: element("div", {className: "chart"})});
+    for (const chart of byId("panels").querySelectorAll(".chart")) Plotly.purge(chart);
+    Object.assign(this, {setting, ticks: [], times: [], at: 0, move: null, chart: element("div", {className: "chart over-time"})});
     this.panels = setting.panels.map(each => this.panelOf(each));
-    const rows = () => [["learner", setting.unit, setting.measure], ...this.panels.flatMap(({name, curve}) => Array.from(curve.x, (x, i) => [name, x, curve.value[i]]))];
-    this.cursor = element("div", {style: "position: absolute; border-left: 1px solid #1c2430; pointer-events: none"});
-    const curves = element("div", {style: "position: relative"},
-      element("h3", {}, setting.measure, csvButton("curves", rows)), element("div", {className: "small"}, setting.definition),
-      this.chart, this.cursor, legendOf(this.panels));
+    const events = setting.events.map(({time, changes}) => element("li", {}, `From ${setting.unit} ${time}: ${changes}`));
+    const curves = element("div", {},
+      element("h3", {}, setting.measure, csvButton("curves", () => this.rows())), element("div", {className: "small"}, setting.definition),
+      this.chart, legendOf(this.panels), element("ul", {id: "events"}, ...events));
     byId("panels").replaceChildren(...this.panels.map(panel => panel.box), curves);
     byId("unit").textContent = setting.unit;
     byId("explanation").textContent = setting.explanation;
   }
 
+  rows() {
+    const {unit, measure} = this.setting, rowsOf = (learner, curve, {x, value}) => Array.from(x, (time, i) => [learner, curve, time, value[i]]);
+    return [["learner", "curve", unit, "value"], ...this.panels.flatMap(panel => [
+      ...rowsOf(panel.name, measure, panel.curve),
+      ...this.curvesOf(panel).flatMap(({label, series}) => series.flatMap(each => rowsOf(panel.name, `${label}: ${each.name}`, each))),
+    ])];
+  }
+
   panelOf(given) {
     const [caption, description, key] = ["caption", "description small", "key"].map(className => element("p", {className}));
-    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], painter: painter(given.facts)};
-    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, key, description);
+    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], charts: element("div"), painter: painter(given.facts)};
+    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, description, key, panel.charts);
     const point = pointer => { panel.pointer = pointer; this.paint(panel); };
     canvas.onpointermove = canvas.onpointerdown = event => point([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]);
     canvas.onpointerleave = event => event.pointerType === "touch" || point(null);
     return panel;
   }
 
-  extend(runs) {
+  // Each batch has further frames of all learners.
+  extend(batches, isComplete = true) {
+    for (const runs of batches) this.add(runs);
+    this.isComplete = isComplete;
+    byId("scrub").max = Math.round(this.ticks.length * (isComplete ? 1 : this.setting.end / this.times.at(-1))) - 1;
+    this.drawCurves();
+  }
+
+  add(runs) {
     const times = new Map();
     runs.forEach(({frames, curve}, i) => {
       this.panels[i].curve = curve;
@@ -65,26 +85,36 @@ class Player {
       this.ticks.push(tick);
       this.times.push(times.get(tick));
     }
-    byId("scrub").max = this.ticks.length - 1;
-    this.drawCurves();
+  }
+
+  curvesOf({painter, frames}) {
+    const x = frames.map(frame => frame.time);
+    return (painter.curves?.() ?? []).map(curve => ({...curve, series: curve.series.map(each => ({x, dashes: "-", ...each}))}));
   }
 
   drawCurves() {
-    const {unit, end} = this.setting, [least, most] = extent([[0, 1], ...this.panels.map(panel => panel.curve.value)]);
-    this.axis = {left: 45, width: this.chart.clientWidth - 45 - 12, end};
-    plot(this.chart, this.panels.flatMap(panel => tracesOf({...panel, ...panel.curve})), {
-      xaxis: {title: unit, range: [0, end], automargin: false}, yaxis: {range: [least, 1.03 * most], automargin: false},
-      hovermode: "x unified", shapes: (this.setting.marks ?? []).map(x => ({type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: {color: "#c1121f", width: 1}})),
+    this.drawOverTime(this.chart, this.panels.map(panel => ({...panel, ...panel.curve})));
+    for (const panel of this.panels) this.curvesOf(panel).forEach(({label, series}, i) => {
+      if (!panel.charts.children[i]) panel.charts.append(element("div", {}, element("div", {className: "small"}, label), element("div", {className: "chart over-time"})));
+      this.drawOverTime(panel.charts.children[i].lastChild, series);
     });
-    this.chart.removeAllListeners("plotly_click");
-    this.chart.on("plotly_click", event => this.goToTime(event.points[0].x));
+  }
+
+  drawOverTime(box, series) {
+    const {unit, end, events} = this.setting, [least, most] = extent([[0, 1], ...series.map(each => each.value)]), margin = 0.03 * (most - least);
+    const shapes = events.slice(0, MOST_EVENTS_MARKED).map(({time, names}) => ({
+      type: "line", x0: time, x1: time, yref: "paper", y0: 0, y1: 1, line: {color: EVENT_COLOR, width: 1},
+      label: {text: literal(names), textangle: -90, textposition: "end", xanchor: "right", yanchor: "top", font: {color: EVENT_COLOR, size: 11}},
+    }));
+    const layout = {xaxis: {range: [0, end], automargin: false}, yaxis: {automargin: false}, shapes};
+    drawSeries(box, {xLabel: unit, scale: [least - margin, most + margin]}, {series}, layout, point => this.goToTime(point.x));
   }
 
   show(at) {
     this.at = byId("scrub").value = Math.max(0, Math.min(at, this.ticks.length - 1));
-    const time = this.times[this.at], {left, width, end} = this.axis;
+    const time = this.times[this.at];
     if (document.activeElement !== byId("time") || !this.isPlaying) byId("time").value = time;
-    Object.assign(this.cursor.style, {left: `${left + width * time / end}px`, top: `${this.chart.offsetTop + 8}px`, height: `${this.chart.clientHeight - 46}px`});
+    byId("panels").style.setProperty("--now", time / this.setting.end);
     for (const panel of this.panels) {
       panel.index = Math.max(0, panel.frames.findLastIndex(frame => frame.tick <= this.ticks[this.at]));
       panel.canvas.ariaLabel = panel.caption.textContent = panel.frames[panel.index].caption;
@@ -112,16 +142,27 @@ class Player {
     }
   }
 
-  async go(at) {
+  // Fetches frames until `isLoaded()`, and shows how far it has come. False if another move has taken over meanwhile.
+  async reach(time, isLoaded) {
     this.pause();
-    if (at >= this.ticks.length) await this.supply();
-    if (this.ticks.length) this.show(at);
+    const move = this.move = Symbol();
+    while (this.move === move && !this.isComplete && !isLoaded()) {
+      this.show(Infinity);
+      await this.supply(time);
+    }
+    return this.move === move;
+  }
+
+  async go(at) {
+    if (await this.reach(this.setting.end * Math.min(1, at / byId("scrub").max || 0), () => at < this.ticks.length)) this.show(at);
   }
 
   // To the first frame of the nearest time that the replay has.
-  goToTime(time) {
+  async goToTime(time) {
+    if (Number.isNaN(time)) return this.go(this.at);
+    if (!await this.reach(time, () => time <= this.times.at(-1))) return;
     const gaps = this.times.map(each => Math.abs(each - time));
-    this.go(Number.isNaN(time) ? this.at : gaps.indexOf(extent([gaps])[0]));
+    this.show(gaps.indexOf(extent([gaps])[0]));
   }
 
   // By ten frames, or to the next time where a time has several frames, as a trial has.
@@ -131,24 +172,31 @@ class Player {
   }
 
   async play() {
-    const turn = this.isPlaying = Symbol(), hasEnded = () => this.at >= this.ticks.length - 1;
+    const move = this.isPlaying = Symbol(), isAtLast = () => this.at >= this.ticks.length - 1;
+    this.move = null;
     byId("play").textContent = "Pause";
-    if (hasEnded()) await this.supply();
-    if (hasEnded() && this.ticks.length) this.show(0);
-    for (let due = performance.now(); this.isPlaying === turn;) {
+    if (isAtLast() && this.isComplete) this.show(0);
+    for (let due = performance.now(); this.isPlaying === move;) {
       const lingers = this.panels.every(panel => panel.frames[panel.index]?.lingers);
       due = Math.max(due + (lingers ? 4000 : 1000) / byId("speed").value, performance.now());
-      const supplied = this.at + 8 >= this.ticks.length && this.supply();
+      if (!this.isComplete && this.at + 8 >= this.ticks.length) this.supply(0);
       await new Promise(resolve => setTimeout(resolve, due - performance.now()));
-      if (hasEnded()) await supplied;
-      if (this.isPlaying === turn) hasEnded() ? this.pause() : this.show(this.at + 1);
+      if (this.isPlaying !== move || this.isWaiting) continue;
+      if (!isAtLast()) this.show(this.at + 1);
+      else if (this.isComplete) this.pause();
     }
   }
 
   pause() {
-    this.isPlaying = false;
+    this.isPlaying = this.move = false;
     byId("play").textContent = "Play";
   }
+}
+
+function extent(arrays) {
+  let least = Infinity, most = -Infinity;
+  for (const array of arrays) for (const value of array) if (Number.isFinite(value)) [least, most] = [Math.min(least, value), Math.max(most, value)];
+  return [least, most];
 }
 
 // Only all is 100%, and only none is 0%.

@@ -1,9 +1,7 @@
 // The report's charts, its definitions, and the places where a reader looks up estimates and tests.
 function main({charts, scenarios, measures, scenario, summary, tests}) {
   const notes = new Map(Object.entries(scenarios));
-  for (const figure of document.querySelectorAll("figure")) {
-    if (charts[figure.dataset.name]) showChart(figure, charts[figure.dataset.name], notes);
-  }
+  for (const figure of document.querySelectorAll("figure")) showChart(figure, charts[figure.dataset.name], notes);
   const terms = [...Object.values(measures).map(({label, definition}) => [label, definition]), ...notes];
   for (const section of document.querySelectorAll(".results")) define(section, terms);
   const about = {measures, notes, first: {scenario, measure: Object.keys(measures)[0]}};
@@ -12,6 +10,10 @@ function main({charts, scenarios, measures, scenario, summary, tests}) {
     showTests("contrasts", tests.contrasts, "scenario", "learner", about);
   }
   showSummary(summary, about);
+  document.querySelectorAll("h2").forEach((heading, i) => {
+    heading.id = `section-${i + 1}`;
+    document.querySelector("nav").append(element("a", {href: `#${heading.id}`}, heading.textContent.replace(/ \(\*.*/, "")));
+  });
   layouts.unshift(fitTables);
   fitTables();
   for (const details of document.querySelectorAll("details")) details.ontoggle = fitTables;

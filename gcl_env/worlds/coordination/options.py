@@ -114,7 +114,8 @@ class CoordinationOptions(Configured):
     def check_params(self, params: Params) -> None:
         game = params.game
         if game.n_actions not in (None, self.n_actions):
-            raise InputError(f"n_actions is {self.n_actions}, but the game has {game.n_actions} actions")
+            remedy = f"start with n_actions={game.n_actions}"
+            raise InputError(f"n_actions is {self.n_actions}, but the game has {game.n_actions} actions: {remedy}")
         if len(game.by_role) != len(self.game.by_role):
             raise InputError("a game with two roles and a game with one cannot replace each other")
         if len(game.by_role) > 1 and self.encounters != "pairs":

@@ -70,12 +70,12 @@ class Coordination(CoordinationOptions, World):
         "can favor an action by its number or name. For shared labels, set private_labels to false."
     }
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
-    shocks: ClassVar = {name: CoordinationOptions.options[name] for name in CHANGEABLE} | {
+    shocks: ClassVar = {
         ZEALOTS: {
-            "share": Option(0.2, "share of the agents who play one action from now on", {"ge": 0, "le": 1}, type=float),
+            "share": Option(0.2, "share of the agents who play one action from now on", {"gt": 0, "le": 1}, type=float),
             "action": Option(0, "the action that they play", {"ge": 0}, type=int),
         }
-    }
+    } | {name: CoordinationOptions.options[name] for name in CHANGEABLE}
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
     until: Literal["end", "absorbed"] = option("end", "absorbed stops a run once all agents have one behavior")

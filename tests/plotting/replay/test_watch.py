@@ -1,21 +1,21 @@
-"""Replays as pages, in Chromium, and as GIFs."""
+"""Replays as pages, in a browser, and as GIFs."""
 
 import pickle
 from pathlib import Path
 from types import SimpleNamespace
 
-import chromium
+import browsers
 import networkx as nx
 import numpy as np
 import pytest
-from chromium import AWKWARD, downloaded
+from browsers import AWKWARD, downloaded, tooltip
 from PIL import Image
 
 import gcl_env
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
 from gcl_env.worlds.coordination.world import Coordination
 
-browser, visit = chromium.browser, chromium.visit
+browser, visit = browsers.browser, browsers.visit
 SMALL = {"network": "small_world(n=20, k=4)", "max_cycles": 6}
 
 
@@ -63,7 +63,7 @@ def test_buttons_and_keys_reach_every_generation(tmp_path, visit):
 
 
 def test_each_panel_shows_its_own_run(tmp_path, visit):
-    learners, options = [chromium.awkward_policy(), "random"], SMALL | {"birth_rate": 8, "n_actions": 3}
+    learners, options = [browsers.awkward_policy(), "random"], SMALL | {"birth_rate": 8, "n_actions": 3}
     results = [gcl_env.run(learner, runs=1, seed=3, workers=1, **options) for learner in learners]
     page = visit(gcl_env.watch(learners, tmp_path / "a.html", seed=results[0].seeds[0], **options), width=390)
     page.keyboard.press("End")
@@ -71,9 +71,32 @@ def test_each_panel_shows_its_own_run(tmp_path, visit):
     assert len(set(captions(page))) == 2
     shares = [float(text[:-1]) / 100 for text in page.locator(".key").nth(1).locator("b").all_inner_texts()]
     assert shares == pytest.approx(results[1].shares[0, -1], abs=0.0051)
-    curve = [float(row["consensus"]) for row in downloaded(page, "#panels") if row["learner"] == "random"]
-    assert curve == results[1].consensus[0].tolist()
+    rows = [row for row in downloaded(page, "#panels") if row["learner"] == "random"]
+    for name, values in (
+        ("consensus", results[1].consensus),
+        ("share of each action: action 2", results[1].shares[..., 2]),
+    ):
+        assert [float(row["value"]) for row in rows if row["curve"] == name] == values[0].tolist()
     assert page.inner_text("h3") == AWKWARD and page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_convention_that_tips_shows_in_the_shares_beside_its_labeled_shock(tmp_path, visit):
+    events = {4: {"zealots": {"share": 0.7, "action": 1}}}
+    options = SMALL | {"n_actions": 2, "initial_behavior": [0] * 20, "max_cycles": 20, "reproduction": False}
+    page = visit(gcl_env.watch("local_majority", tmp_path / "a.html", events=events, **options))
+    assert tooltip(page, ".panel .chart", 0.1) == ["generation 2", "action 0: 1", "action 1: 0"]
+    assert tooltip(page, ".panel .chart", 0.99) == ["generation 20", "action 0: 0", "action 1: 1"]
+    assert page.locator(".shape-label-text").all_text_contents() == ["zealots"] * 2
+    assert page.inner_text("#events") == "From generation 4: zealots(share=0.7, action=1)"
+
+
+def test_the_links_of_a_sparse_network_can_be_seen(tmp_path, visit):
+    page = visit(gcl_env.watch("follower", tmp_path / "a.html", network=nx.path_graph(2), max_cycles=1))
+    darkest = """canvas => {
+        const {data} = canvas.getContext("2d").getImageData(canvas.width / 2 - 9, canvas.width / 2 - 9, 18, 18);
+        return Math.min(...data.filter((_, i) => i % 4 == 0).map((red, i) => 255 - (255 - red) * data[4 * i + 3] / 255));
+    }"""
+    assert page.locator("canvas").evaluate(darkest) < 170  # White is 255.
 
 
 def test_pointing_at_an_agent_tells_who_it_is_and_what_it_played(tmp_path, visit):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,8 @@ from gcl_env.core.stats.intervals import Estimate, mean_interval
 from gcl_env.core.stats.measures import Measure
 from gcl_env.experiments.papers import Claim, Findings
 from gcl_env.experiments.papers.judging import METHOD
-from gcl_env.plotting.charts import interval_chart
-from gcl_env.plotting.colors import color
-from gcl_env.plotting.style import add_legend, panels
+from gcl_env.plotting.charts import CaptionedChart, Chart, Series
+from gcl_env.plotting.colors import Look, look
 
 
 def findings_of(
@@ -25,15 +23,12 @@ def findings_of(
 ) -> Findings:
     """`source` says where the expected values come from."""
     names = list(samples)
-    means, low, high = np.transpose([mean_interval(samples[name], meaning) for name in names])
-    with panels(1) as (figure, [axes]):
-        marks: dict[str, Any] = {
-            "measured": axes.errorbar(means, names, xerr=[means - low, high - means], fmt="o", color=color(0))
-        }
-        if expected:
-            [marks["expected"]] = axes.plot([*expected.values()], [*expected], "|", color="black", ms=16, zorder=3)
-        axes.set(xlabel=meaning.label, ylim=(len(names) - 0.5, -0.5))
-        add_legend(figure, marks)
-    figure.chart = interval_chart(meaning.label, names, Estimate(means, low, high), expected)
-    caption = f"{meaning.label.capitalize()}: the mean over runs, with its 95% interval."
-    return Findings(claims, {"measured": (caption, figure)}, f"{source} {METHOD}")
+    measured = Estimate(*np.transpose([mean_interval(samples[name], meaning) for name in names]))
+    series = [Series("measured", range(len(names)), measured, look(0))]
+    if expected:
+        values, none = list(expected.values()), np.full(len(expected), np.nan)
+        rows = [names.index(name) for name in expected]
+        series.append(Series("expected", rows, Estimate(values, none, none), Look("#222222", marker="◆")))
+    chart = Chart("", meaning.label, {"": series}, "rows", names)
+    figure = CaptionedChart(meaning.label.capitalize(), "Points are means over runs, with their 95% intervals.", chart)
+    return Findings(claims, {"measured": figure}, f"{source} {METHOD}")

@@ -11,11 +11,14 @@ from gcl_env.core.stats.intervals import Estimate
 from gcl_env.core.stats.text import in_words, level_in_words, table
 from gcl_env.experiments.study.results import StudyResults
 
-MOST_SENTENCES = 12
+MOST_SENTENCES = 8
+"""Where a verdict would take more, it counts the cases instead."""
+NOT_SEPARATED = '"Not separated" means that a test found no sure difference, and not that there is none.'
+Row = Any
+"""Of `differences` or `contrasts`, as `itertuples` gives it."""
 
 
-def evidence(pair: Any, is_time: bool) -> str:
-    """For a row of `differences` or `contrasts`."""
+def evidence(pair: Row, is_time: bool) -> str:
     wins = f"probability of improvement {pair.probability_of_improvement:.0%}"
     if is_time:
         return wins
@@ -30,13 +33,13 @@ def too_few(*tables: pd.DataFrame) -> list[str]:
     for unit in "run", "training":
         needed = np.concatenate([rows["needed"][rows["unit"] == unit].dropna() for rows in tables])
         if len(needed):
-            which = "any test" if len(needed) == total else f"{math.ceil(100 * len(needed) / total)}% of the tests"
+            share = min(math.ceil(100 * len(needed) / total), 99)
+            which = "any test" if len(needed) == total else f"{share}% of the tests"
             sentences.append(f"There are too few {unit}s for {which} to succeed: give {needed.max():.0f} or more.")
     return sentences
 
 
-def against(comparison: StudyResults, pair: Any, subject: str = "it") -> str:
-    """The sentence on a row of `differences` or `contrasts`."""
+def against(comparison: StudyResults, pair: Row, subject: str = "it") -> str:
     facts = evidence(pair, comparison.meaning(pair.measure).is_time)
     if pair.verdict != "not separated":
         return f"{'It' if subject == 'it' else subject} is {pair.verdict} than {pair.other}: {facts}."
@@ -68,7 +71,7 @@ def reference_tables(comparison: StudyResults, html: bool) -> list[tuple[str, st
     return [(f"{meaning.label.capitalize()}, minus that in {rows[0].other}", table(cells, headers, html))]
 
 
-def _leading_contrasts(comparison: StudyResults) -> list[Any]:
+def _leading_contrasts(comparison: StudyResults) -> list[Row]:
     if comparison.reference is None:
         return []
     return [row for row in comparison.contrasts.itertuples() if row.measure == comparison.headline[0]]

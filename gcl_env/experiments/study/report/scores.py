@@ -1,9 +1,8 @@
 """Scores on a suite, in words, in tables and in a picture."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gcl_env.core.result import notes_on_shared
@@ -11,19 +10,17 @@ from gcl_env.core.stats.intervals import Estimate
 from gcl_env.core.stats.text import in_words, sections, table
 from gcl_env.experiments.benchmark.suite import SUITES
 from gcl_env.experiments.study.plan import OVERALL
-from gcl_env.experiments.study.report.contrasts import against, too_few
+from gcl_env.experiments.study.report.contrasts import NOT_SEPARATED, against, too_few
 from gcl_env.experiments.study.results import StudyResults
-
-if TYPE_CHECKING:
-    from gcl_env.plotting.style import Plot
+from gcl_env.plotting.charts import CaptionedChart, Chart, Series
+from gcl_env.plotting.colors import look
 
 METHOD = (
     "On each task, random play scores 0 and a stated ceiling scores 1. The overall score is the mean over the tasks, "
     "where a task below 0 counts as 0. A score's brackets are its 95% interval. All learners met the same graphs and "
-    "starts, and are compared run by run."
+    f"starts, and are compared run by run. {NOT_SEPARATED}"
 )
 MOST_PROFILES = 10
-MARKERS = "osD^vP<X>*"
 
 
 def describe_scores(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFrame, html: bool) -> str:
@@ -43,36 +40,21 @@ def write_score_report(results: StudyResults, scores: pd.DataFrame, differences:
             )
     headings = ["scenario", "can agents", "other agents", "measure", "scores 0", "scores 1"]
     tables = [*_tables(scores, True, True), ("The tasks", table(tasks, headings, True))]
-    profiles = {"profiles": ("Score on each task. Bars are 95% intervals, cut off at 0.", plot_profiles(scores))}
+    caption = "Random play scores 0, and the task's ceiling 1. Bars are 95% intervals."
+    caption += " A learner has no mark on a task that it refused." * bool(_refusals(scores))
+    caption += f" These are the best {MOST_PROFILES} learners." * (scores["learner"].nunique() > MOST_PROFILES)
+    profiles = {"profiles": CaptionedChart("Score on each task", caption, score_chart(scores))}
     verdict = [*_verdict(results, scores, differences), *_refusals(scores)]
     tests = differences.rename(columns={"task": "scenario"}).assign(measure="score")
     write_report(results, verdict, tables, {}, METHOD, profiles, {"differences": tests, "contrasts": tests[:0]})
 
 
-def plot_profiles(scores: pd.DataFrame) -> "Plot":
-    """Scores below 0 are drawn at 0, as they count."""
-    from gcl_env.plotting.charts import Series, line_chart
-    from gcl_env.plotting.colors import color
-    from gcl_env.plotting.style import add_legend, panels
-
-    learners, tasks = scores["learner"].unique()[:MOST_PROFILES], scores["task"].unique()
-    with panels(1) as (figure, (axes,)):
-        figure.set_size_inches(9, 3.8)
-        marks, series = {}, []
-        for place, learner in enumerate(learners):
-            score, low, high = scores.loc[scores["learner"] == learner, ["score", "low", "high"]].clip(0).to_numpy().T
-            at = np.arange(len(tasks)) + 0.7 * ((place + 0.5) / len(learners) - 0.5)
-            series.append(Series(learner, range(len(tasks)), Estimate(score, low, high), place))
-            axes.vlines(at, 0, score, color=color(place), alpha=0.25, linewidth=24 / len(learners))
-            axes.vlines(at, low, high, color=color(place))
-            marks[learner] = axes.plot(at, score, MARKERS[place], color=color(place), markersize=4, clip_on=False)[0]
-        axes.axvline(0.5, color="#999999", linewidth=0.8)
-        axes.set_xticks(range(len(tasks)), tasks)
-        axes.set(ylabel="score", ylim=(0, 1.02), xlim=(-0.5, len(tasks) - 0.5))
-        axes.grid(axis="x", visible=False)
-        add_legend(figure, marks)
-    figure.chart = line_chart("task", "score", {"": series}, points=True, ticks=list(tasks))
-    return figure
+def score_chart(scores: pd.DataFrame) -> Chart:
+    tasks, series = list(scores["task"].unique()), []
+    for index, (learner, rows) in enumerate(islice(scores.groupby("learner", sort=False), MOST_PROFILES)):
+        found = rows[["score", "low", "high"]].mask(rows["refusal"] != "", axis=0).to_numpy()
+        series.append(Series(learner, range(len(tasks)), Estimate(*found.T), look(index)))
+    return Chart("task", "score", {"": series}, "rows", tasks, limits=(0, 1))
 
 
 def _tasks(results: StudyResults) -> dict[str, dict[str, Any]]:

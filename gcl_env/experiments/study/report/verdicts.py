@@ -1,22 +1,29 @@
 """A comparison in words and ranked tables."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
-from gcl_env.core.errors import counted
+from gcl_env.core.errors import counted, some_of
 from gcl_env.core.stats.intervals import Estimate
 from gcl_env.core.stats.text import in_words, number, sections, table
 from gcl_env.experiments.study.plan import OVERALL
-from gcl_env.experiments.study.report.contrasts import against, reference_sentences, reference_tables, too_few
+from gcl_env.experiments.study.report.contrasts import (
+    MOST_SENTENCES,
+    NOT_SEPARATED,
+    Row,
+    against,
+    reference_sentences,
+    reference_tables,
+    too_few,
+)
 from gcl_env.experiments.study.report.replays import replay_sections
 from gcl_env.experiments.study.results import StudyResults
 
 METHOD = (
     "Brackets after a value are its 95% interval. Differences are judged by paired t-tests, with Bonferroni's "
-    'correction to keep the chance of any false difference at 5%. "Not separated" means that a test found no sure '
-    "difference, and not that there is none. Times are medians, with the share of runs that got there. A rank is 1 "
-    "plus the number of others that are surely better."
+    f"correction to keep the chance of any false difference at 5%. {NOT_SEPARATED} Times are medians, with the share "
+    "of runs that got there. A rank is 1 plus the number of others that are surely better."
 )
 MOST_SCENARIO_COLUMNS = 7
 
@@ -42,7 +49,10 @@ class Verdicts:
             verdict = self._sentences_on_scenarios()
         else:
             ranked = [] if comparison.reference and len(comparison.learners) == 1 else self.main_scenarios
-            verdict = [*reference_sentences(comparison), *(each for name in ranked for each in self._sentences(name))]
+            verdict = [each for name in ranked for each in self._sentences(name)]
+            if len(ranked) > 1 and len(verdict) > MOST_SENTENCES:
+                verdict = [self._count_of_winners()]
+            verdict = [*reference_sentences(comparison), *verdict]
         return [*too_few(comparison.differences, comparison.contrasts), *verdict, *comparison.cautions()]
 
     def tables(self, html: bool) -> list[tuple[str, str]]:
@@ -53,7 +63,8 @@ class Verdicts:
             found.append((f"Scenarios of {comparison.learners[0]}", self._table_of_scenarios(html)))
         else:
             headings = {OVERALL: f"Mean over {len(comparison.scenarios)} scenarios", "default": "Ranking"}
-            found += [(headings.get(name, name), self._ranked_table(name, html)) for name in self.main_scenarios]
+            ranked = self.main_scenarios if len(self.main_scenarios) <= MOST_SCENARIO_COLUMNS else []
+            found += [(headings.get(name, name), self._ranked_table(name, html)) for name in ranked]
             times = [name for name in comparison.headline if comparison.meaning(name).is_time]
             for measure in dict.fromkeys([self.measure, *times[:1]]) if len(comparison.scenarios) > 1 else ():
                 heading = f"{comparison.meaning(measure).label.capitalize()} by scenario (* beaten by none)"
@@ -82,7 +93,7 @@ class Verdicts:
         pairs = [self.contrasts[learner, self.measure, best, other] for other in others]
         return self._on_the_best("scenario", best, f" for {learner}", (best, learner), pairs)
 
-    def _on_the_best(self, kind: str, best: str, where: str, condition: tuple[str, str], pairs: list[Any]) -> list[str]:
+    def _on_the_best(self, kind: str, best: str, where: str, condition: tuple[str, str], pairs: list[Row]) -> list[str]:
         value, what = self._cell(*condition, self.measure), f"{self.meaning.label}{where}"
         if not pairs:
             return [f"{best}: {what} {value}."]
@@ -92,7 +103,20 @@ class Verdicts:
             lead = f"{best} has the {'best' if self.meaning.better else 'highest'} {what}: {value}."
         else:
             lead = f"No clear winner in {what}. {best} is ahead, with {value}."
-        return [lead, *(against(self.comparison, pair) for pair in pairs)]
+        if len(pairs) <= MOST_SENTENCES:
+            return [lead, *(against(self.comparison, pair) for pair in pairs)]
+        beaten = sum(pair.verdict in ("better", "higher") for pair in pairs)
+        count = f"It is surely ahead of {beaten:,} of the {len(pairs):,} other {kind}s."
+        return [lead, against(self.comparison, pairs[0]), count]
+
+    def _count_of_winners(self) -> str:
+        winners: Counter[str] = Counter()
+        for scenario in self.main_scenarios:
+            best, *others = self.ranking(scenario)
+            verdicts = {self.pairs[scenario, self.measure, best, other].verdict for other in others}
+            winners[best if verdicts in ({"better"}, {"higher"}) else "nobody"] += 1
+        counts = some_of([f"{name} in {count:,}" for name, count in winners.most_common()])
+        return f"Of {winners.total():,} scenarios, the clear winner in {self.meaning.label} is {counts}."
 
     def _ranked_table(self, scenario: str, html: bool) -> str:
         rows = {(scenario, name): [self._rank(scenario, name, self.measure), name] for name in self.ranking(scenario)}
@@ -108,7 +132,7 @@ class Verdicts:
         }
         return self._with_measures(["rank", "scenario"], rows, html)
 
-    def _with_measures(self, headers: list[str], rows: dict[tuple[str, str], list[Any]], html: bool) -> str:
+    def _with_measures(self, headers: list[str], rows: dict[tuple[str, str], list[object]], html: bool) -> str:
         """The rows, which are by scenario and learner, each followed by its headline measures."""
         found = {m: [self.estimates.get((*key, m)) for key in rows] for m in self.comparison.headline}
         highest = {m: max(row.value for row in each if row) for m, each in found.items() if any(each)}
@@ -153,7 +177,7 @@ class Verdicts:
         return f"{value} {interval}".strip() if with_interval else value
 
 
-def _rank(pairs: Iterable[Any]) -> int:
+def _rank(pairs: Iterable[Row | None]) -> int:
     return 1 + sum(pair is not None and pair.verdict in ("worse", "lower") for pair in pairs)
 
 

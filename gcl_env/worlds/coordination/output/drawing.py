@@ -31,6 +31,12 @@ def ends_of(edges: Ints) -> Ints:
     return np.column_stack(np.divmod(edges, 2**32)).astype(np.int32)
 
 
+def _link_color(length: float) -> str:
+    """Dark where links are few or short, and light where they would hide the agents. `length` is theirs in all."""
+    gray = round(np.interp(math.log1p(length), np.log([20, 400]), [125, 215]))
+    return f"#{gray:02x}{gray + 6:02x}{gray + 14:02x}"
+
+
 class SocietyPainter:
     """Paints the moments of one episode on one layout. Of a large society it draws a sample, always the same."""
 
@@ -46,6 +52,8 @@ class SocietyPainter:
         positions = engine.world.network.positions()
         self.positions: Floats = place_founders(self.n_founders, ends) if positions is None else positions
         """By node."""
+        length = np.hypot(*(self.points(ends[0]) - self.points(ends[1])).T).sum() / 2
+        self.link_color = _link_color(length / self.edge_stride / self.node_stride**2)
 
     def rows(self, state: SocietyState) -> Ints:
         """Those of the agents who are drawn."""
@@ -72,7 +80,7 @@ class SocietyPainter:
         image, radius = Image.new("RGB", (side, side), "white"), self.radius * side
         pen = ImageDraw.Draw(image)
         for line in (self.points(ends_of(drawn.edges)) * side).reshape(-1, 4).tolist():
-            pen.line(line, fill="#d9dde2")
+            pen.line(line, self.link_color, 2)
         for (x, y), action in zip((self.points(drawn.nodes) * side).tolist(), drawn.actions.tolist(), strict=True):
             pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=hue(action))
         return image.reduce(2)

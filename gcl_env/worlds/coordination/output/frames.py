@@ -3,12 +3,11 @@
 import math
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL.Image import Image
 
-from gcl_env.core.kernels.arrays import NONE, Ints
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints
 from gcl_env.core.world import MAX_SCENES, MAX_THINGS_IN_SCENES, Frame, PageRenderer
 from gcl_env.plotting.colors import hue
 from gcl_env.worlds.coordination.engine import CoordinationEngine
@@ -36,6 +35,7 @@ class SocietyFrames:
         labels, painter = engine.node_labels[0], self._painter
         facts = {
             "radius": painter.radius,
+            "linkColor": painter.link_color,
             "hues": [hue(action) for action in range(min(engine.spec.n_actions, HUES_BEFORE_REPEAT))],
             "labels": [] if isinstance(labels, range) else [str(label) for label in labels[:: painter.node_stride]],
             "nodeStride": painter.node_stride,
@@ -53,7 +53,8 @@ class SocietyFrames:
             return
         rows, drawn = self._painter.rows(state), self._painter.select(state, state.played)
         actions = drawn.actions.astype(action_type(state.params.n_actions))
-        scene = self._changes(state, rows, drawn.edges) | _circumstances(engine, rows)
+        changed = self._changes(state, rows, drawn.edges)
+        scene: dict[str, object] = {**changed, **_circumstances(engine, rows)}
         scene |= {"played": actions, "reward": state.reward[rows].astype(np.float32), "shares": _shares(state)}
 
         caption = f"generation {state.generation:,}, {state.n_agents:,} agent{'s' * (state.n_agents != 1)}"
@@ -62,14 +63,14 @@ class SocietyFrames:
         self._frames.append(Frame(state.generation, caption, draw, scene, state.generation))
 
         # Strides are powers of 2, so that the frames of several learners share their generations.
-        changes = len(self._toggled[-1]) + 3 * len(scene["born"]) if len(self._frames) > 1 else 0
+        changes = len(self._toggled[-1]) + 3 * len(changed["born"]) if len(self._frames) > 1 else 0
         room = min(MAX_SCENES, MAX_THINGS_IN_SCENES / max(1, len(rows) + changes))
         self._stride = 2 ** max(0, math.ceil(math.log2(engine.max_cycles / room)))
 
     def frames(self) -> list[Frame]:
         return self._frames
 
-    def _changes(self, state: SocietyState, rows: Ints, edges: Ints) -> dict[str, Any]:
+    def _changes(self, state: SocietyState, rows: Ints, edges: Ints) -> dict[str, Ints | Floats]:
         living = state.number[rows]
         born = rows[living > self._living.max(initial=NONE)]
         died = np.setdiff1d(self._living, living, assume_unique=True)
@@ -89,7 +90,7 @@ class SocietyFrames:
         return self._painter.paint(DrawnSociety(nodes, actions, edges[times % 2 == 1]))
 
 
-def _shares(state: SocietyState) -> dict[str, Any]:
+def _shares(state: SocietyState) -> dict[str, object]:
     """Of all actions if they are few, or else of the most played. Agents who are not drawn count too."""
     counts = np.bincount(state.played, minlength=state.params.n_actions)
     actions = np.sort(np.argsort(-counts, kind="stable")[:MOST_ACTIONS_IN_KEY])

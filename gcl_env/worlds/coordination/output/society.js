@@ -1,11 +1,12 @@
 // Draws the scenes of frames.py.
 function painter(facts) {
-  const MOST_PAIRS_DRAWN = 500, INK = "#1c2430";
+  const MOST_PAIRS_DRAWN = 500, MOST_THICK_LINKS = 2000, MOST_CURVES = 12, INK = "#1c2430";
   const scenes = [], agents = new Map(), places = new Map();
   const edges = [], present = new Map();  // An edge lasts from the scene `first` until just before the scene `end`.
   const marks = new Map();  // Those that the key must explain.
   const linkLayer = document.createElement("canvas");
   let linkLayerOf = -1;
+  const peaks = new Map();  // The largest share that each action has had.
 
   const hue = action => facts.hues[action % facts.hues.length];
   const placeOf = number => places.get(agents.get(number)?.node);
@@ -46,6 +47,7 @@ function painter(facts) {
     if (scene.partner && now.living.length <= 2 * MOST_PAIRS_DRAWN) marks.set("━", "a pair that met");
     if (scene.role) marks.set("●", "row player").set("■", "column player");
     if (scene.zealot) marks.set("◎", "zealot, who never changes");
+    scene.shares.actions.forEach((action, i) => peaks.set(action, Math.max(peaks.get(action) ?? 0, scene.shares.values[i])));
     scenes.push(now);
   }
 
@@ -68,7 +70,8 @@ function painter(facts) {
       [linkLayer.width, linkLayer.height, linkLayerOf] = [side, side, -1];
     }
     const missing = edges.filter(edge => edge.first > linkLayerOf && edge.first <= index && index < edge.end);
-    stroke(linkLayer.getContext("2d"), missing.map(edge => edge.ends), "#d9dde2", Math.min(0.6, 420 / side));
+    const width = edges.length > MOST_THICK_LINKS ? 420 / side : 1;  // A line of one pixel is far quicker to draw.
+    stroke(linkLayer.getContext("2d"), missing.map(edge => edge.ends), facts.linkColor, width);
     linkLayerOf = index;
   }
 
@@ -79,10 +82,10 @@ function painter(facts) {
     if (scene.partner && scene.living.length <= 2 * MOST_PAIRS_DRAWN) {
       const pairs = [...scene.living].map((number, row) => [number, scene.partner[row]]);
       const drawn = pairs.filter(([one, other]) => one < other && agents.has(other));
-      stroke(pen, drawn.map(pair => pair.map(placeOf)), "#9aa4b0", 1.8);
+      stroke(pen, drawn.map(pair => pair.map(placeOf)), "#55606e", 2.6);
     }
-    stroke(pen, scene.cut, INK, 0.8, [3, 3]);
-    stroke(pen, scene.joined, INK, 0.8);
+    stroke(pen, scene.cut, INK, 1.4, [3, 3]);
+    stroke(pen, scene.joined, INK, 1.4);
     Object.assign(pen, {strokeStyle: INK, lineWidth: radius / 2.5});
     scene.living.forEach((number, row) => {
       const [x, y] = placeOf(number);
@@ -106,6 +109,15 @@ function painter(facts) {
     return [...entries, ...[...marks].map(([mark, text]) => ({mark, text}))];
   }
 
+  // Of many actions, a scene has only the most played. The curve of another has a gap there.
+  function curves() {
+    const shown = [...peaks.keys()].sort((one, other) => peaks.get(other) - peaks.get(one)).slice(0, MOST_CURVES).sort((one, other) => one - other);
+    const series = shown.map(action => ({
+      name: actionName(scenes[0], action), color: hue(action), value: scenes.map(({shares}) => shares.values[shares.actions.indexOf(action)] ?? NaN),
+    }));
+    return [{label: "share of each action", series}];
+  }
+
   function things(index) {
     const scene = scenes[index];
     const living = Array.from(scene.living, (number, row) => ({at: placeOf(number), tell: () => description(scene, number, row)}));
@@ -125,5 +137,5 @@ function painter(facts) {
     return `${who} played ${action}${role}${against}, and earned ${Number(scene.reward[row].toPrecision(5))}.`;
   }
 
-  return {add, draw, key, things};
+  return {add, draw, key, curves, things};
 }

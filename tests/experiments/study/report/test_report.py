@@ -1,35 +1,35 @@
-"""The report, as a reader meets it in Chromium."""
+"""The report, as a reader meets it in a browser."""
 
 import shutil
 from pathlib import Path
 
-import chromium
+import browsers
 import numpy as np
 import pytest
-from chromium import AWKWARD, downloaded
+from browsers import AWKWARD, downloaded, tooltip
 
 import gcl_env
 from gcl_env.core.stats.measures import Measure
 from gcl_env.experiments.papers.classics.showing import findings_of
+from gcl_env.experiments.papers.judging import FAILS, HOLDS, Check, claim
 from gcl_env.experiments.papers.publishing import publish_findings
 from gcl_env.experiments.study.api import publish
-from gcl_env.experiments.study.report.report import write_report
-from gcl_env.experiments.study.report.sweep_chart import sweep_chart
-from gcl_env.plotting.style import panels
+from gcl_env.experiments.study.report.sweep_charts import sweep_chart
+from gcl_env.plotting.figures import draw
 
-browser, visit = chromium.browser, chromium.visit
+browser, visit = browsers.browser, browsers.visit
 QUICK = {"network": "small_world(n=20, k=6)", "max_cycles": 10, "runs": 12, "workers": 1, "progress": False}
 
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     scenarios = {"=calm": {}, AWKWARD: {"habit": 0.5}}
-    learners, out = [chromium.awkward_policy(), "local_majority"], tmp_path_factory.mktemp("out")
+    learners, out = [browsers.awkward_policy(), "local_majority"], tmp_path_factory.mktemp("out")
     return gcl_env.compare(learners, scenarios=scenarios, sweep={"n_actions": [2, 3]}, out=out, **QUICK)
 
 
 def test_figures_are_saved_as_pdf_and_png(found):
-    names = ["consensus", "payoff", "population", "time_to_90", "time_to_100", "sweep"]
+    names = ["consensus", "payoff", "population", "time_to_90", "time_to_100", "sweep", "sweep_lines"]
     files = {path.name: path.read_bytes()[:4] for path in (found.folder / "figures").iterdir()}
     assert files == {f"{n}.{end}": start for n in names for end, start in [("pdf", b"%PDF"), ("png", b"\x89PNG")]}
 
@@ -45,13 +45,12 @@ def test_a_sweeps_lines_are_the_estimates_and_repeat_a_learner_that_lacks_the_op
     def mean(learner, habit):
         return found.values("payoff", learner, f"habit={habit}").mean()
 
-    panel = sweep_chart(found, "payoff", "learner.alpha")["panels"][1]
-    own, baseline = panel["series"]
-    assert (panel["title"], own["x"].tolist()) == ("habit=0.5", [0.1, 0.5])
-    assert own["value"] == pytest.approx([mean(f"collective_q(alpha={alpha})", 0.5) for alpha in (0.1, 0.5)])
-    assert baseline["value"] == pytest.approx([mean("follower", 0.5)] * 2)
-    by_habit = sweep_chart(found, "payoff", "habit")["panels"]
-    assert [[series["name"] for series in each["series"]] for each in by_habit] == [["collective_q", "follower"]] * 2
+    own, baseline = sweep_chart(found, "payoff", "learner.alpha").chart.panels["habit=0.5"]
+    assert own.x == [0.1, 0.5]
+    assert own.estimate.value == pytest.approx([mean(f"collective_q(alpha={alpha})", 0.5) for alpha in (0.1, 0.5)])
+    assert baseline.estimate.value == pytest.approx([mean("follower", 0.5)] * 2)
+    by_habit = sweep_chart(found, "payoff", "habit").chart.panels.values()
+    assert [[series.name for series in each] for each in by_habit] == [["collective_q", "follower"]] * 2
 
 
 def test_it_opens_with_the_verdict_and_the_sweep_and_explains_its_names(found, visit):
@@ -71,9 +70,102 @@ def test_a_chart_gives_its_numbers_on_hover_and_for_download(found, visit):
     rows = [row for row in downloaded(page, figure) if row["series"] == AWKWARD and row["panel"] == f"'{scenario}"]
     curve = found.result(AWKWARD, scenario).consensus.mean(axis=0)
     assert [float(row["consensus"]) for row in rows] == pytest.approx(curve)
-    page.locator(f"{figure} .chart").first.scroll_into_view_if_needed()
-    page.locator(f"{figure} .nsewdrag").first.hover(force=True)
-    assert f"{AWKWARD}: 0." in page.locator(f"{figure} .hoverlayer .legend").first.text_content()
+    heading, first, *_ = tooltip(page, f"{figure} .chart", across=0.01)
+    assert heading == "generation 1" and first.startswith(f"{AWKWARD}: {curve[0]:.3f} [")
+
+
+def test_a_tooltip_on_arrivals_has_every_learner_at_the_generation_that_it_names(found, visit):
+    page, scenario = visit(found.folder / "report.html"), found.scenarios[0]
+    for generation in range(11):
+        heading, *lines = tooltip(page, "[data-name=time_to_90] .chart", across=0.01 + 0.098 * generation)
+        shown = {name: float(numbers.split()[0]) for name, _, numbers in (line.rpartition(": ") for line in lines)}
+        arrived = {name: np.mean(found.values("time_to_90", name, scenario) <= generation) for name in found}
+        assert heading == f"generation {generation}" and shown == pytest.approx(arrived, abs=0.0005)
+    assert len(set(arrived.values())) > 1
+
+
+def test_a_tooltip_stays_whole_on_a_phone(found, visit):
+    page = visit(found.folder / "report.html", width=320)
+    for across in 0.02, 0.5, 0.98:
+        assert len(tooltip(page, "[data-name=consensus] .chart", across)) == 4
+        box = page.locator("#tip").bounding_box()
+        assert 0 <= box["x"] <= 320 - box["width"] and 0 <= box["y"] <= 900 - box["height"]
+
+
+def test_the_contents_lead_to_every_section(found, visit):
+    page = visit(found.folder / "report.html")
+    assert page.locator("nav a").count() == page.locator("h2").count() > 5
+    page.click("nav a:has-text('Figures')")
+    assert abs(page.locator("h2:has-text('Figures')").bounding_box()["y"]) < 2
+
+
+def labels_down_the_side(page, width):
+    """Of the first chart, without spaces, if they lie inside it. A width of None is that of paper."""
+    if not width:
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.locator(".chart").first.scroll_into_view_if_needed()
+    page.wait_for_selector(".ytick")
+    texts = """chart => [...chart.querySelectorAll('.ytick text')].filter(label => {
+        const inner = label.getBoundingClientRect(), outer = chart.getBoundingClientRect();
+        const isInside = inner.left >= outer.left && inner.top >= outer.top && inner.bottom <= outer.bottom;
+        return isInside && inner.width > 0 && getComputedStyle(label).opacity == 1;
+    }).map(label => label.textContent.replaceAll(' ', ''))"""
+    return page.locator(".chart").first.evaluate(texts)
+
+
+@pytest.fixture(scope="module")
+def board(tmp_path_factory):
+    out = tmp_path_factory.mktemp("board")
+    return gcl_env.compare(["local_majority"], suite="learning-v0", baseline=False, runs=2, workers=1, out=out)
+
+
+def test_the_scoreboard_gives_a_score_below_0_as_it_is_and_explains_its_tasks(board, visit):
+    page, tasks = visit(board.folder / "report.html"), list(board.scores["task"])
+    score = board.scores.set_index("task").loc["differ"]
+    [row] = (row for row in downloaded(page, "figure") if row["task"] == "differ")
+    assert float(row["score"]) == score["score"] < -1 and float(row["low"]) == score["low"]
+    heading, line = tooltip(page, ".chart", down=(tasks.index("differ") + 0.5) / len(tasks))
+    assert heading == "differ" and f"local_majority: {score['score']:.3f} [" in line
+    terms = page.locator(".results dl").nth(1).inner_text()
+    assert "Can agents divide roles?" in terms and "=" not in terms
+
+
+@pytest.mark.parametrize("width", [390, 1280, None])
+def test_every_task_has_its_label(board, visit, width):
+    assert labels_down_the_side(visit(board.folder / "report.html", width or 1280), width) == list(board.scores["task"])
+
+
+def test_a_sweep_of_many_networks_names_each_and_keeps_its_verdict_short(tmp_path, visit):
+    networks = [f"small_world(n=20, k=6, p={p / 20})" for p in range(14)]
+    options = {"sweep": {"network": networks}, "runs": 12, "max_cycles": 2, "workers": 1}
+    gcl_env.compare(["follower"], out=tmp_path, **options)
+    for width in 390, 1280, None:
+        page = visit(tmp_path / "report.html", width or 1280)
+        assert labels_down_the_side(page, width) == [name.replace(" ", "") for name in networks]
+    assert page.locator(".verdict p").count() <= 5 and "of the 13 other scenarios" in page.inner_text(".verdict")
+    assert page.inner_text(".verdict + p").startswith('"Not separated" means')
+
+
+def test_a_sweep_over_powers_of_ten_spreads_them_and_draws_an_unbounded_interval(tmp_path, visit):
+    options = QUICK | {"sweep": {"imitation_noise": [0.001, 0.01, 0.1, 1, 10, 100]}, "max_cycles": 5}
+    found = gcl_env.compare(["follower", "local_majority"], measure="time_to_90", out=tmp_path, **options)
+    page, rows = visit(tmp_path / "report.html"), found.summary.query("measure == 'time_to_90'")
+    assert (np.isfinite(rows["value"]) & np.isinf(rows["high"])).any()
+    assert tooltip(page, ".chart", across=0.41)[0] == "imitation_noise 0.1"
+    arrows = "chart => chart.data.filter(trace => trace.name == 'arrows').flatMap(trace => trace.x).length"
+    assert page.locator(".chart").first.evaluate(arrows) == np.isinf(rows["high"]).sum()
+    assert "An arrow marks" in page.inner_text("figcaption") and "Of 6 scenarios" in page.inner_text(".verdict")
+    [axes] = draw(sweep_chart(found, "time_to_90", "imitation_noise").chart).axes
+    assert "0.001" in [label.get_text() for label in axes.get_xticklabels()]
+    assert sum(len(line.get_xdata()) for line in axes.lines if line.get_marker() == "^") == np.isinf(rows["high"]).sum()
+
+
+def test_variants_of_a_learner_are_told_apart(tmp_path, visit):
+    learners = ["collective_q", "collective_q(voting=random)", "collective_q(exploration=off)"]
+    gcl_env.compare(learners, baseline=False, out=tmp_path, **QUICK | {"runs": 2})
+    plain, no_vote, greedy = visit(tmp_path / "report.html").locator("dl").first.locator("dd").all_inner_texts()
+    assert "wins a vote" in plain and "wins a vote" not in no_vote and "One uniform ballot decides" in no_vote
+    assert greedy.endswith("Never explores.")
 
 
 def test_any_test_can_be_looked_up(found, visit):
@@ -116,22 +208,19 @@ def test_the_minefields_report_gives_mine_hits_and_time_outs(tmp_path, visit):
         assert f"{found.meaning(measure).label}\t{found.values(measure).mean():.3f}" in table
 
 
-def test_findings_show_measured_beside_expected_values(found, tmp_path, visit):
+def test_findings_show_measured_beside_expected_values_and_mark_the_check_that_failed(found, tmp_path, visit):
     comparison = gcl_env.load(shutil.copytree(found.folder, tmp_path / "copy"))
     samples = {AWKWARD: np.array([0.2, 0.4, 0.9]), "other": np.array([0.1, 0.2, 0.3])}
-    publish_findings(comparison, findings_of([], Measure("share"), samples, "", {AWKWARD: 0.25}))
+    claims = [claim(AWKWARD, Check(HOLDS, "the first"), Check(FAILS, AWKWARD))]
+    publish_findings(comparison, findings_of(claims, Measure("share"), samples, "", {AWKWARD: 0.25}))
     page = visit(comparison.folder / "report.html")
-    rows = [(row["name"], round(float(row["share"]), 9), row["expected"]) for row in downloaded(page, "figure")]
-    assert rows == [(AWKWARD, 0.5, "0.25"), ("other", 0.2, "")]
-    assert page.locator(".annotation-text").first.text_content() == AWKWARD
+    rows = [(row["series"], row["name"], round(float(row["share"]), 9)) for row in downloaded(page, "figure")]
+    assert rows == [("measured", AWKWARD, 0.5), ("measured", "other", 0.2), ("expected", AWKWARD, 0.25)]
+    assert labels_down_the_side(page, 1280)[0] == AWKWARD.replace(" ", "")
+    assert page.locator(".fails").all_inner_texts() == [FAILS, f"{FAILS}: {AWKWARD}"]
 
 
-def test_a_folder_of_format_1_gets_a_report_and_a_report_takes_any_figure(tmp_path, visit):
+def test_a_folder_of_format_1_gets_a_report(tmp_path, visit):
     found = gcl_env.load(shutil.copytree(Path(__file__).parents[1] / "storage" / "format_1", tmp_path / "old"))
     publish(found)
     assert str(found.manifest["run_seeds"]["first"]) in visit(found.folder / "report.html").inner_text("body")
-    with panels(1) as (figure, [axes]):
-        axes.imshow(np.eye(3))
-    write_report(found, ["It holds."], [("Mine", "<table><tr><td>7</td></tr></table>")], {"own": ("Own", figure)}, "")
-    page = visit(found.folder / "report.html")
-    assert page.evaluate("document.images[0].naturalWidth") > 0 and page.inner_text("td") == "7"

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from gcl_env import coordination_v0
-from gcl_env.plotting.colors import HUES, INKS, hue
+from gcl_env.plotting.colors import GRAY_LOOKS, HUES, hue
 from gcl_env.worlds.coordination.output import drawing, frames
 from gcl_env.worlds.coordination.output.drawing import SocietyPainter
 from gcl_env.worlds.coordination.output.frames import SocietyFrames
@@ -34,7 +34,7 @@ def test_the_layout_stays_still_while_children_appear(graph):
 
 
 def test_no_action_has_a_learners_color():
-    assert len(set(HUES)) == 10 and not set(HUES) & {ink for ink, _ in INKS}
+    assert len(set(HUES)) == 10 and not set(HUES) & {look.color for look in GRAY_LOOKS}
 
 
 @pytest.mark.parametrize("successor", ["none", "stranger", "child"])

@@ -1,6 +1,10 @@
-"""Fixtures that open pages in Chromium, which can reach nothing but 127.0.0.1."""
+"""Fixtures that open pages in a browser that can reach nothing but 127.0.0.1.
+
+It is Chromium, unless the variable FIREFOX holds the path of a Firefox.
+"""
 
 import csv
+import os
 import shutil
 from pathlib import Path
 
@@ -8,15 +12,20 @@ import pytest
 
 AWKWARD = "_<script>document.title='run'</script> <b>%{x}</b> $x^ & y$"
 FLAGS = ["--disable-quic", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0}
 
 
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (path := shutil.which("chromium")):
+    firefox, chromium = os.environ.get("FIREFOX"), shutil.which("chromium")
+    if not (firefox or chromium):
         pytest.skip("needs chromium")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS)
+        if firefox:  # This channel drives an ordinary Firefox, and not Playwright's own build.
+            yield driver.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=PREFERENCES)
+        else:
+            yield driver.chromium.launch(executable_path=chromium, args=FLAGS)
 
 
 @pytest.fixture
@@ -45,6 +54,17 @@ def downloaded(page, within):
         page.locator(f"{within} .download").first.click()
     with open(download.value.path(), encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def tooltip(page, chart, across=0.5, down=0.5):
+    """Its lines, when the pointer is at these shares of the width and height of a chart's plot."""
+    page.locator(chart).first.scroll_into_view_if_needed()
+    page.mouse.move(0, 0)
+    page.wait_for_selector("#tip", state="hidden")
+    area = page.locator(f"{chart} .nsewdrag").first
+    box = area.bounding_box()
+    area.hover(position={"x": across * box["width"], "y": down * box["height"]}, force=True)
+    return page.wait_for_selector("#tip").inner_text().replace("\xa0", " ").splitlines()
 
 
 def awkward_policy():

@@ -2,13 +2,17 @@
 site_name: gcl-env
 docs_dir: build/pages
 site_dir: build/site
-use_directory_urls: false # So that the pages also open as plain files.
 
 theme:
   font: false # The theme would fetch its fonts from the web.
   features: [content.code.copy, navigation.footer, navigation.sections]
 
+# The offline plugin fetches a script from the web unless it is given one of this name. build_manual.py writes it.
+extra:
+  polyfills: [no-iframe-worker.js]
+
 plugins:
+  - offline # So that the pages, and their search, also work as plain files.
   - search
   - mkdocstrings:
       handlers:

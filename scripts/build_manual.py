@@ -4,6 +4,7 @@ Each file or folder outside docs/ that a page links to gets a page of its own. T
 checkout and on the site, where it shows the code that the site was built from.
 """
 
+import json
 import os
 import re
 import shutil
@@ -14,8 +15,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
-PAGES = ROOT / "build" / "pages"
+PAGES, SITE = ROOT / "build" / "pages", ROOT / "build" / "site"
 LINK_TARGET = re.compile(r"(?<=\]\()[^)#\s]+")
+TABLE_ROW, CODE = re.compile(r"^\|.*", re.MULTILINE), re.compile(r"`[^`]*`")
 
 
 def gather_pages() -> None:
@@ -36,13 +38,18 @@ def gather_pages() -> None:
 
 def as_markdown(path: Path) -> str:
     if path.suffix == ".md":
-        return path.read_text("utf-8")
+        return TABLE_ROW.sub(with_plain_bars, path.read_text("utf-8"))
     if path.is_dir():
         names = sorted(each.name for each in path.iterdir() if each.is_file())
         body = "\n".join(f"- [`{name}`]({path.name}/{name})" for name in names)
     else:
         body = f"``````{path.suffix[1:]}\n{path.read_text('utf-8')}\n``````"
     return f"---\nsearch:\n  exclude: true\n---\n# `{path.relative_to(ROOT).as_posix()}`\n\n{body}\n"
+
+
+def with_plain_bars(row: re.Match[str]) -> str:
+    """In a table, GitHub needs a backslash before a bar even within code, where Zensical would show it."""
+    return CODE.sub(lambda code: code[0].replace("\\|", "|"), row[0])
 
 
 def targets(text: str, origin: Path) -> Iterator[Path]:
@@ -67,6 +74,16 @@ def relinked(text: str, origin: Path) -> str:
     return LINK_TARGET.sub(on_site, text)
 
 
+def write_search_worker() -> None:
+    """A page that is opened as a file may start a worker from a text, but not from another file."""
+    [worker] = SITE.glob("assets/javascripts/workers/search.*.js")
+    address = f"URL.createObjectURL(new Blob([{json.dumps(worker.read_text('utf-8'))}]))"
+    script = f"Worker = class extends Worker {{ constructor() {{ super({address}); }} }};"  # The site has no other.
+    (SITE / "no-iframe-worker.js").write_text(script, "utf-8")
+
+
 if __name__ == "__main__":
     gather_pages()
-    sys.exit(subprocess.call([sys.executable, "-m", "zensical", "build", "--strict", "--clean"], cwd=ROOT))
+    if failure := subprocess.call([sys.executable, "-m", "zensical", "build", "--strict", "--clean"], cwd=ROOT):
+        sys.exit(failure)
+    write_search_worker()

@@ -33,10 +33,10 @@ def visit(browser):
     """Opens a file or an address, and fails if the page has a script error or asks for anything from elsewhere."""
     context, problems = browser.new_context(), []
 
-    def open_page(where, width=1280, wait=True):
+    def open_page(where, width=1280, wait=True, also=()):
         page, url = context.new_page(), where.as_uri() if isinstance(where, Path) else where
         page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: request.url.startswith(url) or problems.append(request.url))
+        page.on("request", lambda request: request.url.startswith((url, *also)) or problems.append(request.url))
         page.on("console", lambda message: "Content Security" in message.text and problems.append(message.text))
         page.set_viewport_size({"width": width, "height": 900})
         page.goto(url)
@@ -54,6 +54,14 @@ def downloaded(page, within):
         page.locator(f"{within} .download").first.click()
     with open(download.value.path(), encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def enter(page, box, text):
+    """With real keys. Firefox sees no change in a box that Playwright has filled."""
+    page.locator(box).select_text()
+    page.keyboard.press("Backspace")
+    page.keyboard.type(text)
+    page.keyboard.press("Enter")
 
 
 def tooltip(page, chart, across=0.5, down=0.5):

@@ -56,7 +56,7 @@ class Player {
   panelOf(given) {
     const [caption, description, key] = ["caption", "description small", "key"].map(className => element("p", {className}));
     const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], charts: element("div"), painter: painter(given.facts)};
-    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, description, key, panel.charts);
+    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, panel.charts, key, description);
     const point = pointer => { panel.pointer = pointer; this.paint(panel); };
     canvas.onpointermove = canvas.onpointerdown = event => point([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]);
     canvas.onpointerleave = event => event.pointerType === "touch" || point(null);

@@ -6,7 +6,7 @@ import threading
 import browsers
 import numpy as np
 import pytest
-from browsers import downloaded
+from browsers import downloaded, enter
 
 from gcl_env.cli import main
 from gcl_env.core.errors import InputError
@@ -135,11 +135,6 @@ def serve():
 @pytest.fixture
 def explore(serve, visit):
     return lambda width=1280, **options: visit(f"http://127.0.0.1:{serve(**options).port}/", width)
-
-
-def enter(page, box, text):
-    page.fill(box, text)
-    page.keyboard.press("Enter")
 
 
 def shock(page, name, text, box=None):

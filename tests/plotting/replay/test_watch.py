@@ -8,7 +8,7 @@ import browsers
 import networkx as nx
 import numpy as np
 import pytest
-from browsers import AWKWARD, downloaded, tooltip
+from browsers import AWKWARD, downloaded, enter, tooltip
 from PIL import Image
 
 import gcl_env
@@ -53,8 +53,7 @@ def test_buttons_and_keys_reach_every_generation(tmp_path, visit):
     for key, generation in ("ArrowRight", 2), ("Shift+ArrowRight", 12), ("End", 600), ("ArrowLeft", 599), ("Home", 1):
         page.keyboard.press(key)
         assert captions(page) == [f"generation {generation}, 20 agents"]
-    page.fill("#time", "596")
-    page.keyboard.press("Enter")
+    enter(page, "#time", "596")
     page.click("#forward")
     assert captions(page) == ["generation 597, 20 agents"]
     page.keyboard.press("Space")
@@ -77,7 +76,7 @@ def test_each_panel_shows_its_own_run(tmp_path, visit):
         ("share of each action: action 2", results[1].shares[..., 2]),
     ):
         assert [float(row["value"]) for row in rows if row["curve"] == name] == values[0].tolist()
-    assert page.inner_text("h3") == AWKWARD and page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.inner_text("h3") == AWKWARD and page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_a_convention_that_tips_shows_in_the_shares_beside_its_labeled_shock(tmp_path, visit):
@@ -94,7 +93,8 @@ def test_the_links_of_a_sparse_network_can_be_seen(tmp_path, visit):
     page = visit(gcl_env.watch("follower", tmp_path / "a.html", network=nx.path_graph(2), max_cycles=1))
     darkest = """canvas => {
         const {data} = canvas.getContext("2d").getImageData(canvas.width / 2 - 9, canvas.width / 2 - 9, 18, 18);
-        return Math.min(...data.filter((_, i) => i % 4 == 0).map((red, i) => 255 - (255 - red) * data[4 * i + 3] / 255));
+        const reds = data.filter((_, i) => i % 4 == 0);
+        return Math.min(...reds.map((red, i) => 255 - (255 - red) * data[4 * i + 3] / 255));
     }"""
     assert page.locator("canvas").evaluate(darkest) < 170  # White is 255.
 

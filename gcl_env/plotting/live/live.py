@@ -75,7 +75,7 @@ class LiveRuns:
             until, runs = min(run.last_tick for run in self.runs), [run.recorded() for run in self.runs]
             return self._facts | {
                 "setting": setting_of(runs) if after < 0 else None,
-                "runs": [frames_of(run, after, until) for run in runs],
+                "runs": frames_of(runs, after, until),
                 "done": until == math.inf,
             }
 

@@ -16,7 +16,7 @@ from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
 from gcl_env.plotting.charts import Chart, Series
 from gcl_env.plotting.colors import GRAY_LOOKS
 from gcl_env.plotting.figures import draw
-from gcl_env.plotting.replay.recorded_run import RecordedRun
+from gcl_env.plotting.replay.recorded_run import RecordedRun, leading_curve
 from gcl_env.plotting.thinning import spread
 
 MILLISECONDS = 120
@@ -61,14 +61,14 @@ def _moments(runs: Sequence[RecordedRun]) -> list[list[Frame]]:
 
 def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Callable[[float], Floats]]:
     """The leading curve of each run, and a function from a time to the pixel ends of its cursor."""
-    first, curves = runs[0].result, [run.curve()[1] for run in runs]
+    first, name = runs[0].result, leading_curve(runs)
+    curves = [run.curve(name) for run in runs]
     series = [
         Series(run.result.learner, first.times, Estimate(values, values, values), look)
         for run, values, look in zip(runs, curves, GRAY_LOOKS, strict=False)
     ]
     limits = float(np.nanmin(curves, initial=0)), float(np.nanmax(curves, initial=1))
-    label = first.curve_label(runs[0].curve()[0])
-    figure = draw(Chart(first.time_unit, label, {"": series}, limits=limits), size=(4.2, 4.2))
+    figure = draw(Chart(first.time_unit, first.curve_label(name), {"": series}, limits=limits), size=(4.2, 4.2))
     figure.set_dpi(PICTURE_SIDE / 4.2)
     [axes] = figure.axes
     chart = Image.open(BytesIO(figure.to_bytes("png", figure.dpi))).convert("RGB")

@@ -17,7 +17,7 @@ from gcl_env.core.stats.text import options_in_words, options_sentence
 from gcl_env.core.world import Frame, World
 from gcl_env.plotting.colors import GRAY_LOOKS
 from gcl_env.plotting.pages import TEMPLATES, fill
-from gcl_env.plotting.replay.recorded_run import RecordedRun
+from gcl_env.plotting.replay.recorded_run import RecordedRun, leading_curve
 from gcl_env.plotting.thinning import spread
 
 MOST_CURVE_POINTS = 5_000
@@ -26,7 +26,7 @@ MOST_CURVE_POINTS = 5_000
 def replay_page(world: World, runs: Sequence[RecordedRun], command: str) -> str:
     return fill(
         TEMPLATES / "replay.html",
-        {"setting": setting_of(runs), "runs": [frames_of(run) for run in runs]},
+        {"setting": setting_of(runs), "runs": frames_of(runs)},
         scripts_of(runs[0]),
         title=f"{' and '.join(run.result.learner for run in runs)}, seed {runs[0].result.seeds[0]}",
         world=f"One run in the {world.result_class.env} world.",
@@ -41,7 +41,7 @@ def scripts_of(run: RecordedRun) -> list[Path]:
 
 def setting_of(runs: Sequence[RecordedRun]) -> dict[str, object]:
     """What holds for the whole of the runs."""
-    result, renderer, (name, _) = runs[0].result, runs[0].renderer, runs[0].curve()
+    result, renderer, name = runs[0].result, runs[0].renderer, leading_curve(runs)
     return {
         "unit": result.time_unit,
         "end": result.times[-1],
@@ -57,10 +57,15 @@ def setting_of(runs: Sequence[RecordedRun]) -> dict[str, object]:
     }
 
 
-def frames_of(run: RecordedRun, after: float = -1, until: float = math.inf) -> dict[str, object]:
-    """The frames between two ticks, and the curve up to the second."""
+def frames_of(runs: Sequence[RecordedRun], after: float = -1, until: float = math.inf) -> list[dict[str, object]]:
+    """Each run's frames between two ticks, and its curve up to the second."""
+    name = leading_curve(runs)
+    return [_frames_of_run(run, name, after, until) for run in runs]
+
+
+def _frames_of_run(run: RecordedRun, curve: str, after: float, until: float) -> dict[str, object]:
     frames = {tick: frame for tick, frame in run.frames().items() if tick <= until}
-    times, values = run.result.times, run.curve()[1]
+    times, values = run.result.times, run.curve(curve)
     known = len(times) if until == math.inf else np.searchsorted(times, frames[max(frames)].time, "right")
     points = spread(int(known), MOST_CURVE_POINTS)
     return {

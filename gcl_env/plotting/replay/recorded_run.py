@@ -22,10 +22,14 @@ class RecordedRun(NamedTuple):
         frames = enumerate(self.frame_recorder.frames())
         return {index if frame.tick is None else frame.tick: frame for index, frame in frames}
 
-    def curve(self) -> tuple[str, Floats]:
-        """The name and the values of the leading one."""
-        name, values = next(iter(self.result.curves().items()))
-        return name, values[0]
+    def curve(self, name: str) -> Floats:
+        return self.result.curves()[name][0]
+
+
+def leading_curve(runs: Sequence[RecordedRun]) -> str:
+    """The first that all have. One about a group belongs only to the societies that have that group."""
+    first, *others = (run.result.curves() for run in runs)
+    return next(name for name in first if all(name in curves for curves in others))
 
 
 def command_of(world: World, sources: Sequence[LearnerSource], seed: int) -> str:

@@ -3,7 +3,9 @@
 //   draw(pen, index)  draws on a square canvas that has been cleared, and may return a promise.
 //   key(index)        lists {text, color, mark, share}, of which only the text is needed.
 //   things(index)     lists what can be pointed at, as {at: [x, y] from 0 to 1, tell: () => text}.
-//   curves()          may list charts over time, as {label, series: [{name, color, value: one for each scene}]}.
+// It may also offer several ways to color its things. `draw` and `key` then get the chosen one as their last argument.
+//   colorings()       lists their names, the most telling first.
+//   curve(coloring)   gives a chart over time, as {label, within: [least, most], series: [{name, color, value}]}.
 function painter() {
   const sources = [];
   let wanted;

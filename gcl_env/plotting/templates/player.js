@@ -28,7 +28,9 @@ class Player {
       event.preventDefault();
       move();
     });
-    layouts.push(() => { if (this.ticks.length) { this.drawCurves(); this.show(this.at); } });
+    const redraw = () => { if (this.ticks.length) { this.drawCurves(); this.show(this.at); } };
+    byId("coloring").onchange = event => { this.chosenColoring = event.target.value; redraw(); };
+    layouts.push(redraw);
   }
 
   // `setting` and the `runs` of `add` come from replay/page.py.
@@ -49,14 +51,14 @@ class Player {
     const {unit, measure} = this.setting, rowsOf = (learner, curve, {x, value}) => Array.from(x, (time, i) => [learner, curve, time, value[i]]);
     return [["learner", "curve", unit, "value"], ...this.panels.flatMap(panel => [
       ...rowsOf(panel.name, measure, panel.curve),
-      ...this.curvesOf(panel).flatMap(({label, series}) => series.flatMap(each => rowsOf(panel.name, `${label}: ${each.name}`, each))),
+      ...panel.colorings.map(name => this.curveOf(panel, name)).flatMap(({label, series}) => series.flatMap(each => rowsOf(panel.name, `${label}: ${each.name}`, each))),
     ])];
   }
 
   panelOf(given) {
     const [caption, description, key] = ["caption", "description small", "key"].map(className => element("p", {className}));
-    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], charts: element("div"), painter: painter(given.facts)};
-    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, panel.charts, key, description);
+    const canvas = element("canvas", {role: "img"}), panel = {...given, caption, description, key, canvas, frames: [], label: element("div", {className: "small"}), chart: element("div", {className: "chart over-time"}), painter: painter(given.facts)};
+    panel.box = element("div", {className: "panel"}, element("h3", {}, lineSample(given), given.name), caption, canvas, panel.label, panel.chart, key, description);
     const point = pointer => { panel.pointer = pointer; this.paint(panel); };
     canvas.onpointermove = canvas.onpointerdown = event => point([event.offsetX / canvas.clientWidth, event.offsetY / canvas.clientHeight]);
     canvas.onpointerleave = event => event.pointerType === "touch" || point(null);
@@ -67,6 +69,7 @@ class Player {
   extend(batches, isComplete = true) {
     for (const runs of batches) this.add(runs);
     this.isComplete = isComplete;
+    if (!this.panels[0].colorings) this.offerColorings();
     byId("scrub").max = Math.round(this.ticks.length * (isComplete ? 1 : this.setting.end / this.times.at(-1))) - 1;
     this.drawCurves();
   }
@@ -87,21 +90,35 @@ class Player {
     }
   }
 
-  curvesOf({painter, frames}) {
-    const x = frames.map(frame => frame.time);
-    return (painter.curves?.() ?? []).map(curve => ({...curve, series: curve.series.map(each => ({x, dashes: "-", ...each}))}));
+  offerColorings() {
+    for (const panel of this.panels) panel.colorings = panel.painter.colorings?.() ?? [];
+    const longestFirst = this.panels.map(panel => panel.colorings).sort((one, other) => other.length - one.length), names = [...new Set(longestFirst.flat())];
+    byId("coloring").replaceChildren(...names.map(name => new Option(name, name, false, name === this.chosenColoring)));
+    byId("coloring").parentElement.hidden = names.length < 2;
+  }
+
+  // A learner that plays alone has no groups, and keeps its own first coloring.
+  coloringOf({colorings}) {
+    return colorings.find(name => name === byId("coloring").value) ?? colorings[0];
+  }
+
+  curveOf({painter, frames}, coloring) {
+    const x = frames.map(frame => frame.time), curve = painter.curve(coloring);
+    return {...curve, series: curve.series.map(each => ({x, dashes: "-", ...each}))};
   }
 
   drawCurves() {
-    this.drawOverTime(this.chart, this.panels.map(panel => ({...panel, ...panel.curve})));
-    for (const panel of this.panels) this.curvesOf(panel).forEach(({label, series}, i) => {
-      if (!panel.charts.children[i]) panel.charts.append(element("div", {}, element("div", {className: "small"}, label), element("div", {className: "chart over-time"})));
-      this.drawOverTime(panel.charts.children[i].lastChild, series);
-    });
+    this.drawOverTime(this.chart, {series: this.panels.map(panel => ({...panel, ...panel.curve})), within: [0, 1]});
+    for (const panel of this.panels) {
+      if (panel.chart.hidden = !panel.colorings.length) continue;
+      const curve = this.curveOf(panel, this.coloringOf(panel));
+      panel.label.textContent = curve.label;
+      this.drawOverTime(panel.chart, curve);
+    }
   }
 
-  drawOverTime(box, series) {
-    const {unit, end, events} = this.setting, [least, most] = extent([[0, 1], ...series.map(each => each.value)]), margin = 0.03 * (most - least);
+  drawOverTime(box, {series, within}) {
+    const {unit, end, events} = this.setting, [least, most] = extent([within, ...series.map(each => each.value)]), margin = 0.03 * (most - least || 1);
     const shapes = events.slice(0, MOST_EVENTS_MARKED).map(({time, names}) => ({
       type: "line", x0: time, x1: time, yref: "paper", y0: 0, y1: 1, line: {color: EVENT_COLOR, width: 1},
       label: {text: literal(names), textangle: -90, textposition: "end", xanchor: "right", yanchor: "top", font: {color: EVENT_COLOR, size: 11}},
@@ -118,17 +135,18 @@ class Player {
     for (const panel of this.panels) {
       panel.index = Math.max(0, panel.frames.findLastIndex(frame => frame.tick <= this.ticks[this.at]));
       panel.canvas.ariaLabel = panel.caption.textContent = panel.frames[panel.index].caption;
-      panel.key.replaceChildren(...panel.painter.key(panel.index).map(({mark = "●", color = "inherit", text, share}) => element("span", {},
+      panel.key.replaceChildren(...panel.painter.key(panel.index, this.coloringOf(panel)).map(({mark = "●", color = "inherit", text, share}) => element("span", {},
         element("span", {style: `color: ${color}`}, mark), ` ${text} `, share === undefined ? "" : element("b", {}, percent(share)))));
       this.paint(panel);
     }
   }
 
-  paint({canvas, painter, index, pointer, description}) {
+  paint(panel) {
+    const {canvas, painter, index, pointer, description} = panel;
     const side = Math.round(canvas.clientWidth * devicePixelRatio) || 1, pen = canvas.getContext("2d");
     if (canvas.width !== side || canvas.height !== side) canvas.width = canvas.height = side;
     if (!this.setting.isPictures) pen.clearRect(0, 0, side, side);
-    painter.draw(pen, index);
+    painter.draw(pen, index, this.coloringOf(panel));
     let nearest = null, reach = 0.05;
     for (const thing of pointer ? painter.things(index) : []) {
       const distance = Math.hypot(thing.at[0] - pointer[0], thing.at[1] - pointer[1]);

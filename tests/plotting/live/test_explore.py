@@ -72,7 +72,7 @@ def test_the_command_repeats_every_frame_of_a_shocked_run(shock, replayed):
     before, _ = seen_to_the_end(explorer, calm)
     after, command = seen_to_the_end(explorer, calm | {"shocks": [[5, shock]]})
     assert "--events" in command and "habit" in command
-    assert as_json(after) == as_json([frames_of(run) for run in replayed(command)]) != as_json(before)
+    assert as_json(after) == as_json(frames_of(replayed(command))) != as_json(before)
     if "game" not in shock:  # Learners are told the range of all payoffs at the start.
         assert [as_json(run["frames"][:4]) for run in after] == [as_json(run["frames"][:4]) for run in before]
 
@@ -83,13 +83,13 @@ def test_so_it_does_for_a_users_learner_on_a_users_network(tmp_path, replayed):
     explorer = Explorer("coordination", [f"{tmp_path}/mine.py:Drifts"], 1, {"network": str(tmp_path / "ring.csv")})
     choice = explorer.first_choice | {"options": {"network": ["as given", {}]}, "shocks": [[9, {"death_rate": 0.01}]]}
     runs, command = seen_to_the_end(explorer, choice)
-    assert as_json(runs) == as_json([frames_of(run) for run in replayed(command)])
+    assert as_json(runs) == as_json(frames_of(replayed(command)))
 
 
 def test_so_it_does_in_the_minefield(replayed):
     explorer = Explorer("minefield", ["random", "steer_and_avoid"], 2, {"trials": 10})
     runs, command = seen_to_the_end(explorer, explorer.first_choice | {"options": {"n_agents": 2}})
-    assert as_json(runs) == as_json([frames_of(run) for run in replayed(command)])
+    assert as_json(runs) == as_json(frames_of(replayed(command)))
 
 
 def test_a_page_can_name_neither_code_nor_files(tmp_path):
@@ -172,7 +172,7 @@ def test_a_visit_from_the_sliders_through_a_shock_to_the_command(explore, replay
     page.select_option("#speed", "60")
     page.click("#play")
     page.wait_for_selector(".caption:has-text('generation 40')")
-    curves = [run.curve()[1] for run in replayed(page.inner_text("#command"))]
+    curves = [run.curve("consensus") for run in replayed(page.inner_text("#command"))]
     rows = [row for row in downloaded(page, "#panels") if row["curve"] == "consensus"]
     assert [float(row["value"]) for row in rows] == np.concatenate(curves).tolist()
 
@@ -260,3 +260,13 @@ def test_the_refusal_of_another_game_names_a_remedy_that_works(explore):
     answer(page)
     page.click("#apply")
     assert "takes effect" in answer(page) and "game=stag_hunt" in page.inner_text("#events")
+
+
+def test_passing_on_strategies_shows_who_takes_over(explore):
+    society = "mixed(learners=[always(action=0), always(action=1)])"
+    page = explore(learners=[society], game="prisoners_dilemma", mutation_rate=0)
+    assert page.input_value("#coloring") == "action"
+    page.select_option("#options [name=transmission]", "strategy")
+    assert answer(page) == "" and page.input_value("#coloring") == "group"
+    page.click("#last")
+    page.wait_for_selector(".key:has-text('always(action=1) 100%')")

@@ -1,6 +1,7 @@
 """Replays as pages, in a browser, and as GIFs."""
 
 import pickle
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 import gcl_env
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
+from gcl_env.plotting.colors import hue
 from gcl_env.worlds.coordination.world import Coordination
 
 browser, visit = browsers.browser, browsers.visit
@@ -87,6 +89,27 @@ def test_a_convention_that_tips_shows_in_the_shares_beside_its_labeled_shock(tmp
     assert tooltip(page, ".panel .chart", 0.99) == ["generation 20", "action 0: 0", "action 1: 1"]
     assert page.locator(".shape-label-text").all_text_contents() == ["zealots"] * 2
     assert page.inner_text("#events") == "From generation 4: zealots(share=0.7, action=1)"
+
+
+def test_agents_can_be_colored_by_group_or_trait_with_the_curves_to_match(tmp_path, visit):
+    society, traits = "mixed(learners=[always(action=1), always(action=0)])", {"tag": gcl_env.Trait([3, 7])}
+    options = SMALL | {"game": "prisoners_dilemma", "transmission": "strategy", "traits": traits, "mutation_rate": 0}
+    result = gcl_env.run(society, runs=1, workers=1, **options)
+    page = visit(gcl_env.watch([society, "random"], tmp_path / "a.html", **options))
+    page.keyboard.press("End")
+    color_of_first = """canvas => {
+        const [x, y] = player.panels[0].painter.things(5)[0].at.map(share => share * canvas.width);
+        return [...canvas.getContext("2d").getImageData(x, y, 1, 1).data.slice(0, 3)];
+    }"""
+    assert result.groups["always(action=1)"]["agents"][0, -1] == result.population[0, -1]
+    assert page.input_value("#coloring") == "group" and "always(action=1) 100%" in page.inner_text(".key")
+    assert tooltip(page, ".panel .chart", 0.17)[1:] == ["always(action=1): 0.500", "always(action=0): 0.500"]
+    for coloring, index in ("group", 0), ("action", 1):
+        page.select_option("#coloring", coloring)
+        assert bytes(page.locator("canvas").first.evaluate(color_of_first)).hex() == hue(index)[1:].lower()
+    page.select_option("#coloring", "trait tag")
+    assert float(tooltip(page, ".panel .chart", 0.99)[1][5:]) == pytest.approx(result.traits.tag[0, -1], abs=0.001)
+    assert re.search(r"in the group always\(action=1\), tag [37]\)", point_at(page, 0))
 
 
 def test_the_links_of_a_sparse_network_can_be_seen(tmp_path, visit):

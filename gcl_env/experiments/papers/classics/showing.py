@@ -30,5 +30,5 @@ def findings_of(
         rows = [names.index(name) for name in expected]
         series.append(Series("expected", rows, Estimate(values, none, none), Look("#222222", marker="◆")))
     chart = Chart("", meaning.label, {"": series}, "rows", names)
-    figure = CaptionedChart(meaning.label.capitalize(), "Points are means over runs, with their 95% intervals.", chart)
+    figure = CaptionedChart(meaning.label, "Points are means over runs, with their 95% intervals.", chart)
     return Findings(claims, {"measured": figure}, f"{source} {METHOD}")

@@ -1,6 +1,6 @@
 """A study's curves over time, with their confidence bands."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -37,6 +37,20 @@ def curve_chart(comparison: StudyResults, curve: str | None = None) -> Chart:
         for scenario, of_scenario in islice(chosen.groupby("scenario", sort=False, observed=True), MOST_PANELS)
     }
     return Chart(unit, comparison.result_class.curve_label(curve), panels)
+
+
+def groups_chart(comparison: StudyResults, curves: Sequence[str]) -> Chart:
+    """These curves, each about one group, in a panel for each mixed society and scenario."""
+    unit, chosen = comparison.result_class.time_unit, comparison.curves[comparison.curves["curve"].isin(curves)]
+    panels, has_several = {}, chosen["learner"].nunique() > 1
+    for (scenario, learner), own in islice(
+        chosen.groupby(["scenario", "learner"], sort=False, observed=True), MOST_PANELS
+    ):
+        panels[", ".join(filter(None, [_title(comparison, scenario), learner * has_several]))] = [
+            Series(comparison.meaning(curve).group, rows[unit], _band(comparison, rows), look(curves.index(curve)))
+            for curve, rows in own.groupby("curve", sort=False, observed=True)
+        ]
+    return Chart(unit, "share of agents", panels, limits=SHARE)
 
 
 def arrival_chart(comparison: StudyResults, measure: str) -> Chart:

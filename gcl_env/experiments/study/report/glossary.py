@@ -100,8 +100,8 @@ def _about_learner(condition: dict[str, Any], families: Collection[str]) -> str:
             own = {key: value for key, value in options.items() if LEARNER + key not in condition["swept"]}
             if not own:
                 return _summary(kind)
-            variant = f"{name} with {_about_options(own, getattr(kind, 'options', {}))}"
-            return variant if name in families else f"{variant} In general: {_summary(kind)}"
+            lead = f"As {name}, but with" if name in families else f"{_summary(kind)} Here it has"
+            return f"{lead} {_about_options(own, getattr(kind, 'options', {}))}"
     return "Given by the author of the study."
 
 

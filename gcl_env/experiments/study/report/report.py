@@ -8,7 +8,7 @@ from gcl_env.core.atomic_files import write_file
 from gcl_env.core.stats.text import sections
 from gcl_env.experiments.study.report import glossary
 from gcl_env.experiments.study.report.contrasts import NOT_SEPARATED
-from gcl_env.experiments.study.report.curves import BANDS, MOST_PANELS, arrival_chart, curve_chart
+from gcl_env.experiments.study.report.curves import BANDS, MOST_PANELS, arrival_chart, curve_chart, groups_chart
 from gcl_env.experiments.study.report.replays import replay_sections, replay_table
 from gcl_env.experiments.study.report.sweep_charts import sweep_charts
 from gcl_env.experiments.study.report.verdicts import METHOD, Verdicts
@@ -30,18 +30,26 @@ def write_comparison_report(comparison: StudyResults) -> None:
     scope = f" First {MOST_PANELS} scenarios." if len(comparison.scenarios) > MOST_PANELS else ""
     figures = {}
     curves = comparison.curves.groupby("curve", sort=False, observed=True)
-    for curve in comparison.result_class.most_telling(curves["value"].max().to_dict(), MOST_SHARE_CURVES):
+    highest, scenario_of = curves["value"].max().to_dict(), curves["scenario"].first()
+    of_groups = [name for name in highest if comparison.meaning_in(scenario_of[name], name).group]
+    if of_groups:
+        caption = f"The share of the agents that each learner of a mixed society plays. {BANDS}{scope}"
+        figures["groups"] = CaptionedChart("Who takes over", caption, groups_chart(comparison, of_groups))
+    for curve in comparison.result_class.most_telling(highest, MOST_SHARE_CURVES):
+        if curve in of_groups:
+            continue
         label = comparison.result_class.curve_label(curve)
-        meaning = comparison.meaning_in(curves.get_group(curve)["scenario"].iloc[0], curve)
+        meaning = comparison.meaning_in(scenario_of[curve], curve)
         caption = f"{meaning.definition} {BANDS}{scope}"
-        figures[curve] = CaptionedChart(label.capitalize(), caption, curve_chart(comparison, curve))
+        figures[curve] = CaptionedChart(label, caption, curve_chart(comparison, curve))
     for measure in comparison.headline:
         if (meaning := comparison.meaning(measure)).is_time:
             reading = "Lines give the share of runs that have got there, so those that never do keep a line below 1."
             caption = f"{meaning.definition} {reading}{scope}"
-            figures[measure] = CaptionedChart(meaning.label.capitalize(), caption, arrival_chart(comparison, measure))
-    first = next(iter(figures))
-    leading = sweep_charts(comparison, verdicts.measure) or {first: figures.pop(first)}
+            figures[measure] = CaptionedChart(meaning.label, caption, arrival_chart(comparison, measure))
+    leading, first = sweep_charts(comparison, verdicts.measure), next(iter(figures))
+    if of_groups or not leading:
+        leading[first] = figures.pop(first)
     tables = verdicts.tables(html=True)
     tests = {"differences": comparison.differences, "contrasts": comparison.contrasts}
     write_report(comparison, verdicts.sentences(), tables, figures, METHOD, leading, tests)

@@ -19,7 +19,7 @@ def sweep_charts(comparison: StudyResults, measure: str) -> dict[str, CaptionedC
     if not (keys := comparison.manifest["sweep"]):
         return {}
     key = max(keys, key=lambda key: len({condition["swept"][key] for condition in comparison.conditions}))
-    title = f"{comparison.meaning(measure).label.capitalize()} over the sweep"
+    title = f"{comparison.meaning(measure).label} over the sweep"
     maps = CaptionedChart(title, "Whatever else varies is averaged over.", heat_maps(comparison, measure))
     return {"sweep_lines": sweep_chart(comparison, measure, key), "sweep": maps}
 
@@ -56,7 +56,7 @@ def sweep_chart(comparison: StudyResults, measure: str, key: str) -> CaptionedCh
     caption = f"{meaning.definition} Bars are 95% intervals."
     caption += f" These are the first {MOST_PANELS} of {len(points):,} settings." * (len(points) > MOST_PANELS)
     chart = Chart(key, meaning.label, panels, "rows" if names else "points", names, is_log)
-    return CaptionedChart(f"{meaning.label.capitalize()} by {key}", caption, chart)
+    return CaptionedChart(f"{meaning.label} by {key}", caption, chart)
 
 
 def heat_maps(comparison: StudyResults, measure: str) -> HeatMaps:

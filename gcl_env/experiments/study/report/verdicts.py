@@ -1,7 +1,7 @@
 """A comparison in words and ranked tables."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from gcl_env.core.errors import counted, some_of
@@ -53,7 +53,12 @@ class Verdicts:
             if len(ranked) > 1 and len(verdict) > MOST_SENTENCES:
                 verdict = [self._count_of_winners()]
             verdict = [*reference_sentences(comparison), *verdict]
-        return [*too_few(comparison.differences, comparison.contrasts), *verdict, *comparison.cautions()]
+        return [
+            *too_few(comparison.differences, comparison.contrasts),
+            *self._takeovers(),
+            *verdict,
+            *comparison.cautions(),
+        ]
 
     def tables(self, html: bool) -> list[tuple[str, str]]:
         """Each table with its heading."""
@@ -72,6 +77,16 @@ class Verdicts:
         if rows := self._group_rows():
             found.append(("Groups", table(rows, ["scenario", "society", "by group", "value"], html)))
         return found
+
+    def _takeovers(self) -> list[str]:
+        """In each society whose groups are passed on. Many societies are left to the table and the chart."""
+        runs, counts = self.comparison.manifest["runs"], defaultdict[str, list[str]](list)
+        for (scenario, learner, measure), row in self.estimates.items():
+            if measure.startswith("takeover of ") and scenario != OVERALL:
+                where = f"{learner}, in {scenario}".removesuffix(", in default")
+                counts[where].append(f"{self.comparison.meaning(measure).group} in {round(row.value * runs):,}")
+        sentences = [f"Takeovers in {counted(runs, 'run')} of {key}: {some_of(each)}." for key, each in counts.items()]
+        return sentences if len(sentences) <= MOST_SENTENCES // 2 else []
 
     def _standing(self, scenario: str, learner: str) -> tuple[float, float]:
         row = self.estimates[scenario, learner, self.measure]

@@ -32,15 +32,17 @@ class SocietyFrames:
         self._living: Ints = np.zeros(0, np.int32)
         self._edges: Ints = np.zeros(0, np.int64)
         self._toggled: list[Ints] = []
-        labels, painter = engine.node_labels[0], self._painter
+        labels, painter, traits = engine.node_labels[0], self._painter, engine.state.declared_traits
         facts = {
             "radius": painter.radius,
             "linkColor": painter.link_color,
-            "hues": [hue(action) for action in range(min(engine.spec.n_actions, HUES_BEFORE_REPEAT))],
+            "hues": [hue(index) for index in range(HUES_BEFORE_REPEAT)],
             "labels": [] if isinstance(labels, range) else [str(label) for label in labels[:: painter.node_stride]],
             "nodeStride": painter.node_stride,
+            "traits": [{"name": name, "bounds": np.array(trait.bounds, float)} for name, trait in traits.items()],
+            "passesStrategies": engine.state.passes_strategies,
         }
-        explanation = "Each dot is an agent, in the color of the action that it played."
+        explanation = "Each dot is an agent, and the key says what its color means."
         if engine.state.is_well_mixed:
             explanation += " Anyone may meet anyone, so places mean nothing."
         for stride, what in (painter.node_stride, "agent"), (painter.edge_stride, "link"):
@@ -54,7 +56,9 @@ class SocietyFrames:
         rows, drawn = self._painter.rows(state), self._painter.select(state, state.played)
         actions = drawn.actions.astype(action_type(state.params.n_actions))
         changed = self._changes(state, rows, drawn.edges)
-        scene: dict[str, object] = {**changed, **_circumstances(engine, rows)}
+        scene: dict[str, object] = {**changed, **_circumstances(engine, rows), **_strategies(state, rows)}
+        if not self._frames:  # Groups are seated after this recorder is made.
+            scene["groupNames"] = list(state.group_labels)
         scene |= {"played": actions, "reward": state.reward[rows].astype(np.float32), "shares": _shares(state)}
 
         caption = f"generation {state.generation:,}, {state.n_agents:,} agent{'s' * (state.n_agents != 1)}"
@@ -64,7 +68,7 @@ class SocietyFrames:
 
         # Strides are powers of 2, so that the frames of several learners share their generations.
         changes = len(self._toggled[-1]) + 3 * len(changed["born"]) if len(self._frames) > 1 else 0
-        room = min(MAX_SCENES, MAX_THINGS_IN_SCENES / max(1, len(rows) + changes))
+        room = min(MAX_SCENES, MAX_THINGS_IN_SCENES / max(1, len(rows) * (1 + len(state.declared_traits)) + changes))
         self._stride = 2 ** max(0, math.ceil(math.log2(engine.max_cycles / room)))
 
     def frames(self) -> list[Frame]:
@@ -96,6 +100,16 @@ def _shares(state: SocietyState) -> dict[str, object]:
     actions = np.sort(np.argsort(-counts, kind="stable")[:MOST_ACTIONS_IN_KEY])
     names = state.params.game.action_names
     return {"actions": actions.tolist(), "values": (counts[actions] / state.n_agents).tolist(), "names": names}
+
+
+def _strategies(state: SocietyState, rows: Ints) -> dict[str, Floats]:
+    """Shares and means count agents who are not drawn too."""
+    found: dict[str, Floats] = {}
+    if state.group is not None:
+        found["groupShares"] = np.bincount(state.group, minlength=len(state.group_labels)) / state.n_agents
+    if state.traits is not None:
+        found |= {"traits": state.traits[rows].astype(np.float32), "traitMeans": state.traits.mean(axis=0)}
+    return found
 
 
 def _circumstances(engine: CoordinationEngine, rows: Ints) -> dict[str, Ints]:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from gcl_env.core.kernels.arrays import NONE, Floats, Ints
 from gcl_env.worlds.coordination.model.traits import TraitValues
 
-
 _NO_TRAITS: TraitValues[float] = TraitValues({})
 
 

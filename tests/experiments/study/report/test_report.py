@@ -224,3 +224,17 @@ def test_a_folder_of_format_1_gets_a_report(tmp_path, visit):
     found = gcl_env.load(shutil.copytree(Path(__file__).parents[1] / "storage" / "format_1", tmp_path / "old"))
     publish(found)
     assert str(found.manifest["run_seeds"]["first"]) in visit(found.folder / "report.html").inner_text("body")
+
+
+def test_a_report_leads_with_who_takes_over_and_shows_how_traits_moved(tmp_path, visit):
+    society, traits = "mixed(learners=[always(action=0), always(action=1)])", {"Tag": gcl_env.Trait([0, 1])}
+    options = QUICK | {"game": "prisoners_dilemma", "transmission": "strategy", "mutation_rate": 0, "traits": traits}
+    result = gcl_env.compare([society], baseline=False, out=tmp_path, **options).result()
+    page, shares = visit(tmp_path / "report.html"), result.groups["always(action=1)"]["agents"] / result.population
+    takeovers = np.count_nonzero(shares[:, -1] == 1)
+    assert takeovers and page.inner_text(".verdict p").endswith(f"always(action=1) in {takeovers}.")
+    assert page.inner_text("figure").startswith("Who takes over")
+    rows = [row for row in downloaded(page, "figure") if row["series"] == "always(action=1)"]
+    assert [float(row["share of agents"]) for row in rows] == pytest.approx(shares.mean(axis=0))
+    means = [float(row["mean Tag"]) for row in downloaded(page, "[data-name=trait_Tag]")]
+    assert means == pytest.approx(result.traits["Tag"].mean(axis=0))

@@ -71,6 +71,7 @@ def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Callable[[float], 
     figure = draw(Chart(first.time_unit, first.curve_label(name), {"": series}, limits=limits), size=(4.2, 4.2))
     figure.set_dpi(PICTURE_SIDE / 4.2)
     [axes] = figure.axes
+    axes.set_xlim(0, first.times[-1])
     chart = Image.open(BytesIO(figure.to_bytes("png", figure.dpi))).convert("RGB")
 
     def cursor_at(time: float) -> Floats:

@@ -7,7 +7,7 @@ from scipy import stats
 import gcl_env
 from gcl_env.core.stats.intervals import mean_interval
 from gcl_env.core.stats.measures import SHARE, Measure
-from gcl_env.experiments.study.report.heat_maps import plot_sweep
+from gcl_env.experiments.study.report.sweep_charts import heat_maps
 from learners import Random
 
 QUICK = {"network": "small_world(n=20, k=4)", "max_cycles": 12}
@@ -120,7 +120,7 @@ def test_a_sweep_reaches_parts_and_learners():
     assert np.array_equal(compared["collective_q(alpha=0.9)", "network.p=0.5"].shares, direct.shares)
     assert compared.runs["sweep.network.p"].tolist() == [0] * 6 + [0.5] * 6
     assert compared.runs["sweep.learner.alpha"].fillna(-1).tolist() == [0.1, 0.1, 0.9, 0.9, -1, -1] * 2
-    assert [axes.get_title() for axes in plot_sweep(compared, "payoff").axes[:2]] == ["collective_q", "follower"]
+    assert list(heat_maps(compared, "payoff").panels) == ["collective_q", "follower"]
 
 
 def test_a_bad_swept_value_is_not_taken_for_an_option_that_the_learner_lacks():

@@ -124,7 +124,7 @@ class ControlledAgents:
         from gcl_env.worlds.coordination.output.drawing import SocietyPainter
 
         self._painter = self._painter or SocietyPainter(self.core)
-        return self._painter.paint(self._painter.sketch(self.core.state, self.core.state.behavior))
+        return self._painter.paint(self._painter.select(self.core.state, self.core.state.behavior))
 
     def _show(self, view: SocietyView) -> Ints | None:
         self.yours = view if self._others is None else GroupView(view, self.is_yours(view), self.follows_group)

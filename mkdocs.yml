@@ -42,7 +42,7 @@ nav:
       - benchmark.md
       - measures.md
       - networks.md
-      - mixed.md
+      - strategies.md
       - rules.md
       - studies.md
       - pages.md

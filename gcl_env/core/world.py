@@ -193,9 +193,9 @@ class World(Configured, ABC):
         return {}
 
     @property
-    def table_columns(self) -> str:
-        """The columns of its recorded tables, where they can differ between scenarios."""
-        return ""
+    def further_columns(self) -> dict[str, str]:
+        """By recorded table, a description of the columns that only some options give it."""
+        return {}
 
     @property
     def remarks(self) -> list[str]:

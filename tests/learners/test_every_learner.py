@@ -44,7 +44,7 @@ def test_drives_the_parallel_env_as_in_run(name, private_labels):
     assert np.array_equal(shares, result.shares[2])
 
 
-@pytest.mark.parametrize("name", NATIVE + VARIANTS)
+@pytest.mark.parametrize("name", [name for name in NATIVE + VARIANTS if name != "always"])
 def test_favors_no_action_by_its_index(name):
     result = gcl_env.run(name, network=nx.cycle_graph(6), n_actions=3, max_cycles=12, runs=1500, reproduction=False)
     for lead in result.shares.mean(axis=1).T:

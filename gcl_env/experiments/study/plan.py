@@ -188,8 +188,10 @@ def _check_design(design: Design, conditions: list[Condition]) -> None:
     known = {*meanings, *(name for world in worlds for name in (*world.headline, *world.result_class.meanings))}
     if design.measure not in (None, *known) and " of " not in str(design.measure):  # Groups are known only later.
         raise unknown("measure", design.measure, known)
-    if len({world.table_columns for world in worlds if world.table_columns}) > 1:
-        raise InputError("scenarios that record their agents share one table, so they need the same traits")
+    columns: dict[str, str] = {}
+    for table, further in (each for world in worlds for each in world.further_columns.items()):
+        if columns.setdefault(table, further) != further:
+            raise InputError(f"the scenarios share one table of {table}, so traits and weighted must not differ")
     scenarios = {condition.scenario for condition in conditions}
     if design.reference is not None and len(scenarios) == 1:
         raise InputError("reference names a scenario for the others to be contrasted with: give scenarios or a sweep")

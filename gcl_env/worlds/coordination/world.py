@@ -186,9 +186,9 @@ class Coordination(CoordinationOptions, World):
         return {"node": np.fromiter(self.nodes, object)} if self.record_nodes else {}
 
     @property
-    def table_columns(self) -> str:
-        columns = [(name, trait.dtype) for name, trait in (self.traits or {}).items()]
-        return repr(columns) if "agents" in (self.record or ()) else ""
+    def further_columns(self) -> dict[str, str]:
+        traits = [(name, trait.dtype) for name, trait in (self.traits or {}).items()]
+        return {table: repr(traits if table == "agents" else self.weighted) for table in self.record or ()}
 
     @property
     def remarks(self) -> list[str]:

@@ -14,7 +14,7 @@ from gcl_env.worlds.coordination.engine import CoordinationEngine
 _NUMBERS = "generation", "agent", "node", "parent", "group", "role", "degree", "games", "played", "behavior"
 ROWS = {
     "agents": np.dtype([*((name, "<i4") for name in _NUMBERS), ("reward", "<f8"), ("born", "?"), ("died", "?")]),
-    "edges": np.dtype([("generation", "<i4"), ("agent", "<i4"), ("other", "<i4"), ("played", "?"), ("weight", "<f8")]),
+    "edges": np.dtype([("generation", "<i4"), ("agent", "<i4"), ("other", "<i4"), ("played", "?")]),
 }
 COPIES = 3
 """How often the rows are held at once, while they are sorted by run or made into a data frame."""
@@ -40,8 +40,8 @@ class HistoryRecorder:
         makers = {"agents": self._agents, "edges": _edges}
         for name, parts in self._parts.items():
             run, columns = makers[name](engine)
-            traits = [(key, held.dtype) for key, held in columns.items() if key not in (ROWS[name].names or ())]
-            rows = np.empty(len(run), [*ROWS[name].descr, *traits])
+            further = [(key, held.dtype) for key, held in columns.items() if key not in (ROWS[name].names or ())]
+            rows = np.empty(len(run), [*ROWS[name].descr, *further])
             for column, values in (columns | {"generation": engine.played.generation}).items():
                 rows[column] = NONE if values is None else values
             parts.append((run, rows))
@@ -84,8 +84,5 @@ def _edges(engine: CoordinationEngine) -> tuple[Ints, dict[str, Any]]:
     owner = np.repeat(np.arange(now.n_agents), now.degree)
     once = owner < now.neighbor
     one, other = owner[once], now.neighbor[once]
-    ends = {"agent": now.number[one], "other": now.number[other]}
-    return now.run[one], ends | {
-        "played": now.link_played[once],
-        "weight": 1 if now.weight is None else now.weight[once],
-    }
+    columns = {"agent": now.number[one], "other": now.number[other], "played": now.link_played[once]}
+    return now.run[one], columns if now.weight is None else columns | {"weight": now.weight[once]}

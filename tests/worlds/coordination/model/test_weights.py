@@ -147,6 +147,11 @@ def test_a_function_may_give_each_run_weights_of_its_own():
     assert together.edges["weight"].nunique() == 60
 
 
+def test_scenarios_that_share_a_table_need_the_same_columns():
+    with pytest.raises(InputError, match="one table of edges"):
+        gcl_env.compare(["follower"], network=nx.karate_club_graph(), record="edges", sweep={"weighted": [False, True]})
+
+
 def test_a_network_without_weights_is_refused_and_dropped_weights_are_in_the_printed_result(tmp_path):
     with pytest.raises(InputError, match="has no weights"):
         gcl_env.run(weighted=True)

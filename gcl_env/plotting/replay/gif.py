@@ -1,35 +1,37 @@
 """A replay as a GIF."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image, ImageDraw, ImageFont
 
 from gcl_env.core.atomic_files import replacing
+from gcl_env.core.kernels.arrays import Floats
+from gcl_env.core.stats.intervals import Estimate
 from gcl_env.core.world import MAX_FRAMES, PICTURE_SIDE, Frame
-from gcl_env.plotting.colors import INKS
-from gcl_env.plotting.replay.recorded_run import Take
-from gcl_env.plotting.style import add_legend, panels
+from gcl_env.plotting.charts import Chart, Series
+from gcl_env.plotting.colors import GRAY_LOOKS
+from gcl_env.plotting.figures import draw
+from gcl_env.plotting.replay.recorded_run import RecordedRun, leading_curve
 from gcl_env.plotting.thinning import spread
 
 MILLISECONDS = 120
 HEADER = 44
 
 
-def write_gif(out: Path, takes: Sequence[Take]) -> None:
-    chart, cursor_at = _chart(takes)
-    left, pictures, durations = PICTURE_SIDE * len(takes), [], []
-    for frames in _moments(takes):
+def write_gif(out: Path, runs: Sequence[RecordedRun]) -> None:
+    chart, cursor_at = _chart(runs)
+    left, pictures, durations = PICTURE_SIDE * len(runs), [], []
+    for frames in _moments(runs):
         picture = Image.new("RGB", (left + chart.width, HEADER + PICTURE_SIDE), "white")
         pen = ImageDraw.Draw(picture)
-        for place, (frame, take) in enumerate(zip(frames, takes, strict=True)):
+        for place, (frame, run) in enumerate(zip(frames, runs, strict=True)):
             picture.paste(frame.draw(), (place * PICTURE_SIDE, HEADER))
-            for height, text, ink in (14, take.result.learner[:56], "black"), (33, frame.caption, "#55606e"):
+            for height, text, ink in (14, run.result.learner[:56], "black"), (33, frame.caption, "#55606e"):
                 font = ImageFont.load_default(min(14, 2 * PICTURE_SIDE // max(len(text), 1)) or 1)
                 pen.text(((place + 0.5) * PICTURE_SIDE, height), text, ink, font, "mm")
         picture.paste(chart, (left, HEADER))
@@ -43,37 +45,36 @@ def write_gif(out: Path, takes: Sequence[Take]) -> None:
         )
 
 
-def _moments(takes: Sequence[Take]) -> list[list[Frame]]:
-    """Each take's frame at no more than MAX_FRAMES ticks. Frames of one time, such as a trial, stay together."""
-    films = [take.frames() for take in takes]
-    times = {tick: frame.time for film in films for tick, frame in film.items()}
-    chapters = [list(ticks) for _, ticks in groupby(sorted(times), times.get)]
-    kept = spread(len(chapters), max(2, MAX_FRAMES * len(chapters) // len(times)))
-    ticks = [tick for index in kept for tick in chapters[index]]
-    own = [list(film) for film in films]
+def _moments(runs: Sequence[RecordedRun]) -> list[list[Frame]]:
+    """Each run's frame at no more than MAX_FRAMES ticks. Frames of one time, such as a trial, stay together."""
+    by_tick = [run.frames() for run in runs]
+    times = {tick: frame.time for frames in by_tick for tick, frame in frames.items()}
+    by_time = [list(ticks) for _, ticks in groupby(sorted(times), times.get)]
+    kept = spread(len(by_time), max(2, MAX_FRAMES * len(by_time) // len(times)))
+    ticks = [tick for index in kept for tick in by_time[index]]
+    own = [list(frames) for frames in by_tick]
     return [
-        [film[held[max(bisect_right(held, ticks[index]) - 1, 0)]] for film, held in zip(films, own, strict=True)]
+        [frames[held[max(bisect_right(held, ticks[index]) - 1, 0)]] for frames, held in zip(by_tick, own, strict=True)]
         for index in spread(len(ticks), MAX_FRAMES)
     ]
 
 
-def _chart(takes: Sequence[Take]) -> tuple[Image.Image, Any]:
+def _chart(runs: Sequence[RecordedRun]) -> tuple[Image.Image, Callable[[float], Floats]]:
     """The leading curve of each run, and a function from a time to the pixel ends of its cursor."""
-    first, curves = takes[0].result, {take.result.learner: take.curve()[1] for take in takes}
-    with panels(1) as (figure, [axes]):
-        figure.set(size_inches=(4.2, 4.2), dpi=PICTURE_SIDE / 4.2)
-        lines = {
-            label: axes.plot(first.times, values, color=ink, linestyle=dashes)[0]
-            for (label, values), (ink, dashes) in zip(curves.items(), INKS, strict=False)
-        }
-        axes.set(xlabel=first.time_unit, ylabel=first.curve_label(takes[0].curve()[0]), xlim=(0, first.times[-1]))
-        axes.set(ylim=(min(0, np.min([*curves.values()])), 1.02 * max(1, np.max([*curves.values()]))))
-        add_legend(figure, lines)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-    chart = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    first, name = runs[0].result, leading_curve(runs)
+    curves = [run.curve(name) for run in runs]
+    series = [
+        Series(run.result.learner, first.times, Estimate(values, values, values), look)
+        for run, values, look in zip(runs, curves, GRAY_LOOKS, strict=False)
+    ]
+    limits = float(np.nanmin(curves, initial=0)), float(np.nanmax(curves, initial=1))
+    figure = draw(Chart(first.time_unit, first.curve_label(name), {"": series}, limits=limits), size=(4.2, 4.2))
+    figure.set_dpi(PICTURE_SIDE / 4.2)
+    [axes] = figure.axes
+    axes.set_xlim(0, first.times[-1])
+    chart = Image.open(BytesIO(figure.to_bytes("png", figure.dpi))).convert("RGB")
 
-    def cursor_at(time: float) -> Any:
+    def cursor_at(time: float) -> Floats:
         ends = axes.get_xaxis_transform().transform([(time, 0), (time, 1)])
         return ends * [1, -1] + [0, chart.height]
 

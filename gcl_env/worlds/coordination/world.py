@@ -11,7 +11,7 @@ from gcl_env.core.errors import InputError, shown, unknown
 from gcl_env.core.notation import parse_value
 from gcl_env.core.options import Option, option
 from gcl_env.core.records import Records
-from gcl_env.core.world import Film, World
+from gcl_env.core.world import FrameRecorder, World
 from gcl_env.networks import Given
 from gcl_env.worlds.coordination.engine import CoordinationEngine
 from gcl_env.worlds.coordination.model.params import CHANGEABLE
@@ -70,12 +70,12 @@ class Coordination(CoordinationOptions, World):
         "can favor an action by its number or name. For shared labels, set private_labels to false."
     }
     suites: ClassVar = {"norms": {scenario: {"network": network} for scenario, network in NORMS.items()}}
-    shocks: ClassVar = {name: CoordinationOptions.options[name] for name in CHANGEABLE} | {
+    shocks: ClassVar = {
         ZEALOTS: {
-            "share": Option(0.2, "share of the agents who play one action from now on", {"ge": 0, "le": 1}, type=float),
+            "share": Option(0.2, "share of the agents who play one action from now on", {"gt": 0, "le": 1}, type=float),
             "action": Option(0, "the action that they play", {"ge": 0}, type=int),
         }
-    }
+    } | {name: CoordinationOptions.options[name] for name in CHANGEABLE}
 
     record_nodes: bool = option(None, "keep each node's last action in the results: on for your own graph or file")
     until: Literal["end", "absorbed"] = option(
@@ -148,10 +148,10 @@ class Coordination(CoordinationOptions, World):
         nodes = self.nodes if self.record_nodes else None
         return SocietyRecorder(engine, nodes, self._described, self._unknown)
 
-    def film(self, engine: CoordinationEngine) -> Film:
-        from gcl_env.worlds.coordination.output.frames import SocietyFilm
+    def frame_recorder(self, engine: CoordinationEngine) -> FrameRecorder:
+        from gcl_env.worlds.coordination.output.frames import SocietyFrames
 
-        return SocietyFilm(engine)
+        return SocietyFrames(engine)
 
     def check_learner_copes(self, probe: Any) -> None:
         from gcl_env.worlds.coordination.learner_checks import check_copes
@@ -186,9 +186,9 @@ class Coordination(CoordinationOptions, World):
         return {"node": np.fromiter(self.nodes, object)} if self.record_nodes else {}
 
     @property
-    def table_columns(self) -> str:
-        columns = [(name, trait.dtype) for name, trait in (self.traits or {}).items()]
-        return repr(columns) if "agents" in (self.record or ()) else ""
+    def further_columns(self) -> dict[str, str]:
+        traits = [(name, trait.dtype) for name, trait in (self.traits or {}).items()]
+        return {table: repr(traits if table == "agents" else self.weighted) for table in self.record or ()}
 
     @property
     def remarks(self) -> list[str]:

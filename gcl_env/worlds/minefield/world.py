@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from gcl_env.core.trial_world import TrialWorld
-from gcl_env.core.world import Film
+from gcl_env.core.world import FrameRecorder
 from gcl_env.worlds.minefield.engine import MinefieldEngine
 from gcl_env.worlds.minefield.options import MinefieldOptions
 from gcl_env.worlds.minefield.output.recording import FieldRecorder
@@ -26,10 +26,10 @@ class Minefield(MinefieldOptions, TrialWorld):
     def recorder(self, engine: MinefieldEngine) -> FieldRecorder:
         return FieldRecorder(engine)
 
-    def film(self, engine: MinefieldEngine) -> Film:
-        from gcl_env.worlds.minefield.output.drawing import FieldFilm
+    def frame_recorder(self, engine: MinefieldEngine) -> FrameRecorder:
+        from gcl_env.worlds.minefield.output.drawing import FieldFrames
 
-        return FieldFilm(engine)
+        return FieldFrames(engine)
 
     @property
     def headline(self) -> list[str]:

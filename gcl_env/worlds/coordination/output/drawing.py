@@ -18,7 +18,7 @@ MOST_EDGES_DRAWN = 10_000
 MOST_AGENTS_DRAWN = 50_000
 
 
-class Sketch(NamedTuple):
+class DrawnSociety(NamedTuple):
     """What is drawn of one moment. Agents are given by their nodes, which successors keep."""
 
     nodes: Ints
@@ -29,6 +29,12 @@ class Sketch(NamedTuple):
 
 def ends_of(edges: Ints) -> Ints:
     return np.column_stack(np.divmod(edges, 2**32)).astype(np.int32)
+
+
+def _link_color(length: float) -> str:
+    """Dark where links are few or short, and light where they would hide the agents. `length` is theirs in all."""
+    gray = round(np.interp(math.log1p(length), np.log([20, 400]), [125, 215]))
+    return f"#{gray:02x}{gray + 6:02x}{gray + 14:02x}"
 
 
 class SocietyPainter:
@@ -46,6 +52,8 @@ class SocietyPainter:
         positions = engine.world.network.positions()
         self.positions: Floats = place_founders(self.n_founders, ends) if positions is None else positions
         """By node."""
+        length = np.hypot(*(self.points(ends[0]) - self.points(ends[1])).T).sum() / 2
+        self.link_color = _link_color(length / self.edge_stride / self.node_stride**2)
 
     def rows(self, state: SocietyState) -> Ints:
         """Those of the agents who are drawn."""
@@ -55,7 +63,7 @@ class SocietyPainter:
         """Where they are in a picture whose side is 1."""
         return self.positions[nodes] * 0.41 + 0.5
 
-    def sketch(self, state: SocietyState, actions: Ints) -> Sketch:
+    def select(self, state: SocietyState, actions: Ints) -> DrawnSociety:
         self.positions = place_children(self.positions, state, self.n_founders)
         one, other = np.repeat(state.node, state.degree), state.node[state.neighbor]
         is_drawn = one > other
@@ -65,14 +73,14 @@ class SocietyPainter:
         if self.edge_stride > 1:  # Scrambled, or a lattice would lose whole directions.
             edges = edges[(edges * 0x2545F4914F6CDD1D >> 40) % self.edge_stride == 0]
         rows = self.rows(state)
-        return Sketch(state.node[rows], actions[rows], np.sort(edges)[: 10 * MOST_EDGES_DRAWN])
+        return DrawnSociety(state.node[rows], actions[rows], np.sort(edges)[: 10 * MOST_EDGES_DRAWN])
 
-    def paint(self, sketch: Sketch) -> Image.Image:
+    def paint(self, drawn: DrawnSociety) -> Image.Image:
         side = 2 * PICTURE_SIDE  # Drawn large and then shrunk, which smooths the lines.
         image, radius = Image.new("RGB", (side, side), "white"), self.radius * side
         pen = ImageDraw.Draw(image)
-        for line in (self.points(ends_of(sketch.edges)) * side).reshape(-1, 4).tolist():
-            pen.line(line, fill="#d9dde2")
-        for (x, y), action in zip((self.points(sketch.nodes) * side).tolist(), sketch.actions.tolist(), strict=True):
+        for line in (self.points(ends_of(drawn.edges)) * side).reshape(-1, 4).tolist():
+            pen.line(line, self.link_color, 2)
+        for (x, y), action in zip((self.points(drawn.nodes) * side).tolist(), drawn.actions.tolist(), strict=True):
             pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=hue(action))
         return image.reduce(2)

@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gcl_env.core.registration import register_envs
 from gcl_env.core.version import VERSION
-from gcl_env.experiments.benchmark.names import register_tasks
+from gcl_env.registration import register
 
 if TYPE_CHECKING:
     from gcl_env.agents.checks import check_learner as check_learner
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from gcl_env.experiments.train import train as train
     from gcl_env.experiments.watch import watch as watch
     from gcl_env.worlds.coordination.mixed import Mixed as Mixed
+    from gcl_env.worlds.coordination.model.traits import Trait as Trait
 
 __version__ = VERSION
 
@@ -34,6 +34,7 @@ _HOMES = {
     "LinkMemory": "gcl_env.core.memory",
     "Mixed": "gcl_env.worlds.coordination.mixed",
     "Policy": "gcl_env.agents.policies.policy",
+    "Trait": "gcl_env.worlds.coordination.model.traits",
     "check_learner": "gcl_env.agents.checks",
     "compare": "gcl_env.experiments.study.api",
     "compiled": "gcl_env.agents.compiler.sources",
@@ -61,5 +62,4 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})
 
 
-register_envs()
-register_tasks()
+register()

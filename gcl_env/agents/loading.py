@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -17,7 +17,7 @@ from gcl_env.agents.per_agent import ForOneAgent, PerAgent
 from gcl_env.agents.policies.playing import PolicyPlayer
 from gcl_env.agents.policies.policy import Policy
 from gcl_env.agents.policies.sb3_models import is_from_sb3
-from gcl_env.agents.protocol import Learner, extra, is_batched
+from gcl_env.agents.protocol import Hooks, Learner
 from gcl_env.agents.seeded import Seeded, unwrapped
 from gcl_env.agents.sharing import parts_of
 from gcl_env.agents.turnover import undeclared
@@ -75,7 +75,7 @@ class LearnerSource:
         return self.label
 
 
-def make_learner(learner: Any, **options: Any) -> Learner:
+def make_learner(learner: object, **options: object) -> Learner:
     """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a policy."""
     return learner_source(learner, options=options).build()
 
@@ -101,8 +101,10 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         code += tuple(users_code(sample))
         if not generators.were_used:  # So that the files that its options name are read only now.
             make = partial(deepcopy, sample)
+    hooks = Hooks(sample)
     members = [each for each in _settings_of(sample) if isinstance(each, LearnerSource)]
-    is_live = uses_live_client(code) or any(each.is_live for each in members) or extra(sample, "live_client")
+    has_records = any(each.needs_fixed_rows for each in members) if members else hooks.records
+    is_live = uses_live_client(code) or any(each.is_live for each in members) or hooks.live_client
     return LearnerSource(
         label,
         partial(Seeded, make, generators.were_used) if code else make,
@@ -112,12 +114,12 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         shared=tuple(dict.fromkeys([*blueprint.shared, *(name for each in members for name in each.shared)])),
         is_per_agent=isinstance(sample, ForOneAgent),
         is_live=bool(is_live),
-        keeps_consensus=extra(sample, "keeps_consensus") or vars(blueprint.kind).get("keeps_consensus") is True,
-        batched=is_batched(sample),
-        runs_per_batch=extra(sample, "runs_per_batch").get(env),
-        needs_fixed_rows=bool(extra(sample, "records") or [*undeclared(sample)]),
-        meanings={name: declared_meaning(name, facts) for name, facts in extra(sample, "record_meanings").items()},
-        envs=extra(sample, "envs"),
+        keeps_consensus=hooks.keeps_consensus or Hooks(blueprint.kind).keeps_consensus is True,
+        batched=bool(hooks.batched),
+        runs_per_batch=hooks.batched.get(env or "") if isinstance(hooks.batched, Mapping) else None,
+        needs_fixed_rows=bool(has_records or [*undeclared(sample)]),
+        meanings={name: declared_meaning(name, facts) for name, facts in hooks.record_meanings.items()},
+        envs=hooks.envs,
     ).playing(env)
 
 
@@ -137,10 +139,10 @@ def users_code(value: object) -> Iterator[object]:
 
 
 def uses_live_client(code: Sequence[object]) -> bool:
-    return any(extra(each.func if isinstance(each, partial) else each, "live_client") for each in code)
+    return any(Hooks(each.func if isinstance(each, partial) else each).live_client for each in code)
 
 
-def as_handed_back(learner: Any) -> Any:
+def as_handed_back(learner: object) -> Any:
     """A learner for a population comes back as the user's own object. The other forms must stay seeded."""
     return learner if isinstance(learner, PerAgent | PolicyPlayer) else unwrapped(learner)
 
@@ -172,7 +174,13 @@ def load_registered(name: str) -> Any:
     return entry.load()
 
 
-def _as_given(given: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def built_in_learners() -> Iterator[tuple[str, type[Configured]]]:
+    for name, entry in registered().items():
+        if entry.dist and entry.dist.name == "gcl-env":
+            yield name, load_registered(name)
+
+
+def _as_given(given: object, options: dict[str, object]) -> tuple[object, dict[str, Any]]:
     """Undo what `make_learner` has done."""
     given = unwrapped(given)
     if isinstance(given, PolicyPlayer):
@@ -249,14 +257,14 @@ def _is_for_population(given: Any) -> bool:
     return True
 
 
-def _check_options(function: Callable[..., Any], name: str, options: dict[str, Any]) -> None:
+def _check_options(function: Callable[..., object], name: str, options: dict[str, object]) -> None:
     parameters = signature(function).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for key in options.keys() - parameters.keys():
             raise unknown(f"{name} option", key, parameters, UnknownOption)
 
 
-def _copyable(given: Any, name: str) -> Any:
+def _copyable(given: object, name: str) -> object:
     """A copy, so that the user's own object stays as it is."""
     try:
         return deepcopy(given, {id(part): part for part in parts_of(given) if is_read_only(part)})
@@ -264,7 +272,7 @@ def _copyable(given: Any, name: str) -> Any:
         raise InputTypeError(f"each run needs its own copy of {name}, so give its class instead: {error}") from None
 
 
-def _name_of(given: Any) -> str:
+def _name_of(given: object) -> str:
     if isinstance(given, partial):
         return format_call(_name_of(given.func), {key: as_text(value) for key, value in given.keywords.items()})
     if isinstance(given, Configured):

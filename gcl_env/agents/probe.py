@@ -12,6 +12,7 @@ from gcl_env.agents.protocol import Learner
 from gcl_env.agents.sharing import SharingError
 from gcl_env.agents.turnover import TurnoverError
 from gcl_env.core.engine import Engine
+from gcl_env.core.view import View
 from gcl_env.core.world import World
 
 SEEDS = [11, 12, 13]
@@ -36,28 +37,28 @@ class Probe:
     local: bool
     """Whether the learner claims to act on what its agents may know alone."""
 
-    def world(self, **changes: Any) -> Any:
+    def world(self, **changes: object) -> Any:
         """A small world with the user's options, and then these."""
         return self.world_class.without_idle_options(self.world_class.small | self.options | changes)[0]
 
     def trace(self, engine: Engine, seeds: Sequence[int] = SEEDS[:1], learner: Learner | None = None) -> Trace:
         """Let a fresh learner play an engine that was reset with these seeds."""
-        witness = _Witness(learner or self.source.build())
-        play(engine, witness, seeds)
-        return witness.trace
+        tracer = _Tracer(learner or self.source.build())
+        play(engine, tracer, seeds)
+        return tracer.trace
 
     def must_survive(self, check: str, world: World) -> Trace:
-        with _blamed_on(check):
+        with _as_failure_of(check):
             return self.trace(world.start(SEEDS[:1]))
 
 
-class _Witness:
+class _Tracer:
     """Stands between the loop and a learner, and notes what passes."""
 
     def __init__(self, learner: Learner) -> None:
         self.learner, self.trace = learner, Trace()
 
-    def act(self, view: Any) -> Any:
+    def act(self, view: View) -> Any:
         actions = self.learner.act(view)
         self.trace.append((view, actions.tolist() if hasattr(actions, "tolist") else deepcopy(actions)))
         return actions
@@ -67,7 +68,7 @@ class _Witness:
 
 
 @contextmanager
-def _blamed_on(check: str) -> Iterator[None]:
+def _as_failure_of(check: str) -> Iterator[None]:
     try:
         yield
     except (SharingError, TurnoverError):

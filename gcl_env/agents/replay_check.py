@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from typing import Any
 
 from gcl_env.agents.loading import LearnerSource, users_code, uses_live_client
 from gcl_env.agents.loop import prepare, seeding
@@ -11,6 +10,7 @@ from gcl_env.agents.protocol import Learner
 from gcl_env.agents.sharing import REMEDIES, SharingError, name_of, unchanged
 from gcl_env.core.engine import Engine
 from gcl_env.core.user_code.global_generators import USERS_CODE
+from gcl_env.core.view import View
 from gcl_env.core.world import Recorder, World
 
 LEAST_SHARE, MOST_SHARE = 0.05, 0.25
@@ -19,7 +19,7 @@ ENOUGH_ACTIONS = 1000
 """What decides between those."""
 
 
-class Start:
+class FirstSteps:
     """An observer that keeps a digest of each early step of an engine's first run."""
 
     def __init__(self, runs: int = 1) -> None:
@@ -53,12 +53,12 @@ class Start:
 
 
 @contextmanager
-def checked(world: World, source: LearnerSource, seeds: Sequence[int]) -> Iterator[Start | None]:
-    """Around some runs. Let the `Start` follow the first of them. It is None if there is nothing to check."""
+def checked(world: World, source: LearnerSource, seeds: Sequence[int]) -> Iterator[FirstSteps | None]:
+    """Around some runs. Let the `FirstSteps` follow the first of them. It is None if there is nothing to check."""
     code = code_to_check(source, world)
     # Another thread that unpickles the same class would replace its data.
     with USERS_CODE if source.code else nullcontext(), unchanged(code):
-        yield (start := Start(len(seeds)) if code else None)
+        yield (start := FirstSteps(len(seeds)) if code else None)
     if start and not start.is_repeated_by(world.start(seeds[:1]), source.build(), seeds[0]):
         raise came_out_differently(code, seeds[0])
 
@@ -77,6 +77,6 @@ def came_out_differently(code: Sequence[object], seed: int) -> SharingError:
     )
 
 
-def _digest(view: Any) -> int:
+def _digest(view: View) -> int:
     rows, fields = view.run == 0, (name for name in ("played", "reward", "behavior") if hasattr(view, name))
     return zlib.crc32(b"".join(getattr(view, name)[rows].astype(float).tobytes() for name in fields))

@@ -41,17 +41,23 @@ class Parser(argparse.ArgumentParser):
 
     def add_world(self, arguments: list[str]) -> None:
         """Add `--env`, and the options of the world that it chooses."""
-        scout = Parser("run", "")
-        for parser in scout, self:
+        env_only = Parser("run", "")
+        for parser in env_only, self:
             parser.add_argument("--env", default=DEFAULT_WORLD, help=f"the world: {' or '.join(WORLDS)}")
-        env = scout.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
+        env = env_only.parse_known_args([word for word in arguments if word not in ("-h", "--help")])[0].env
         self.add_options("world", world_class(env).options)
 
     def add_study_flags(self) -> None:
         self.add_argument(
             "--out", metavar="DIR", help="the folder to write or resume; by default a new one in results/"
         )
+        self.add_machine_flags()
+
+    def add_machine_flags(self) -> None:
+        from gcl_env.experiments.run import Sampling
+
         self.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+        self.add_options("machine", {"workers": Sampling.options["workers"]})
 
     def read(self, arguments: list[str]) -> tuple[argparse.Namespace, dict[str, dict[str, Any]]]:
         """The parsed arguments, and the declared options that were given, by group."""

@@ -2,12 +2,14 @@
 
 import inspect
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from gcl_env.core.errors import InputError
 from gcl_env.core.notation import format_call, parse_call, parse_value
 from gcl_env.core.options import Catalog, Configured, Option, as_text
+from gcl_env.core.user_code.parameters import parameters_of
 
 
 def learner_expression(given: Any, options: dict[str, Any] | None) -> str:
@@ -38,6 +40,15 @@ def option_expression(name: str, value: Any, options: dict[str, Option]) -> str:
     return "" if not own else repr(whole) if all(map(is_text, own)) else whole
 
 
+def as_python(value: object) -> str:
+    """An argument, for the call that a result names as its origin."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_python, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key!r}: {as_python(held)}' for key, held in value.items())}}}"
+    return repr(value) if isinstance(value, str) else as_text(value)
+
+
 def is_text(expression: str) -> bool:
     return expression.startswith(("'", '"'))
 
@@ -47,7 +58,7 @@ def _part_expression(part: Any, catalog: Catalog) -> str:
     if type(part) in catalog.kinds.values() or repr(part).startswith("["):
         return ""
     if hasattr(part, "function"):
-        source, options = part.function, {}
+        source, options = parameters_of(part.function)
     elif type(part).__init__ is Configured.__init__:
         source, options = type(part), part.settings()
     else:

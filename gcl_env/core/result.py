@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gcl_env.core.errors import counted
 from gcl_env.core.recipes import Recipe
@@ -19,7 +18,6 @@ from gcl_env.core.stats.trainings import training_of
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
     from gcl_env.core.stats.intervals import Estimate
 
@@ -41,6 +39,8 @@ class Result(ABC):
     """How many trained models of one method took turns at the runs."""
     shared: tuple[str, ...] = field(default=(), init=False)
     """The names of what the agents of a run shared through `per_society`."""
+    remarks: Sequence[str] = field(default=(), init=False)
+    """What the world says of its input, such as that a network's weights were dropped."""
     learners: list[Any] = field(default_factory=list, init=False)
     """Each run's learner as it ended, after `run(keep_learners=True)`."""
     recipe: Recipe = field(init=False)
@@ -83,7 +83,7 @@ class Result(ABC):
         """Arrays of shape (runs, time) by name, the most telling first."""
 
     @property
-    def times(self) -> NDArray[Any]:
+    def times(self) -> np.ndarray:
         """The time of each column of the curves."""
         return np.arange(1, next(iter(self.curves().values())).shape[1] + 1)
 
@@ -110,11 +110,11 @@ class Result(ABC):
     def notes(self) -> list[str]:
         undefined = {name: np.isnan(self.records[name]).sum() for name in self.own_meanings if name in self.records}
         measures = self.measures()
-        notes = [*self.cautions_on({self.learner: measures}), *self.notes_on(measures)]
+        notes = [*self.remarks, *self.cautions_on({self.learner: measures}), *self.notes_on(measures)]
         return [*notes, *notes_on_undefined(undefined), *notes_on_shared({self.learner: self.shared})]
 
     @classmethod
-    def notes_on(cls, measures: Any) -> list[str]:
+    def notes_on(cls, measures: object) -> list[str]:
         """What a reader should know about runs with these measures, given as a dict or a data frame."""
         return []
 
@@ -161,22 +161,13 @@ class Result(ABC):
         """The names of the curves that are drawn together, by the label of their axis."""
         return {self.curve_label(name): [name] for name in self.curves()}
 
-    def plot(self) -> "Figure":
-        """The mean curves with their 95% confidence bands."""
-        from gcl_env.plotting.curves import plot_panels
-
-        curves, panels = self.curves(), {}
-        for label, names in self.panels().items():
-            panels[label] = {self.curve_label(name): self._estimate(curves[name], name) for name in names}
-        return plot_panels(self.learner, self.time_unit, self.times, panels)
-
     def __repr__(self) -> str:
         return self._summary(html=False)
 
     def _repr_html_(self) -> str:
         return self._summary(html=True)
 
-    def _estimate(self, values: NDArray[Any], name: str) -> "Estimate":
+    def _estimate(self, values: np.ndarray, name: str) -> "Estimate":
         from gcl_env.core.stats.intervals import estimate
 
         return estimate(values, self.meaning_of(name), self.trainings if self.trainings > 1 else None)
@@ -221,7 +212,7 @@ def notes_on_shared(names_by_learner: Mapping[str, Sequence[str]]) -> list[str]:
     ]
 
 
-def _read_only(view: NDArray[Any]) -> NDArray[Any]:
+def _read_only(view: np.ndarray) -> np.ndarray:
     view.flags.writeable = False
     if is_ragged(view):
         view[0].flags.writeable = False

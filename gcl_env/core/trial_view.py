@@ -1,20 +1,22 @@
 """What agents may know in a task of many trials. Learners see the minefield, and outside envs, through this alone."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+from numpy.typing import NDArray
 
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 
-Table = Any
+Table = NDArray[np.record]
 """A structured array. Kernels read its fields by name, as in `table[row].reward`."""
 Plain = tuple[Any, ...]
 """A named tuple's fields. A kernel that Python calls at each step takes these and names them, which is quicker."""
 
 
-def row_type(**fields: Any) -> np.dtype[Any]:
+def row_type(**fields: object) -> np.dtype:
     return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
 
 
@@ -44,8 +46,13 @@ class TrialSpec:
     def __post_init__(self) -> None:
         self.n_actions = int(self.action_space.n)
 
+    @property
+    def observation_parts(self) -> dict[str, slice]:
+        ends = accumulate(channel.size for channel in self.channels)
+        return {each.name: slice(end - each.size, end) for each, end in zip(self.channels, ends, strict=True)}
 
-class Seen(NamedTuple):
+
+class ViewArrays(NamedTuple):
     """The arrays of a view, as kernels take them."""
 
     situation: Table
@@ -87,7 +94,7 @@ class TrialView:
 
     @property
     def seen(self) -> Plain:
-        """The fields of `Seen`."""
+        """The fields of `ViewArrays`."""
         return self.situation, self.observations, self.action_mask
 
     @read_only

@@ -29,7 +29,7 @@ WORLDS = {
 DEFAULT_WORLD = "coordination"
 MAX_FRAMES = 250
 MAX_SCENES, MAX_THINGS_IN_SCENES = 5_000, 3_000_000
-"""For a film with a `Stage`: its frames, and the agents and other things that they hold, summed over the frames."""
+"""With a `PageRenderer`: the frames, and the agents and other things that they hold, summed over the frames."""
 MOST_LEARNERS_WATCHED = 4
 PICTURE_SIDE = 420
 
@@ -53,15 +53,15 @@ class Frame(NamedTuple):
     draw: Callable[[], "Image"]
     """Makes a square picture, PICTURE_SIDE wide."""
     scene: dict[str, Any] | None = None
-    """What the script of the film's `Stage` draws: plain data and arrays."""
+    """What the script of the recorder's `PageRenderer` draws: plain data and arrays."""
     tick: int | None = None
     """Rises from frame to frame, from 0 up. Learners' frames of one tick are shown together. By default, its index."""
     lingers: bool = False
     """Whether a viewer needs a moment for it, as for the end of a trial."""
 
 
-class Stage(NamedTuple):
-    """How a page draws scenes. A film that has one as its `stage` needs no pictures there, and can be watched live."""
+class PageRenderer(NamedTuple):
+    """How a page draws scenes. A `FrameRecorder` that has one as its `renderer` can also be watched live."""
 
     script: Path
     """JavaScript that defines `painter(facts)`, as plotting/templates/pictures.js explains."""
@@ -69,13 +69,13 @@ class Stage(NamedTuple):
     explanation: str
 
 
-class Film(Protocol):
+class FrameRecorder(Protocol):
     """An observer that keeps what `watch` needs of one run."""
 
     def __call__(self, engine: Any) -> None: ...
 
     def frames(self) -> list[Frame]:
-        """Those so far: about MAX_FRAMES at most, or MAX_SCENES if it has a `stage`."""
+        """Those so far: about MAX_FRAMES at most, or MAX_SCENES if it has a `renderer`."""
 
 
 class World(Configured, ABC):
@@ -141,7 +141,7 @@ class World(Configured, ABC):
     def recorder(self, engine: Any) -> Recorder: ...
 
     @abstractmethod
-    def film(self, engine: Any) -> Film: ...
+    def frame_recorder(self, engine: Any) -> FrameRecorder: ...
 
     @property
     def stops_runs_early(self) -> bool:
@@ -155,13 +155,13 @@ class World(Configured, ABC):
                 f"{MAX_RESULT_BYTES // 10**9} GB: ask for fewer or shorter runs, or a study, which keeps them on disk"
             )
 
-    def check_fits(self, learner: Any) -> None:
+    def check_fits(self, learner: object) -> None:
         """Refuse a `LearnerSource` whose results these options would falsify."""
 
-    def check_learner_copes(self, probe: Any) -> None:
+    def check_learner_copes(self, probe: object) -> None:
         """For `check_learner`: try the learner of a `Probe` in situations that only this world has."""
 
-    def check_learner_is_fair(self, probe: Any) -> None:
+    def check_learner_is_fair(self, probe: object) -> None:
         """The same for what it may know, once its runs have proved to repeat."""
 
     @property
@@ -179,11 +179,11 @@ class World(Configured, ABC):
     def bytes_per_run(self) -> int:
         """The size of one run's records."""
 
-    def fair_options(self, learners: Sequence[Any], measure: str | None) -> dict[str, Any]:
+    def fair_options(self, learners: Sequence[object], measure: str | None) -> dict[str, Any]:
         """The options that a comparison of these `LearnerSource`s by this measure sets, unless the user does."""
         return {}
 
-    def with_options(self, **more: Any) -> Self:
+    def with_options(self, **more: object) -> Self:
         """The same world with further options. No file is read again."""
         return type(self)(**{key: getattr(self, key) for key in self.given} | more) if more else self
 
@@ -191,6 +191,16 @@ class World(Configured, ABC):
     def labels(self) -> Records:
         """The `labels` of its results."""
         return {}
+
+    @property
+    def further_columns(self) -> dict[str, str]:
+        """By recorded table, a description of the columns that only some options give it."""
+        return {}
+
+    @property
+    def remarks(self) -> list[str]:
+        """The `remarks` of its results."""
+        return []
 
     @property
     def full_headline(self) -> list[str]:

@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gcl_env.agents.protocol import is_batched
+from gcl_env.core.engine import Engine
 from gcl_env.core.errors import InputError, shown
-from gcl_env.core.kernels.arrays import NONE, Ints
+from gcl_env.core.kernels.arrays import NONE, Floats, Ints
 from gcl_env.core.memory import Survivors
 from gcl_env.core.options import option, part
 from gcl_env.core.result import Records
-from gcl_env.core.trial_view import TrialView
+from gcl_env.core.trial_view import Channel, TrialView
+from gcl_env.worlds.minefield.engine import MinefieldEngine
 from learners.falcon.attention import ATTENTIONS, Attention
 from learners.falcon.coding import bounds_of
 from learners.falcon.generations import GenerationsAsTrials
@@ -22,7 +24,7 @@ from learners.falcon.saving import SavedAgent
 from learners.falcon.team import Team, decide
 from learners.falcon.updating import RULES, Td, update_all
 from learners.falcon.whole_runs import can_play_whole_runs, play_whole_runs
-from learners.minefield.choosing import NEVER_EXPLORING, Schedule, ValueLearner
+from learners.minefield.choosing import NEVER_EXPLORING, EpsilonSchedule, ValueLearner
 
 _PER_FIELD = "choice", "learning_rate", "contribution", "vigilance"
 _NOT_SAVED = "attention", "imitation", "start", "frozen"
@@ -32,8 +34,6 @@ class Falcon(ValueLearner):
     """Each agent grows a network of rules from states and actions to values, and may attend and imitate."""
 
     envs = ("minefield", "coordination", "shooter", "outside")
-    runs_per_batch: ClassVar = {"coordination": 4}
-    """A society has hundreds of networks, so more runs at once would only cost memory."""
     tuning_bounds: ClassVar = dict.fromkeys(_PER_FIELD, (0, 1)) | {"choice": (1e-6, float("inf"))}
     """For `evolve`."""
 
@@ -73,11 +73,12 @@ class Falcon(ValueLearner):
                 raise InputError(f"the saved agent needs {name}={saved}: give that, or use Falcon.load")
 
     @property
-    def batched(self) -> bool:
-        return is_batched(self.attention) and is_batched(self.imitation)
+    def batched(self) -> bool | dict[str, int]:
+        """A society has hundreds of networks, so more runs at once would only cost memory."""
+        return is_batched(self.attention) and is_batched(self.imitation) and {"coordination": 4}
 
     @property
-    def schedule(self) -> Schedule:
+    def schedule(self) -> EpsilonSchedule:
         return NEVER_EXPLORING if self.frozen else super().schedule
 
     def reset(self, spec: Any, seeds: Sequence[int]) -> None:
@@ -95,8 +96,8 @@ class Falcon(ValueLearner):
         self.imitation.reset(spec, seeds)
 
     def act(self, view: Any) -> Ints:
-        view, team = self._entered(view), self.team
-        arrays = tuple(team.nets), tuple(team.thoughts), view.seen
+        view, team = self._as_trials(view), self.team
+        arrays = tuple(team.nets), tuple(team.agents), view.seen
         actions, students = decide(*arrays, self.chance.run_keys, self.schedule)
         advice = None if self.frozen else self.imitation.advise(team, view, actions, students)
         if advice is None:
@@ -110,19 +111,19 @@ class Falcon(ValueLearner):
             return
         if self._translate:
             self._td = self._td_for(view.payoff_range)
-        view, team = self._entered(view), self.team
+        view, team = self._as_trials(view), self.team
         if view.spec.env == "outside" and self.reward_range is None:
             _check_rewards(view)
         self.attention.notice(team, view)
-        most_nodes = update_all(tuple(team.nets), tuple(team.thoughts), view.seen, tuple(self._td))
+        most_nodes = update_all(tuple(team.nets), tuple(team.agents), view.seen, tuple(self._td))
         if most_nodes + 2 > team.nets.weights.shape[2]:
             team.make_room(view.n_agents, most_nodes)
         self.attention.adapt(team, view)
 
-    def play_unwatched(self, engine: Any) -> None:
+    def play_unwatched(self, engine: Engine) -> None:
         """Play the runs to their end in one compiled loop, where there is one. Else leave them to `act` and `learn`."""
-        if can_play_whole_runs(engine, self.attention, self.imitation):
-            self._entered(engine.view)
+        if type(engine) is MinefieldEngine and can_play_whole_runs(self.attention, self.imitation):
+            self._as_trials(engine.view)
             play_whole_runs(engine, self, self._td)
 
     def records(self) -> Records:
@@ -151,14 +152,14 @@ class Falcon(ValueLearner):
         )
 
     @classmethod
-    def load(cls, path: str | Path | SavedAgent, **options: Any) -> "Falcon":
+    def load(cls, path: str | Path | SavedAgent, **options: object) -> "Falcon":
         """A learner whose agents begin as the saved one, with the options it was trained with unless given anew."""
         saved = SavedAgent.load(path)
         if parts := saved.settings.keys() & _NOT_SAVED:  # Naming a part can run code, which a data file must not.
             raise InputError(f"{path} is damaged: its settings may not hold {parts.pop()}")
         return cls(**saved.settings | options, start=saved)
 
-    def _first_delta(self, channels: Sequence[Any]) -> Any:
+    def _first_delta(self, channels: Sequence[Channel]) -> Floats:
         inherited = np.array(self.start.delta) if self.start else np.ones(len(channels))
         delta = np.asarray(self.attention.start(channels, inherited), float)
         if delta.shape != (len(channels),) or not (delta >= 0).all():
@@ -170,7 +171,7 @@ class Falcon(ValueLearner):
         low, high = self.reward_range or usual_rewards
         return Td(RULES.index(self.rule), self.td_rate, self.discount, float(low), float(high - low or 1))
 
-    def _entered(self, view: Any) -> TrialView:
+    def _as_trials(self, view: Any) -> TrialView:
         """The view as one of trials, once all its agents have networks."""
         self.check_view(view)
         if self._translate:
@@ -179,7 +180,7 @@ class Falcon(ValueLearner):
                 self.attention.keep(survivors)
             view = self._translate(view)
         if view.n_agents != len(self.team.members):
-            self.team.enroll(view)
+            self.team.add_agents(view)
         return view
 
 

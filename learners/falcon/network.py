@@ -3,13 +3,13 @@
 `x ∧ w` is the element-wise minimum, and `|x|` the sum of the elements.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gcl_env.core.kernels.arrays import Floats, Ints, unsigned
 from gcl_env.core.kernels.compiling import inlined, kernel
-from gcl_env.core.trial_view import row_type
+from gcl_env.core.trial_view import Table, row_type
 
 STATE, ACTION, REWARD = range(3)
 """The three fields of a node."""
@@ -32,7 +32,7 @@ class Networks(NamedTuple):
     """Attention intensities, by agent and channel."""
     edges: Ints
     """Span i is the inputs `edges[i]:edges[i + 1]`. The spans are the channels, the action and the reward."""
-    fields: Any
+    fields: Table
     """The parameters α, β, γ and ρ of each field."""
     overwrites_any_action: bool
     action_gain: Floats
@@ -44,7 +44,7 @@ class Networks(NamedTuple):
     takes_shortcuts: bool
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
     """What a kernel computes in, for one agent at a time."""
 
     terms: Floats
@@ -55,10 +55,10 @@ class Room(NamedTuple):
 
 
 @kernel
-def working_room(nets: Networks) -> Room:
+def new_scratch(nets: Networks) -> Scratch:
     nodes, actions = nets.weights.shape[2], nets.edges[-2] - nets.edges[-3]
     state = np.empty(nets.edges[-3])
-    return Room(np.empty(nodes), np.empty(nodes), state, np.empty(actions), np.empty(actions, np.int64))
+    return Scratch(np.empty(nodes), np.empty(nodes), state, np.empty(actions), np.empty(actions, np.int64))
 
 
 @inlined

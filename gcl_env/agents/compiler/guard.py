@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from gcl_env.agents.compiler.comparison import difference
-from gcl_env.agents.compiler.library.turns import Known, Link
+from gcl_env.agents.compiler.library.turns import Group, Known, Link
 from gcl_env.agents.compiler.machine import Machine
 from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.core.kernels.arrays import NONE
@@ -100,5 +100,5 @@ def _with_facts(made: Shown, machine: Machine, paths: dict[str, str], place: int
             group, _, name = key.rpartition(".")
             value = np.asarray(machine.look_up(path))[place]
             value = value if value.ndim else None if key in program.facts.optional and value == NONE else value.item()
-            vars(vars(made).setdefault(group, Known()) if group else made)[name] = value
+            vars(vars(made).setdefault(group, Group()) if group else made)[name] = value
     return made

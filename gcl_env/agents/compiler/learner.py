@@ -10,13 +10,13 @@ from gcl_env.agents.compiler.fingerprint import Fingerprint
 from gcl_env.agents.compiler.guard import play
 from gcl_env.agents.compiler.machine import Machine, View
 from gcl_env.agents.compiler.program import LookUp, Program
-from gcl_env.agents.compiler.replacements import Dynamic
 from gcl_env.agents.compiler.sources import CompileError, Sources
-from gcl_env.agents.instances import Births, Blueprint, next_seeds, seed_of_agent
+from gcl_env.agents.instances import Births, Blueprint, instance_numbers, next_seeds, seed_of_agent
 from gcl_env.agents.per_agent import ForOneAgent
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.user_code.global_generators import USERS_CODE
+from gcl_env.core.view import Spec
 
 
 class Compilation:
@@ -30,7 +30,7 @@ class Compilation:
             self.sources[file]
         self._last: tuple[object, Program] | None = None
 
-    def program(self, spec: object, look_up: LookUp) -> Program:
+    def program(self, spec: Spec, look_up: LookUp) -> Program:
         with USERS_CODE:
             if self._last is None or self._last[0] is not spec:
                 self._last = spec, program_for(self.blueprint, self.sources, spec, look_up)
@@ -52,7 +52,7 @@ class Compiled(ForOneAgent):
         self.compilation, self.blueprint = compilation, compilation.blueprint
         self._machine: Machine | None = None
 
-    def reset(self, spec: Dynamic, seeds: Sequence[int]) -> None:
+    def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         if not hasattr(spec, "agent_facts"):
             raise InputError(f"{self.blueprint.name} cannot be compiled for {spec.env}: remove the decorator")
         self._spec, self._seeds, self._machine = spec, list(seeds), None
@@ -93,10 +93,11 @@ class Compiled(ForOneAgent):
 
     def _bear(self, machine: Machine, rows: Ints) -> None:
         program, view, agents = machine.program, machine.view, machine.columns["agents"]
+        numbers = machine.columns["numbers"] = instance_numbers(view).astype(np.int64)
 
         def in_python(rows: Ints | list[int]) -> list[object]:
             births = Births(self.blueprint, self._spec, self._seeds)
-            return births.agents(view.run[rows].tolist(), view.number[rows].tolist())
+            return births.agents(view.run[rows].tolist(), numbers[rows].tolist())
 
         if program.in_python:
             agents[rows] = machine.place(in_python(rows), "agents")
@@ -105,7 +106,7 @@ class Compiled(ForOneAgent):
         agents[rows] = machine.heap.place(image, len(rows)) + offset
         if "seeds" in program.read["bear"]:
             machine.columns["seeds"] = seeds = np.zeros(len(agents), np.int64)
-            names = zip(view.run[rows].tolist(), view.number[rows].tolist(), strict=True)
+            names = zip(view.run[rows].tolist(), numbers[rows].tolist(), strict=True)
             seeds[rows] = [seed_of_agent(self._seeds[run], number) for run, number in names]
         are_adjacent = rows[-1] - rows[0] < len(rows)
         for stretch in [rows] if are_adjacent else np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):

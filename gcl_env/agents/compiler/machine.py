@@ -23,7 +23,18 @@ from gcl_env.core.user_code.global_generators import GlobalGenerators
 
 View = Dynamic
 """The array view of any world that has `agent_facts`."""
-_OWN_COLUMNS = "agents", "constants", "generators", "keys", "seeds", "turn", "actions", "link_actions", "roots"
+_OWN_COLUMNS = (
+    "agents",
+    "constants",
+    "generators",
+    "keys",
+    "numbers",
+    "seeds",
+    "turn",
+    "actions",
+    "link_actions",
+    "roots",
+)
 
 
 _TURNS: dict[int, "Machine | BaseException"] = {}

@@ -1,7 +1,6 @@
 from gcl_env.cli.flags import Parser, results_folder
 from gcl_env.core.errors import InputError
 from gcl_env.core.notation import parse_value
-from gcl_env.experiments.run import Sampling
 from gcl_env.experiments.study.plan import Design, Plan, make_plan
 
 
@@ -13,7 +12,6 @@ def main(arguments: list[str], command_line: str) -> None:
     )
     parser.add_study_flags()
     parser.add_options("design", Design.options)
-    parser.add_options("machine", {"workers": Sampling.options["workers"]})
     parser.add_world(arguments)
     parsed, given = parser.read(arguments)
     sweep = {}
@@ -24,10 +22,10 @@ def main(arguments: list[str], command_line: str) -> None:
         sweep[key.replace("-", "_")] = parse_value(f"[{values}]")
     plan = make_plan(parsed.learners, parsed.env, Design(**given["design"]), given["world"], sweep=sweep)
     plan.command = command_line
-    carry_out(plan, parsed.out, "compare", parsed.scheduler, **given["machine"])
+    run_plan(plan, parsed.out, "compare", parsed.scheduler, **given["machine"])
 
 
-def carry_out(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
+def run_plan(plan: Plan, out: str | None, name: str, scheduler: str | None, workers: int | None = None) -> None:
     from gcl_env.experiments.study.api import publish
     from gcl_env.experiments.study.execution import execute
     from gcl_env.experiments.study.storage.folder import REPORT

@@ -1,10 +1,9 @@
 """Carrying out a plan: check what is stored, run what is missing, save it as it comes, and gather it into tables."""
 
-import math
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,11 +13,10 @@ from gcl_env.core.records import Records, joined
 from gcl_env.core.result import Result
 from gcl_env.core.seeds import run_seeds
 from gcl_env.core.stats.trainings import blocks, training_of
-from gcl_env.experiments.pool.cluster import spread_on_dask
-from gcl_env.experiments.pool.spreading import Progress, spread
-from gcl_env.experiments.run import Runs, Sampling, even_size, is_played_in_batches
+from gcl_env.experiments.pool.pool import Pool
+from gcl_env.experiments.run import Runs, Sampling, split_into_jobs
 from gcl_env.experiments.study.comparison import Comparison
-from gcl_env.experiments.study.plan import Condition, Plan
+from gcl_env.experiments.study.plan import Plan
 from gcl_env.experiments.study.scoreboard import Scoreboard
 from gcl_env.experiments.study.storage.fingerprints import digest_of_first_run
 from gcl_env.experiments.study.storage.folder import (
@@ -34,7 +32,7 @@ from gcl_env.experiments.study.storage.tables import check_storable, write_table
 
 PIECE_BYTES = 10_000_000
 
-Part = tuple[int, range]
+JobKey = tuple[int, range]
 """A condition's index, and the numbers of some of its runs."""
 
 
@@ -54,7 +52,7 @@ def execute(
     scratch = TemporaryDirectory(prefix="gcl-env-") if out is None else None
     folder = Path(scratch.name if scratch else str(out)).expanduser()
     with claimed(folder, manifest):
-        work, stored = _Work(plan, folder, workers, scheduler, progress), read_manifest(folder)
+        work, stored = _Execution(plan, folder, workers, scheduler, progress), read_manifest(folder)
         missing = work.check_stored(stored)
         with _telling_how_to_resume(None if scratch else folder):
             if missing is not None:
@@ -71,7 +69,7 @@ def execute(
 
 
 @dataclass
-class _Work:
+class _Execution:
     plan: Plan
     folder: Path
     workers: int
@@ -81,9 +79,15 @@ class _Work:
     def __post_init__(self) -> None:
         self.parts, self.seeds = Parts(self.folder), run_seeds(self.plan.design.seed, self.plan.design.runs)
 
-    def check_stored(self, stored: Manifest) -> list[Part] | None:
+    def _jobs(self, index: int) -> Iterator[list[range]]:
+        """For each training of a condition, the runs of each job. Any machine can resume from these."""
+        world, sources = self.plan.conditions[index].world, self.plan.conditions[index].sources
+        for source, block in zip(sources, blocks(len(self.seeds), len(sources)), strict=True):
+            yield split_into_jobs(world, source, block, workers=None)
+
+    def check_stored(self, stored: Manifest) -> list[JobKey] | None:
         """Refuse stored runs that would now come out differently. Gives the parts to run, or None if all is done."""
-        every = [(i, runs) for i, c in enumerate(self.plan.conditions) for runs in _split(c, len(self.seeds))]
+        every = [(i, runs) for i in range(len(self.plan.conditions)) for jobs in self._jobs(i) for runs in jobs]
         whole = {part: self.parts.has(*part) for part in every}
         missing, saved = [part for part in every if not whole[part]], [part for part in every if whole[part]]
         if stored.get("complete"):
@@ -104,7 +108,7 @@ class _Work:
             _say(f"Resuming the study in {self.folder} with {done}, as a replayed run of each learner still matches.")
         return missing
 
-    def run(self, missing: list[Part]) -> None:
+    def run(self, missing: list[JobKey]) -> None:
         # In order of seed, so that all learners play a graph while it is still remembered.
         with self._playing(sorted(missing, key=lambda part: part[1].start)) as outputs:
             for (index, runs), records in outputs:
@@ -115,13 +119,12 @@ class _Work:
     def gather(self, manifest: Manifest) -> Manifest:
         """Write the tables, and give the manifest of the finished study."""
         write_tables(self.folder, manifest, self._pieces)
-        for index, condition in enumerate(self.plan.conditions):
-            jobs = (each[0] for each in _split_by_training(condition, len(self.seeds)))
-            first, *later = (digest_of_first_run(self.parts.load(index, job)) for job in jobs)
-            manifest["conditions"][index] |= {"first_run": first, "first_runs_of_later_trainings": later}
+        for index, condition in enumerate(manifest["conditions"]):
+            first, *later = (digest_of_first_run(self.parts.load(index, jobs[0])) for jobs in self._jobs(index))
+            condition |= {"first_run": first, "first_runs_of_later_trainings": later}
         return manifest | {"complete": True}
 
-    def _replay(self, digests: dict[Part, str | None]) -> None:
+    def _replay(self, digests: dict[JobKey, str | None]) -> None:
         """Every condition is replayed, since users' code and data can hide in any learner or part of a world."""
         with self._playing(list(digests)) as outputs:
             for (index, runs), records in outputs:
@@ -135,7 +138,7 @@ class _Work:
                     )
 
     @contextmanager
-    def _playing(self, parts: list[Part]) -> Iterator[Iterator[tuple[Part, Records]]]:
+    def _playing(self, parts: list[JobKey]) -> Iterator[Iterator[tuple[JobKey, Records]]]:
         conditions = self.plan.conditions
         jobs = [
             Runs(
@@ -143,15 +146,12 @@ class _Work:
             )
             for i, runs in parts
         ]
-        with closing(Progress(sum(job.runs for job in jobs), self.progress)) as bar:
-            is_local = self.scheduler is None
-            outputs = spread(jobs, self.workers, bar) if is_local else spread_on_dask(jobs, str(self.scheduler), bar)
-            with closing(outputs):
-                yield ((parts[job], records) for job, records in outputs)
+        with Pool(sum(job.runs for job in jobs), self.workers, self.scheduler, self.progress) as pool:
+            yield ((parts[job], records) for job, records in pool.outputs(jobs))
 
     def _pieces(self, index: int) -> Iterator[tuple[range, Result]]:
         condition = self.plan.conditions[index]
-        for jobs in _split_by_training(condition, len(self.seeds)):
+        for jobs in self._jobs(index):
             together = max(1, PIECE_BYTES // (condition.world.bytes_per_run * len(jobs[0])))
             for first in range(0, len(jobs), together):
                 chosen = jobs[first : first + together]
@@ -166,19 +166,6 @@ class _Work:
         return condition.world.result(
             condition.learner, self.seeds[runs.start : runs.stop], records, condition.meanings
         )
-
-
-def _split(condition: Condition, runs: int) -> list[range]:
-    """The runs of each job. They do not depend on the workers, so any machine can resume the study."""
-    return [job for jobs in _split_by_training(condition, runs) for job in jobs]
-
-
-def _split_by_training(condition: Condition, runs: int) -> Iterator[list[range]]:
-    world = condition.world
-    for source, block in zip(condition.sources, blocks(runs, len(condition.sources)), strict=True):
-        most = world.batch_size if is_played_in_batches(world, source) else min(math.ceil(runs / 64), 16)
-        size = even_size(len(block), 1 if source.is_live else most)
-        yield [block[first : first + size] for first in range(0, len(block), size)]
 
 
 @contextmanager

@@ -13,17 +13,17 @@ from gcl_env.core.options import Configured, option
 from gcl_env.core.stats.measures import Measure
 from gcl_env.core.world import World, world_class
 from gcl_env.experiments.benchmark.suite import SUITES
-from gcl_env.experiments.run import Sampling, declared_by
-from gcl_env.experiments.study.entries import enter
+from gcl_env.experiments.run import Sampling
+from gcl_env.experiments.study.scored_suites import pair_with_arenas
 from gcl_env.experiments.study.sweeps import (
     LEARNER,
-    Entrant,
+    Variant,
     cells_of,
     checked_sweep,
-    entrants_of,
     grid,
     named_learners,
     refuse_overlap,
+    variants_of,
 )
 
 MAX_CONDITIONS = 20_000
@@ -83,12 +83,12 @@ class Plan:
 
 
 def make_plan(
-    learners: Any,
+    learners: object,
     env: str,
     design: Design,
     options: dict[str, Any],
     scenarios: Sequence[Scenario] = (),
-    sweep: Mapping[str, Sequence[Any]] | None = None,
+    sweep: Mapping[str, Sequence[object]] | None = None,
     fair: bool = True,
 ) -> Plan:
     """Cross the scenarios with the sweep's grid and the learners. `fair` adds the options that comparisons want."""
@@ -119,42 +119,42 @@ def make_plan(
             if name in names or name == OVERALL:
                 raise InputError(f"the scenario name {name!r} is taken: give each scenario and swept value once")
             names.add(name)
-            with blaming(f"scenario {name!r}" if name else ""):
+            with naming_place(f"scenario {name!r}" if name else ""):
                 settings = options | scenario.options | point
                 world, left_out = _world(kind, settings)
                 idle += left_out
                 in_effect |= settings.keys() - {refusal.option for refusal in left_out}
-                entrants = entrants_of(scenario.learners or learners, env, settings, learner_sweep)
-            present = [name for each in entrants for name in (each.family, each.sources[0].label)]
+                variants = variants_of(scenario.learners or learners, env, settings, learner_sweep)
+            present = [name for each in variants for name in (each.family, each.sources[0].label)]
             if design.baseline and kind.baseline not in present:
                 baseline = learner_source(kind.baseline, env)
-                entrants.append(Entrant(kind.baseline, {}, baseline.label, [baseline]))
-            for label, entrant in zip(distinct_labels([each.label for each in entrants]), entrants, strict=True):
-                swept = {key: cell(key, (point | entrant.swept).get(key)) for key in sweep}
-                sources, meanings = entrant.sources, declared_by(entrant.sources[0]) | world.own_meanings
-                named = name or "default", label, entrant.family, swept
-                conditions.append(Condition(*named, world, sources, meanings, entrant.is_trained, {}))
+                variants.append(Variant(kind.baseline, {}, baseline.label, [baseline]))
+            for label, variant in zip(distinct_labels([each.label for each in variants]), variants, strict=True):
+                swept = {key: cell(key, (point | variant.swept).get(key)) for key in sweep}
+                sources, meanings = variant.sources, variant.sources[0].meanings | world.own_meanings
+                named = name or "default", label, variant.family, swept
+                conditions.append(Condition(*named, world, sources, meanings, variant.is_trained, {}))
     for refusal in idle:
         if refusal.option not in in_effect:  # An option for all scenarios need not matter in each.
             raise refusal
     if fair:
         conditions = _made_fair(conditions, design)
     for condition in conditions:
-        with blaming(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
-            _rehearse(condition)
+        with naming_place(f"scenario {condition.scenario!r}" if len(names) > 1 else ""):
+            _try_reset(condition)
     _check_design(design, conditions)
     return Plan(env, design, conditions, sweep=list(sweep))
 
 
-def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> Plan:
+def _scored_plan(learners: object, env: str, design: Design, given: list[str]) -> Plan:
     suite = SUITES[str(design.suite)]
     given += [key for key in ("measure", "reference") if getattr(design, key)] + ["env"] * (env != suite.env)
     if given:
         raise InputError(f"the suite {suite.name} fixes its worlds and measures, so it cannot take {given[0]}")
-    entries, scoring = enter(suite, learners, design.baseline)
+    pairings, scoring = pair_with_arenas(suite, learners, design.baseline)
     conditions = [
-        Condition(arena, label, label, {}, world, sources, declared_by(sources[0]), is_trained, {})
-        for arena, label, world, sources, is_trained in entries
+        Condition(arena, label, label, {}, world, sources, sources[0].meanings, is_trained, {})
+        for arena, label, world, sources, is_trained in pairings
     ]
     _check_size(len(conditions), design.runs)
     _check_design(design, conditions)
@@ -162,7 +162,7 @@ def _scored_plan(learners: Any, env: str, design: Design, given: list[str]) -> P
 
 
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
+def naming_place(place: str) -> Iterator[None]:
     """Say where in a study an error arose."""
     try:
         yield
@@ -186,8 +186,12 @@ def _check_design(design: Design, conditions: list[Condition]) -> None:
                 raise InputError(f"the measure {name} is declared in two ways: give each a name of its own")
     worlds = {id(condition.world): condition.world for condition in conditions}.values()
     known = {*meanings, *(name for world in worlds for name in (*world.headline, *world.result_class.meanings))}
-    if design.measure not in (None, *known):
+    if design.measure not in (None, *known) and " of " not in str(design.measure):  # Groups are known only later.
         raise unknown("measure", design.measure, known)
+    columns: dict[str, str] = {}
+    for table, further in (each for world in worlds for each in world.further_columns.items()):
+        if columns.setdefault(table, further) != further:
+            raise InputError(f"the scenarios share one table of {table}, so traits and weighted must not differ")
     scenarios = {condition.scenario for condition in conditions}
     if design.reference is not None and len(scenarios) == 1:
         raise InputError("reference names a scenario for the others to be contrasted with: give scenarios or a sweep")
@@ -195,18 +199,18 @@ def _check_design(design: Design, conditions: list[Condition]) -> None:
         raise unknown("reference scenario", design.reference, scenarios)
 
 
-def _rehearse(condition: Condition) -> None:
+def _try_reset(condition: Condition) -> None:
     """Let a built-in learner meet its world, where that is cheap, to find options that do not suit each other."""
     learner = condition.sources[0].build()
     if isinstance(learner, Configured) and condition.world.batch_size > 1:
         prepare(condition.world.start([0]), learner, [0])
 
 
-def _read(kind: type[World], key: str, value: Any) -> Any:
+def _read(kind: type[World], key: str, value: object) -> object:
     return kind.options[key].check(key, value) if key in kind.options else value
 
 
-def _world(kind: type[World], settings: dict[str, Any]) -> tuple[World, list[IdleOption]]:
+def _world(kind: type[World], settings: dict[str, object]) -> tuple[World, list[IdleOption]]:
     """A key such as `network.p` sets an option of one of the world's parts."""
     plain = {key: value for key, value in settings.items() if "." not in key}
     for key, value in settings.items():
@@ -216,9 +220,9 @@ def _world(kind: type[World], settings: dict[str, Any]) -> tuple[World, list[Idl
                 raise unknown("option", owner, ["learner", *kind.options])
             declared = kind.options[owner]
             held = declared.check(owner, plain.get(owner, declared.default))
-            if not (isinstance(held, Configured) and held.options):
+            if not (isinstance(held, Configured) and (held.options or hasattr(held, "function"))):
                 raise InputError(f"cannot set {key}: this {owner} has no options")
-            plain[owner] = type(held)(**held.settings() | {inner: value})
+            plain[owner] = held.with_options(**{inner: value})
     world, left_out = kind.without_idle_options(plain)
     world.check_result_size(1)
     return world, left_out

@@ -1,6 +1,6 @@
 """Sweeps: the grid of their values, and the learners that swept options make."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ LEARNER = "learner."
 """How a key that sets an option of the learners begins."""
 
 
-class Entrant(NamedTuple):
+class Variant(NamedTuple):
     family: str
     swept: dict[str, Any]
     label: str
@@ -25,7 +25,7 @@ class Entrant(NamedTuple):
     """Whether it was given as a list of trainings, even of one."""
 
 
-def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
+def named_learners(learners: object) -> list[tuple[str | None, Sequence[Any]]]:
     """Each method's name, if it was given one, and its learner or trainings."""
     if not isinstance(learners, list | tuple | Mapping) or not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputTypeError(
@@ -42,17 +42,17 @@ def named_learners(learners: Any) -> list[tuple[str | None, Sequence[Any]]]:
     return list(methods.items())
 
 
-def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]) -> list[Entrant]:
+def variants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[str, Sequence[Any]]) -> list[Variant]:
     """A key such as `learner.alpha`, set or swept, goes to each learner that has the option."""
 
     def own(chosen: dict[str, Any]) -> dict[str, Any]:
         return {key.removeprefix(LEARNER): value for key, value in chosen.items()}
 
-    def source(given: Any, chosen: dict[str, Any]) -> LearnerSource:
+    def source(given: object, chosen: dict[str, Any]) -> LearnerSource:
         return learner_source(given, env, own(chosen))
 
     wanted = {key: [value] for key, value in settings.items() if key.startswith(LEARNER)} | sweep
-    entrants, unused, methods = [], set(wanted), named_learners(learners)
+    variants, unused, methods = [], set(wanted), named_learners(learners)
     for name, trainings in methods:
         family, taken = name or source(trainings[0], {}).label, {}
         for key, values in wanted.items():
@@ -63,20 +63,20 @@ def entrants_of(learners: Any, env: str, settings: dict[str, Any], sweep: dict[s
             sources = [source(given, point) for given in trainings]
             swept = {key: as_text(value) for key, value in own({k: point[k] for k in point if k in sweep}).items()}
             label = format_call(name, swept) if name else sources[0].label
-            entrants.append(Entrant(family, point, label, sources, bool(name) and learners[name] is trainings))
+            variants.append(Variant(family, point, label, sources, bool(name) and learners[name] is trainings))
         unused -= taken.keys()
     for key in unused:
         source(methods[0][1][0], {key: wanted[key][0]})  # Raises, naming the nearest option.
-    if len(entrants) > MAX_LEARNERS:
-        raise InputError(f"the sweep makes {len(entrants):,} learners; the limit is {MAX_LEARNERS}")
-    return entrants
+    if len(variants) > MAX_LEARNERS:
+        raise InputError(f"the sweep makes {len(variants):,} learners; the limit is {MAX_LEARNERS}")
+    return variants
 
 
-def grid(sweep: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+def grid(sweep: Mapping[str, Sequence[object]]) -> list[dict[str, Any]]:
     return [dict(zip(sweep, values, strict=True)) for values in product(*sweep.values())]
 
 
-def cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
+def cells_of(sweep: Mapping[str, Sequence[object]]) -> Callable[[str, Any], Any]:
     """How tables show a swept value. Objects that read alike, such as graphs of one size, are numbered."""
     texts: dict[tuple[str, int], str] = {}
     for key, values in sweep.items():
@@ -86,7 +86,7 @@ def cells_of(sweep: Mapping[str, Sequence[Any]]) -> Callable[[str, Any], Any]:
     return lambda key, value: texts.get((key, id(value)), value)
 
 
-def checked_sweep(sweep: Any, options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+def checked_sweep(sweep: object, options: dict[str, Any]) -> dict[str, Sequence[Any]]:
     if not isinstance(sweep, Mapping) or not all(isinstance(key, str) for key in sweep):
         raise InputTypeError(f"sweep must be a dict of lists, such as {{'n_actions': [2, 5]}}, not {shown(sweep)}")
     refuse_overlap(sweep, options, "the sweep", "the options")
@@ -97,7 +97,7 @@ def checked_sweep(sweep: Any, options: dict[str, Any]) -> dict[str, Sequence[Any
     return listed
 
 
-def refuse_overlap(one: Any, other: Any, one_name: str, other_name: str) -> None:
+def refuse_overlap(one: Iterable[str], other: Container[str], one_name: str, other_name: str) -> None:
     for key in one:
         if key in other:
             raise InputError(f"{key} is set both by {one_name} and by {other_name}: keep one")

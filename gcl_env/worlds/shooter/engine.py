@@ -1,38 +1,29 @@
 """The engine: a game for each agent of each run."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 
-from gcl_env.core.engine import Engine, after_reset
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.actions import checked_actions
 from gcl_env.core.kernels.arrays import NONE
 from gcl_env.core.seeds import checked_seeds, count_seeds, stream_key
-from gcl_env.core.trial_view import SITUATION, Table, TrialSpec, TrialView
-from gcl_env.worlds.shooter.game import Game, vizdoom
+from gcl_env.core.trial_view import SITUATION, Table, TrialView
+from gcl_env.core.trial_world import TrialEngine
+from gcl_env.worlds.shooter.game import DoomProcess, vizdoom
 from gcl_env.worlds.shooter.options import MAX_GAMES, ShooterOptions
 from gcl_env.worlds.shooter.rules import CHANNELS, MOVES, WALK, is_beaten, observation, reward_of
 
 
-class ShooterEngine(Engine):
-    """The array API, which is used as the minefield's is. The games close after the last trial, or with `close()`.
-
-    A run's next trial begins once all its agents have ended theirs.
-    """
-
-    view: TrialView = after_reset("the run")
+class ShooterEngine(TrialEngine):
+    """The games close after the last trial, or with `close()`."""
 
     def __init__(self, world: ShooterOptions) -> None:
-        super().__init__()
         vizdoom()  # Says at once what to install.
-        self.world, self.max_cycles = world, world.max_cycles
         channels, n_actions = (CHANNELS, len(MOVES)) if world.is_roamed else (CHANNELS[:-1], WALK)
-        width = sum(channel.size for channel in channels)
-        self.spec = TrialSpec("shooter", Box(0, 1, (width,)), Discrete(n_actions), channels)
-        self.games: list[Game] = []
+        super().__init__("shooter", channels, n_actions, world.max_cycles)
+        self.world = world
+        self.games: list[DoomProcess] = []
         """One for each row of the view."""
 
     def reset(self, seeds: Sequence[int]) -> TrialView:
@@ -46,10 +37,9 @@ class ShooterEngine(Engine):
         return self._begin_all(situation)
 
     def next_trial(self) -> TrialView:
-        """Begin the next trial of every run, whether or not this one has ended or was the last."""
         return self._begin_all(self.view.situation)
 
-    def advance(self, actions: Any) -> None:
+    def advance(self, actions: object) -> None:
         view, n_agents = self.view, self.world.n_agents
         if view.done or not self._is_open:
             raise InputError("the games are closed, as the last trial has ended or close() was called: call reset()")
@@ -78,7 +68,7 @@ class ShooterEngine(Engine):
     def _begin_all(self, last: Table) -> TrialView:
         if len(self.games) != len(last) or not self._is_open:
             self.close()
-            self.games = [Game(self.world.arena) for _ in last]
+            self.games = [DoomProcess(self.world.arena) for _ in last]
         situation = _without_outcomes(last)
         self._begin(situation, range(len(situation)))
         self._show(situation)
@@ -92,12 +82,12 @@ class ShooterEngine(Engine):
             seeds = np.random.SeedSequence([self._keys[me.run], me.trial, me.number])
             self.games[row].begin(int(seeds.generate_state(1)[0]))
 
-    def _move(self, game: Game, me: Any, action: int) -> None:
+    def _move(self, game: DoomProcess, me: np.record, action: int) -> None:
         before = game.now
         game.play(MOVES[action])
-        beaten, out_of_time = is_beaten(game.now), me["step"] >= self.max_cycles
-        me["played"], me["reward"] = action, reward_of(self.world, before, action, game.now, beaten or out_of_time)
-        me["terminated"], me["truncated"], me["acts"] = beaten, out_of_time and not beaten, not (beaten or out_of_time)
+        beaten, out_of_time = is_beaten(game.now), me.step >= self.max_cycles
+        me.played, me.reward = action, reward_of(self.world, before, action, game.now, beaten or out_of_time)
+        me.terminated, me.truncated, me.acts = beaten, out_of_time and not beaten, not (beaten or out_of_time)
 
     def _show(self, situation: Table) -> None:
         observations = np.array([observation(game.now, self.world.is_roamed) for game in self.games], np.float32)

@@ -28,7 +28,7 @@ class Reader:
             return 9
         self.met[me.partner] += 1
         self.places = [place for place, link in enumerate(me.links) if link == me.partner and link is me.partner]
-        return me.partner.traits.tag
+        return me.partner.traits["tag"]
 
 
 def view_of(generation=1, **changes):

@@ -35,6 +35,13 @@ class Known:
         raise code.refuse(str(unknown(f"attribute of {whose}", name.known, known + ["links"] * (whose == "me"))))
 
 
+class Group(Known):
+    """Facts whose keys begin alike, such as traits."""
+
+    def __getitem__(self, name: str) -> Dynamic:
+        return getattr(self, name)
+
+
 class Link(Known):
     id: int
     place_: int
@@ -112,7 +119,7 @@ def facts_at(code: Translator, cls: Value, whose: Value, place: Value, **more: V
                 value = code.call(constant(reader), constant(path), place, constant(key in facts.optional))
         groups.setdefault(group, {"name_": constant(f"{whose.known}.{group}".rstrip("."))})[name] = value
     own = groups.pop("", {"name_": whose})
-    return record(cls.known, own | {group: record(Known, parts) for group, parts in groups.items()} | more)
+    return record(cls.known, own | {group: record(Group, parts) for group, parts in groups.items()} | more)
 
 
 def _number(path: str, place: int, is_optional: bool) -> float | None:
@@ -218,9 +225,9 @@ def bear(first: int, last: int) -> None:
     """Each row holds a copy of a `Birth`, and is left with the agent."""
     for row in range(first, last):
         begin_turn(row)
-        birth, key, number = object_in("agents", row, "birth"), cell("keys", cell("run", row)), cell("number", row)
-        low, high = key & 0xFFFFFFFF, instruction("lshr", key, 32)
-        birth.rng.seed_([low, high, number, 0] if high else [low, number, 0, 0])
+        birth, key, number = object_in("agents", row, "birth"), cell("keys", cell("run", row)), cell("numbers", row)
+        low, high, rest = key & 0xFFFFFFFF, instruction("lshr", key, 32), (number & 0xFFFFFFFF, number >> 32)
+        birth.rng.seed_([low, high, *rest] if high else [low, *rest, 0])
         if birth.arguments is not None:
             if birth.wants_seed:
                 birth.arguments.seed = cell("seeds", row)

@@ -40,7 +40,8 @@ class HistoryRecorder:
         makers = {"agents": self._agents, "edges": _edges}
         for name, parts in self._parts.items():
             run, columns = makers[name](engine)
-            rows = np.empty(len(run), ROWS[name])
+            further = [(key, held.dtype) for key, held in columns.items() if key not in (ROWS[name].names or ())]
+            rows = np.empty(len(run), [*ROWS[name].descr, *further])
             for column, values in (columns | {"generation": engine.played.generation}).items():
                 rows[column] = NONE if values is None else values
             parts.append((run, rows))
@@ -74,6 +75,7 @@ class HistoryRecorder:
             "reward": now.reward,
             "born": now.number >= self._n_born[now.run],
             "died": ~np.isin(now.agent_id, engine.state.agent_id),
+            **now.declared_traits.split(now.traits),
         }
 
 
@@ -82,4 +84,5 @@ def _edges(engine: CoordinationEngine) -> tuple[Ints, dict[str, Any]]:
     owner = np.repeat(np.arange(now.n_agents), now.degree)
     once = owner < now.neighbor
     one, other = owner[once], now.neighbor[once]
-    return now.run[one], {"agent": now.number[one], "other": now.number[other], "played": now.link_played[once]}
+    columns = {"agent": now.number[one], "other": now.number[other], "played": now.link_played[once]}
+    return now.run[one], columns if now.weight is None else columns | {"weight": now.weight[once]}

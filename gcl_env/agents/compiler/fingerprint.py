@@ -19,7 +19,7 @@ class Fingerprint(pickle.Pickler):
         super().__init__(stream := io.BytesIO())
         self.names: set[str] = set()
         """The names and texts in that code."""
-        self.files: set[str] = set()
+        self.codes: list[CodeType] = []
         try:
             self.dump(values)
             self.digest: bytes | None = hashlib.sha256(stream.getbuffer()).digest()
@@ -32,12 +32,12 @@ class Fingerprint(pickle.Pickler):
         if isinstance(value, Kind):
             parts = [type(value), *(getattr(value, each.name) for each in fields(value))]  # type: ignore[arg-type]
         elif isinstance(value, FunctionType) and is_users(value):
-            self.files.add(value.__code__.co_filename)
             names = sorted(set(_names_in(value.__code__)))
             self.names.update(names)
             outer = _named(value.__globals__, names, ()), outer_values(value), value.__defaults__, value.__kwdefaults__
             parts = value.__code__, outer
         elif isinstance(value, CodeType):
+            self.codes.append(value)
             parts = value.co_filename, value.co_firstlineno, value.co_linetable, value.co_code, value.co_consts
             parts = parts, value.co_names, value.co_varnames
         elif isinstance(value, type) and is_users(value):

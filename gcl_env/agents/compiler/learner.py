@@ -26,8 +26,8 @@ class Compilation:
         self.blueprint, self.sources = blueprint, Sources(sources)
         if blueprint.shared:
             raise CompileError(f"{blueprint.name} cannot be compiled, as it uses per_society: remove the decorator")
-        for file in Fingerprint(blueprint.kind).files:  # A worker may lack these files, and has no notebook's cells.
-            self.sources[file]
+        for code in Fingerprint(blueprint.given, blueprint.options).codes:
+            self.sources[self.sources.file_of(code)]  # A worker may lack these files, and has no notebook's cells.
         self._last: tuple[object, Program] | None = None
 
     def program(self, spec: Spec, look_up: LookUp) -> Program:

@@ -23,19 +23,7 @@ from gcl_env.core.user_code.global_generators import GlobalGenerators
 
 View = Dynamic
 """The array view of any world that has `agent_facts`."""
-_OWN_COLUMNS = (
-    "agents",
-    "constants",
-    "generators",
-    "keys",
-    "numbers",
-    "seeds",
-    "turn",
-    "actions",
-    "link_actions",
-    "roots",
-)
-
+_OWN_COLUMNS = "agents constants generators keys numbers seeds turn actions link_actions roots"
 
 _TURNS: dict[int, "Machine | BaseException"] = {}
 """By the address of a workspace, who is using it, or the error that Python has met in answering for it."""
@@ -43,7 +31,7 @@ _TURNS: dict[int, "Machine | BaseException"] = {}
 
 class Machine:
     def __init__(self, find_program: Callable[[LookUp], Program], view: View, seeds: Sequence[int]) -> None:
-        self.columns: dict[str, Ints] = {name: np.zeros(0, np.int64) for name in _OWN_COLUMNS}
+        self.columns: dict[str, Ints] = {name: np.zeros(0, np.int64) for name in _OWN_COLUMNS.split()}
         self.view, self.heap, self.founders = view, Heap(), np.zeros(0, np.int64)
         self._links: dict[str, LinkMemory] = {}
         self._saved: tuple[str, int] | None = None

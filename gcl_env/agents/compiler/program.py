@@ -78,7 +78,7 @@ class Program:
 
     def first_line(self, method: str) -> Line:
         code = getattr(getattr(self.kind, method, None), "__code__", self.kind.act.__code__)
-        return self.sources.line(code.co_filename, code.co_firstlineno)
+        return self.sources.line(self.sources.file_of(code), code.co_firstlineno)
 
     def _translate(self, look_up: LookUp) -> None:
         generators = SimpleNamespace(random=random.Random(), numpy=np.random.RandomState(0))

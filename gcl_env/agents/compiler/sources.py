@@ -95,6 +95,17 @@ def code_of(file: str, node: Definition, origin: FunctionType) -> Code:
 class Sources(dict[str, str]):
     """Files by name, as they were when first read, since a later edit is not what Python has loaded."""
 
+    def __init__(self, earlier: "Sources | None" = None) -> None:
+        super().__init__(earlier or {})
+        self.files: dict[tuple[object, ...], str] = {} if earlier is None else earlier.files
+
+    def file_of(self, code: CodeType) -> str:
+        """It is noted for later, since cloudpickle sends code to workers without the name of its file."""
+        key = code.co_qualname, code.co_firstlineno, code.co_code, code.co_linetable
+        if code.co_filename != "<dynamic-code>":
+            self.files[key] = code.co_filename
+        return self.files.get(key, code.co_filename)
+
     def __missing__(self, file: str) -> str:
         if Path(file).is_file():
             self[file] = decode_source(Path(file).read_bytes())
@@ -105,7 +116,7 @@ class Sources(dict[str, str]):
         return self[file]
 
     def code(self, function: FunctionType) -> Code | None:
-        file = function.__code__.co_filename
+        file = self.file_of(function.__code__)
         node = _definition(self[file], function.__code__)
         return code_of(file, node, function) if node else None
 

@@ -1,5 +1,6 @@
 import linecache
 import math
+import runpy
 import subprocess
 import sys
 from functools import partial
@@ -146,8 +147,10 @@ def test_a_class_without_source_plays_as_a_plain_one():
     assert action_of(namespace["Mine"]) == 1
 
 
-def test_a_worker_plays_the_class_as_it_was_loaded(tmp_path):
-    source = learner_source(written(tmp_path, "return 2"))
+@pytest.mark.parametrize("is_script", [False, True])
+def test_a_worker_plays_the_class_as_it_was_loaded(tmp_path, is_script):
+    name = written(tmp_path, "return max(range(3), key=lambda action: action)")
+    source = learner_source(runpy.run_path(name.rpartition(":")[0])["Mine"] if is_script else name)
     job = pack(Runs(world_class("coordination")(n_actions=4, max_cycles=2), source, [0]))
     written(tmp_path, "return 3")
     work = "import pickle, sys, gcl_env.experiments.pool.processes as p\n"

@@ -256,9 +256,12 @@ def test_options_and_instances():
         gcl_env.make_learner(Voter, alpa=1)
 
 
-def test_in_a_mixed_society():
+@pytest.mark.parametrize(
+    "more", [{}, {"transmission": "strategy", "imitation": "one_neighbor", "private_labels": False}]
+)
+def test_in_a_mixed_society(more):
     ours, expected = (gcl_env.Mixed(learners=[kind, "follower", plain(WinStay)]) for kind in (Voter, plain(Voter)))
-    ours, expected = (gcl_env.run(learner, **SMALL | BUSY).shares for learner in (ours, expected))
+    ours, expected = (gcl_env.run(learner, **SMALL | BUSY | more).shares for learner in (ours, expected))
     assert np.array_equal(ours, expected)
 
 

@@ -238,7 +238,7 @@ class Reader:
         if kind.cls is Block:  # Only its owner knows which items are in use, so it gets a function that reads one.
             return lambda place: self.fields(kind, address + 8 * place * kind.site.layout()[1])["item"]
         made = (SimpleNamespace if issubclass(kind.cls, SimpleNamespace) else object).__new__(kind.cls)
-        if not hasattr(kind.cls, "original"):
+        if not hasattr(kind.cls, "original_"):
             self._made[address] = made  # Its fields may lead back to it.
         return self._made.setdefault(address, filled(made, self.fields(kind, address)))
 

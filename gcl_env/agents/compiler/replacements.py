@@ -26,7 +26,7 @@ def replaces(*originals: object) -> Callable[[Decorated], Decorated]:
     def register(replacement: Dynamic) -> Dynamic:
         table: Dynamic = CLASSES if isinstance(replacement, type) else CALLS
         table.update(dict.fromkeys(originals, replacement))
-        replacement.original = originals[0]
+        replacement.original_ = originals[0]
         return replacement
 
     return register

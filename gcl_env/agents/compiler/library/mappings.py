@@ -1,8 +1,9 @@
 """Dicts, default dicts, counters and sets."""
 
 import collections
+import dataclasses
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum
 from typing import Self
 
@@ -20,6 +21,14 @@ def _hash_of_name(key: object) -> int:
     return zlib.crc32(str.encode(key if isinstance(key, str) else repr(key)))
 
 
+@known_ahead
+def _compared_fields(cls: Dynamic) -> tuple[str, ...]:
+    """Those of a dataclass whose `==` was generated."""
+    home = next(base for base in cls.__mro__ if "__eq__" in vars(base))
+    is_generated = dataclasses.is_dataclass(home) and home.__eq__.__code__.co_filename == "<string>"
+    return tuple(each.name for each in dataclasses.fields(home) if each.compare) if is_generated else ()
+
+
 def hashed(key: Dynamic) -> int:
     """It runs in Python too, for the dicts that a constructor has made."""
     if isinstance(key, tuple):
@@ -31,7 +40,22 @@ def hashed(key: Dynamic) -> int:
         return hashed(int(key)) + int((key - int(key)) * 40503) & LOW_BITS if abs(key) < 2.0**62 else 0
     if isinstance(key, NUMBER):
         return (int(key) ^ int(key) >> 9) & LOW_BITS
-    return _hash_of_name(key) if isinstance(key, str | Enum | None) else key.hash_()
+    if isinstance(key, str | Enum | None):
+        return _hash_of_name(key)
+    if _compared_fields(type(key)) and issubclass(type(key), Hashable):
+        return sum(hashed(getattr(key, name)) * 40503 >> 3 for name in _compared_fields(type(key))) & LOW_BITS
+    if hasattr(key, "hash_"):
+        return key.hash_()
+    raise CompileError("a key must be a number, a text, None, an enum, a frozen dataclass or a tuple of those")
+
+
+@replaces("== of dataclasses")
+def have_equal_fields(one: object, other: object) -> Dynamic:
+    if not _compared_fields(type(one)):
+        refuse("compiled code cannot compare these")
+    if type(one) is not type(other):
+        return NotImplemented
+    return one is other or all(getattr(one, name) == getattr(other, name) for name in _compared_fields(type(one)))
 
 
 class Table:

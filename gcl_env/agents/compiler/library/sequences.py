@@ -54,7 +54,7 @@ class Sequence:
 
     size: int
     at: Function
-    original: type
+    original_: type
 
     def __len__(self) -> int:
         return self.size
@@ -169,7 +169,7 @@ class Stored(Sequence):
         return {"items_": Block(value), "start_": 0, "size": len(value), "room_": len(value)}
 
     def plain(self) -> Dynamic:
-        return self.original(self.items_(self.start_ + place) for place in range(self.size))
+        return self.original_(self.items_(self.start_ + place) for place in range(self.size))
 
     def at(self, place: int) -> Dynamic:
         return self.items_[self.start_ + place]
@@ -197,7 +197,7 @@ def filled(cls: type, items: Iterable[object], **more: object) -> Dynamic:
 class Tuple(Stored):
     """One whose length only the run can tell."""
 
-    original, append = tuple, Stored.push
+    original_, append = tuple, Stored.push
 
 
 @replaces(list)

@@ -55,6 +55,9 @@ class Link(Known):
             raise CompileError("a link shows one moment, so it cannot be compared with an earlier one. Use link.id")
         return self.id == other.id
 
+    def __lt__(self, other: "Link") -> bool:
+        return self != other and self.id < other.id
+
     def __is__(self, other: "Link") -> bool:
         return self.id == other.id and self.turn_ == other.turn_
 
@@ -76,7 +79,7 @@ class Link(Known):
 class Links(Sequence):
     """`me.links`, which becomes a list only if it is kept."""
 
-    is_record, original = True, list
+    is_record, original_ = True, list
     first_: int
 
     def at(self, place: int) -> Link:

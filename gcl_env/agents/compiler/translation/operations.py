@@ -98,7 +98,7 @@ class Operations(Objects):
         def of_one(holder: Value) -> Value | None:
             holder = holder if isinstance(getattr(holder.kind, "value", None), Enum) else self.usable(holder)
             kind, found = holder.kind, self._on_class(holder, name)
-            if hasattr(kind.cls, "original") and not (self.in_library or hasattr(kind.cls.original, name)):
+            if python_type(holder) in CLASSES and not (self.in_library or hasattr(python_type(holder), name)):
                 return missing() if missing else self._lacks(holder, name)
             if isinstance(found, property):
                 return self.call(constant(found.fget), holder)
@@ -146,7 +146,7 @@ class Operations(Objects):
     def set_attribute(self, holder: Value, name: str, value: Value) -> None:
         def of_one(holder: Value) -> None:
             found, cls = self._on_class(holder, name), holder.kind.cls
-            if not isinstance(holder.kind, Reference) or (hasattr(cls, "original") and not self.in_library):
+            if not isinstance(holder.kind, Reference) or (hasattr(cls, "original_") and not self.in_library):
                 raise self.refuse(SHARED if isinstance(holder.kind, Constant) else f"{name} cannot be assigned to")
             if isinstance(found, PerAction):
                 self.method(self.attribute(holder, name), "__setitem__", constant(...), value)
@@ -174,6 +174,8 @@ class Operations(Objects):
     def special(self, holder: Value, name: str, *arguments: Value) -> Value | None:
         """The result of a method such as `__add__`, or None if the class has none."""
         found = self._on_class(holder, name)
+        if name == "__eq__" and hasattr(holder.kind.cls, "__dataclass_fields__") and isinstance(found, FunctionType):
+            found = found if self.sources.code(found) else CALLS["== of dataclasses"]
         return None if found is UNSET else self.call(constant(found), holder, *arguments)
 
     def method(self, holder: Value, name: str, *arguments: Value) -> Value:
@@ -374,7 +376,7 @@ class Operations(Objects):
 def python_type(value: Value) -> Dynamic:
     cls = value.kind.cls
     return (
-        getattr(cls, "original", cls)
+        getattr(cls, "original_", cls)
         if isinstance(cls, type)
         else GeneratorType
         if isinstance(cls, Paused)

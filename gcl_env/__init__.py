@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gcl_env.agents.declared import per_society as per_society
     from gcl_env.agents.loading import make_learner as make_learner
     from gcl_env.agents.policies.policy import Policy as Policy
+    from gcl_env.core.errors import CannotPlay as CannotPlay
     from gcl_env.core.memory import AgentMemory as AgentMemory
     from gcl_env.core.memory import LinkMemory as LinkMemory
     from gcl_env.experiments.evolve.api import evolve as evolve
@@ -31,6 +32,7 @@ __version__ = VERSION
 # Loaded on first use, so that importing the package does not wait for Numba.
 _HOMES = {
     "AgentMemory": "gcl_env.core.memory",
+    "CannotPlay": "gcl_env.core.errors",
     "LinkMemory": "gcl_env.core.memory",
     "Mixed": "gcl_env.worlds.coordination.mixed",
     "Policy": "gcl_env.agents.policies.policy",

@@ -21,7 +21,7 @@ import gcl_env
 from gcl_env.agents.loading import load_registered, registered
 from gcl_env.core.errors import InputError
 from gcl_env.core.stats.trainings import blocks
-from gcl_env.experiments.benchmark.learning import STILL
+from gcl_env.experiments.benchmark.learning_v0 import STILL
 from gcl_env.experiments.benchmark.suite import SUITES
 from learners.evolved import Evolved, cell
 from learners.evolved.senses import ACTION_INPUTS, AGENT_INPUTS

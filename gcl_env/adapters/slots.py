@@ -50,7 +50,7 @@ class Batch(Rendered):
     options_class: ClassVar[type[EnvOptions]] = EnvOptions
     measure_names: ClassVar[tuple[str, ...]]
     restarts_as_a_whole: ClassVar[bool]
-    masks_actions: ClassVar[bool] = False
+    masks_actions = False
     """Whether `extras()` holds an `action_mask`."""
     observation_parts: dict[str, Any]
 

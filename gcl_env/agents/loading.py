@@ -103,7 +103,7 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         if not generators.were_used:  # So that the files that its options name are read only now.
             make = partial(deepcopy, sample)
     hooks = Hooks(sample)
-    members = [each for each in _settings_of(sample) if isinstance(each, LearnerSource)]
+    members = members_of(sample)
     has_records = any(each.needs_fixed_rows for each in members) if members else hooks.records
     is_live = uses_live_client(code) or any(each.is_live for each in members) or hooks.live_client
     return LearnerSource(
@@ -122,6 +122,11 @@ def learner_source(given: Any, env: str | None = None, options: dict[str, Any] |
         meanings={name: declared_meaning(name, facts) for name, facts in hooks.record_meanings.items()},
         envs=hooks.envs,
     ).playing(env)
+
+
+def members_of(learner: object) -> list[LearnerSource]:
+    """The learners of a mixed society."""
+    return [each for each in _settings_of(learner) if isinstance(each, LearnerSource)]
 
 
 def users_code(value: object) -> Iterator[object]:

@@ -67,6 +67,8 @@ class Hooks:
     batched = _Hook[bool | Mapping[str, int]](False, inherited=False)
     """Whether it can play many runs at once: it keeps those of `view.run` apart, and draws from each one's seed.
     In place of True, a dict gives the most runs that it wants at once in some worlds."""
+    arrives_trained = _Hook[bool | None](None)
+    """Whether it holds numbers that were fitted before the run. A scoreboard says so."""
     records = _Hook[Callable[[], Records] | None](None, fits=callable)
     """Gives arrays to add to the results, after the last step."""
     record_meanings = _Hook[Mapping[str, Mapping[str, object] | Measure]]({})

@@ -13,6 +13,10 @@ class InputTypeError(InputError, TypeError):
     """A value of the wrong kind."""
 
 
+class CannotPlay(InputError):
+    """Raise it by the first `act` to refuse a world. On a scored suite, the learner then scores 0 on that task."""
+
+
 class UnknownOption(InputError):
     """An option that the thing it was given to does not have."""
 

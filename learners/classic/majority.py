@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcl_env.core.kernels.arrays import Ints
+from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.memory import AgentMemory
 from gcl_env.core.options import option
 from gcl_env.worlds.coordination.view.population import SocietyView
@@ -23,6 +23,21 @@ class LocalMajority(LearnerBase):
             seen, weights = np.maximum(seen, 0), view.link_played.astype(np.float64)
         keys = self.chance.key_source(view, "majority")
         return plurality(view, seen, weights, view.behavior, keys)
+
+
+class TitForTat(LearnerBase):
+    """Plays what a random neighbor last played, so it defects as often as its neighbors did."""
+
+    batched = True
+
+    def act(self, view: SocietyView) -> Ints:
+        if view.spec.in_pairs:  # Only the link to its last partner shows an action.
+            seen = np.full(view.n_agents, NONE)
+            seen[view.owner[view.link_played]] = view.neighbor_played[view.link_played]
+        else:
+            link = view.offsets[:-1] + self.chance.integers(view, "neighbor", view.degree)
+            seen = np.append(view.neighbor_played, NONE)[np.where(view.degree > 0, link, -1)]
+        return np.where(seen == NONE, view.behavior, seen)
 
 
 class GeneralizedMajority(LearnerBase):

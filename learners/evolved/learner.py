@@ -20,7 +20,7 @@ from learners.evolved.weights import ACCEPTED, Weights, read_weights
 class Evolved(LearnerBase):
     """A small recurrent rule that arrives trained on a wide family of worlds, and treats all labels alike."""
 
-    batched = True
+    batched = arrives_trained = True
     options_by_run = ("weights",)
 
     weights: Weights = option("v1", "the cell's weights", read=read_weights, accepts=ACCEPTED)

@@ -155,12 +155,12 @@ class _Run:
             given = np.column_stack(parts) if has_links else given[0]
         if hasattr(given, "probs"):
             given, self.kind = given.probs, "probabilities"
-        output = as_array(given)
-        forms: list[tuple[tuple[int, ...], str]] = [((count, self.spec.n_actions), "iubf" if self.kind else "f")]
+        output, width = as_array(given), getattr(self.spec, "n_choices", self.spec.n_actions)
+        forms: list[tuple[tuple[int, ...], str]] = [((count, width), "iubf" if self.kind else "f")]
         if self.kind is None:
             forms += [((count,), "iubf"), *[((count, 2), "iu")] * chooses_links]
         if not any(output.shape == shape and output.dtype.kind in kinds for shape, kinds in forms):
-            wanted = f"{'' if self.kind else 'an action or '}{self.spec.n_actions} {self.kind or 'logits'}"
+            wanted = f"{'' if self.kind else 'an action or '}{width} {self.kind or 'logits'}"
             raise InputError(
                 f"{self.policy.__name__} got {count} observations as the rows of one matrix, and must return "
                 f"{wanted} for each, not {output.dtype} of the shape {output.shape}"

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gcl_env.core.errors import InputError, InputTypeError, shown
+from gcl_env.core.errors import CannotPlay, InputError, InputTypeError, shown
 from gcl_env.core.kernels.arrays import Bools, Floats
 from gcl_env.core.paths import user_path
 from gcl_env.core.user_code.global_generators import GlobalGenerators
@@ -43,7 +43,7 @@ class Sb3Model:
     def __call__(self, observations: Floats, state: object, action_mask: Bools) -> tuple[Any, Any]:
         trained_on, given = math.prod(self.policy.observation_space.shape or ()), observations[0].size
         if trained_on != given:
-            raise InputError(
+            raise CannotPlay(
                 f"the model was trained on observations of {trained_on} numbers, but this world's have {given}. Give "
                 "the options that it was trained with. If a wrapper such as VecFrameStack changed its observations, "
                 "give Policy a function that does the same, with the last frames as its state, and then calls predict"

@@ -55,6 +55,10 @@ class Arena:
         return self.scores(result.measures()[self.measure])
 
 
+Tasks = dict[str, dict[str, Arena]]
+"""For each task, its arenas by name. The only arena of a task has no name."""
+
+
 def matches_pay(payoffs: list[float], mismatch: float = 0.0) -> list[list[float]]:
     """The game in which a match on action i pays `payoffs[i]`."""
     actions = range(len(payoffs))

@@ -3,9 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from gcl_env.experiments.benchmark.arena import Arena
-from gcl_env.experiments.benchmark.learning import LEARNING, LEARNING_TEST, Tasks
-from gcl_env.experiments.benchmark.names import LEARNING_NAME, LEARNING_TEST_NAME
+from gcl_env.experiments.benchmark import learning_v0, learning_v1
+from gcl_env.experiments.benchmark.arena import Arena, Tasks
 
 
 @dataclass(frozen=True)
@@ -14,8 +13,9 @@ class Suite:
     tasks: Tasks
     is_held_out: bool = False
     env: str = "coordination"
-    rivals: tuple[str, ...] = ("evolved", "naming_game", "cascade", "collective_q")
-    """The built-in learners that a comparison includes: the best, the best classic one, ours and the paper's."""
+    rivals: tuple[str, ...] = ("evolved", "designed", "naming_game", "collective_q")
+    """The built-in learners that a comparison includes: the best, the best designed, a classic and the paper's."""
+    successor: str = ""
 
     @property
     def arenas(self) -> dict[str, Arena]:
@@ -33,7 +33,13 @@ class Suite:
         return hashlib.sha256(definition.encode()).hexdigest()[:12]
 
 
+_RIVALS_IN_V0 = "evolved", "naming_game", "cascade", "collective_q"
 SUITES = {
     suite.name: suite
-    for suite in (Suite(LEARNING_NAME, LEARNING), Suite(LEARNING_TEST_NAME, LEARNING_TEST, is_held_out=True))
+    for suite in (
+        Suite("learning-v1", learning_v1.LEARNING),
+        Suite("learning-test-v1", learning_v1.LEARNING_TEST, is_held_out=True),
+        Suite("learning-v0", learning_v0.LEARNING, rivals=_RIVALS_IN_V0, successor="learning-v1"),
+        Suite("learning-test-v0", learning_v0.LEARNING_TEST, True, rivals=_RIVALS_IN_V0, successor="learning-test-v1"),
+    )
 }

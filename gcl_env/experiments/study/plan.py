@@ -37,7 +37,7 @@ class Design(Configured):
 
     runs: int = Sampling.options["runs"]  # type: ignore[assignment]
     seed: int = Sampling.options["seed"]  # type: ignore[assignment]
-    suite: str | None = option(None, "a named set of scenarios, such as norms, or of scored tasks, such as learning-v0")
+    suite: str | None = option(None, "a named set of scenarios, such as norms, or of scored tasks, such as learning-v1")
     baseline: bool = option(True, "include the learner that learns nothing, or a scored suite's rivals")
     measure: str | None = option(None, "the measure that ranks the learners; your own first, or else the world's")
     reference: str | None = option(None, "the scenario that each other is contrasted with", read=str, accepts="a name")

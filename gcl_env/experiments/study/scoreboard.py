@@ -26,14 +26,19 @@ class Scoreboard(Comparison):
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Each learner's score and 95% interval on each task and "overall", best first, with any `refusal`."""
-        tasks, rows = self.manifest["scoring"]["tasks"], []
+        """Each learner's score and 95% interval on each task and "overall", best first, with any `refusal`.
+
+        `knowledge` and `trained` say what the learner may draw on.
+        """
+        tasks, kinds, rows = self.manifest["scoring"]["tasks"], self.manifest["scoring"].get("kinds", {}), []
         for task, by_learner in self.run_scores.items():
             for learner, values in by_learner.items():
                 reason = "" if task == OVERALL else tasks[task]["refusals"].get(learner, "")
                 found = estimate(values, SCORE, self.trainings.get(learner))
-                rows.append((task, learner, *map(float, found), reason))
-        return pd.DataFrame(rows, columns=["task", "learner", "score", "low", "high", "refusal"])
+                rows.append((task, learner, *map(float, found), reason, *kinds.get(learner, ["not recorded"] * 2)))
+        return pd.DataFrame(
+            rows, columns=["task", "learner", "score", "low", "high", "refusal", "knowledge", "trained"]
+        )
 
     @cached_property
     def score_differences(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from gcl_env.agents.advantages import TRAINED, knowledge_of, training_of
 from gcl_env.agents.loading import LearnerSource, distinct_labels
 from gcl_env.agents.refusals import refusal
 from gcl_env.core.errors import InputError
@@ -48,4 +49,8 @@ def pair_with_arenas(suite: Suite, learners: object, with_rivals: bool) -> tuple
         raise InputError(f"{labels[0]} can play no task of {suite.name}: {refusals[labels[0]]}")
     order = list(suite.arenas)
     pairings.sort(key=lambda pairing: order.index(pairing.arena))
-    return pairings, {"suite": suite.name, "digest": suite.digest, "learners": labels, "tasks": tasks}
+    kinds = {
+        label: [knowledge_of(each.sources[0]), TRAINED if each.is_trained else training_of(each.sources[0])]
+        for label, each in zip(labels, variants, strict=True)
+    }
+    return pairings, {"suite": suite.name, "digest": suite.digest, "learners": labels, "tasks": tasks, "kinds": kinds}

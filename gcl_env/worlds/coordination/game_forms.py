@@ -19,7 +19,7 @@ from gcl_env.worlds.coordination.model.games import (
     StagHunt,
     TwoRoles,
 )
-from gcl_env.worlds.coordination.rules.group_games import OwnGame, PublicGoods
+from gcl_env.worlds.coordination.rules.group_games import Lottery, OwnGame, PublicGoods
 
 
 def _other_forms(value: Any) -> Game | None:
@@ -56,5 +56,5 @@ def _with_two_roles(value: Any) -> Game:
 
 GAMES = Catalog(
     "game", Game, CoordinationGame, StagHunt, PrisonersDilemma, Donation, Snowdrift, RockPaperScissors, Crossing,
-    PublicGoods, adapt=_other_forms,
+    PublicGoods, Lottery, adapt=_other_forms,
 )  # fmt: skip

@@ -23,7 +23,7 @@ from gcl_env.worlds.coordination.model.traits import NO_TRAITS, Traits, checked_
 from gcl_env.worlds.coordination.rules.attachment import ATTACHMENTS, Attachment
 from gcl_env.worlds.coordination.rules.events import Event, Schedule, checked_schedule
 from gcl_env.worlds.coordination.rules.founders import checked_initial_behavior, dealt, in_node_order, is_labeled
-from gcl_env.worlds.coordination.rules.group_games import PublicGoods
+from gcl_env.worlds.coordination.rules.group_games import Lottery, PublicGoods
 from gcl_env.worlds.coordination.rules.imitation import IMITATIONS, Imitation
 from gcl_env.worlds.coordination.rules.own_rule import OwnRule
 from gcl_env.worlds.coordination.rules.rewiring import REWIRINGS, Chosen, Rewiring
@@ -146,6 +146,8 @@ class CoordinationOptions(Configured):
             raise InputError("well_mixed has no links for rewiring to move")
         if isinstance(game, PublicGoods) and (self.encounters == "pairs" or self.weighted):
             raise InputError("public_goods is played with all neighbors alike: leave out encounters and weighted")
+        if isinstance(game, Lottery) and self.weighted:
+            raise InputError("lottery pays all links alike: leave out weighted")
         for rule in game, params.imitation, params.rewiring, self.attachment:
             if isinstance(rule, OwnRule):
                 rule.check_has_parameters()

@@ -17,7 +17,8 @@ from gcl_env.plotting.colors import look
 
 METHOD = (
     "On each task, random play scores 0 and a stated ceiling scores 1. The overall score is the mean over the tasks, "
-    "where a task below 0 counts as 0. A score's brackets are its 95% interval. All learners met the same graphs and "
+    "where a task below 0 counts as 0, as a refusal would. The plain mean counts it as it is. "
+    "A score's brackets are its 95% interval. All learners met the same graphs and "
     f"starts, and are compared run by run. {NOT_SEPARATED}"
 )
 MOST_PROFILES = 10
@@ -65,12 +66,14 @@ def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFr
     scoring, first = results.manifest["scoring"], scores["learner"].iloc[0]
     best = " ".join(in_words(Estimate(*scores.iloc[0][["score", "low", "high"]]))).strip()
     sentence = f"On {scoring['suite']} (digest {scoring['digest']}), {first} scores {best}."
+    successor = SUITES[scoring["suite"]].successor
     behind = differences[(differences["task"] == OVERALL) & (differences["learner"] == first)]
     return [
         *too_few(differences),
         sentence,
         *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
         *notes_on_shared(results.shared),
+        *([f"This suite is frozen, and its successor is {successor}."] if successor else []),
     ]
 
 
@@ -80,10 +83,14 @@ def _tables(scores: pd.DataFrame, html: bool, with_intervals: bool) -> list[tupl
         return "refused" if row["refusal"] else f"{value} {interval * has_interval}".strip()
 
     by_task = dict(list(scores.groupby("task", sort=False)))
-    overall = [[row["learner"], cell(row, True)] for _, row in by_task.pop(OVERALL).iterrows()]
+    unclipped = scores[scores["task"] != OVERALL].groupby("learner")["score"].mean()
+    overall = [
+        [row["learner"], cell(row, True), f"{unclipped[row['learner']]:.3f}", row["knowledge"], row["trained"]]
+        for _, row in by_task.pop(OVERALL).iterrows()
+    ]
     rows = [[task, *(cell(row, with_intervals) for _, row in each.iterrows())] for task, each in by_task.items()]
     return [
-        ("Overall score", table(overall, ["learner", "score"], html)),
+        ("Overall score", table(overall, ["learner", "score", "plain mean", "knowledge", "arrives trained"], html)),
         ("Score on each task", table(rows, ["task", *scores["learner"].unique()], html)),
     ]
 

@@ -54,6 +54,7 @@ class CoordinationBatch(Batch):
         specs = [world.spec for world in worlds]
         self.declare(specs, [overview.state_space(spec) for spec in specs], max(map(self._slots_needed, worlds)))
         self.observation_parts = specs[0].observation_parts
+        self.masks_actions = "action_mask" in self.observation_parts and not specs[0].chooses_links
         self._parts: list[EngineSlots] = []
 
     def start(self, seeds: list[int], drawn_worlds: Ints) -> None:
@@ -106,6 +107,14 @@ class CoordinationBatch(Batch):
             if len(part.slots):
                 part.controlled.observe(rows, part.slots)
         return rows
+
+    def extras(self) -> dict[str, Any]:
+        if not self.masks_actions:
+            return {}
+        mask = np.ones((self.size, self.worlds[0][1].spec.n_choices), bool)  # An empty slot must allow something.
+        for part in self._parts:
+            mask[part.slots, part.controlled.core.spec.n_actions :] = False
+        return {"action_mask": mask}
 
     def states(self) -> Floats:
         return self._by_society([overview.states(part.controlled.core) for part in self._begun()])

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gcl_env.chance import Chance
+from gcl_env.chance import Chance, link_draws
 from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import Floats, Ints, links_of
 from gcl_env.core.kernels.compiling import kernel
@@ -24,7 +24,7 @@ class GroupGame(Game):
 
     @abstractmethod
     def pay(self, state: SocietyState, purpose: str, chance: Chance) -> Floats:
-        """Each agent's payoff for the actions `state.played`. It may replace `state.traits`."""
+        """Each agent's payoff for the actions `state.played`. It may set `traits` and `link_reward` there."""
 
     def payoffs(self, n_actions: int) -> Floats:
         raise InputError(f"the game {self!r} has no payoff matrix")
@@ -77,6 +77,30 @@ def _public_goods(graph: Adjacency, played: Ints, r: float, cost: float, splits_
             total += share[neighbor[link]]
         payoff[agent] = cost * (np.rint(total * 1e10) / 1e10)  # Sums that differ only in their order must tie.
     return payoff
+
+
+class Lottery(GroupGame):
+    """A match on action i pays 1 with the chance `chances[i]`, drawn for each end of a link. All else pays 0."""
+
+    chances: list[float] = option([0.4, 0.6], "for each action, the chance that a match on it pays")
+
+    def check(self) -> None:
+        if not self.chances or not all(0 <= chance <= 1 for chance in self.chances):
+            raise InputError(f"chances must be a list of numbers from 0 to 1, not {shown(self.chances)}")
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.chances)
+
+    def pay(self, state: SocietyState, purpose: str, chance: Chance) -> Floats:
+        own = state.played.take(state.owner)
+        other = state.played.take(state.neighbor) if state.partner_played is None else state.partner_played[state.owner]
+        is_lucky = link_draws(state.offsets, chance.keys(state, purpose)) < np.take(self.chances, own)
+        state.link_reward = (state.link_played & (own == other) & is_lucky).astype(np.float64)
+        return np.bincount(state.owner, state.link_reward, state.n_agents).astype(np.float64)
+
+    def payoff_range(self, n_actions: int) -> tuple[float, float]:
+        return 0.0, 1.0
 
 
 class OwnGame(OwnRule, GroupGame):

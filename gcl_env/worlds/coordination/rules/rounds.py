@@ -56,7 +56,6 @@ def learning_round(state: SocietyState, actions: Ints, chance: Chance) -> None:
 
     if isinstance(params.game, GroupGame):
         state.reward = _play_in_groups(state, params.game, actions, LEARNING, chance)
-        state.forget("link_reward")
     elif state.in_pairs:
         remember_pairs(state, pairs := pair_up(state, LEARNING, chance), actions)
         state.reward = pay_pairs(state, pairs, actions)

@@ -23,7 +23,9 @@ def checked_choices(given: Any, view: SocietyView) -> tuple[Ints, Ints | None]:
             given, link_actions = [action for action, _ in pairs], [link_action for _, link_action in pairs]
         elif np.shape(given) == (view.n_agents, 2):
             given, link_actions = np.asarray(given).T
-    actions = checked_actions(given, view.n_agents, view.spec.n_actions, view.name_of)
+    actions = checked_actions(given, view.n_agents, view.spec.n_choices, view.name_of)
+    if view.spec.n_choices > view.spec.n_actions:
+        actions = np.where(actions < view.spec.n_actions, actions, view.behavior)
     if link_actions is None:
         return actions, None
     return actions, checked_actions(

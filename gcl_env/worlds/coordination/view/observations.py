@@ -41,8 +41,8 @@ class FurtherPart(NamedTuple):
     """A part that only some worlds have. These follow all the others."""
 
     name: str
-    columns: int | Ints
-    """One column, or one for each link that is shown."""
+    columns: int | slice | Ints
+    """An array has one for each link that is shown."""
     bounds: tuple[float, float]
     read: Callable[[SocietyView], Any]
 
@@ -52,13 +52,16 @@ class Observation(Configured, ABC):
 
     n_links_shown = 0
 
+    def n_actions_shown(self, spec: SocietySpec) -> int:
+        return spec.n_actions
+
     @abstractmethod
     def usual_space(self, spec: SocietySpec) -> Box:
         """The space without the further parts."""
 
     def space(self, spec: SocietySpec) -> Box:
         usual, further = self.usual_space(spec), spec.further_parts
-        bounds = np.array([part.bounds for part in further for _ in range(np.size(part.columns))], np.float32)
+        bounds = np.array([part.bounds for part in further for _ in range(np.size(np.r_[part.columns]))], np.float32)
         low, high = bounds.reshape(-1, 2).T
         return Box(np.append(usual.low, np.minimum(low, 0)), np.append(usual.high, np.maximum(high, 0)))
 
@@ -77,7 +80,7 @@ class Observation(Configured, ABC):
     def parts(self, spec: SocietySpec) -> dict[str, Any]:
         """The columns of each part, by name."""
         scalars = {"alive": ALIVE, "recency": RECENCY, "solitude": SOLITUDE, "reward": REWARD, "payoff": PAYOFF}
-        return scalars | _blocks(N_SCALARS, spec.n_actions, "behavior", "played")
+        return scalars | _blocks(N_SCALARS, spec.n_choices, "behavior", "played")
 
     def observe(self, view: SocietyView) -> Floats:
         """A new matrix with one row for each agent."""
@@ -92,7 +95,7 @@ class Observation(Configured, ABC):
             places = np.arange(view.n_agents) if places is None else places
             self.fill(rows, places, view)
             for _, columns, _, read in view.spec.further_parts:
-                if isinstance(columns, int):
+                if isinstance(columns, int | slice):
                     rows[places, columns] = read(view)
                 else:
                     rows[places[view.owner], columns[_places_of_links(view)]] = read(view)
@@ -107,14 +110,41 @@ class Summary(Observation):
     """
 
     def usual_space(self, spec: SocietySpec) -> Box:
-        return unit_box(spec, N_SCALARS + 4 * spec.n_actions, payoffs=[REWARD, PAYOFF])
+        return unit_box(spec, N_SCALARS + 4 * spec.n_choices, payoffs=[REWARD, PAYOFF])
 
     def parts(self, spec: SocietySpec) -> dict[str, Any]:
-        first = N_SCALARS + 2 * spec.n_actions
-        return super().parts(spec) | _blocks(first, spec.n_actions, "neighbor_behavior", "neighbor_played")
+        first = N_SCALARS + 2 * spec.n_choices
+        return super().parts(spec) | _blocks(first, spec.n_choices, "neighbor_behavior", "neighbor_played")
 
     def fill(self, rows: Floats, places: Ints, view: SocietyView) -> None:
         write_summaries(rows, places, _own(view), view._neighbors_actions(), _scales(view))
+
+
+class Padded(Summary):
+    """A summary of one width for games with up to `actions` actions, and as many actions to choose from.
+
+    It ends with the `action_mask`, whether encounters are `in_pairs`, the `payoff_range` and the `role`. An agent
+    that chooses an action which the game lacks plays its behavior instead.
+    """
+
+    actions: int = option(10, "the most actions that there is room for", ge=1, le=100_000)
+
+    def n_actions_shown(self, spec: SocietySpec) -> int:
+        if spec.n_actions > self.actions:
+            raise InputError(f"the game has {spec.n_actions} actions, so give padded(actions={spec.n_actions}) or more")
+        return self.actions
+
+    def further_parts(self, spec: SocietySpec) -> list[FurtherPart]:
+        parts = [part for part in super().further_parts(spec) if part.name != "role"]
+        first = self.usual_space(spec).shape[0] + len(parts)
+        end = first + self.actions
+        return [
+            *parts,
+            FurtherPart("action_mask", slice(first, end), (0, 1), attrgetter("action_mask")),
+            FurtherPart("in_pairs", end, (0, 1), attrgetter("spec.in_pairs")),
+            FurtherPart("payoff_range", slice(end + 1, end + 3), spec._payoff_bounds, attrgetter("payoff_range")),
+            FurtherPart("role", -1, (0, 1), attrgetter("role")),
+        ]
 
 
 class Neighbors(Observation):
@@ -164,7 +194,7 @@ class Neighbors(Observation):
         write_links(rows, places, _own(view), theirs, _scales(view))
 
 
-OBSERVATIONS = Catalog("observation", Observation, Summary, Neighbors)
+OBSERVATIONS = Catalog("observation", Observation, Summary, Padded, Neighbors)
 
 
 def unit_box(spec: SocietySpec, width: int, payoffs: Any) -> Box:
@@ -225,4 +255,4 @@ def _own(view: SocietyView) -> tuple[Any, ...]:
 
 def _scales(view: SocietyView) -> tuple[Any, ...]:
     spec = view.spec
-    return spec.n_actions, view.generation, view.rounds_counted, spec.in_pairs, *spec._payoff_bounds
+    return spec.n_choices, view.generation, view.rounds_counted, spec.in_pairs, *spec._payoff_bounds

@@ -269,6 +269,13 @@ class SocietyView:
         """Per agent: its observation, as the PettingZoo env gives it."""
         return self.spec._observation.observe(self)
 
+    @read_only
+    def action_mask(self) -> Bools:
+        """Per agent: which entries of the action space the game has. Only a padded observation leaves any out."""
+        return np.broadcast_to(
+            np.arange(self.spec.n_choices) < self.spec.n_actions, (self.n_agents, self.spec.n_choices)
+        )
+
     def link_rewards_in_brief(self, per_weight: bool = False) -> tuple[Floats, Floats]:
         """`link_reward` in a form that costs little once a society agrees.
 

@@ -91,10 +91,15 @@ class SocietySpec:
         return self._game.treats_actions_alike(self.n_actions)
 
     @cached_property
+    def n_choices(self) -> int:
+        """The actions that an agent can hand in. With a padded observation, those beyond `n_actions` are masked."""
+        return self._observation.n_actions_shown(self)
+
+    @cached_property
     def action_space(self) -> spaces.Space[Any]:
         if self.chooses_links:
-            return spaces.MultiDiscrete([self.n_actions, LEAVE_FIRST + self._observation.n_links_shown])
-        return spaces.Discrete(self.n_actions)
+            return spaces.MultiDiscrete([self.n_choices, LEAVE_FIRST + self._observation.n_links_shown])
+        return spaces.Discrete(self.n_choices)
 
     @cached_property
     def observation_space(self) -> spaces.Space[Any]:

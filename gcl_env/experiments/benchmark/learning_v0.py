@@ -6,10 +6,7 @@ over 2,000 runs with seed 12345. A ceiling is full consensus, or the pay per gam
 
 from typing import Any
 
-from gcl_env.experiments.benchmark.arena import CONSENSUS, OWN_PAYOFF, PAYOFF, Arena, matches_pay
-
-Tasks = dict[str, dict[str, Arena]]
-"""For each task, its arenas by name. The only arena of a task has no name."""
+from gcl_env.experiments.benchmark.arena import CONSENSUS, OWN_PAYOFF, PAYOFF, Arena, Tasks, matches_pay
 
 LIVING = {"private_labels": True, "max_cycles": 100, "link_order": "nodes"}
 STILL = LIVING | {"reproduction": False, "imitation": "off"}

@@ -1,0 +1,42 @@
+"""What a learner may draw on beyond one agent's own experience, for readers of a scoreboard."""
+
+from gcl_env.agents.loading import LearnerSource, members_of
+from gcl_env.agents.policies.playing import PolicyPlayer
+from gcl_env.agents.policies.sb3_models import Sb3Model
+from gcl_env.agents.policies.torch_models import takes_tensors
+from gcl_env.agents.protocol import Hooks
+from gcl_env.agents.seeded import unwrapped
+from gcl_env.core.user_code.ownership import is_ours
+
+KNOWLEDGE = LOCAL, CHECKED, SHARES, SEES_ALL = (
+    "local by construction",
+    "local, and tested for it",
+    "shares memory",
+    "sees the whole population",
+)
+TRAINING = UNTRAINED, UNDECLARED, TRAINED = "no", "not declared", "yes"
+
+
+def knowledge_of(source: LearnerSource) -> str:
+    """A class for one agent is shown nothing else. Any other code of a user's could use all rows, whether it does or not."""
+    learner, members = unwrapped(source.build()), members_of(source.build())
+    if source.is_per_agent:
+        return SHARES if source.shared or source.is_live else LOCAL
+    if isinstance(learner, PolicyPlayer):
+        return LOCAL if isinstance(learner.policy.function, Sb3Model) else SEES_ALL
+    if members:
+        return max(map(knowledge_of, members), key=KNOWLEDGE.index)
+    return SEES_ALL if source.code else CHECKED
+
+
+def training_of(source: LearnerSource) -> str:
+    learner, given = unwrapped(source.build()), source.blueprint.given
+    if members := members_of(learner):
+        return max(map(training_of, members), key=TRAINING.index)
+    if isinstance(learner, PolicyPlayer):
+        given = learner.policy.function
+        if isinstance(given, Sb3Model) or takes_tensors(given):
+            return TRAINED
+    if (declared := Hooks(given).arrives_trained) is not None:
+        return TRAINED if declared else UNTRAINED
+    return UNTRAINED if is_ours(source.blueprint.kind) and not isinstance(learner, PolicyPlayer) else UNDECLARED

@@ -17,7 +17,8 @@ import numpy as np
 from gcl_env.core.kernels.arrays import Floats, Ints, unsigned
 from gcl_env.core.kernels.compiling import inlined, kernel
 from gcl_env.core.kernels.pieces import in_pieces
-from learners.evolved.senses import CHANCE, ONE, WIDTH, ZERO, Notes, Round, note_choice, sense
+from learners.evolved.estimates import estimate
+from learners.evolved.senses import CHANCE, ONE, WIDTH, ZERO, EvolvedState, Round, note_choice, sense
 
 # Where each block of the weights begins. It has a row for each of its inputs, and a column for each of its outputs.
 GATE_BY_ACTION, GATE_BY_HIDDEN, GATE_BY_AGENT, GATE_BY_POOL = 0, 8, 16, 24
@@ -25,15 +26,25 @@ PROPOSAL_BY_ACTION, PROPOSAL_BY_HIDDEN, PROPOSAL_BY_AGENT, PROPOSAL_BY_POOL = 32
 ATTENTION_BY_AGENT, ATTENTION_BY_POOL = 64, 72
 # These have one output, and are one row each.
 READOUT, LEAVE_BY_AGENT, LEAVE_BY_POOL = 80, 81, 82
-N_ROWS = 83
+N_ROWS_OF_V1 = 83
+# The second bank of inputs, from estimates.py, comes last. With zeros here, the first rows play as they did without it.
+GATE_BY_ACTION_2, GATE_BY_AGENT_2, PROPOSAL_BY_ACTION_2, PROPOSAL_BY_AGENT_2, ATTENTION_BY_AGENT_2 = (
+    83,
+    91,
+    99,
+    107,
+    115,
+)
+ATTENTION_2_BY_AGENT, ATTENTION_2_BY_POOL, ATTENTION_2_BY_AGENT_2, LEAVE_BY_AGENT_2 = 123, 131, 139, 147
+N_ROWS = 148
 
 TIE_BREAK = np.float32(0.01)
 """The weight that chance always has, so that no label is favored whatever the other weights are."""
-SEATS = 80
+BLOCK = 80
 """Agents who are worked on together, so that each loop over them becomes vector instructions."""
 
 
-class Bench(NamedTuple):
+class Scratch(NamedTuple):
     """Room for the work on some agents who share their weights. The last axis of each array runs over them."""
 
     agents: Ints
@@ -45,10 +56,10 @@ class Bench(NamedTuple):
     choice: Ints
 
 
-ZEROS, HALVES, POOL, SHARED_GATE, SHARED_PROPOSAL, ATTENTION, GATE, PROPOSAL, TERMS, N_SUMS = range(10)
+ZEROS, HALVES, POOL, SHARED_GATE, SHARED_PROPOSAL, ATTENTION, ATTENTION_2, GATE, PROPOSAL, TERMS, N_SUMS = range(11)
 
 
-def think(seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Ints) -> None:
+def think(seen: Round, notes: EvolvedState, hidden: Floats, weights: Floats, owner: Ints) -> None:
     """Update every agent, and note its choice. One that saw nobody stays as it is.
 
     `hidden` is by agent and action. `weights` holds sets of N_ROWS rows, and `owner` names the set of each agent.
@@ -59,111 +70,122 @@ def think(seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Int
 
 @kernel
 def _think(
-    seen: Round, notes: Notes, hidden: Floats, weights: Floats, owner: Ints, order: Ints, first: int, last: int
+    seen: Round, notes: EvolvedState, hidden: Floats, weights: Floats, owner: Ints, order: Ints, first: int, last: int
 ) -> None:
     n_actions = hidden.shape[1]
-    seats = max(1, min(SEATS, 2**16 // n_actions))
-    bench = Bench(
-        np.empty(seats, np.uint64),
-        np.empty((n_actions + 1, WIDTH, seats), np.float32),
-        np.empty((n_actions, WIDTH, seats), np.float32),
-        np.zeros((N_SUMS, WIDTH, seats), np.float32),
-        np.empty(seats, np.float32),
-        np.empty(seats, np.int32),
+    size = max(1, min(BLOCK, 2**16 // n_actions))
+    scratch = Scratch(
+        np.empty(size, np.uint64),
+        np.empty((n_actions + 1, 2 * WIDTH, size), np.float32),
+        np.empty((n_actions, WIDTH, size), np.float32),
+        np.zeros((N_SUMS, WIDTH, size), np.float32),
+        np.empty(size, np.float32),
+        np.empty(size, np.int32),
     )
-    bench.sums[HALVES] = 0.5
+    scratch.sums[HALVES] = 0.5
     while first < last:
         own = weights[owner[order[first]]]
-        first, count = _seat(bench, seen, notes, hidden, owner, order[:last], first)
-        _update(bench, own, count)
-        _choose(bench, own, count, notes, hidden)
+        first, count = _fill(scratch, seen, notes, hidden, owner, order[:last], first)
+        _update(scratch, own, count)
+        _choose(scratch, own, count, notes, hidden)
 
 
 @inlined
-def _seat(bench: Bench, seen: Round, notes: Notes, hidden: Floats, owner: Ints, order: Ints, first: int) -> Any:
-    """Fill the bench from `order[first:]`. Returns where to go on, and the number of seats taken."""
-    count, place, inputs = unsigned(0), first, bench.inputs
+def _fill(
+    scratch: Scratch, seen: Round, notes: EvolvedState, hidden: Floats, owner: Ints, order: Ints, first: int
+) -> Any:
+    """Fill the scratch from `order[first:]`. Returns where to go on, and the number of agents taken."""
+    count, place, inputs = unsigned(0), first, scratch.inputs
     for action in range(len(inputs)):
-        for unit in range(WIDTH):
-            for seat in range(len(bench.agents)):
-                inputs[action, unit, seat] = ZERO
-    while place < len(order) and count < len(bench.agents) and owner[order[place]] == owner[order[first]]:
+        for unit in range(2 * WIDTH):
+            for column in range(len(scratch.agents)):
+                inputs[action, unit, column] = ZERO
+    while place < len(order) and count < len(scratch.agents) and owner[order[place]] == owner[order[first]]:
         agent, place = unsigned(order[place]), place + 1
+        estimate(agent, seen, notes, inputs[:, :, count])
         if sense(agent, seen, notes, inputs[:, :, count]):
-            bench.agents[count], count = agent, count + unsigned(1)
-    for action in range(len(bench.hidden)):
-        for seat in range(count):
-            remembered = hidden[bench.agents[seat], action]
+            scratch.agents[count], count = agent, count + unsigned(1)
+    for action in range(len(scratch.hidden)):
+        for column in range(count):
+            remembered = hidden[scratch.agents[column], action]
             for unit in range(WIDTH):
-                bench.hidden[action, unit, seat] = remembered[unit]
+                scratch.hidden[action, unit, column] = remembered[unit]
     return place, np.int64(count)
 
 
 @inlined
-def _update(bench: Bench, weights: Floats, count: int) -> None:
+def _update(scratch: Scratch, weights: Floats, count: int) -> None:
     """The first three equations."""
-    sums, of_agent = bench.sums, bench.inputs[-1]
+    sums, of_agent = scratch.sums, scratch.inputs[-1]
     pool, gate, proposal = sums[POOL], sums[GATE], sums[PROPOSAL]
     for unit in range(WIDTH):
-        for seat in range(count):
-            pool[unit, seat] = bench.hidden[0, unit, seat]
-        for action in range(1, len(bench.hidden)):
-            for seat in range(count):
-                pool[unit, seat] = max(pool[unit, seat], bench.hidden[action, unit, seat])
-    _add_products(sums[SHARED_GATE], sums[HALVES], (of_agent, pool), weights, (GATE_BY_AGENT, GATE_BY_POOL), count)
-    _add_products(
-        sums[SHARED_PROPOSAL], sums[ZEROS], (of_agent, pool), weights, (PROPOSAL_BY_AGENT, PROPOSAL_BY_POOL), count
-    )
-    _add_products(
-        sums[ATTENTION], sums[ZEROS], (of_agent, pool), weights, (ATTENTION_BY_AGENT, ATTENTION_BY_POOL), count
-    )
-
-    for action in range(len(bench.hidden)):
-        x, h = bench.inputs[action], bench.hidden[action]
-        _add_products(gate, sums[SHARED_GATE], (x, h), weights, (GATE_BY_ACTION, GATE_BY_HIDDEN), count)
-        _add_products(proposal, sums[SHARED_PROPOSAL], (x, h), weights, (PROPOSAL_BY_ACTION, PROPOSAL_BY_HIDDEN), count)
+        for column in range(count):
+            pool[unit, column] = scratch.hidden[0, unit, column]
+        for action in range(1, len(scratch.hidden)):
+            for column in range(count):
+                pool[unit, column] = max(pool[unit, column], scratch.hidden[action, unit, column])
+    for total, base, blocks in (
+        (SHARED_GATE, HALVES, (GATE_BY_AGENT, GATE_BY_POOL, GATE_BY_AGENT_2)),
+        (SHARED_PROPOSAL, ZEROS, (PROPOSAL_BY_AGENT, PROPOSAL_BY_POOL, PROPOSAL_BY_AGENT_2)),
+        (ATTENTION, ZEROS, (ATTENTION_BY_AGENT, ATTENTION_BY_POOL, ATTENTION_BY_AGENT_2)),
+        (ATTENTION_2, ZEROS, (ATTENTION_2_BY_AGENT, ATTENTION_2_BY_POOL, ATTENTION_2_BY_AGENT_2)),
+    ):
+        _add_products(sums[total], sums[base], of_agent, pool, weights, blocks, count)
+    for action in range(len(scratch.hidden)):
+        x, h = scratch.inputs[action], scratch.hidden[action]
+        _add_products(gate, sums[SHARED_GATE], x, h, weights, (GATE_BY_ACTION, GATE_BY_HIDDEN, GATE_BY_ACTION_2), count)
+        blocks = PROPOSAL_BY_ACTION, PROPOSAL_BY_HIDDEN, PROPOSAL_BY_ACTION_2
+        _add_products(proposal, sums[SHARED_PROPOSAL], x, h, weights, blocks, count)
         for unit in range(WIDTH):
-            for seat in range(count):
-                opening, aim = min(max(gate[unit, seat], ZERO), ONE), min(max(proposal[unit, seat], -ONE), ONE)
-                h[unit, seat] += opening * (aim - h[unit, seat])
+            for column in range(count):
+                opening, aim = min(max(gate[unit, column], ZERO), ONE), min(max(proposal[unit, column], -ONE), ONE)
+                h[unit, column] += opening * (aim - h[unit, column])
 
 
 @inlined
-def _choose(bench: Bench, weights: Floats, count: int, notes: Notes, hidden: Floats) -> None:
+def _choose(scratch: Scratch, weights: Floats, count: int, notes: EvolvedState, hidden: Floats) -> None:
     """Note each agent's most appealing action and whether it leaves a link, and give it its hidden numbers back."""
-    terms, attention, pool = bench.sums[TERMS], bench.sums[ATTENTION], bench.sums[POOL]
-    for seat in range(count):
-        bench.appeal[seat], bench.choice[seat] = -np.inf, 0
-    for action in range(len(bench.hidden)):
-        x, h = bench.inputs[action], bench.hidden[action]
+    terms, attention, pool = scratch.sums[TERMS], scratch.sums[ATTENTION], scratch.sums[POOL]
+    attention_2 = scratch.sums[ATTENTION_2]
+    for column in range(count):
+        scratch.appeal[column], scratch.choice[column] = -np.inf, 0
+    for action in range(len(scratch.hidden)):
+        x, h = scratch.inputs[action], scratch.hidden[action]
         for unit in range(WIDTH):
             readout = weights[READOUT, unit]
-            for seat in range(count):
-                terms[unit, seat] = readout * h[unit, seat] + attention[unit, seat] * x[unit, seat]
-        for seat in range(count):
-            appeal, most = _total(terms, seat) + TIE_BREAK * x[CHANCE, seat], bench.appeal[seat]
-            bench.choice[seat] += np.int32((action - bench.choice[seat]) * (appeal > most))
-            bench.appeal[seat] = max(appeal, most)
+            for column in range(count):
+                terms[unit, column] = readout * h[unit, column] + attention[unit, column] * x[unit, column]
+                terms[unit, column] += attention_2[unit, column] * x[WIDTH + unit, column]
+        for column in range(count):
+            appeal, most = _total(terms, column) + TIE_BREAK * x[CHANCE, column], scratch.appeal[column]
+            scratch.choice[column] += np.int32((action - scratch.choice[column]) * (appeal > most))
+            scratch.appeal[column] = max(appeal, most)
 
     for unit in range(WIDTH):
         by_agent, by_pool = weights[LEAVE_BY_AGENT, unit], weights[LEAVE_BY_POOL, unit]
-        for seat in range(count):
-            terms[unit, seat] = by_agent * bench.inputs[-1, unit, seat] + by_pool * pool[unit, seat]
-    for seat in range(count):
-        agent = bench.agents[seat]
-        note_choice(notes.agents[agent], bench.choice[seat], _total(terms, seat) > 0)
-        for action in range(len(bench.hidden)):
+        for column in range(count):
+            terms[unit, column] = by_agent * scratch.inputs[-1, unit, column] + by_pool * pool[unit, column]
+            terms[unit, column] += weights[LEAVE_BY_AGENT_2, unit] * scratch.inputs[-1, WIDTH + unit, column]
+    for column in range(count):
+        agent = scratch.agents[column]
+        note_choice(notes.agents[agent], scratch.choice[column], _total(terms, column) > 0)
+        for action in range(len(scratch.hidden)):
             for unit in range(WIDTH):
-                hidden[agent, action, unit] = bench.hidden[action, unit, seat]
+                hidden[agent, action, unit] = scratch.hidden[action, unit, column]
 
 
 @inlined
-def _add_products(result: Floats, base: Floats, tables: Any, weights: Floats, blocks: Any, count: int) -> None:
-    """The base, plus each of two tables times its block of the weights."""
+def _add_products(
+    result: Floats, base: Floats, inputs: Floats, hidden: Floats, weights: Floats, blocks: Any, count: int
+) -> None:
+    """The base, plus the first bank of inputs, the hidden numbers and the second bank, each times its block."""
+    more = inputs[WIDTH:]
     for unit in range(WIDTH):
         one, other = _column(weights, blocks[0], unit), _column(weights, blocks[1], unit)
-        for seat in range(count):
-            result[unit, seat] = base[unit, seat] + _dot(tables[0], seat, one) + _dot(tables[1], seat, other)
+        third = _column(weights, blocks[2], unit)
+        for column in range(count):
+            total = base[unit, column] + _dot(inputs, column, one) + _dot(hidden, column, other)
+            result[unit, column] = total + _dot(more, column, third)
 
 
 @inlined
@@ -174,14 +196,14 @@ def _column(weights: Floats, first: int, unit: int) -> Any:
 
 
 @inlined
-def _dot(table: Floats, seat: int, column: Any) -> Any:
-    product = table[0, seat] * column[0]
+def _dot(table: Floats, column: int, factors: Any) -> Any:
+    product = table[0, column] * factors[0]
     for place in range(1, WIDTH):
-        product += table[place, seat] * column[place]
+        product += table[place, column] * factors[place]
     return product
 
 
 @inlined
-def _total(terms: Floats, seat: int) -> Any:
-    t = terms[:, seat]
+def _total(terms: Floats, column: int) -> Any:
+    t = terms[:, column]
     return ((t[0] + t[4]) + (t[2] + t[6])) + ((t[1] + t[5]) + (t[3] + t[7]))

@@ -13,7 +13,7 @@ from gcl_env.core.options import option
 from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
 from learners.base import LearnerBase
 from learners.evolved.cell import N_ROWS, think
-from learners.evolved.senses import ACTION_NOTES, AGENT_NOTES, LINK_NOTES, WIDTH, Notes, Round
+from learners.evolved.senses import ACTION_NOTES, AGENT_NOTES, LINK_NOTES, WIDTH, EvolvedState, Round
 from learners.evolved.weights import ACCEPTED, Weights, read_weights
 
 
@@ -30,19 +30,19 @@ class Evolved(LearnerBase):
         numbers = self.weights.numbers
         if numbers.ndim == 2 and len(numbers) != len(seeds):
             raise InputError(f"evolved has weights for {len(numbers)} runs, but its batch has {len(seeds)}")
-        self._minds = [_Mind(spec.n_actions) for _ in range(spec.n_roles)]
+        self._memories = [_RoleMemory(spec.n_actions) for _ in range(spec.n_roles)]
         self._last_heard = 0
 
     def act(self, view: SocietyView) -> Ints:
         if view.n_agents * self.checked_n_actions(view) * WIDTH > MAX_TABLE_CELLS:
             raise InputError(f"evolved takes at most {MAX_TABLE_CELLS // WIDTH:,} for agents times actions")
         if view.generation != self._last_heard:  # No round is heard twice.
-            for role, mind in enumerate(self._minds):
+            for role, memory in enumerate(self._memories):
                 keys = self.chance.keys(view, f"chance in role {role}")
-                mind.hear(view.for_role(role) if len(self._minds) > 1 else view, self.weights, keys)
+                memory.hear(view.for_role(role) if len(self._memories) > 1 else view, self.weights, keys)
             self._last_heard = view.generation
 
-        notes = [mind.agents.of(view) for mind in self._minds]
+        notes = [memory.agents.of(view) for memory in self._memories]
         acting = notes[0] if len(notes) == 1 else np.where(view.role == 0, *notes)
         actions = acting["choice"] - 1
         if actions.min(initial=0) == NONE:  # It has seen nobody yet.
@@ -53,7 +53,7 @@ class Evolved(LearnerBase):
         return np.column_stack([actions, judging["leaves"]])
 
 
-class _Mind:
+class _RoleMemory:
     """What agents remember, of one role if the game has two."""
 
     def __init__(self, n_actions: int) -> None:
@@ -62,7 +62,7 @@ class _Mind:
         self.hidden = _Packed(AgentMemory, np.dtype(np.float32), n_actions, WIDTH)
 
     def hear(self, view: SocietyView, weights: Weights, keys: Keys) -> None:
-        notes = Notes(self.agents.of(view), self.actions.of(view), self.links.of(view))
+        notes = EvolvedState(self.agents.of(view), self.actions.of(view), self.links.of(view))
         hidden, sets = self.hidden.of(view), weights.numbers.reshape(-1, N_ROWS, WIDTH)
         think(_last_round(view, keys), notes, hidden, sets, owner=view.run * np.int32(len(sets) > 1))
 
@@ -94,4 +94,8 @@ def _last_round(view: SocietyView, keys: Keys) -> Round:
         clock=10 / (5 + view.generation),
         in_pairs=view.spec.in_pairs,
         keys=keys,
+        neighbor_degree=view.neighbor_degree,
+        neighbor_payoff=view.neighbor_cumulative_payoff,
+        rounds_counted=view.rounds_counted,
+        has_roles=view.spec.n_roles > 1,
     )

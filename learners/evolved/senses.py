@@ -1,4 +1,4 @@
-"""What the cell is told: eight numbers about each action, and eight about the agent. None of this is evolved.
+"""What the cell is told: eight numbers about each action, and eight about the agent. estimates.py adds as many.
 
 Pay is scaled so that the least a link can pay is 0 and the most is 1. docs/evolved.md describes each input.
 """
@@ -14,7 +14,7 @@ from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, Keys, links_o
 from gcl_env.core.kernels.compiling import inlined
 
 WIDTH = 8
-"""The number of inputs of each kind, and of each action's hidden numbers."""
+"""The number of inputs in a bank, and of each action's hidden numbers."""
 ACTION_INPUTS = "chosen", "novelty", "custom", "arrivals", "converts", "regret", "reply", "chance"
 CHOSEN, NOVELTY, CUSTOM, ARRIVALS, CONVERTS, REGRET, REPLY, CHANCE = range(8)
 AGENT_INPUTS = "constant", "pay", "mismatch_pay", "agreement", "slips", "clock", "solitude", "in_pairs"
@@ -25,11 +25,41 @@ def _record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-# Notes start as zeros, so actions are noted as 1 more than they are.
-AGENT_NOTES = _record(choice=np.int32, leaves=np.int32, novelty=float32, mismatch=float32, slips=float32)
-ACTION_NOTES = _record(custom=float32, shortfall=float32, mismatch=float32, was_matched=bool, was_mismatched=bool)
+# EvolvedState start as zeros, so actions are noted as 1 more than they are.
+AGENT_NOTES = _record(
+    choice=np.int32,
+    leaves=np.int32,
+    novelty=float32,
+    mismatch=float32,
+    slips=float32,
+    all_slips=float32,
+    surprise=float32,
+    waited=float32,
+    border=float32,
+)
+ACTION_NOTES = _record(
+    custom=float32,
+    shortfall=float32,
+    mismatch=float32,
+    mean_shortfall=float32,
+    n_matches=float32,
+    mean_mismatch=float32,
+    n_mismatches=float32,
+    last_match=float32,
+    conflicts=float32,
+    was_matched=bool,
+    was_mismatched=bool,
+)
 """`shortfall` is 1 minus what a match last paid, so a match that is untried is taken to pay the most."""
-LINK_NOTES = _record(last=np.int32, settled=np.int32, novelty=float32, restlessness=float32)
+LINK_NOTES = _record(
+    last=np.int32,
+    settled=np.int32,
+    novelty=float32,
+    restlessness=float32,
+    fickleness=float32,
+    grudge=float32,
+    has_moved=bool,
+)
 """`settled` is the last action that the neighbor played twice in a row, and `novelty` fades from when that changed."""
 
 ZERO, ONE, TWO = float32(0), float32(1), float32(2)
@@ -51,9 +81,13 @@ class Round(NamedTuple):
     clock: float
     in_pairs: bool
     keys: Keys
+    neighbor_degree: Ints
+    neighbor_payoff: Floats
+    rounds_counted: int
+    has_roles: bool
 
 
-class Notes(NamedTuple):
+class EvolvedState(NamedTuple):
     agents: NDArray[np.void]
     actions: NDArray[np.void]
     """By agent and action."""
@@ -61,8 +95,8 @@ class Notes(NamedTuple):
 
 
 @inlined
-def sense(agent: Any, seen: Round, notes: Notes, inputs: Floats) -> bool:
-    """Fill a row of zeros in `inputs` for each action, and the last for the agent. Says whether it saw anybody."""
+def sense(agent: Any, seen: Round, notes: EvolvedState, inputs: Floats) -> bool:
+    """Fill the first half of a row for each action, and of the last for the agent. Says whether it saw anybody."""
     own, me = unsigned(len(inputs) - 1), notes.agents[agent]
     heard, weights, slips = _watch_neighbors(agent, seen, notes.links, inputs)
     if heard == 0:
@@ -119,7 +153,7 @@ def _watch_neighbors(agent: Any, seen: Round, links: Any, inputs: Floats) -> tup
 
 
 @inlined
-def _note_pay(agent: Any, seen: Round, notes: Notes) -> Any:
+def _note_pay(agent: Any, seen: Round, notes: EvolvedState) -> Any:
     """Note what matches and mismatches paid, and return the mean pay, from -1 to 1."""
     played = seen.played[agent]
     games = matches = match = mismatches_paid = ZERO
@@ -156,4 +190,5 @@ def _whim(key: Any, action: Any) -> Any:
 def note_choice(me: Any, action: Any, leaves: Any) -> None:
     switched = (me["choice"] != action + 1) & (me["choice"] != 0)
     me["novelty"] = max(float32(switched), float32(0.6) * me["novelty"] + TRACE)
+    me["waited"] = ZERO if switched else me["waited"] + ONE
     me["choice"], me["leaves"] = action + 1, leaves

@@ -13,9 +13,21 @@ from gcl_env.core.errors import InputError, shown
 from gcl_env.core.kernels.arrays import Floats
 from gcl_env.core.options import as_text
 from gcl_env.core.paths import user_path
-from learners.evolved.cell import ATTENTION_BY_AGENT, N_ROWS
-from learners.evolved.senses import AGENT_INPUTS, WIDTH
+from learners.evolved import estimates, senses
+from learners.evolved.cell import (
+    ATTENTION_2_BY_AGENT,
+    ATTENTION_2_BY_AGENT_2,
+    ATTENTION_BY_AGENT,
+    ATTENTION_BY_AGENT_2,
+    N_ROWS,
+    N_ROWS_OF_V1,
+)
+from learners.evolved.senses import WIDTH
 
+ACTION_INPUTS, AGENT_INPUTS = (
+    senses.ACTION_INPUTS + estimates.ACTION_INPUTS,
+    senses.AGENT_INPUTS + estimates.AGENT_INPUTS,
+)
 N_WEIGHTS = N_ROWS * WIDTH
 MAX_WEIGHT = 1e6
 """Sums of products stay finite in float32."""
@@ -31,11 +43,16 @@ class Weights:
             self.numbers = np.array(numbers, np.float32, order="C")
         except (TypeError, ValueError):
             self.numbers = np.zeros(0, np.float32)
+        digest = hashlib.sha256(self.numbers.tobytes()).hexdigest()[:8]
+        if self.numbers.shape[-1:] == (N_ROWS_OF_V1 * WIDTH,):  # They ignore the second bank of inputs.
+            self.numbers = np.pad(
+                self.numbers, [(0, 0)] * (self.numbers.ndim - 1) + [(0, (N_ROWS - N_ROWS_OF_V1) * WIDTH)]
+            )
         if self.numbers.ndim > 2 or self.numbers.shape[-1:] != (N_WEIGHTS,) or not self.numbers.size:
             raise InputError(f"weights must be {ACCEPTED}, not {name or shown(numbers)}")
         if not np.all(np.abs(self.numbers) <= MAX_WEIGHT):
             raise InputError(f"a weight is NaN, infinite or beyond ±{MAX_WEIGHT:g}")
-        self.name = name or f"numbers_{hashlib.sha256(self.numbers.tobytes()).hexdigest()[:8]}"
+        self.name = name or f"numbers_{digest}"
         self.made_by = made_by
         """The commands that evolved them, in order."""
 
@@ -64,16 +81,30 @@ def _untrained() -> Floats:
 
 def _starter() -> Floats:
     """Reflexes that were set by hand, with a memory that has no say yet. Evolution starts here."""
-    reflexes = {  # The attention that each of these pays to chosen, novelty, custom and so on.
-        "constant": [1, 1.5, 0, 1, 2.5, -3, 1.5, 0.9],
-        "mismatch_pay": [-1, -1.5, 0, -1, -2.5, 0, 1.5, 0],
-        "in_pairs": [-1, -1.5, 3, 0, 0, 0, -1, 0],
-    }
+    reflexes = {  # The attention that each input about the agent pays to some inputs about an action.
+        "constant": {"mean_reply": 1, "chance": 0.3},
+        "matching_pays": {
+            "mean_reply": -1, "mean_regret": -1, "unmoved": 1, "hubs": 0.7, "hub_converts": 2.5, "chosen": 0.1,
+            "chance": -0.2,
+        },
+        "calm": {"hub_arrivals": 2},
+    }  # fmt: skip
     weights = _untrained()
-    weights[ATTENTION_BY_AGENT:] = 0
+    weights[ATTENTION_BY_AGENT:N_ROWS_OF_V1] = weights[ATTENTION_BY_AGENT_2:] = 0
     for context, attention in reflexes.items():
-        weights[ATTENTION_BY_AGENT + AGENT_INPUTS.index(context)] = attention
+        for name, weight in attention.items():
+            weights[attention_at(context, name)] = weight
     return weights
+
+
+def attention_at(context: str, name: str) -> tuple[int, int]:
+    """The place of the weight by which an input about the agent attends to one about an action."""
+    (agent_bank, row), (action_bank, unit) = (
+        divmod(AGENT_INPUTS.index(context), WIDTH),
+        divmod(ACTION_INPUTS.index(name), WIDTH),
+    )
+    blocks = (ATTENTION_BY_AGENT, ATTENTION_2_BY_AGENT), (ATTENTION_BY_AGENT_2, ATTENTION_2_BY_AGENT_2)
+    return blocks[agent_bank][action_bank] + row, unit
 
 
 @cache

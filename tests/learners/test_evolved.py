@@ -28,7 +28,7 @@ def test_the_cell_follows_its_equations():
         neighbor_played=np.array([1, 2], np.int32), link_played=np.ones(2, bool), link_reward=np.array([0.5, -1]),
         least_pay=-1.0, pay_scale=0.5, clock=1.25, in_pairs=False, keys=keys,
     )  # fmt: skip
-    notes = senses.Notes(
+    notes = senses.EvolvedState(
         np.zeros(1, senses.AGENT_NOTES), np.zeros((1, 3), senses.ACTION_NOTES), np.zeros(2, senses.LINK_NOTES)
     )
     cell.think(seen, notes, hidden[None], weights[None], np.zeros(1, np.int32))

@@ -1,4 +1,4 @@
-"""A wide random family of arenas to train on. It can draw no arena of the held-out suite, and none of its partners.
+"""A wide random family of arenas to train on. It has no arena of the held-out suites, nor their new kinds of task.
 
 Only the distance from floor to ceiling matters to evolution, so the floors here are rough.
 """
@@ -41,8 +41,12 @@ def _regional_network(rng: Generator) -> str:
     inside, outside = min(_between(rng, 6, 12) / size, 1), _between(rng, 0.4, 1.2) / (size * (groups - 1))
     communities = f"communities(groups={groups}, size={size}, p_in={inside:.3f}, p_out={outside:.4f})"
     sparse = f"small_world(n={_size(rng, 40, 130)}, k={_one_of(rng, 2, 4, 6)}, p={_between(rng, 0.04, 0.15)})"
-    tree = f"scale_free(n={_size(rng, 40, 120)}, m=1)"
-    return _one_of(rng, ring, ring, ring, torus, torus, communities, communities, sparse, tree)
+    tree = f"scale_free(n={_size(rng, 40, 160)}, m=1)"
+    clique, bridges = _size(rng, 7, 24), _size(rng, 3, 14)  # Those of each clique.
+    cliques = f"communities(groups={groups + 1}, size={clique}, p_in=1, p_out={bridges / (clique**2 * groups):.4f})"
+    return _one_of(
+        rng, ring, ring, ring, torus, torus, torus, communities, communities, cliques, cliques, sparse, tree, tree
+    )
 
 
 def _any_network(rng: Generator) -> str:
@@ -107,8 +111,9 @@ def _unite(rng: Generator) -> Arena:
 
 
 def _noise(rng: Generator) -> Arena:
-    world = _world(rng, _regional_network(rng), 0.05, tremble=_between(rng, 0.01, 0.09))
-    return _for_consensus(rng, world, {"random": _between(rng, 0.03, 0.08)} if rng.random() < 0.7 else {})
+    tremble = _between(rng, 0.01, 0.09) * (rng.random() < 0.75)
+    others = {"random": _between(rng, 0.03, 0.12)} if rng.random() < 0.7 or not tremble else {}
+    return _for_consensus(rng, _world(rng, _regional_network(rng), 0.05, tremble=tremble), others)
 
 
 def _turnover(rng: Generator) -> Arena:
@@ -117,10 +122,36 @@ def _turnover(rng: Generator) -> Arena:
 
 def _pairs(rng: Generator) -> Arena:
     network = f"well_mixed(n={7 * _size(rng, 5, 20)})" if rng.random() < 0.75 else _any_network(rng)
-    roles = [[[-1, 3], [2, 1]], [[-1, 2], [3, 1]]], [[[2, 0], [0, 1]], [[1, 0], [0, 2]]]
     plain = [matches_pay([1] * _size(rng, 3, 9), -1) for _ in range(6)]
-    game = _one_of(rng, *plain, matches_pay(*_graded(rng)), _one_of(rng, *roles), _dilemma(rng, "stag"))
+    game = _one_of(rng, *plain, matches_pay(*_graded(rng)), _dilemma(rng, "stag"))
     return _for_payoff(_world(rng, network, encounters="pairs", max_cycles=80), game)
+
+
+def _roles(rng: Generator) -> Arena:
+    crash, wait, both_wait = _between(rng, -2, 0.5), _between(rng, 1.5, 2.8), _between(rng, 0.5, 1.4)
+    crossing = [[crash, 3], [wait, both_wait]], [[crash, wait], [3, both_wait]]
+    battle = matches_pay([2, low := _between(rng, 0.8, 1.6)]), matches_pay([low, 2])
+    row, column = map(np.array, _one_of(rng, crossing, crossing, crossing, battle, rng.random((2, 3, 3)).round(2)))
+    network = f"well_mixed(n={7 * _size(rng, 5, 20)})" if rng.random() < 0.75 else _any_network(rng)
+    world = _world(rng, network, 0.05, encounters="pairs", game=[row.tolist(), column.tolist()])
+    return Arena(world, PAYOFF, 0, max(np.ptp(row + column) / 4, 0.25))
+
+
+def _lottery(rng: Generator) -> Arena:
+    chances = (np.array(_graded(rng)[0]) * _between(rng, 0.4, 1)).round(2).tolist()
+    return Arena(_world(rng, _any_network(rng), 0.05, game=f"lottery(chances={chances})"), PAYOFF, 0, max(chances))
+
+
+def _commons(rng: Generator) -> Arena:
+    r = _between(rng, 1.5, 4.5)
+    return Arena(_world(rng, _any_network(rng), 0.05, game=f"public_goods(r={r})", max_cycles=80), PAYOFF, 0, 0.6 * r)
+
+
+def _reciprocate(rng: Generator) -> Arena:
+    partner = _one_of(rng, "tit_for_tat", "tit_for_tat", "zealot(action=0)", "zealot(action=0)", "zealot(action=1)")
+    game = _dilemma(rng, "prisoners") if rng.random() < 0.5 else [[1, -(c := _between(rng, 0.5, 1.2))], [1 + c, 0]]
+    world = _world(rng, _any_network(rng), 0.05, game=game, max_cycles=80)
+    return Arena(world, OWN_PAYOFF, 0, np.ptp(game) / 5, {partner: _between(rng, 0.6, 0.85)})
 
 
 def _best(rng: Generator) -> Arena:
@@ -144,14 +175,17 @@ def _dilemma(rng: Generator, kind: str) -> list[list[float]]:
 
 
 def _trust(rng: Generator) -> Arena:
-    return _for_payoff(_world(rng, _any_network(rng), max_cycles=60), _dilemma(rng, "stag"))
+    hares = {"zealot(action=1)": _between(rng, 0.17, 0.4)} if rng.random() < 0.6 else {}
+    world = _world(rng, _any_network(rng), max_cycles=60, tremble=_between(rng, 0.01, 0.14) * (rng.random() < 0.6))
+    return _for_payoff(world, _dilemma(rng, "stag"), hares)
 
 
 def _differ(rng: Generator) -> Arena:
-    colors, size = _one_of(rng, 2, 3, 3, 3, 4, 5), _size(rng, 14, 36)
+    colors, size = _one_of(rng, 2, 3, 3, 4, 4, 4, 5), _size(rng, 14, 36)
     p_out = min(_between(rng, 1.5, 2.6) * colors / (size * (colors - 1)), 1)
     planted = f"communities(groups={colors}, size={size}, p_in=0, p_out={p_out:.3f})"
-    network = planted if rng.random() < 0.7 else _any_network(rng)
+    lattice = f"lattice(side={_size(rng, 6, 13)}, neighbors={4 if colors < 4 else 8})"
+    network = _one_of(rng, planted, planted, lattice, lattice, _any_network(rng))
     return _for_payoff(_world(rng, network, 0.05, max_cycles=80), matches_pay([0] * colors, 1))
 
 
@@ -185,15 +219,19 @@ def _any_game(rng: Generator) -> Arena:
 KINDS: dict[Callable[[Generator], Arena], float] = {
     _agree: 0.5,
     _unite: 3,
-    _noise: 2.5,
+    _noise: 3,
     _turnover: 1.5,
-    _pairs: 1.25,
+    _pairs: 1,
+    _roles: 1,
     _best: 0.5,
+    _lottery: 1.25,
     _shock: 0.5,
-    _trust: 0.5,
-    _differ: 1,
-    _partners: 0.75,
-    _strangers: 1,
+    _trust: 1,
+    _commons: 1,
+    _reciprocate: 1.25,
+    _differ: 1.5,
+    _partners: 0.5,
+    _strangers: 0.75,
     _any_game: 0.75,
 }
 """Each kind of arena, and how often it is drawn. The hard ones get the most."""

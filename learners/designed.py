@@ -16,12 +16,13 @@ class Designed:
 
     last = gcl_env.per_link(None)
     settled = gcl_env.per_link(None)  # The last action that the neighbor played twice in a row.
-    restlessness = gcl_env.per_link(0.0)
+    fickleness = gcl_env.per_link(0.0)  # How often it switches twice in a row, as random agents do.
+    has_moved = gcl_env.per_link(False)
 
     def __init__(
         self, spec: Any, greed: float = 28.0, conformity: float = 5.5, haste: float = 8.0, zeal: float = 11.0,
         caution: float = 5.0, deference: float = 1.7, loyalty: float = 0.15, memory: float = 0.75, whim: float = 0.08,
-        wariness: float = 0.015,
+        wariness: float = 0.1,
     ) -> None:  # fmt: skip
         self.greed, self.conformity, self.haste, self.zeal, self.caution = greed, conformity, haste, zeal, caution
         self.deference, self.loyalty, self.memory, self.whim, self.wariness = deference, loyalty, memory, whim, wariness
@@ -62,11 +63,15 @@ class Designed:
                 self.last[link] = self.settled[link] = now
             has_switched, is_away = now != self.last[link], now != self.settled[link]
             news = is_away * (self.haste * calm if has_switched else self.zeal)  # Among slips, wait for a second round.
-            weight = (1 - self.restlessness[link]) ** 2 * (link.degree * share) ** self.deference
-            self.appeal[now] += weight * (self.conformity * share + news)
-            self.slips += share * (has_switched and not is_away)
-            self.restlessness[link] += self.wariness * (has_switched - self.restlessness[link])
-            self.unmoved[now] += share * (self.restlessness[link] == 0 and me.generation > 2)
+            trust, is_fickle = (
+                (1 - self.fickleness[link]) ** 4,
+                has_switched and is_away and self.last[link] != self.settled[link],
+            )
+            self.appeal[now] += trust * (link.degree * share) ** self.deference * (self.conformity * share + news)
+            self.slips += trust * share * (has_switched and not is_away)
+            self.fickleness[link] += self.wariness * (is_fickle - self.fickleness[link])
+            self.has_moved[link] = self.has_moved[link] or has_switched
+            self.unmoved[now] += share * (me.generation > 2 and not self.has_moved[link])
             self.last[link], self.settled[link] = now, self.settled[link] if has_switched else now
 
     def learn(self, me: Any) -> None:

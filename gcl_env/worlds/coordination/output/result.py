@@ -125,7 +125,17 @@ class CoordinationResult(WorldResult):
 
     @cached_property
     def agents(self) -> "pd.DataFrame":
-        """A row for each run, generation and living agent. If the nodes were recorded, `label` names its node."""
+        """A row for each run, generation and living agent. The option `record` keeps them, at 50 bytes a row.
+
+        - `agent` is its number, as in `agent_7`, and `parent` is its parent's, or -1 for a founder or a stranger.
+        - `node` is its place in the network, which a successor takes over. If nodes were recorded, `label` names it.
+        - `group` and `role` are -1 outside a mixed society and a game with two roles.
+        - `degree`, `games`, `played` and `reward` describe its learning round, with true actions.
+        - `behavior` is its behavior after imitation. Each trait has a column too.
+        - `born` marks a newborn's first generation, and `died` the one at whose end it died.
+
+        A run that stops early has no rows after that.
+        """
         frame = self._recorded("agents")
         if (labels := self.nodes) is not None:  # Nodes that births added have none.
             frame["label"] = np.append(labels, [None])[np.minimum(frame["node"], len(labels))]
@@ -133,7 +143,7 @@ class CoordinationResult(WorldResult):
 
     @cached_property
     def edges(self) -> "pd.DataFrame":
-        """A row for each run, generation and edge."""
+        """A row for each run, generation and edge: its ends `agent` and `other`, and whether it was `played`."""
         return self._recorded("edges")
 
     @property

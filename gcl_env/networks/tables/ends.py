@@ -16,7 +16,10 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_PAIRS = 5_000, 200, 6
 
 
 def are_certain(has_names: bool, values: pa.Array, ends: Ints, third: pa.Array | None) -> bool:
-    """Whether two columns that are not named as ends, and perhaps a third of numbers, can only be edges."""
+    """Whether two columns that are not named as ends, and perhaps a third of numbers, can only be edges.
+
+    They are in doubt if they hold numbers under a header, may each count their own nodes, or may be a table of nodes.
+    """
     left, right = (np.bincount(column, minlength=len(values)) > 0 for column in ends)
     shared, has_row_per_node = np.sum(left & right), left.sum() == ends.shape[1]
     ids, weights = as_numbers(values), as_numbers(values[:0] if third is None else third)

@@ -1,4 +1,8 @@
-"""The Moran process on a graph. A "birth" or "death" here is only a copy: no agent comes or goes."""
+"""The Moran process on a graph. A "birth" or "death" here is only a copy: no agent comes or goes.
+
+A change of behavior takes time in proportion to the agent's degree. Under birth-death most updates on a star replace
+the hub, so a star of many thousands is slow until it settles.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,10 @@
-"""Print the table of docs/coverage.md: how often intervals from a few real runs hold the mean of a large pool."""
+"""Print how often intervals from a few real runs hold the mean of a large pool. docs/statistics.md quotes the table.
+
+Samples are drawn from the pool with replacement. The coverage of Student's interval is in parentheses, and "width" is
+the mean width as a multiple of Student's, which has almost none where nearly all runs are equal. A band's coverage is
+the lowest found at every fifth generation. "fixation" is the voter model on a star, in which one leaf's action takes
+over in one run of 18.
+"""
 
 from collections.abc import Iterator
 from typing import Any

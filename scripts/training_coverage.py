@@ -1,4 +1,7 @@
-"""Print the table of docs/coverage.md on methods with several trainings, from simulated scores with a known mean."""
+"""Print how often intervals and tests over trainings are right, from simulated scores with a known mean.
+
+docs/statistics.md quotes the table.
+"""
 
 from collections.abc import Callable
 

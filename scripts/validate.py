@@ -1,16 +1,16 @@
-"""Reproduce known results of evolutionary game theory, and write docs/validation.md.
+"""Reproduce known results of evolutionary game theory, and print them. docs/reproductions.md quotes some.
 
 With the learner `follower` and no reproduction, the env is a classic evolutionary game on a graph.
 
-    python scripts/validate.py
+Intervals are Student's over runs for shares, and Clopper and Pearson's for probabilities. A case agrees if its
+interval, widened by any allowance stated, holds the expected value. The authors' names identify the models. The
+expected values were not checked against their papers.
 """
 
 import inspect
 import math
 import sys
 from collections.abc import Callable, Iterator
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,9 +20,8 @@ from tabulate import tabulate
 import gcl_env
 from gcl_env.core.stats.intervals import Estimate, student_interval
 
-PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
 CONFIDENCE = 0.999
-"""High enough that all of the page's intervals hold together about 98 times in 100."""
+"""High enough that all the intervals hold together about 98 times in 100."""
 
 N = 10
 FERMI_GAMES = [([[1, -1], [-1, 1]], 1.0), ([[3, 0], [5, 1]], 0.1), ([[4, 0], [3, 2]], 1.0)]
@@ -71,20 +70,6 @@ def exact_fermi_fixation(game: list[list[int]], beta: float, k: int) -> float:
     lead = (a * (j - 1) + b * (N - j) - c * j - d * (N - j - 1)) / (N - 1)
     g = np.exp(-beta * np.append(0, lead.cumsum()))
     return g[:k].sum() / g.sum()
-
-
-def egttools_fermi_fixation(game: list[list[int]], beta: float, k: int) -> float:
-    """The same probability, from the transition matrix of EGTtools' chain."""
-    from egttools import calculate_state
-    from egttools.analytical import PairwiseComparison
-    from egttools.games import Matrix2PlayerGameHolder
-
-    payoffs = np.array(game, float)
-    holder = Matrix2PlayerGameHolder(2, payoffs)
-    chain = PairwiseComparison(N, holder).calculate_transition_matrix(beta, 1e-15).toarray()
-    order = [calculate_state(N, np.array([j, N - j], np.uint64)) for j in range(N + 1)]
-    chain = chain[np.ix_(order, order)]
-    return np.linalg.solve(np.eye(N - 1) - chain[1:N, 1:N], chain[1:N, N])[k - 1]
 
 
 def one_defector() -> Iterator[Check]:
@@ -169,37 +154,13 @@ def section(experiment: Callable[[], Iterator[Check]], checks: list[Check]) -> s
 
 
 def main() -> int:
-    gap = max(
-        abs(exact_fermi_fixation(game, beta, k) - egttools_fermi_fixation(game, beta, k))
-        for game, beta in FERMI_GAMES
-        for k in range(1, N)
-    )
-    experiments: list[Callable[[], Iterator[Check]]] = [
-        one_defector,
-        spatial_chaos,
-        szabo_toke,
-        voter_model,
-        fermi_fixation,
-    ]
-    checks = {experiment: list(experiment()) for experiment in experiments}
-    parts = [
-        "# Validation against theory",
-        "With the learner `follower` and `reproduction=False`, the env is a classic evolutionary game on a graph.\n"
-        "`python scripts/validate.py` runs the cases below through `gcl_env.run` and writes this page. It needs\n"
-        "`pip install egttools`. `pytest tests/worlds/coordination/test_known_results.py` runs smaller versions.",
-        f"Intervals are at {CONFIDENCE:.1%}: Student's t over runs for shares, and Clopper and Pearson's for\n"
-        "probabilities. A case agrees if its interval, widened by any allowance stated, holds the expected value.\n"
-        "The authors' names identify the models. The expected values were not checked against their papers.",
-        "The lattice games pay R = 1, T = b and S = P = 0. Self-play adds 1 to a cooperator's total, so with d\n"
-        "neighbors both of a cooperator's payoffs are raised by 1 / d.",
-        *(section(*item) for item in checks.items()),
-        f"For these games and every k, the formula is within {gap:.0e} of the probability solved from the transition\n"
-        f"matrix of EGTtools {version('egttools')}.",
-    ]
-    PAGE.write_text("\n\n".join(parts) + "\n", "utf-8")
-    failed = [check for found in checks.values() for check in found if not check.agrees]
-    print(f"Wrote {PAGE}. Cases that disagree: {failed or 'none'}")
-    return int(bool(failed) or gap > 1e-9)
+    failed = []
+    for experiment in one_defector, spatial_chaos, szabo_toke, voter_model, fermi_fixation:
+        checks = list(experiment())
+        print(section(experiment, checks), end="\n\n", flush=True)
+        failed += [check.case for check in checks if not check.agrees]
+    print(f"Cases that disagree: {failed or 'none'}")
+    return int(bool(failed))
 
 
 if __name__ == "__main__":

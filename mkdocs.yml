@@ -37,48 +37,29 @@ markdown_extensions:
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
-  - "How-to: experiments":
+  - Experiments:
       - comparing.md
-      - benchmark.md
-      - measures.md
       - networks.md
       - strategies.md
-      - rules.md
       - studies.md
-      - pages.md
-  - "How-to: learners and envs":
+      - benchmark.md
+  - Learners and envs:
       - learners.md
-      - compiled.md
-      - populations.md
-      - models.md
-      - evolving.md
+      - built-in.md
       - environments.md
-      - batches.md
       - libraries.md
-      - falcon-usage.md
-      - extending.md
-  - "Explanation":
+  - Worlds:
       - model.md
       - dynamics.md
-      - statistics.md
-      - evolved.md
-      - cascade.md
       - minefield.md
-      - shooter.md
       - falcon.md
-      - architecture.md
-  - "Results":
+  - Evidence:
       - reproductions.md
-      - validation.md
-      - falcon-results.md
-      - ppo-results.md
-      - coverage.md
+      - statistics.md
       - performance.md
-  - "Reference":
+  - Reference:
       - Options and limits: reference.md
       - api.md
-      - built-in.md
-      - games.md
-      - observations.md
-      - network-files.md
       - glossary.md
+      - architecture.md
+      - extending.md

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from gcl_env.agents.loading import built_in_learners
 from gcl_env.agents.protocol import Hooks
-from gcl_env.core.options import Catalog, Configured
+from gcl_env.core.options import Catalog
 from gcl_env.core.world import WORLDS, world_class
 from gcl_env.experiments.run import Sampling, run
 from gcl_env.experiments.study.api import compare
@@ -58,8 +58,8 @@ def _parameters(function: Callable[..., object]) -> list[str]:
     return [key for key, each in inspect.signature(function).parameters.items() if each.kind is not each.VAR_KEYWORD]
 
 
-def _options_of(kind: type[Configured]) -> set[str]:
+def _options_of(kind: type) -> set[str]:
     """Its own, and those that its default parts lend it."""
-    options = kind.options
+    options = getattr(kind, "options", {})
     parts = [held.read(held.default) for held in options.values() if held.read and held.lends_options]
     return {*options, *(name for part in parts for name in getattr(part, "options", {}))}

@@ -149,6 +149,10 @@ def cases():
     yield case(coordination_v0, "collective_q", {}, "the defaults")
     for rule in {}, *LIVING[2:4], LIVING[7]:
         yield case(coordination_v0, "collective_q", SOCIETY | rule | {"link_order": "random"}, f"random links {rule}")
+    for learner in "designed", "tit_for_tat", "evolved(weights=starter)":
+        yield case(coordination_v0, learner, SOCIETY | BUSY, "busy")
+    for rule in {"game": "lottery(chances=[0.2, 0.7])", "n_actions": 2}, {"observation": "padded(actions=12)"}:
+        yield case(coordination_v0, "independent_q", SOCIETY | rule, name_of(rule))
     for learner in FIELD_LEARNERS:
         yield case(minefield_v0, learner, FIELD, "alone")
     for learner in TEAM_LEARNERS:

@@ -179,7 +179,7 @@ def load_registered(name: str) -> Any:
     return entry.load()
 
 
-def built_in_learners() -> Iterator[tuple[str, type[Configured]]]:
+def built_in_learners() -> Iterator[tuple[str, type]]:
     for name, entry in registered().items():
         if entry.dist and entry.dist.name == "gcl-env":
             yield name, load_registered(name)

@@ -33,7 +33,7 @@ def catalogs() -> dict[str, Mapping[str, Any]]:
     owners = {env: world_class(env) for env in WORLDS} | dict(built_in_learners())
     found: dict[Catalog, str] = {}
     for owner, kind in owners.items():
-        for declared in kind.options.values():
+        for declared in getattr(kind, "options", {}).values():
             if isinstance(declared.read, Catalog):
                 found.setdefault(declared.read, f"{declared.read.what} ({owner})")
     return {what: catalog.kinds for catalog, what in found.items()}

@@ -1,4 +1,5 @@
 import json
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import gcl_env
 from gcl_env import coordination_v0
 from gcl_env.core.errors import InputError
 from gcl_env.experiments.benchmark.arena import matches_pay
-from learners.evolved import Evolved, cell, senses
+from learners.evolved import Evolved, cell, estimates, senses
 from learners.evolved.weights import N_WEIGHTS, SHIPPED, read_weights
 
 STILL = {"reproduction": False, "imitation": "off", "private_labels": True, "max_cycles": 30}
@@ -21,29 +22,40 @@ def run(learner="evolved", runs=8, **options):
 def test_the_cell_follows_its_equations():
     """One step of one agent on a path of three, from a hidden state that is not zero, against plain NumPy."""
     rng = np.random.default_rng(0)
-    weights, hidden = rng.normal(0, 0.4, (83, 8)).astype(np.float32), rng.uniform(-1, 1, (3, 8)).astype(np.float32)
+    weights, hidden = rng.normal(0, 0.4, (148, 8)).astype(np.float32), rng.uniform(-1, 1, (3, 8)).astype(np.float32)
     before, keys = hidden.copy(), np.array([12345], np.uint64)
     seen = senses.Round(
         played=np.array([1], np.int32), offsets=np.array([0, 2]), link_id=np.arange(2, dtype=np.uint32),
         neighbor_played=np.array([1, 2], np.int32), link_played=np.ones(2, bool), link_reward=np.array([0.5, -1]),
         least_pay=-1.0, pay_scale=0.5, clock=1.25, in_pairs=False, keys=keys,
+        neighbor_degree=np.array([2, 4]), neighbor_payoff=np.array([0.0, 4.0]), rounds_counted=1, has_roles=False,
     )  # fmt: skip
     notes = senses.EvolvedState(
         np.zeros(1, senses.AGENT_NOTES), np.zeros((1, 3), senses.ACTION_NOTES), np.zeros(2, senses.LINK_NOTES)
     )
+    second = np.zeros((4, 16), np.float32)
+    estimates.estimate(0, seen, deepcopy(notes), second)
+    second = second[:, 8:]
     cell.think(seen, notes, hidden[None], weights[None], np.zeros(1, np.int32))
 
     # The match on action 1 paid 0.75 of the range and the mismatch 0. Untried matches are taken to pay 1.
     x = np.array([[0, 0, 0, 0, 0, 0, 0, 0], [1, 0, 0.25, 0, 0, 2, 0.75, 0], [0, 0, 0.25, 0, 0, 0, 1, 0]])
     x[:, senses.CHANCE] = [senses._whim(keys[0], np.uint64(action)) for action in range(3)]
     context = np.append([1, -0.25, 0, 0, 0, 1.25, 0.5, 0], before.max(axis=0))
-    inputs = np.hstack([x, before, np.tile(context, (3, 1))])
-    gate, proposal = np.clip(0.5 + inputs @ weights[:32], 0, 1), np.clip(inputs @ weights[32:64], -1, 1)
+    # Running means begin with one imagined match that paid the most. The second neighbor has twice the links.
+    names = "mean_regret", "conflicts", "hubs", "success"
+    found = {name: second[:3, estimates.ACTION_INPUTS.index(name)] for name in names}
+    by_hand = [[0, 1, 0], [0, 0.22, 0.22], [0, 0.4, 1.6], [0, 0.5, 1]]
+    np.testing.assert_allclose(list(found.values()), by_hand, atol=1e-4)
+    x_2, context = second[:3], np.append(context, second[3])
+    inputs = np.hstack([x, before, np.tile(context[:16], (3, 1)), x_2, np.tile(second[3], (3, 1))])
+    gate = np.clip(0.5 + inputs @ weights[np.r_[:32, 83:99]], 0, 1)
+    proposal = np.clip(inputs @ weights[np.r_[32:64, 99:115]], -1, 1)
     after = before + gate * (proposal - before)
-    appeal = after @ weights[80] + x @ (context @ weights[64:80])
+    appeal = after @ weights[80] + x @ (context @ weights[np.r_[64:80, 115:123]]) + x_2 @ (context @ weights[123:147])
     np.testing.assert_allclose(hidden, after, atol=1e-4)
     assert notes.agents["choice"][0] - 1 == appeal.argmax()
-    assert notes.agents["leaves"][0] == (context @ weights[81:].ravel() > 0)
+    assert notes.agents["leaves"][0] == (context @ weights[[81, 82, 147]].ravel() > 0)
 
 
 def test_no_label_is_favored_even_by_weights_that_leave_all_actions_tied():
@@ -115,7 +127,7 @@ def test_the_shipped_weights_say_how_they_were_made():
 @pytest.mark.parametrize(
     ("weights", "message"),
     [
-        ([1, 2], "664 numbers"),
+        ([1, 2], "1184 numbers"),
         ([np.nan] * N_WEIGHTS, "NaN"),
         ("v9", "cannot read"),
         (__file__, "not a file"),

@@ -9,7 +9,7 @@ from gcl_env import coordination_v0, tasks_v0
 from gcl_env.agents.loading import learner_source
 from gcl_env.core.errors import InputError
 from gcl_env.experiments.benchmark.family import draw_arena
-from gcl_env.experiments.benchmark.names import QUESTIONS
+from gcl_env.experiments.benchmark.names import QUESTIONS, TASKS
 from gcl_env.experiments.benchmark.suite import SUITES
 from gcl_env.worlds.coordination.world import Coordination
 
@@ -38,7 +38,7 @@ def scores_of_random(arena, runs):
 def test_suites_are_frozen_and_random_scores_zero(name, digest, played):
     """The second digest catches a change in a default, a rule or a partner. Either change needs a new version."""
     scores = np.array([scores_of_random(arena, 4) for arena in SUITES[name].arenas.values()])
-    assert list(SUITES[name].tasks) == list(QUESTIONS)
+    assert list(SUITES[name].tasks) == TASKS[name].split() and set(SUITES[name].tasks) <= set(QUESTIONS)
     assert (SUITES[name].digest, hashlib.sha256(scores.round(9).tobytes()).hexdigest()[:12]) == (digest, played)
     np.testing.assert_allclose(scores.mean(axis=1), 0, atol=0.025)
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+import gcl_env
+
 # The donor's new standing, by the recipient's standing and then by whether it helped or refused.
 NORMS = {
     "stern_judging": [[0, 1], [1, 0]],
@@ -13,6 +15,7 @@ NORMS = {
 }
 
 
+@gcl_env.compiled
 class Discriminator:
     """Helps those in good standing."""
 

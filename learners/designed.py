@@ -20,13 +20,13 @@ class Designed:
     has_moved = gcl_env.per_link(False)
 
     def __init__(
-        self, spec: Any, greed: float = 28.0, conformity: float = 5.5, haste: float = 8.0, zeal: float = 11.0,
-        caution: float = 5.0, deference: float = 1.7, loyalty: float = 0.15, memory: float = 0.75, whim: float = 0.08,
-        wariness: float = 0.1,
+        self, spec: Any, rng: np.random.Generator, greed: float = 28.0, conformity: float = 5.5, haste: float = 8.0,
+        zeal: float = 11.0, caution: float = 5.0, deference: float = 1.7, loyalty: float = 0.15, memory: float = 0.75,
+        whim: float = 0.08, wariness: float = 0.1,
     ) -> None:  # fmt: skip
         self.greed, self.conformity, self.haste, self.zeal, self.caution = greed, conformity, haste, zeal, caution
         self.deference, self.loyalty, self.memory, self.whim, self.wariness = deference, loyalty, memory, whim, wariness
-        self.least, most = spec.payoff_range
+        self.rng, (self.least, most) = rng, spec.payoff_range
         if most - self.least == np.inf:
             raise gcl_env.CannotPlay("designed needs the payoff_range of the game")
         self.scale, self.in_pairs, self.choice, self.slips = 1 / ((most - self.least) or 1), spec.in_pairs, -1, 0.0

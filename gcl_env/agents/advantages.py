@@ -18,7 +18,7 @@ TRAINING = UNTRAINED, UNDECLARED, TRAINED = "no", "not declared", "yes"
 
 
 def knowledge_of(source: LearnerSource) -> str:
-    """A class for one agent is shown nothing else. Any other code of a user's could use all rows, whether it does or not."""
+    """A class for one agent is shown nothing else. Any other code of a user's could use all rows."""
     learner, members = unwrapped(source.build()), members_of(source.build())
     if source.is_per_agent:
         return SHARES if source.shared or source.is_live else LOCAL

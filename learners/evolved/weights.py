@@ -81,7 +81,8 @@ def _untrained() -> Floats:
 
 def _starter() -> Floats:
     """Reflexes that were set by hand, with a memory that has no say yet. Evolution starts here."""
-    reflexes = {  # The attention that each input about the agent pays to some inputs about an action.
+    # The attention that each input about the agent pays to some inputs about an action.
+    reflexes: dict[str, dict[str, float]] = {
         "constant": {"mean_reply": 1, "chance": 0.3},
         "matching_pays": {
             "mean_reply": -1, "mean_regret": -1, "unmoved": 1, "hubs": 0.7, "hub_converts": 2.5, "chosen": 0.1,

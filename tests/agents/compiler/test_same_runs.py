@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pytest
 from generated_classes import source_of, strictly, verdict
@@ -263,6 +264,33 @@ def test_in_a_mixed_society(more):
     ours, expected = (gcl_env.Mixed(learners=[kind, "follower", plain(WinStay)]) for kind in (Voter, plain(Voter)))
     ours, expected = (gcl_env.run(learner, **SMALL | BUSY | more).shares for learner in (ours, expected))
     assert np.array_equal(ours, expected)
+
+
+@compiled
+class Clannish:
+    def act(self, me):
+        kin = sum(link.weight for link in me.links if link.traits.tag == me.traits.tag)
+        return (int(kin * me.traits.size) + int(self.rng.integers(2))) % me.n_actions
+
+
+@compiled
+class Choosy:
+    def act(self, me):
+        return 2 if me.partner is None else int(me.partner.traits.tag == me.traits.tag or self.rng.random() < 0.2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (Clannish, {"network": nx.karate_club_graph(), "weighted": True}),
+        (Choosy, {"network": "well_mixed(n=21)", "encounters": "pairs", "sees_partner": True, "imitation": "off"}),
+        (Choosy, {"encounters": "pairs", "sees_partner": True}),
+    ],
+)
+def test_among_traits_weights_and_strategies_that_are_passed_on(kind, options):
+    traits = {"tag": {"values": [0, 1], "public": True}, "size": {"between": [0, 1], "step": 0.1}}
+    societies = (gcl_env.make_learner("mixed", learners=[each, "follower"]) for each in (kind, plain(kind)))
+    assert_same_runs(*societies, traits=traits, transmission="strategy", mutation_rate=0.1, **options)
 
 
 def test_in_threads():

@@ -62,7 +62,7 @@ class SocietySpec:
 
     @property
     def agent_facts(self) -> Facts:
-        return agent_facts(self)
+        return agent_facts(self.in_pairs, self.chooses_links, self.sees_partner, self.traits, self.traits_of_neighbors)
 
     def for_role(self, role: int) -> "SocietySpec":
         """The spec of an agent who always has this role."""

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import gcl_env
+
 EXAMPLES = Path(__file__).parents[2] / "scripts" / "examples"
 # Habit rewards heeding the neighbors from the first episode on, so a few episodes are enough.
 EASY = {"network": "small_world(n=30, k=6)", "n_actions": 3, "max_cycles": 20, "max_agents": 60, "habit": 0.3}
@@ -48,6 +50,14 @@ def test_cleanrl_style():
 def test_recurrent_ppo():
     consensus = example("recurrent_ppo", "sb3_contrib")["main"](episodes=24, seed=0)
     assert np.mean(consensus[-3:]) > np.mean(consensus[:3]) + 0.1
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_stock_ppo_trains_on_the_whole_suite_and_is_scored_on_every_task(recurrent):
+    script = example("suite_ppo", "sb3_contrib")
+    policy = script["trained"](recurrent, seed=0, steps=50_000)
+    board = gcl_env.compare({"PPO": policy}, suite="learning-v1", runs=2, baseline=False, workers=1)
+    assert len(board.scores) == 13 and not board.scores["refusal"].any() and "local by construction" in repr(board)
 
 
 def test_skrl():

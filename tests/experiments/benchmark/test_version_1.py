@@ -17,7 +17,7 @@ SUITE = SUITES["learning-v1"]
 
 class CopyTheFirst:
     def act(self, me):
-        first = me.links[0].behavior if me.links else None
+        first = me.links[0].played if me.links else None
         return me.behavior if first is None else first
 
 

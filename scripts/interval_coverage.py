@@ -3,7 +3,7 @@
 Samples are drawn from the pool with replacement. The coverage of Student's interval is in parentheses, and "width" is
 the mean width as a multiple of Student's, which has almost none where nearly all runs are equal. A band's coverage is
 the lowest found at every fifth generation. "fixation" is the voter model on a star, in which one leaf's action takes
-over in one run of 18.
+over in one run of 18. For differences, `compare` uses Student's interval, and `reproduce` the widened one.
 """
 
 from collections.abc import Iterator

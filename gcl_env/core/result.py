@@ -136,8 +136,9 @@ class Result(ABC):
     def replay(self, run: int = 0) -> str:
         """The command that plays this run again, or the Python call where a learner or an option has no text.
 
-        The command is quoted for a POSIX shell. It works from any folder, except that a file which a learner opens by
-        itself is looked for in the working directory. In a Python call, put your own object in place of each `<...>`.
+        The command is quoted for a POSIX shell. Its `--paths-from` lets it work from any folder, except that a file
+        which a learner opens by itself is looked for in the working directory. In a Python call, put your own object
+        in place of each `<...>`.
         """
         return self.only(run).recipe.replay(self.seeds[run])
 

@@ -141,7 +141,11 @@ class StudyResults:
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table."""
+        """`learner` minus `other`, run by run, for each ordered pair. Corrected over the whole table.
+
+        `confidence` is the level of each interval. A difference has none if that would not bear out the verdict, or if
+        most pairs tie and the test fails. Where too few runs let no test succeed, `needed` says how many would.
+        """
         from gcl_env.core.stats.differences import difference_table
 
         samples = {key: found for key, found in self._samples.items() if len(found) > 1 and key[1] in self._tested}

@@ -2,6 +2,20 @@
 
 A *call* takes two rounds. In the first an agent plays anything but its convention, and in the second the convention
 that it holds from then on. Neighbors can count calls under any labels, since that only takes noticing a change.
+
+For `warmup` generations an agent plays the local majority. After that it does the first of these that applies:
+
+1. In the middle of a call, it ends the call on the commonest convention among the neighbors who have already ended it.
+   If there are none, it has *led* the call, and keeps its own.
+2. If a neighbor has called more often, it calls. So a call spreads as a wave, one link in each generation.
+3. If it has just led a call, it calls again with the chance `persistence`. The longest series covers the network.
+4. If a neighbor has the same count and another convention, and it has not called for `rest` generations, it calls with
+   the chance `initiative`.
+5. It plays its convention.
+
+Counts compare only if they began together. So an agent born after the warm-up makes no calls, is not heeded, and plays
+the commonest convention among its neighbors at birth. Imitation then changes behaviors but not conventions. The
+defaults were chosen on seeds 0 to 2 of the `norms` suite, and of larger or denser rings, tori and communities.
 """
 
 from collections.abc import Sequence

@@ -1,50 +1,54 @@
-"""Remake the tables and pictures of docs/benchmark.md and docs/evolved.md.
+"""Remake the tables and pictures of docs/benchmark.md.
 
-python scripts/scoreboard.py scores            every built-in learner on learning-v0
-python scripts/scoreboard.py held-out          the same on learning-test-v0
-python scripts/scoreboard.py ppo               train PPO, and score it on both suites (needs torch)
-python scripts/scoreboard.py ablations         evolved without each of its inputs, and without memory
-python scripts/scoreboard.py elsewhere         evolved in worlds of neither suite
-python scripts/scoreboard.py replay            evolved beside cascade
+python scripts/scoreboard.py scores       the built-in learners and PPO on both suites (needs torch and sb3-contrib)
+python scripts/scoreboard.py train        only train PPO, and keep the policies in --models
+python scripts/scoreboard.py ablations    evolved without each of its inputs, and without memory
+python scripts/scoreboard.py elsewhere    the leaders in worlds of neither suite
+python scripts/scoreboard.py scales       the floors of the suites, and their ceilings among zealots
+python scripts/scoreboard.py replay       evolved beside collective_q
 """
 
 import argparse
+import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+import networkx as nx
 import numpy as np
 import pandas as pd
 from tabulate import tabulate
 
 import gcl_env
-from gcl_env.agents.loading import load_registered, registered
+from gcl_env import coordination_v0
+from gcl_env.agents.loading import built_in_learners, learner_source
 from gcl_env.core.errors import InputError
 from gcl_env.core.stats.trainings import blocks
+from gcl_env.experiments.benchmark.arena import Arena
 from gcl_env.experiments.benchmark.learning_v0 import STILL
+from gcl_env.experiments.benchmark.learning_v1 import UNEQUAL_PAYS
 from gcl_env.experiments.benchmark.suite import SUITES
 from learners.evolved import Evolved, cell
-from learners.evolved.senses import ACTION_INPUTS, AGENT_INPUTS
+from learners.evolved.weights import ACTION_INPUTS, AGENT_INPUTS, attention_at
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-PICTURED = [*SUITES["learning-v0"].rivals, "fictitious_play"]
+SCORED = "learning-v1", "learning-test-v1"
+N_TRAININGS = 5
+PICTURED = ["evolved", "designed", "symmetric PPO", "stock PPO", "naming_game", "collective_q"]
+LEADERS = ["evolved", "evolved(weights=v1)", "designed", "cascade", "naming_game", "collective_q"]
 ELSEWHERE: dict[str, tuple[str, dict[str, Any]]] = {
     "the paper's world": ("mean_consensus", {"reproduction": True, "imitation": "all_neighbors"}),
     "30 × 30 torus": ("mean_consensus", {"network": "lattice(side=30)", "n_actions": 5}),
     "ring of 500": ("mean_consensus", {"network": "small_world(n=500, k=4, p=0)", "n_actions": 5}),
     "tree of 500": ("mean_consensus", {"network": "scale_free(n=500, m=1)", "n_actions": 5}),
+    "cliques, 5% random": ("mean_consensus", {"network": "communities(groups=5, size=20, p_in=1, p_out=0.003)"}),
+    "4 colors, 8 neighbors": ("payoff", {"network": "lattice(side=12, neighbors=8)", "game": UNEQUAL_PAYS, "n_actions": 4}),
     "50 actions": ("mean_consensus", {"network": "small_world(n=100, k=6, p=0.3)", "n_actions": 50}),
-    "1,000 generations": ("final_consensus", {"network": "lattice(side=12)", "n_actions": 5, "max_cycles": 1000}),
     "tremble=0.3": ("mean_consensus", {"n_actions": 5, "tremble": 0.3}),
-    "crossing, in pairs": ("payoff", {"network": "well_mixed(n=200)", "encounters": "pairs", "game": "crossing"}),
     "snowdrift": ("payoff", {"game": "snowdrift"}),
-    "prisoner's dilemma": ("payoff", {"game": "prisoners_dilemma"}),
 }  # fmt: skip
-
-
-def built_in() -> list[str]:
-    plays = [name for name in registered() if "coordination" in load_registered(name).envs]
-    return [name for name in plays if name != "mixed"]
 
 
 def show(rows: Any, headers: list[str]) -> None:
@@ -61,31 +65,48 @@ def show_scores(scores: pd.DataFrame) -> None:
     show(rows, ["learner", *scores["task"].unique()])
 
 
-def scoreboard(suite: str, **sampling: Any) -> Any:
-    board = gcl_env.compare(built_in(), suite=suite, **sampling)
-    show_scores(board.scores)
-    tasks = board.scores[board.scores["task"] != "overall"]
-    print(f"Digest {SUITES[suite].digest}. The widest task's interval is ±{(tasks.high - tasks.low).max() / 2:.2f}.")
-    tests = board.score_differences.query("learner == 'evolved' and verdict != 'better'")
-    show(tests[["task", "other", "difference", "verdict"]].round(3).to_numpy(), ["evolved on", "against", "gap", ""])
-    return board
+def trainings(models: Path) -> dict[str, list[gcl_env.Policy]]:
+    """Training k has the seed k. Each budget is about a minute of one core."""
+    import symmetric_ppo
+    import torch
+    from examples import suite_ppo
 
-
-def ppo(steps: int, trainings: int, models: Path | None, **sampling: Any) -> pd.DataFrame:
-    """Print the rows of both suites, and return the scores on learning-v0. Training k has the seed k."""
-    from suite_ppo import trained
-
+    torch.set_num_threads(1)
     methods = {
-        name: [trained(recurrent, seed, steps, models) for seed in range(trainings)]
-        for name, recurrent in [("recurrent PPO", True), ("feed-forward PPO", False)]
+        "symmetric PPO": partial(symmetric_ppo.trained, budget=7_000_000),
+        "stock PPO": partial(suite_ppo.trained, False, steps=8_000_000),
+        "stock RecurrentPPO": partial(suite_ppo.trained, True, steps=3_000_000),
     }
-    boards = {suite: gcl_env.compare(methods, suite=suite, baseline=False, **sampling) for suite in SUITES}
-    for suite, board in boards.items():
-        print(f"On {suite}:", end="\n\n")
+    models.mkdir(parents=True, exist_ok=True)
+
+    def policy(name: str, seed: int) -> gcl_env.Policy:
+        if not (path := models / f"{name} {seed}.pickle").exists():
+            start = time.process_time()
+            path.write_bytes(cloudpickle.dumps(methods[name](seed)))
+            print(f"Trained {path.stem} in {time.process_time() - start:.0f} s of CPU time.", flush=True)
+        return cloudpickle.loads(path.read_bytes())
+
+    return {name: [policy(name, seed) for seed in range(N_TRAININGS)] for name in methods}
+
+
+def scores(models: Path, **sampling: Any) -> None:
+    trained = trainings(models)
+    names = [name for name, kind in built_in_learners() if "coordination" in kind.envs and name != "mixed"]
+    learners = {name: name for name in [*names, "evolved(weights=v1)", "evolved(weights=starter)"]} | trained
+    for suite in SCORED:
+        board = gcl_env.compare(learners, suite=suite, **sampling)
+        print(f"On {suite}, digest {SUITES[suite].digest}:", end="\n\n")
         show_scores(board.scores)
-        rows = [[name, *(range_over(trainings, each[name]) for each in board.run_scores.values())] for name in methods]
+        tests = board.score_differences.query("learner == 'evolved' and (difference < 0 or task == 'overall')")
+        show(
+            tests[["task", "other", "difference", "verdict"]].round(3).to_numpy(), ["evolved on", "against", "gap", ""]
+        )
+        rows = [
+            [name, *(range_over(N_TRAININGS, each[name]) for each in board.run_scores.values())] for name in trained
+        ]
         show(rows, ["worst and best training", *board.run_scores])
-    return boards["learning-v0"].scores
+        if not SUITES[suite].is_held_out:
+            picture(board.scores[board.scores["learner"].isin(PICTURED)])
 
 
 def range_over(trainings: int, scores: np.ndarray) -> str:
@@ -93,14 +114,11 @@ def range_over(trainings: int, scores: np.ndarray) -> str:
     return f"{min(means):z.2f} to {max(means):z.2f}"
 
 
-def picture(*tables: pd.DataFrame) -> None:
+def picture(scores: pd.DataFrame) -> None:
     from gcl_env.experiments.study.report.scores import score_chart
     from gcl_env.plotting.figures import draw
 
-    scores = pd.concat(tables)
-    overall = scores[scores["task"] == "overall"].sort_values("score", ascending=False)
-    ranked = pd.concat(scores[scores["learner"] == learner] for learner in overall["learner"])
-    (IMAGES / "scoreboard.png").write_bytes(draw(score_chart(ranked)).to_bytes("png", 110))
+    (IMAGES / "scoreboard.png").write_bytes(draw(score_chart(scores)).to_bytes("png", 110))
 
 
 def ablated() -> Iterator[tuple[str, Any]]:
@@ -113,53 +131,105 @@ def ablated() -> Iterator[tuple[str, Any]]:
             weights[place] = 0
         return Evolved(weights=weights.ravel())
 
-    yield from {"evolved": "evolved", "starter": "evolved(weights=starter)"}.items()
-    yield "no hidden numbers", without(slice(cell.ATTENTION_BY_AGENT))
+    def rows(first_bank: int, second_bank: int, place: int) -> int:
+        return first_bank + place if place < cell.WIDTH else second_bank + place - cell.WIDTH
+
+    yield "evolved", "evolved"
+    yield (
+        "no hidden numbers",
+        without(slice(cell.ATTENTION_BY_AGENT), slice(cell.GATE_BY_ACTION_2, cell.ATTENTION_BY_AGENT_2)),
+    )
     for i, name in enumerate(ACTION_INPUTS):
-        attention = slice(cell.ATTENTION_BY_AGENT, cell.READOUT), i
-        yield f"no {name}", without(cell.GATE_BY_ACTION + i, cell.PROPOSAL_BY_ACTION + i, attention)
+        gate = rows(cell.GATE_BY_ACTION, cell.GATE_BY_ACTION_2, i)
+        proposal = rows(cell.PROPOSAL_BY_ACTION, cell.PROPOSAL_BY_ACTION_2, i)
+        pool = cell.ATTENTION_BY_POOL if i < cell.WIDTH else cell.ATTENTION_2_BY_POOL
+        attention = [attention_at(context, name) for context in AGENT_INPUTS]
+        yield f"no {name}", without(gate, proposal, *attention, (slice(pool, pool + cell.WIDTH), i % cell.WIDTH))
     for i, name in list(enumerate(AGENT_INPUTS))[1:]:
-        rows = cell.GATE_BY_AGENT + i, cell.PROPOSAL_BY_AGENT + i, cell.ATTENTION_BY_AGENT + i
-        yield f"no {name}", without(*rows, (cell.LEAVE_BY_AGENT, i))
+        gate = rows(cell.GATE_BY_AGENT, cell.GATE_BY_AGENT_2, i)
+        proposal = rows(cell.PROPOSAL_BY_AGENT, cell.PROPOSAL_BY_AGENT_2, i)
+        yield f"no {name}", without(gate, proposal, *(attention_at(name, each) for each in ACTION_INPUTS))
 
 
 def elsewhere(**sampling: Any) -> None:
-    def mean(learner: str, measure: str, options: dict[str, Any]) -> str:
+    def mean(learner: str, world: str) -> str:
+        measure, options = ELSEWHERE[world]
+        society = f"mixed(learners=[{learner}, random], shares=[0.95, 0.05])" if "random" in world else learner
         try:
-            return f"{gcl_env.run(learner, **sampling, **STILL | options).measures()[measure].mean():.3f}"
+            return f"{gcl_env.run(society, **sampling, **STILL | options).measures()[measure].mean():.2f}"
         except InputError:
             return "–"
 
-    learners = SUITES["learning-v0"].rivals
-    rows = [[name, world[0], *(mean(each, *world) for each in learners)] for name, world in ELSEWHERE.items()]
-    show(rows, ["world", "measure", *(f"`{each}`" for each in learners)])
+    rows = [[world, ELSEWHERE[world][0], *(mean(each, world) for each in LEADERS)] for world in ELSEWHERE]
+    show(rows, ["world", "measure", *(f"`{each}`" for each in LEADERS)])
+
+
+def scales(runs: int) -> None:
+    """Each floor as random play gets it, and the best that fixed actions can earn among zealots."""
+    rows = []
+    for suite in SCORED:
+        for name, arena in SUITES[suite].arenas.items():
+            result = gcl_env.run(arena.society(learner_source("random")), runs=runs, seed=12345, **arena.options)
+            has_zealots = any(other.startswith("zealot") for other in arena.others)
+            best = f"{np.mean([best_among_zealots(arena, seed) for seed in range(200)]):.3f}" if has_zealots else ""
+            rows.append(
+                [
+                    suite,
+                    name,
+                    f"{arena.floor:.3f}",
+                    f"{result.measures()[arena.measure].mean():.3f}",
+                    f"{arena.ceiling:.3f}",
+                    best,
+                ]
+            )
+    show(rows, ["suite", "arena", "floor", "measured", "ceiling", "worked out"])
+
+
+def best_among_zealots(arena: Arena, seed: int) -> float:
+    """The highest mean pay if each of the learner's agents keeps to action 0 or 1. That is a minimum cut."""
+    env = coordination_v0.array_env(**arena.options)
+    env.reset([seed])
+    arena.society(learner_source("random")).build().seat(env)
+    state, tremble = env.state, arena.options.get("tremble", 0)
+    game = state.params.payoffs.matrix
+    plays = (1 - tremble) * np.eye(len(game))[:2] + tremble / len(game)
+    together, against_zealot = plays @ game @ plays.T, plays @ game
+    both = together + together.T
+    graph, earned = nx.DiGraph(), np.zeros((state.n_agents, 2))
+    for agent, other in zip(state.owner.tolist(), state.neighbor.tolist(), strict=True):
+        if state.group[agent] == 0 and state.group[other] > 0:
+            earned[agent] += against_zealot[:, state.fixed_action[other]]
+        elif state.group[agent] == 0:
+            earned[agent] += both.diagonal() / 2
+            graph.add_edge(agent, other, capacity=max(both.trace() / 2 - both[0, 1], 0))
+    for agent, (first, second) in enumerate(earned):
+        graph.add_edge("first", agent, capacity=max(first - second, 0))
+        graph.add_edge(agent, "second", capacity=max(second - first, 0))
+    return (earned.max(axis=1).sum() - nx.minimum_cut_value(graph, "first", "second")) / state.degree[
+        state.group == 0
+    ].sum()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=["scores", "held-out", "ppo", "ablations", "elsewhere", "replay"])
+    parser.add_argument("parts", nargs="+", choices=["scores", "train", "ablations", "elsewhere", "scales", "replay"])
     parser.add_argument("--runs", type=int, default=40)
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--steps", type=int, default=7_000_000, help="agent-steps in each training of PPO")
-    parser.add_argument("--trainings", type=int, default=5, help="of each kind of PPO; they share the runs")
-    parser.add_argument("--models", type=Path, help="a folder in which PPO's weights are kept, and found again")
-    parts = (sampling := vars(parser.parse_args())).pop("parts")
-    training = {key: sampling.pop(key) for key in ("steps", "trainings", "models")}
-    if "ppo" in parts and not 1 <= training["trainings"] <= sampling["runs"]:
-        parser.error("--trainings must be from 1 to --runs")
-    of_ppo = [ppo(**training, **sampling)] if "ppo" in parts else []
+    parser.add_argument("--models", type=Path, default=Path("build/models"), help="where PPO's policies are kept")
+    parts, models = map((sampling := vars(parser.parse_args())).pop, ("parts", "models"))
+    if "train" in parts:
+        trainings(models)
     if "scores" in parts:
-        scores = scoreboard("learning-v0", **sampling).scores
-        picture(scores[scores["learner"].isin(PICTURED)], *of_ppo)
-    if "held-out" in parts:
-        scoreboard("learning-test-v0", **sampling)
+        scores(models, **sampling)
     if "ablations" in parts:
-        show_scores(gcl_env.compare(dict(ablated()), suite="learning-v0", baseline=False, **sampling).scores)
+        show_scores(gcl_env.compare(dict(ablated()), suite=SCORED[0], baseline=False, **sampling).scores)
     if "elsewhere" in parts:
         elsewhere(**sampling)
+    if "scales" in parts:
+        scales(sampling["runs"])
     if "replay" in parts:
-        world = STILL | {"network": "lattice(side=12)", "n_actions": 5, "tremble": 0.05, "max_cycles": 70}
-        gcl_env.watch(["evolved", "cascade"], seed=0, out=IMAGES / "evolved.gif", **world)
+        world = STILL | {"network": "lattice(side=12)", "n_actions": 5, "max_cycles": 60}
+        gcl_env.watch(["evolved", "collective_q"], seed=0, out=IMAGES / "evolved.gif", **world)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,17 @@
-"""Eight more inputs of each kind, which rest on running means and so bear noisy payoffs. None of this is evolved."""
+"""Eight more inputs of each kind, which rest on running means and so bear noisy payoffs. None of this is evolved.
+
+mean_regret, mean_reply     as `regret` and `reply`, from the means of all that matches and mismatches have paid
+unmoved                     what the action loses against neighbors who have never changed theirs
+conflicts                   a moving average of the share of neighbors on it, in which old rivals weigh more
+hubs, hub_arrivals, hub_converts    the neighbors on it, new to it and lately won to it, by their degree squared
+success                     the neighbors on it, by what they earn
+
+matching_pays, calm         whether matching all neighbors is what pays, and the same damped by their slips
+surprise                    how often a match pays something other than it last did
+two_roles                   whether the game has them
+waiting, border             how long the agent has kept its choice, and how long a steady neighbor has differed
+standing, fickleness        its degree against its neighbors', and the share of them who keep switching
+"""
 
 from typing import Any
 

@@ -1,6 +1,21 @@
 """What the cell is told: eight numbers about each action, and eight about the agent. estimates.py adds as many.
 
-Pay is scaled so that the least a link can pay is 0 and the most is 1. docs/evolved.md describes each input.
+Pay is scaled so that the least a link can pay is 0 and the most is 1. A match is a game of two equal actions.
+
+    chosen, novelty     whether the agent chose the action last, and if so how lately it switched to it
+    custom              a moving average of the share of neighbors who play it
+    arrivals, converts  the neighbors who have just switched to it, and those who did so lately and have stayed
+    regret              how much less a match on it paid than on the best action. An untried match is taken to pay the
+                        most, and all are forgotten once a match pays something other than before
+    reply               what it would have paid against the neighbors' last actions
+    chance              a random number that is seldom large
+
+    pay, mismatch_pay   the agent's last mean pay, and what mismatches last paid
+    agreement           the share of neighbors who play its choice
+    slips               how often neighbors have lately strayed and come straight back
+    clock, solitude     10 / (5 + generation), and 1 / the number of neighbors seen
+
+In `arrivals`, `converts` and `reply`, a neighbor who switches often counts for less.
 """
 
 from typing import Any, NamedTuple
@@ -25,7 +40,7 @@ def _record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-# EvolvedState start as zeros, so actions are noted as 1 more than they are.
+# Notes start as zeros, so actions are noted as 1 more than they are.
 AGENT_NOTES = _record(
     choice=np.int32,
     leaves=np.int32,

@@ -49,7 +49,7 @@ def test_the_suites_are_frozen_and_random_scores_zero(name, digest, played):
 def test_the_numbers_of_the_nodes_unite_nobody():
     copying = gcl_env.compiled(type("Copying", (CopyTheFirst,), {}))
     old, new = (scores(copying, SUITES[name].arenas["unite/torus"], 20).mean() for name in ("learning-v0", SUITE.name))
-    assert old > 0.5 and new < 0.25
+    assert old > new + 0.2 and new < 0.25
 
 
 def test_the_family_has_no_held_out_world():

@@ -1,4 +1,4 @@
-"""Measure everything and write docs/performance.md, in about ten minutes on a quiet Linux machine.
+"""Measure and write docs/performance.md, in about ten minutes on a quiet Linux machine.
 
 pip install -e ".[benchmark]"
 python scripts/benchmark.py --graph-tool-python PATH
@@ -22,6 +22,7 @@ from falcon import against_falcon_peers
 from features import features, scaling
 from own_learners import own_learners
 from profiles import profiles
+from selection import selection
 from timing import Section
 from training import training
 from waiting import waiting
@@ -32,7 +33,8 @@ INTRODUCTION = """# Performance
 
 [`scripts/benchmark.py`](../scripts/benchmark.py) measured this page in one run, and wrote it. The machine is shared, so
 trust the ratios more than the times. The peers come with the `benchmark` extra, except graph-tool, which is on
-conda-forge: name its Python with `--graph-tool-python`.
+conda-forge: name its Python with `--graph-tool-python`. With `--only features rules turnover scaling`, the script
+prints the cost of each learner and option instead.
 
 Machine: {cores} cores of {processor}, Python {python}, {packages}."""
 
@@ -66,20 +68,20 @@ def main() -> None:
         "profiles": profiles,
         "own": own_learners,
         "training": training,
+        "selection": selection,
         "falcon": against_falcon_peers,
         "waiting": waiting,
-        "features": features,
-        "rules": new_rules,
-        "turnover": turnover,
-        "scaling": scaling,
     }
+    further = {"features": features, "rules": new_rules, "turnover": turnover, "scaling": scaling}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--graph-tool-python", metavar="PATH", help="a Python that has graph-tool and networkx")
-    parser.add_argument("--only", nargs="+", choices=sections, help="print these sections, and leave the page alone")
+    parser.add_argument(
+        "--only", nargs="+", choices=sections | further, help="print these sections, and leave the page alone"
+    )
     arguments = parser.parse_args()
     parts = [introduction()]
     for name in arguments.only or sections:
-        parts.append(as_markdown(sections[name]()))
+        parts.append(as_markdown((sections | further)[name]()))
         print(parts[-1], end="\n\n", flush=True)
     if not arguments.only:
         PAGE.write_text("\n\n".join(parts) + "\n", "utf-8")

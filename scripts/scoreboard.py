@@ -38,13 +38,14 @@ SCORED = "learning-v1", "learning-test-v1"
 N_TRAININGS = 5
 PICTURED = ["evolved", "designed", "symmetric PPO", "stock PPO", "naming_game", "collective_q"]
 LEADERS = ["evolved", "evolved(weights=v1)", "designed", "cascade", "naming_game", "collective_q"]
+FOUR_COLORS = {"game": UNEQUAL_PAYS, "n_actions": 4}
 ELSEWHERE: dict[str, tuple[str, dict[str, Any]]] = {
     "the paper's world": ("mean_consensus", {"reproduction": True, "imitation": "all_neighbors"}),
     "30 × 30 torus": ("mean_consensus", {"network": "lattice(side=30)", "n_actions": 5}),
     "ring of 500": ("mean_consensus", {"network": "small_world(n=500, k=4, p=0)", "n_actions": 5}),
     "tree of 500": ("mean_consensus", {"network": "scale_free(n=500, m=1)", "n_actions": 5}),
     "cliques, 5% random": ("mean_consensus", {"network": "communities(groups=5, size=20, p_in=1, p_out=0.003)"}),
-    "4 colors, 8 neighbors": ("payoff", {"network": "lattice(side=12, neighbors=8)", "game": UNEQUAL_PAYS, "n_actions": 4}),
+    "4 colors, 8 neighbors": ("payoff", {"network": "lattice(side=12, neighbors=8)"} | FOUR_COLORS),
     "50 actions": ("mean_consensus", {"network": "small_world(n=100, k=6, p=0.3)", "n_actions": 50}),
     "tremble=0.3": ("mean_consensus", {"n_actions": 5, "tremble": 0.3}),
     "snowdrift": ("payoff", {"game": "snowdrift"}),

@@ -10,10 +10,10 @@ import gcl_env
 from gcl_env.networks import NETWORKS
 
 PHASES = {
-    "ballots": [("neighbor_q.py", "ballots")],
+    "ballots": [("q_values.py", "ballots")],
     "exploration": [("exploration.py", "vary_ballots")],
     "vote": [("voting.py", "decide")],
-    "Q update": [("neighbor_q.py", "learn")],
+    "Q update": [("q_values.py", "learn")],
     "the two rounds": [("rounds.py", "inherited_round"), ("rounds.py", "learning_round")],
     "imitation": [("all_at_once.py", "new_behavior")],
     "births": [("reproduction.py", "births"), ("change.py", "apply")],
@@ -25,18 +25,9 @@ def profiles() -> Section:
     rows = [[phase, *(figure(column[phase]) for column in columns)] for phase in columns[0]]
     method = "Nanoseconds per link end and generation of `collective_q` on one core, from `cProfile`."
     remarks = """\
-- A society that agrees is cheap, as only agents near a change are worked out again. What is left is one Q update and
-  one exploration draw for each link.
-- One that never agrees gets no such help. Each link reads all its Q-values from beyond the processor's nearer caches,
-  looks up three values of a random neighbor, and draws two or three times. The time is spread over five phases. Four of
-  them loop over each agent's links one at a time, as Numba makes vector instructions neither of lookups nor of short
-  loops of varying length.
-- The Python between the kernels holds the GIL, so two threads wait for each other a few times a step. Larger batches
-  would wait less, but no longer fit the cache that the cores share. Long work moves to processes, which first take a
-  second to start.
-- The cores of one large run share its rounds, its imitation and its learner. Births move every link on one core.
-- A step of the vector env is the two rounds, imitation and births of a society that does not agree, and then its
-  observations. In a society of 100, most of a step is Python."""
+A society that agrees is cheap, as only agents near a change are worked out again. In one that never agrees, each link
+reads its Q-values from beyond the nearer caches, looks up a neighbor at a random place, and draws two or three times.
+No one phase dominates. The Python between the kernels holds the GIL, so long work moves to processes."""
     headers = ["phase", "100 agents, no births", "20,000 agents, no births", "the full model"]
     return Section("Where the time goes", method, headers, rows, remarks)
 

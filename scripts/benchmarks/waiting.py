@@ -16,14 +16,13 @@ def waiting() -> Section:
     with tempfile.TemporaryDirectory() as empty_cache:
         cases = [
             ("`import gcl_env`", [sys.executable, "-c", "import gcl_env"], 5, {}),
-            ("`gcl-env --help`", [*COMMAND, "--help"], 5, {}),
             ("`gcl-env run`, compiled before", [*COMMAND, "run"], 5, {}),
             ("`gcl-env run`, the first time", [*COMMAND, "run"], 1, {"NUMBA_CACHE_DIR": empty_cache}),
             ("`gcl-env reproduce`", [*COMMAND, "reproduce"], 3, {}),
             ("`gcl-env compare` of two learners on the `norms` suite, with its report",
              [*COMMAND, "compare", "collective_q", "local_majority", "--suite", "norms"], 2, {}),
-            ("`gcl-env compare naming_game --suite learning-v0`, with its report",
-             [*COMMAND, "compare", "naming_game", "--suite", "learning-v0"], 1, {}),
+            ("`gcl-env compare designed --suite learning-v1 --no-baseline`, with its report",
+             [*COMMAND, "compare", "designed", "--suite", "learning-v1", "--no-baseline"], 1, {}),
             ("`gcl-env evolve --steps 10`", [*COMMAND, "evolve", "--steps", "10", "--out", "weights.json"], 1, {}),
             ("`gcl-env reproduce minefield`", [*COMMAND, "reproduce", "minefield"], 1, {}),
             ("`gcl-env watch`, as a GIF", [*COMMAND, "watch", "--out", "replay.gif"], 2, {}),

@@ -9,7 +9,7 @@ from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 from gcl_env.networks.graph import owners
 from gcl_env.worlds.coordination.model.adjacency import links_of_all
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.model.traits import TraitValues
+from gcl_env.worlds.coordination.model.traits import TraitValues, by_trait
 
 
 class Society:
@@ -68,7 +68,7 @@ class Society:
     def traits(self) -> TraitValues[Any]:
         """Per agent, by name."""
         table = self._state.traits
-        arrays = self._state.declared_traits.split(None if table is None else table[self._rows])
+        arrays = by_trait(self._state.declared_traits, None if table is None else table[self._rows])
         for name, array in arrays.items():
             array.setflags(write=self._may_write(name))
         return self._traits_class(arrays)

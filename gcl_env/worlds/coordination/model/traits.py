@@ -17,9 +17,9 @@ MAX_TRAITS, MAX_VALUES, LARGEST = 100, 100_000, 1e15
 
 TAKEN = {
     *("condition", "run", "generation", "agent", "node", "label", "parent", "group", "role", "degree", "games"),
-    *("played", "behavior", "reward", "born", "died", "keys", "values", "items", "get"),
+    *("played", "behavior", "reward", "born", "died", "cumulative_payoff", "keys", "values", "items", "get"),
 }
-"""The columns of `record="agents"`, and the methods of `TraitValues`."""
+"""The columns of `record="agents"` and of a snapshot's nodes, and the methods of `TraitValues`."""
 
 FORMS = "a dict such as {'tag': Trait([0, 1], public=True)} or {'tag': {'values': [0, 1], 'public': True}}"
 Value = TypeVar("Value")
@@ -135,11 +135,6 @@ class _NoSuchTrait(InputError, AttributeError, KeyError):
 class Traits(TraitValues[Trait]):
     """The declarations, in the order of the state's columns. The repr is the text that builds them again."""
 
-    def split(self, table: Floats | None) -> dict[str, Any]:
-        """A new array for each trait, from rows of the state's table."""
-        columns = zip(self.items(), () if table is None else table.T, strict=False)
-        return {name: held.astype(trait.dtype) for (name, trait), held in columns}
-
     def __repr__(self) -> str:
         defaults = {key: declared.default for key, declared in Trait.options.items()}
         given = {name: trait.settings().items() for name, trait in self.items()}
@@ -147,6 +142,12 @@ class Traits(TraitValues[Trait]):
 
 
 NO_TRAITS = Traits({})
+
+
+def by_trait(declared: Traits, table: Floats | None) -> dict[str, Any]:
+    """A new array for each trait, from rows of the state's table. A method would be hidden by a trait of its name."""
+    columns = zip(declared.items(), () if table is None else table.T, strict=False)
+    return {name: held.astype(trait.dtype) for (name, trait), held in columns}
 
 
 def checked_traits(given: Any) -> Traits | None:

@@ -10,6 +10,7 @@ from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import NONE, Ints
 from gcl_env.core.records import MAX_RESULT_BYTES, Records, ragged
 from gcl_env.worlds.coordination.engine import CoordinationEngine
+from gcl_env.worlds.coordination.model.traits import by_trait
 
 _NUMBERS = "generation", "agent", "node", "parent", "group", "role", "degree", "games", "played", "behavior"
 ROWS = {
@@ -75,7 +76,7 @@ class HistoryRecorder:
             "reward": now.reward,
             "born": now.number >= self._n_born[now.run],
             "died": ~np.isin(now.agent_id, engine.state.agent_id),
-            **now.declared_traits.split(now.traits),
+            **by_trait(now.declared_traits, now.traits),
         }
 
 

@@ -12,7 +12,7 @@ from gcl_env.worlds.coordination.model.adjacency import places_of_links
 from gcl_env.worlds.coordination.model.games import HOW_TO_BOUND
 from gcl_env.worlds.coordination.model.labels import translate, translate_neighbors
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.model.traits import TraitValues
+from gcl_env.worlds.coordination.model.traits import TraitValues, by_trait
 from gcl_env.worlds.coordination.rules.shortcuts import link_rewards_in_brief
 from gcl_env.worlds.coordination.view.agent import AgentView, split_by_agent
 from gcl_env.worlds.coordination.view.spec import SocietySpec
@@ -324,9 +324,8 @@ class SocietyView:
 
     def _traits_at(self, rows: Ints | slice, public_only: bool) -> TraitValues[Any]:
         shown = self.spec.traits_of_neighbors if public_only else self.spec.traits
-        arrays = {
-            name: held[rows] for name, held in self.spec.traits.split(self._state.traits).items() if name in shown
-        }
+        everyones = by_trait(self.spec.traits, self._state.traits)
+        arrays = {name: held[rows] for name, held in everyones.items() if name in shown}
         for array in arrays.values():
             array.setflags(write=False)
         return TraitValues(arrays)

@@ -8,6 +8,7 @@ import gcl_env
 from gcl_env import Trait, coordination_v0
 from gcl_env.cli import main
 from gcl_env.core.errors import InputError
+from gcl_env.worlds.coordination.model.traits import TAKEN, Traits
 from tests.support.societies import society
 
 TRAITS = {
@@ -130,6 +131,7 @@ def test_results_follow_the_mean_and_the_command_line_plays_the_same_runs(capsys
         (["tag"], "must be a dict"),
         ({"my tag": Trait([0])}, "a word"),
         ({"reward": Trait([0])}, "already has a meaning"),
+        ({"cumulative_payoff": Trait([0])}, "already has a meaning"),
         ({"tag": {"values": ["red", "blue"]}}, "tag: values must be numbers"),
         ({"tag": {"values": []}}, "1 to 100,000"),
         ({"tag": {"values": range(10**12)}}, "1 to 100,000"),
@@ -144,3 +146,9 @@ def test_results_follow_the_mean_and_the_command_line_plays_the_same_runs(capsys
 def test_wrong_declarations_are_named(traits, words):
     with pytest.raises(InputError, match=words):
         coordination_v0.array_env(traits=traits)
+
+
+def test_no_name_that_a_trait_may_have_hides_a_method():
+    assert {name for name in dir(Traits) if not name.startswith("_")} <= TAKEN
+    view = coordination_v0.array_env(traits={"split": Trait([0.5])}).reset([0])
+    assert (view.traits.split == 0.5).all()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import NONE, Bools, Floats, Ints, read_only
 from gcl_env.networks.graph import owners
 from gcl_env.worlds.coordination.model.adjacency import links_of_all
@@ -76,6 +77,8 @@ class Society:
     @read_only
     def partner(self) -> Ints:
         """Per agent, in pairs: whom it met in that round, or -1."""
+        if not self._state.in_pairs:
+            raise InputError('society.partner needs encounters="pairs". Otherwise agents play all their neighbors')
         if self._state.partner is None:
             return np.full(self.n_agents, NONE)
         rows = self._state.partner[self._rows]

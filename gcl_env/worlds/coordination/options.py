@@ -16,7 +16,7 @@ from gcl_env.networks import NETWORKS, Given, Network
 from gcl_env.networks.graph import Graph, check_node_count
 from gcl_env.networks.limits import MAX_AGENTS, MAX_EDGES
 from gcl_env.worlds.coordination.game_forms import GAMES
-from gcl_env.worlds.coordination.model.games import Game
+from gcl_env.worlds.coordination.model.games import HOW_TO_BOUND, Game
 from gcl_env.worlds.coordination.model.params import CHANGEABLE, Params
 from gcl_env.worlds.coordination.model.traits import FORMS as TRAIT_FORMS
 from gcl_env.worlds.coordination.model.traits import NO_TRAITS, Traits, checked_traits
@@ -26,7 +26,7 @@ from gcl_env.worlds.coordination.rules.founders import checked_initial_behavior,
 from gcl_env.worlds.coordination.rules.group_games import Lottery, PublicGoods
 from gcl_env.worlds.coordination.rules.imitation import IMITATIONS, Imitation
 from gcl_env.worlds.coordination.rules.own_rule import OwnRule
-from gcl_env.worlds.coordination.rules.rewiring import REWIRINGS, Chosen, Rewiring
+from gcl_env.worlds.coordination.rules.rewiring import REWIRINGS, Chosen, LeaveWorst, Rewiring
 from gcl_env.worlds.coordination.view.observations import OBSERVATIONS, Observation
 from gcl_env.worlds.coordination.view.spec import SocietySpec
 
@@ -148,6 +148,8 @@ class CoordinationOptions(Configured):
             raise InputError("public_goods is played with all neighbors alike: leave out encounters and weighted")
         if isinstance(game, Lottery) and self.weighted:
             raise InputError("lottery pays all links alike: leave out weighted")
+        if isinstance(params.rewiring, LeaveWorst) and params.rewiring.moves_links and params.game_range[1] == np.inf:
+            raise InputError(f"leave_worst needs to know what a link can pay: {HOW_TO_BOUND}")
         for rule in game, params.imitation, params.rewiring, self.attachment:
             if isinstance(rule, OwnRule):
                 rule.check_has_parameters()

@@ -144,6 +144,7 @@ def test_a_game_that_makes_no_sense_is_named(game, words):
         ("follower", {"game": as_function}, "needs n_actions"),
         ("follower", {"game": in_pairs, "n_actions": 2}, 'partner needs encounters="pairs"'),
         ("follower", {"game": as_function, "n_actions": 2, "imitation": "proportional"}, "payoff_range"),
+        ("follower", {"game": as_function, "n_actions": 2, "rewiring": "leave_worst"}, "payoff_range"),
         ("evolved", {"game": as_function, "n_actions": 2}, "payoff_range"),
         ("best_response", {"game": "public_goods"}, "payoff matrix"),
         ("follower", {"game": "public_goods", "encounters": "pairs"}, "all neighbors"),

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from gcl_env.agents.loading import members_of
 from gcl_env.core.errors import InputError, shown, unknown
 from gcl_env.core.notation import parse_value
 from gcl_env.core.options import Option, option
@@ -133,6 +134,13 @@ class Coordination(CoordinationOptions, World):
                 f'until="absorbed" needs a society that cannot leave consensus, but {learner.label} might. '
                 "If it never does, set keeps_consensus = True on its class"
             )
+        if self.stops_runs_early and self.transmission == "strategy":
+            has_heritable = any(trait.heritable for trait in (self.traits or {}).values())
+            if not has_heritable and len(members_of(learner.build())) < 2:
+                raise InputError(
+                    f'until="absorbed" waits for one strategy, but {learner.label} has only one from the start: mix '
+                    "learners, or declare a heritable trait. To leave it out as a baseline, set baseline to false"
+                )
 
     def start(self, seeds: Sequence[int]) -> CoordinationEngine:
         # Runs that stop early leave their batch, so the rows of the others move.

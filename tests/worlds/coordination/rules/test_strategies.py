@@ -230,6 +230,8 @@ def test_a_users_rule_must_say_who_copies_whom():
 def test_runs_stop_only_if_one_strategy_would_last():
     with pytest.raises(InputError, match="mutation_rate"):
         gcl_env.run("follower", transmission="strategy", until="absorbed", reproduction=False)
+    with pytest.raises(InputError, match="only one from the start"):
+        gcl_env.run("follower", until="absorbed", **SELECTING)
     traits = {"x": Trait(range(5))}
     result = gcl_env.run("random", network="complete(n=8)", traits=traits, until="absorbed", runs=20, **SELECTING)
     assert result.measures()["absorbed"].all()

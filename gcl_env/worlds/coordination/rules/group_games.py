@@ -135,21 +135,24 @@ class OwnGame(OwnRule, GroupGame):
 def _joined(answers: list[Any], rows_by_run: list[Ints], need: str, largest: float) -> Floats:
     """One array for the batch."""
 
-    def refusal(run: int) -> InputError:
-        count = len(rows_by_run[run])
-        return InputError(f"{need} a finite number for each of the {count:,} agents, not {shown(answers[run])}")
+    def refusal(run: int, fault: str) -> InputError:
+        return InputError(f"{need} a finite number for each of the {len(rows_by_run[run]):,} agents, {fault}")
 
     values = np.empty(sum(map(len, rows_by_run)))
     for run, rows in enumerate(rows_by_run):
         try:
             array = np.asarray(answers[run])
         except ValueError:  # Ragged.
-            raise refusal(run) from None
-        if array.dtype.kind not in "biuf" or array.shape != rows.shape:
-            raise refusal(run)
+            array = np.asarray(None)
+        if array.dtype.kind not in "biuf" or array.ndim == 0:
+            raise refusal(run, f"not {shown(answers[run])}")
+        if array.shape != rows.shape:
+            raise refusal(run, f"not an array of the shape {array.shape}")
         values[rows] = array
     if not (is_fine := np.abs(values) <= largest).all():
-        raise refusal([bool(is_fine[rows].all()) for rows in rows_by_run].index(False))
+        for run, rows in enumerate(rows_by_run):
+            for agent in np.flatnonzero(~is_fine[rows]):
+                raise refusal(run, f"within ±{largest:g}, but agent {agent} has {values[rows[agent]]:g}")
     return values
 
 

@@ -118,8 +118,9 @@ bounded.payoff_range = 0, 1
     [
         (lambda society, rng: None, "must return a finite number for each of the 3 agents"),
         (lambda society, rng: 1.0, "for each of the 3 agents"),
-        (lambda society, rng: [1, 2], "for each of the 3 agents"),
-        (lambda society, rng: [1, np.nan, 2], "finite"),
+        (lambda society, rng: [1, 2], r"each of the 3 agents, not an array of the shape \(2,\)"),
+        (lambda society, rng: [1, np.nan, 2], "finite .* agent 1 has nan"),
+        (lambda society, rng: [1, 2, 1e200], r"within ±1e\+30, but agent 2"),
         (lambda society, rng: [[1], 2, 3], "finite"),
         (lambda society, rng: society.game, "no payoff matrix"),
         (lambda society: 0, r"must take \(society, rng\)"),

@@ -57,10 +57,9 @@ class SocietyView:
         """The least and the most that a link can pay in the game of the last round."""
         bounds = (self._state.paid_under or self._state.params).payoff_range
         if bounds[1] - bounds[0] == np.inf:
-            raise InputError(
-                f"this learner needs to know what a link can pay: {HOW_TO_BOUND}, and give weights in a graph or a "
-                "file rather than by a function"
-            )
+            is_matrix = self._state.params.game.is_matrix
+            remedy = "give weights in a graph or a file rather than by a function" if is_matrix else HOW_TO_BOUND
+            raise InputError(f"this learner needs to know what a link can pay: {remedy}")
         return bounds
 
     # Bookkeeping, which a local learner uses to file things but not to decide.

@@ -147,6 +147,7 @@ def test_a_game_that_makes_no_sense_is_named(game, words):
         ("follower", {"game": as_function, "n_actions": 2, "imitation": "proportional"}, "payoff_range"),
         ("follower", {"game": as_function, "n_actions": 2, "rewiring": "leave_worst"}, "payoff_range"),
         ("evolved", {"game": as_function, "n_actions": 2}, "payoff_range"),
+        ("evolved", {"network": lambda seed: nx.karate_club_graph(), "weighted": True}, "can pay: give weights"),
         ("best_response", {"game": "public_goods"}, "payoff matrix"),
         ("follower", {"game": "public_goods", "encounters": "pairs"}, "all neighbors"),
         ("random", {"game": "public_goods(r=1)", "imitation": "death_birth(w=1)"}, "negative fitness"),

@@ -118,8 +118,9 @@ bounded.payoff_range = 0, 1
     [
         (lambda society, rng: None, "must return a finite number for each of the 3 agents"),
         (lambda society, rng: 1.0, "for each of the 3 agents"),
-        (lambda society, rng: [1, 2], "for each of the 3 agents"),
-        (lambda society, rng: [1, np.nan, 2], "finite"),
+        (lambda society, rng: [1, 2], r"each of the 3 agents, not an array of the shape \(2,\)"),
+        (lambda society, rng: [1, np.nan, 2], "finite .* agent 1 has nan"),
+        (lambda society, rng: [1, 2, 1e200], r"within ±1e\+30, but agent 2"),
         (lambda society, rng: [[1], 2, 3], "finite"),
         (lambda society, rng: society.game, "no payoff matrix"),
         (lambda society: 0, r"must take \(society, rng\)"),
@@ -142,8 +143,11 @@ def test_a_game_that_makes_no_sense_is_named(game, words):
     ("learner", "options", "words"),
     [
         ("follower", {"game": as_function}, "needs n_actions"),
+        ("follower", {"game": in_pairs, "n_actions": 2}, 'partner needs encounters="pairs"'),
         ("follower", {"game": as_function, "n_actions": 2, "imitation": "proportional"}, "payoff_range"),
+        ("follower", {"game": as_function, "n_actions": 2, "rewiring": "leave_worst"}, "payoff_range"),
         ("evolved", {"game": as_function, "n_actions": 2}, "payoff_range"),
+        ("evolved", {"network": lambda seed: nx.karate_club_graph(), "weighted": True}, "can pay: give weights"),
         ("best_response", {"game": "public_goods"}, "payoff matrix"),
         ("follower", {"game": "public_goods", "encounters": "pairs"}, "all neighbors"),
         ("random", {"game": "public_goods(r=1)", "imitation": "death_birth(w=1)"}, "negative fitness"),

@@ -24,6 +24,10 @@ class _BestReply(LearnerBase):
         self.game = spec.game if self.actions_alike else spec.in_units(spec.game)
         self.counts = AgentMemory(spec.n_actions)
 
+    def count(self, counts: Floats, view: SocietyView) -> None:
+        """A neighbor's last action counts as much as its link weighs."""
+        count_actions(counts, view.offsets, view.neighbor_played, view.link_weight if view.spec.weighted else None)
+
     def reply(self, counts: Floats, view: SocietyView) -> Ints:
         """The action that pays most against the actions counted."""
         if self.actions_alike:  # Then only what a match adds to a mismatch matters, and ties stay exact.
@@ -42,7 +46,7 @@ class BestResponse(_BestReply):
     def act(self, view: SocietyView) -> Ints:
         counts = self.table(self.counts, view)
         counts[:] = 0
-        count_actions(counts, view.offsets, view.neighbor_played)
+        self.count(counts, view)
         return self.reply(counts, view)
 
 
@@ -56,7 +60,7 @@ class FictitiousPlay(_BestReply):
         return self.reply(self.table(self.counts, view), view)
 
     def learn(self, view: SocietyView) -> None:
-        count_actions(self.table(self.counts, view), view.offsets, view.neighbor_played)
+        self.count(self.table(self.counts, view), view)
 
 
 @kernel

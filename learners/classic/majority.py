@@ -53,7 +53,7 @@ class GeneralizedMajority(LearnerBase):
 
     def act(self, view: SocietyView) -> Ints:
         counts = AgentMemory(view.spec.n_actions).padded(view)
-        count_actions(counts, view.offsets, view.neighbor_behavior)
+        count_actions(counts, view.offsets, view.neighbor_behavior, None)
         n_seen = counts[:, : view.n_agents].sum(axis=0) if view.spec.in_pairs else view.degree
         shares = counts[:, : view.n_agents] / np.maximum(n_seen, 1)
         choice = softmax_choice(shares, 1 / (2 * self.beta), self.chance.uniform(view, "action"))

@@ -25,7 +25,7 @@ def _weighted(agents: int) -> nx.Graph:
 def _cases(agents: int) -> Iterator[tuple[str, str, str, Options, Options]]:
     """What is timed, its sibling, the learner in `run`, and the options of both."""
     plain = {"network": NETWORKS(paper_graph(agents)), "reproduction": False}
-    dilemma = plain | {"game": "donation", "imitation": "one_neighbor", "mutation_rate": 0.01}
+    dilemma = plain | {"game": "donation", "imitation": "one_neighbor"}
     yield "`transmission=strategy`", "actions", RIVALS, dilemma | {"transmission": "strategy"}, dilemma
     yield "`public_goods`", "`donation`", "random", dilemma | {"game": "public_goods"}, dilemma
     yield (

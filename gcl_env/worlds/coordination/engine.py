@@ -99,9 +99,13 @@ class CoordinationEngine(Engine):
         follows_selection = (state.generation - 1) % world.selection_every == 0
         if follows_selection and world.selection_every > 1:
             state.earned, state.rounds_earned = np.zeros(state.n_agents), np.zeros(state.n_agents, np.int32)
-        inherited_round(state, chance, keeps_payoffs=world.payoff_memory == "lifetime" or not follows_selection)
+        keeps_payoffs = world.payoff_memory == "lifetime" or not follows_selection
+        if not world.sees_partner:  # An action that was chosen for one partner says nothing of play with another.
+            inherited_round(state, chance, keeps_payoffs)
         if world.reproduction and state.generation > 1 and state.generation % world.selection_every == 0:
             state = apply(state, births(state, world.attachment, self.growth, chance))
+        if world.sees_partner and not keeps_payoffs:  # Only now, as births went by the last learning round.
+            state.cumulative_payoff, state.rounds_counted = np.zeros(state.n_agents), 0
         return state
 
     # Changes from outside, between steps.
@@ -132,7 +136,8 @@ class CoordinationEngine(Engine):
             committed = NONE if state.fixed_action is None else state.fixed_action
             state.fixed_action = np.where(is_free[state.group], committed, state.group_action[state.group])
             state.behavior = state.unless_fixed(state.behavior)
-        if not (is_free.all() and state.params.game.is_matrix):  # A user's game may go by the groups.
+        pays_as_before = is_free.all() and state.params.game.is_matrix  # A user's game may go by the groups.
+        if not (pays_as_before or self.spec.sees_partner):
             inherited_round(state, self.chance, keeps_payoffs=False)
         return self._show(state)
 

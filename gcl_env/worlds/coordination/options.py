@@ -48,7 +48,7 @@ class CoordinationOptions(Configured):
         accepts=f"{', '.join(GAMES.kinds)}, a square matrix, two of them for a row and a column player, or a function",
     )  # fmt: skip
     encounters: Literal["all", "pairs"] = option("all", "whether a round is against all neighbors, or in random pairs")
-    sees_partner: bool = option(False, "in pairs, agents see whom they are about to play")
+    sees_partner: bool = option(False, "in pairs, agents see whom they will play; there is no inherited round")
     n_actions: int = option(None, "number of actions: 10, or the size of the game", ge=1, le=MAX_ACTIONS)
     max_cycles: int = option(100, "generations in an episode", ge=1, le=MAX_GENERATIONS)
     initial_behavior: Any = option(

@@ -6,6 +6,7 @@ import pytest
 from societies import STILL, by_agent, learner_in, shares_of, society, star, teach
 
 import gcl_env
+from gcl_env import coordination_v0
 
 STAG_HUNT = [[4, 0], [3, 2]]
 
@@ -114,3 +115,14 @@ def test_generalized_majority_is_delgados_rule_for_two_actions():
 def test_a_small_group_agrees_by_learning_alone(name):
     result = gcl_env.run(name, network=nx.complete_graph(9), n_actions=2, runs=50, private_labels=True, **STILL)
     assert result.consensus[:, -1].mean() > 0.9
+
+
+@pytest.mark.parametrize("learner", ["best_response", "fictitious_play"])
+def test_a_best_reply_counts_each_neighbor_by_its_weight(learner):
+    """The hub earns 5 - 2 by siding with the heavy link, and more still by differing from the hostile one."""
+    star = nx.Graph([(0, leaf, {"weight": weight}) for leaf, weight in enumerate([5, 1, 1, -4], 1)])
+    world = {"network": star, "weighted": True, "n_actions": 2, "reproduction": False, "imitation": "off"}
+    env, player = coordination_v0.array_env(**world), gcl_env.make_learner(learner)
+    player.reset(env.reset([0]).spec, [0])
+    player.learn(view := env.step(np.array([1, 0, 1, 1, 1])))
+    assert player.act(view)[0] == 0

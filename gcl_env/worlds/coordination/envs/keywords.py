@@ -13,7 +13,7 @@ class WorldKeywords(TypedDict, total=False):
     encounters: Literal["all", "pairs"]
     """Whether a round is against all neighbors, or in random pairs. Default: all."""
     sees_partner: bool
-    """In pairs, agents see whom they are about to play. Default: False."""
+    """In pairs, agents see whom they will play; there is no inherited round. Default: False."""
     n_actions: int | None
     """Number of actions: 10, or the size of the game. Default: None."""
     max_cycles: int

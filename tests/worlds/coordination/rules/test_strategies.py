@@ -299,3 +299,22 @@ def test_a_study_shows_who_took_over(tmp_path):
     assert again.runs[f"takeover of {D}"].dropna().tolist() == [1] * 6
     assert {f"share of {D}", "trait_tag"} <= set(found.curves["curve"])
     assert f"takeovers of {D}" in repr(again)
+
+
+@gcl_env.compiled
+class GreenBeard:
+    def act(self, me):
+        return 0 if me.traits.beard and me.partner is not None and me.partner.traits.beard else 1
+
+
+@pytest.mark.parametrize("selection", [{"reproduction": False}, {"imitation": "off", "birth_rate": 5}])
+def test_help_that_goes_only_to_helpers_spreads_as_no_round_replays_it_with_strangers(selection):
+    world = {
+        "network": "well_mixed(n=100)",
+        "encounters": "pairs",
+        "sees_partner": True,
+        "game": "donation(b=1.5, c=1)",
+    }
+    traits = {"beard": {"values": [0, 1], "public": True}}
+    result = gcl_env.run(GreenBeard, traits=traits, transmission="strategy", runs=10, workers=1, **world | selection)
+    assert result.traits["beard"][:, -1].mean() > 0.7

@@ -27,8 +27,6 @@ def donations(
     society: Any, rng: np.random.Generator, norm: str, b: float = 5, c: float = 1, error: float = 0.02
 ) -> Any:
     """Everyone shares one opinion of a donor, which is mistaken with the chance `error`."""
-    if society.round == "inherited":
-        return np.zeros(society.n_agents)
     standing, partner, helps = society.traits["standing"], society.partner, society.played == 0
     judged = np.array(NORMS[norm])[standing[partner], society.played] ^ (rng.random(society.n_agents) < error)
     society.traits["standing"] = np.where(partner >= 0, judged, standing)

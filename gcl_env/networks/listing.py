@@ -1,6 +1,6 @@
 """Edges as a user listed them, in a file, a graph or a matrix."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -10,15 +10,15 @@ import numpy as np
 from gcl_env.core.errors import InputError, counted
 from gcl_env.core.kernels.arrays import Bools, Floats, Ints
 from gcl_env.networks.graph import check_node_count
-from gcl_env.networks.questions import Answers
+from gcl_env.networks.questions import Answers, Question
 
 if TYPE_CHECKING:
     import networkx as nx
 
 WEIGHT_WORDS = {
-    **dict.fromkeys(["true", "yes", "+", "positive", "like", "likes", "friend", "ally"], 1.0),
+    **dict.fromkeys(["true", "yes", "+", "positive", "pos", "like", "likes", "friend", "ally"], 1.0),
     **dict.fromkeys(["false", "no"], 0.0),
-    **dict.fromkeys(["-", "negative", "dislike", "dislikes", "enemy", "foe"], -1.0),
+    **dict.fromkeys(["-", "negative", "neg", "dislike", "dislikes", "enemy", "foe"], -1.0),
 }
 
 
@@ -62,7 +62,8 @@ def list_networkx(graph: "nx.Graph", form: str) -> Listing:
     once = slice(None) if graph.is_directed() else sources <= targets
     listing = Listing(form, sources[once], targets[once], list(place), graph.is_directed())
     if any(chain.from_iterable(circle.values() for circle in circles)):
-        weights = as_weights([edge.get("weight") for circle in circles for edge in circle.values()])
+        edges = [edge for circle in circles for edge in circle.values()]
+        weights = first_weights(attribute_weights(edges, attributes_called(edges, "weight", "sign")))
         listing.weights = None if weights is None else weights[once]
     return listing
 
@@ -120,6 +121,24 @@ def _nonzero(matrix: Any) -> Any:
 
 def _weights(entries: np.ndarray) -> Floats | None:
     return None if entries.dtype.kind in "bc" else entries.astype(float)
+
+
+def attributes_called(edges: Sequence[Mapping[Any, Any]], *words: str) -> list[str]:
+    """In any letter case, and in the order of the words."""
+    present = sorted(map(str, set(chain.from_iterable(edges))))
+    return [name for word in words for name in present if name.lower() == word]
+
+
+def attribute_weights(edges: Sequence[Mapping[Any, Any]], names: list[str]) -> dict[str, Floats]:
+    return {name: each for name in names if (each := as_weights([edge.get(name) for edge in edges])) is not None}
+
+
+def first_weights(by_attribute: dict[str, Floats]) -> Floats | None:
+    """It asks if that would lose the signs of a later attribute."""
+    if any((each < 0).any() for each in list(by_attribute.values())[1:]):
+        doubt = f"the edges' attributes {' and '.join(by_attribute)} may each be the weights: keep one of them"
+        raise Question(doubt, {f"it is {name}": {"weight": name} for name in by_attribute})
+    return next(iter(by_attribute.values()), None)
 
 
 def as_weights(values: Sequence[Any]) -> Floats | None:

@@ -101,7 +101,7 @@ def test_weights_in_other_formats(saved, capsys, text):
     check_signed(saved(text, "x.lgl" if text[0] == "#" else "x"), capsys)
 
 
-@pytest.mark.parametrize("signs", [("1", "-1"), ("+", "-"), ("like", "dislike")])
+@pytest.mark.parametrize("signs", [("1", "-1"), ("+", "-"), ("like", "dislike"), ("pos", "neg")])
 def test_negative_ties_are_dropped_or_ignored_on_request(saved, signs):
     network = NETWORKS(saved("from,to,sign\na,b,{}\nb,c,{}\n".format(*signs)))
     dropped, ignored = offers(lambda: network.expected_size, "between 'b' and 'c'")
@@ -112,6 +112,22 @@ def test_negative_ties_are_dropped_or_ignored_on_request(saved, signs):
 
 def test_a_sign_beside_a_weight_is_asked_about(saved):
     offers(lambda: NETWORKS(saved("from,to,weight,sign\na,b,2,1\nb,c,3,-1\n")), "column 4")
+
+
+@pytest.mark.parametrize("attribute", ["sign", "Weight"])
+def test_networkx_s_signs_are_found_in_a_graph_and_in_its_edge_list(tmp_path, capsys, attribute):
+    graph = nx.Graph((a, b, {attribute: weight}) for a, b, weight in SIGNED.edges(data="weight"))
+    nx.write_edgelist(graph, path := tmp_path / "network")
+    check_signed(graph, capsys)
+    check_signed(path, capsys)
+
+
+def test_networkx_s_sign_beside_a_weight_is_asked_about(tmp_path):
+    graph = nx.Graph([(1, 2, {"weight": 2, "sign": 1}), (2, 3, {"weight": 3, "sign": -1})])
+    nx.write_edgelist(graph, path := tmp_path / "network")
+    offers(lambda: NETWORKS(graph), "weight and sign may each be the weights")
+    chosen = offers(lambda: NETWORKS(path), "weight and sign")
+    assert [dense(each.with_weights()) for each in chosen] == [path_with(2, 3), path_with(1, -1)]
 
 
 def test_only_dropped_weights_get_a_note(capsys):

@@ -5,13 +5,12 @@ import json
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from gcl_env.core.errors import InputError, shown
-from gcl_env.networks.listing import Listing, as_weights, list_pairs
-from gcl_env.networks.questions import Question, Settings, chosen_part
+from gcl_env.networks.listing import Listing, attribute_weights, attributes_called, first_weights, list_pairs
+from gcl_env.networks.questions import Settings, chosen_part
 
 Record = dict[str, Any]
 """The attributes of a node, with its `id`, or those of an edge, with its `source` and `target`."""
@@ -129,15 +128,11 @@ def list_records(
         if len(set(names)) == len(listing.labels):
             listing = replace(listing, labels=names, form=f"{form}, nodes by {attribute}")
             break
-    present = sorted(set(chain.from_iterable(edges)))
-    usual = [name for word in ("weight", "value", "sign") for name in present if name.lower() == word]
-    wanted = [str(settings.weight)] if settings.weight else usual
-    weights = {name: each for name in wanted if (each := as_weights([e.get(name) for e in edges])) is not None}
+    wanted = [str(settings.weight)] if settings.weight else attributes_called(edges, "weight", "value", "sign")
+    weights = attribute_weights(edges, wanted[:1] if settings.weight is False else wanted)
     if settings.weight and not weights:
         raise InputError(f"no edge has the attribute {shown(settings.weight)}")
-    if settings.weight is None and any((each < 0).any() for each in list(weights.values())[1:]):
-        raise Question("two attributes may be its weights", {f"it is {name}": {"weight": name} for name in weights})
-    return replace(listing, weights=next(iter(weights.values()), None))
+    return replace(listing, weights=first_weights(weights))
 
 
 def _flat(item: Any) -> Record:

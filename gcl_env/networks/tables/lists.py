@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from gcl_env.core.errors import InputError, counted
 from gcl_env.core.kernels.arrays import Floats
-from gcl_env.networks.listing import WEIGHT_WORDS, Listing, two_sides
+from gcl_env.networks.listing import WEIGHT_WORDS, Listing, first_weights, two_sides
 from gcl_env.networks.questions import HEADER_OR_NOT, MATRIX, Answers, Question, Settings
 from gcl_env.networks.tables.ends import are_certain, readings
 from gcl_env.networks.tables.header import TIME, WEIGHT, column_index, named_ends, split_header
@@ -37,7 +37,8 @@ def _ends(header: list[str], rows: Rows, settings: Settings) -> list[int]:
     doubt = "it is not certain which columns, if any, hold the ends of edges. The options columns and format say so"
     has_row_numbers = header[:1] == [""] != header[1:2] and rows.width > 2 and rows.row(0)[0].isdigit()
     named, first = named_ends(header), int(has_row_numbers)
-    weight = column_index(settings.weight, header, rows.width) if settings.weight else None
+    has_attributes = rows.line(0).endswith("}")
+    weight = column_index(settings.weight, header, rows.width) if settings.weight and not has_attributes else None
     columns = [column for column in range(first, rows.width) if column != weight]
     if (is_odd := rows.widths > len(header) if header else (rows.widths != rows.width) & (rows.widths > 1)).any():
         shorter = "the header" if header else rows.place(is_odd.argmax())
@@ -91,9 +92,13 @@ def _weights(
 ) -> tuple[int | None, Floats | None, Answers]:
     """The column that is named as weights, or else the only one of numbers. It asks if that decides what is a tie."""
     if settings.weight is not False and rows.line(0).endswith("}"):  # networkx ends each line with a dict.
-        pattern = rf"'{re.escape(str(settings.weight or 'weight'))}': (?:np\.\w+\()?'?(?P<weight>[^,)}}']*)"
-        if (found := pc.extract_regex(rows.lines.take(rows.numbers - 1), pattern)).null_count < len(found):
-            return None, as_numbers(pc.struct_field(found, 0).fill_null("1")), {}
+        lines, by_attribute = rows.lines.take(rows.numbers - 1), {}
+        for name in [str(settings.weight)] if settings.weight else ["weight", "sign"]:
+            found = pc.extract_regex(lines, rf"(?i)'{re.escape(name)}': (?:np\.\w+\()?'?(?P<weight>[^,)}}']*)")
+            if found.null_count < len(found):
+                by_attribute[name] = as_numbers(pc.struct_field(found, 0).fill_null("1"))
+        if by_attribute:
+            return None, first_weights(by_attribute), {}
     if settings.weight:
         cells = rows.column(column := column_index(settings.weight, header, rows.width))
         return column, np.where(matching(cells, GAP), 0, as_numbers(cells)), {}

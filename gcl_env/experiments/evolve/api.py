@@ -109,6 +109,7 @@ def _settings(genome: Genome, sampler: ScenarioSampler, strategy: SearchOptions)
     first = repr(_plain_options(genome, Search.starting_at(np.zeros(genome.size))))
     start = hashlib.sha256(first.encode()).hexdigest()[:12]
     settings = {"learner": genome.source.label, "start": start, "worlds": sampler.description, **strategy.settings()}
+    settings["goals"] = [{name: m.better for name, m in world.own_meanings.items()} for world in sampler.own_worlds]
     return settings | {"code or data": Fingerprints().of([genome.source, *sampler.own_worlds])}
 
 

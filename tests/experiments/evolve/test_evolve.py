@@ -138,6 +138,16 @@ def test_the_first_own_measure_is_the_default_goal():
     assert gcl_env.evolve(Wobbly, measures=discord, **settings).options["slip"] > 0.6
 
 
+def test_a_file_is_not_reused_for_the_opposite_goal(tmp_path):
+    def tune(better):
+        measures = {"m": {"function": lambda run: run.consensus.mean(), "better": better}}
+        gcl_env.evolve(Wobbly, out=tmp_path / "rule.json", measures=measures, **QUICK)
+
+    tune(1)
+    with pytest.raises(InputError, match="with other goals"):
+        tune(-1)
+
+
 def test_a_file_is_not_reused_once_anything_has_changed(tmp_path):
     scale, out = [1], tmp_path / "rule.json"
     settings = QUICK | {"network": nx.path_graph(8), "measures": {"m": lambda run: scale[0] * run.consensus.mean()}}

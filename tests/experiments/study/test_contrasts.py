@@ -55,6 +55,12 @@ def test_the_verdict_says_how_many_runs_would_tell_and_so_many_do():
     assert "too few" not in verdict(6) and "It is better than random" in verdict(6)
 
 
+def test_runs_without_a_value_are_not_taken_for_too_few_runs():
+    measures = {"rare": lambda run: run.consensus.mean() if run.seeds[0] < 3 else np.nan}
+    verdict = repr(gcl_env.compare(["random"], runs=20, measures=measures, **SMALL))
+    assert verdict.startswith("Too few runs have a value for") and "takes 5 pairs" in verdict  # 2 / C(10, 5) < 2.5%
+
+
 def test_stopped_runs_are_stored_as_they_are_played():
     options = SMALL | {"until": "absorbed", "max_cycles": 40, "reproduction": False, "runs": 9, "private_labels": True}
     stored, direct = gcl_env.compare(["follower"], **options)["follower"], gcl_env.run("follower", **options)

@@ -27,7 +27,7 @@ def evidence(pair: Row, is_time: bool) -> str:
     return f"difference {value}{interval}, {wins}"
 
 
-def too_few(*tables: pd.DataFrame) -> list[str]:
+def too_few(runs: int, *tables: pd.DataFrame) -> list[str]:
     """A sentence on each kind of test in these tables of differences that cannot succeed, whatever the results."""
     sentences, total = [], sum(map(len, tables))
     for unit in "run", "training":
@@ -35,7 +35,11 @@ def too_few(*tables: pd.DataFrame) -> list[str]:
         if len(needed):
             share = min(math.ceil(100 * len(needed) / total), 99)
             which = "any test" if len(needed) == total else f"{share}% of the tests"
-            sentences.append(f"There are too few {unit}s for {which} to succeed: give {needed.max():.0f} or more.")
+            sentences.append(
+                f"Too few runs have a value for {which} to succeed: that takes {needed.max():.0f} pairs with values."
+                if unit == "run" and needed.max() <= runs
+                else f"There are too few {unit}s for {which} to succeed: give {needed.max():.0f} or more."
+            )
     return sentences
 
 

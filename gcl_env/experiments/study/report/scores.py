@@ -69,7 +69,7 @@ def _verdict(results: StudyResults, scores: pd.DataFrame, differences: pd.DataFr
     successor = SUITES[scoring["suite"]].successor
     behind = differences[(differences["task"] == OVERALL) & (differences["learner"] == first)]
     return [
-        *too_few(differences),
+        *too_few(results.manifest["runs"], differences),
         sentence,
         *(against(results, pair) for pair in islice(behind.assign(measure="score").itertuples(), MOST_PROFILES)),
         *notes_on_shared(results.shared),

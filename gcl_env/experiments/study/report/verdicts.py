@@ -54,7 +54,7 @@ class Verdicts:
                 verdict = [self._count_of_winners()]
             verdict = [*reference_sentences(comparison), *verdict]
         return [
-            *too_few(comparison.differences, comparison.contrasts),
+            *too_few(comparison.manifest["runs"], comparison.differences, comparison.contrasts),
             *self._takeovers(),
             *verdict,
             *comparison.cautions(),

@@ -108,10 +108,13 @@ def _weights(
     if "weight" in names.values():  # Only a negative number can then make another column matter.
         others = [i for i in others if names[i] == "weight" or matching(rows.column(i), _NEGATIVE).any()]
     numbers = {i: as_numbers(rows.column(i)) for i in others if not matching(rows[:1].column(i), UNIX_TIME)[0]}
-    numbers = {i: each for i, each in numbers.items() if not np.isnan(each).all()}
-    named = sorted((i for i in numbers if re.search(WEIGHT, names[i])), key=lambda i: names[i] != "weight")[:1]
+    usable = [i for i, each in numbers.items() if not np.isnan(each).all()]
+    named = [i for i in numbers if re.search(WEIGHT, names[i])]
+    named = [i for i in named if i in usable or not matching(rows.column(i), GAP).all()]  # Text there is asked about.
+    named = sorted(named, key=lambda i: names[i] != "weight")[:1]
+    numbers = {i: each for i, each in numbers.items() if i in usable or i in named}
     chosen = named[0] if named else next(iter(numbers)) if len(numbers) == 1 else None
-    offers: Answers = {f"column {i + 1} holds weights, where 0 or a gap is no edge": {"weight": i + 1} for i in numbers}
+    offers: Answers = {f"column {i + 1} holds weights, where 0 or a gap is no edge": {"weight": i + 1} for i in usable}
     for i, each in numbers.items():
         is_flag = not header and rows.width == 3 and np.abs(each).max() == 1 and np.any(np.diff(each) < 0)  # No clock.
         is_odd = ((each == 0) & (not named and not is_flag)) | ((each < 0) & (i != chosen))

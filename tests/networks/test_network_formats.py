@@ -308,7 +308,22 @@ def test_lgl_without_its_suffix_is_asked_about(saved):
     ],
 )
 def test_another_format_is_named_with_the_line_that_converts_it(saved, monkeypatch, form, text):
-    path = saved(text, "my network")
+    assert converted(saved(text, "my network"), form, monkeypatch).expected_size == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("form", "text"),
+    [
+        ("DOT", "graph { 1 -- 2 [weight=2.5]; 2 -- 3 [weight=-1] }\n"),
+        ("multiline adjacency list", "1 1\n2 {'weight': 2.5}\n2 1\n3 {'weight': -1}\n3 0\n"),
+        ("DIMACS", "p sp 3 3\na 1 2 2.5\na 2 1 2.5\na 2 3 -1\n"),
+    ],
+)
+def test_converting_keeps_weights_and_signs(saved, monkeypatch, form, text):
+    assert converted(saved(text), form, monkeypatch).with_weights().draw(0).weight.tolist() == [2.5, 2.5, -1, -1]
+
+
+def converted(path, form, monkeypatch):
     with pytest.raises(InputError, match=form) as refusal:
         NETWORKS(path)
     if form == "DOT":
@@ -316,4 +331,4 @@ def test_another_format_is_named_with_the_line_that_converts_it(saved, monkeypat
     _, _, program, *paths = shlex.split(str(refusal.value).split("\n")[-1])
     monkeypatch.setattr(sys, "argv", ["-c", *paths])
     exec(program, {})
-    assert NETWORKS(f"{path}.gml").expected_size == (4, 2)
+    return NETWORKS(f"{path}.gml")

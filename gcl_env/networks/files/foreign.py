@@ -18,8 +18,9 @@ _CONVERSIONS = {
     "LEDA": (r"(?:#.*\n)*+LEDA\.GRAPH", "g = nx.read_leda(path)"),
     "DIMACS": (
         r"(?:c\b.*\n|\n)*+p +[a-z]+ +\d+ +\d+ *\n(?:[cn]\b.*\n|\n)*+[ea] ",
-        f"{_LINES}; g = nx.empty_graph(range(1, next(int(r[2]) for r in rows if r[0] == 'p') + 1)); "
-        "g.add_edges_from((int(r[1]), int(r[2])) for r in rows if r[0] in ('e', 'a'))",
+        f"{_LINES}; n = next(int(r[2]) for r in rows if r[0] == 'p'); "
+        "g = nx.empty_graph(range(1, n + 1), nx.MultiDiGraph); "
+        "g.add_weighted_edges_from((int(r[1]), int(r[2]), r[3] if len(r) == 4 else 1) for r in rows if r[0] in 'ea')",
     ),
     "Trivial Graph Format": (
         r"(?:\d+(?: +[^\d\s].*)? *\n)++# *\n\d+ +\d+",
@@ -60,7 +61,8 @@ def refuse_foreign(top: str, name: str, is_packed: bool) -> None:
     for form, (mark, reading) in _CONVERSIONS.items():
         if re.match(mark, top):
             program = f"import sys, networkx as nx; _, path, new = sys.argv; {reading}; "
-            program += "nx.write_gml(nx.Graph(nx.to_dict_of_lists(g)), new)"
+            program += "h = nx.empty_graph(list(g), type(g)); "
+            program += "h.add_weighted_edges_from(g.edges(data='weight', default=1)); nx.write_gml(h, new)"
             raise InputError(
                 f"it is {form}. {'Unpack it, run' if is_packed else 'Run'} this line, and give {name}.gml instead:\n"
                 f'python -c "{program}" {shlex.join([name, f"{name}.gml"])}'

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     import networkx as nx
 
 WEIGHT_WORDS = {
-    **dict.fromkeys(["true", "yes", "+", "positive", "pos", "like", "likes", "friend", "ally"], 1.0),
+    **dict.fromkeys(["true", "yes", "+", "positive", "pos", "like", "likes", "friend", "ally", "trust"], 1.0),
     **dict.fromkeys(["false", "no"], 0.0),
-    **dict.fromkeys(["-", "negative", "neg", "dislike", "dislikes", "enemy", "foe"], -1.0),
+    **dict.fromkeys(["-", "negative", "neg", "dislike", "dislikes", "enemy", "foe", "distrust", "hostile"], -1.0),
 }
 
 

@@ -110,7 +110,7 @@ def test_negative_ties_are_dropped_or_ignored_on_request(saved, signs):
     assert dense(ignored.with_weights()) == path_with(1, 1)
 
 
-@pytest.mark.parametrize("text", ["sign\na,b,trust\nb,c,distrust", "weight\na,b,50%\nb,c,0%"])
+@pytest.mark.parametrize("text", ["sign\na,b,good\nb,c,bad", "weight\na,b,50%\nb,c,0%"])
 def test_a_column_of_weights_that_holds_only_text_is_asked_about(saved, text):
     [plain] = offers(lambda: NETWORKS(saved(f"from,to,{text}\n")), "no positive number in column 3")
     assert (plain.weight, plain.expected_size) == (False, (3, 2))

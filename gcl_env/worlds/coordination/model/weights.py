@@ -35,15 +35,15 @@ def draw_place(running: Floats | None, first: Any, end: Any, draw: float) -> Any
 
 
 @inlined
-def draw_among(links: Ints, first: Any, end: Any, weight: Floats | None, draw: float) -> Any:
-    """The same for the places of a list of links, whose sizes have not been added up."""
+def draw_among(links: Ints, first: Any, end: Any, weight: Floats | None, draw: float, shift: Any = 0) -> Any:
+    """The same for the places of a list of links, whose sizes have not been added up. `shift` is added to each link."""
     if weight is None:
         return draw_place(None, first, end, draw)
     total, running, drawn = 0.0, 0.0, unsigned(first)
     for place in range(unsigned(first), unsigned(end)):
-        total += abs(weight[links[place]])
+        total += abs(weight[unsigned(links[place] + shift)])
     for place in range(unsigned(first) + unsigned(1), unsigned(end)):
-        running += abs(weight[links[place - unsigned(1)]])
+        running += abs(weight[unsigned(links[place - unsigned(1)] + shift)])
         drawn += unsigned(running <= draw * total)
     return drawn
 

@@ -7,15 +7,9 @@ from societies import by_agent, shares_of, society, star
 
 from gcl_env.chance import below, uniform
 from gcl_env.core.kernels import shortcuts
-from gcl_env.worlds.coordination.model.units import common_unit
 from gcl_env.worlds.coordination.rules.imitation.all_at_once import BLOCK
-from gcl_env.worlds.coordination.rules.imitation.fermi import (
-    REACH,
-    chance_to_copy,
-    chances_to_copy,
-    fermi,
-    fermi_rule,
-)
+from gcl_env.worlds.coordination.rules.imitation.fermi import fermi
+from gcl_env.worlds.coordination.rules.imitation.fermi_table import chance_to_copy, chances_to_copy, fermi_rule
 
 RUNS = 20_000
 
@@ -37,10 +31,16 @@ def test_fermi_rule(lead, noise, chance):
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.1, 500.0])
-def test_the_table_holds_the_rule_within_its_reach_and_beyond(noise):
-    rule, tenths = fermi_rule(noise, common_unit([0.1, 0.3])), np.array([0.0, 1, -7, REACH, -REACH, REACH + 1, -1e6])
-    expected = [fermi(lead * 0.1, noise) for lead in tenths]
-    assert [chance_to_copy(lead, rule) for lead in tenths] == chances_to_copy(tenths, rule).tolist() == expected
+@pytest.mark.parametrize("match", [0.3, 77.7, math.pi])
+def test_the_table_decides_as_the_rule_does_between_its_entries_and_beyond(noise, match):
+    world = {"game": [[match, 0.1], [0.1, match]], "imitation": "all_neighbors", "imitation_noise": noise}
+    params = society(star(3), [0] * 4, 1, **world).state.params
+    rule, rng, per_unit = fermi_rule(params), np.random.default_rng(0), params.unit.numerator / params.unit.denominator
+    leads = np.rint(rng.normal(size=20_000) * 10 ** rng.uniform(-3, 4, 20_000) / per_unit)
+    expected = np.array([fermi(lead * per_unit, noise) for lead in leads])
+    assert [chance_to_copy(lead, rule) for lead in leads[:500]] == pytest.approx(expected[:500], rel=1e-12)
+    draws = np.clip(expected + rng.normal(0, 0.01, len(leads)), 0, 0.999)
+    np.testing.assert_array_equal(draws < chances_to_copy(leads, draws, rule), draws < expected)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,12 @@ from gcl_env.worlds.coordination.model.params import Params
 from gcl_env.worlds.coordination.model.state import SocietyState
 from gcl_env.worlds.coordination.model.weights import draw_among, draw_place, largest_sizes
 from gcl_env.worlds.coordination.rules.imitation.base import AllAtOnce
-from gcl_env.worlds.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, chances_to_copy, fermi_rule
+from gcl_env.worlds.coordination.rules.imitation.fermi_table import (
+    FermiRule,
+    chance_to_copy,
+    chances_to_copy,
+    fermi_rule,
+)
 from gcl_env.worlds.coordination.rules.imitation.well_mixed import best_of_all, first_of_all_to_pass
 from gcl_env.worlds.coordination.rules.shortcuts import may_switch
 
@@ -31,10 +36,7 @@ class AllNeighbors(AllAtOnce):
     """Try every neighbor by the Fermi rule, and copy a random one of those that pass."""
 
     def copied(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
-        rule, payoff = (
-            fermi_rule(state.params.imitation_noise, state.params.unit),
-            state.in_units(state.cumulative_payoff),
-        )
+        rule, payoff = fermi_rule(state.params), state.in_units(state.cumulative_payoff)
         return _imitate(_copy_any, held, state, payoff, chance, state.owner, state.weight, rule)
 
     def copied_when_well_mixed(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
@@ -45,10 +47,7 @@ class OneNeighbor(AllAtOnce):
     """Try one random neighbor by the Fermi rule."""
 
     def copied(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
-        rule, payoff = (
-            fermi_rule(state.params.imitation_noise, state.params.unit),
-            state.in_units(state.cumulative_payoff),
-        )
+        rule, payoff = fermi_rule(state.params), state.in_units(state.cumulative_payoff)
         return _imitate(_copy_one, held, state, payoff, chance, state.running_size, rule)
 
 
@@ -107,7 +106,8 @@ def _copy_any(
         leads = np.empty(len(neighbor))
         for link in range(len(neighbor)):
             leads[link] = payoff[neighbor[link]] - payoff[unsigned(own[link])]
-        draws, chances = link_draws(offsets, keys), chances_to_copy(leads, rule)
+        draws = link_draws(offsets, keys)
+        chances = chances_to_copy(leads, draws, rule)
         # The links to neighbors who pass go into one list, and each link notes how many came before it.
         passed, n_before = np.empty(len(leads) + 1, np.uint32), np.empty(len(leads) + 1, np.uint32)
         n_passed = unsigned(0)
@@ -117,8 +117,8 @@ def _copy_any(
         passed[n_passed], n_before[len(neighbor)] = 0, n_passed
         for place in range(len(agents) if n_passed else 0):
             first_passed, end = n_before[unsigned(offsets[place])], n_before[unsigned(offsets[place + 1])]
-            weights = None if weight is None else weight[graph[0][agents[place]] - offsets[place] :]
-            model = neighbor[passed[draw_among(passed, first_passed, end, weights, uniform(keys[place], -1))]]
+            left_out = graph[0][agents[place]] - offsets[place]
+            model = neighbor[passed[draw_among(passed, first_passed, end, weight, uniform(keys[place], -1), left_out)]]
             after[agents[place]] = held[unsigned(select(end > first_passed, model, agents[place]))]
 
 

@@ -20,7 +20,7 @@ from gcl_env.worlds.coordination.model.state import SocietyState
 from gcl_env.worlds.coordination.model.units import in_units
 from gcl_env.worlds.coordination.model.weights import draw_place, weighted
 from gcl_env.worlds.coordination.rules.imitation.base import Imitation
-from gcl_env.worlds.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, fermi_rule
+from gcl_env.worlds.coordination.rules.imitation.fermi_table import FermiRule, chance_to_copy, fermi_rule
 from gcl_env.worlds.coordination.rules.shortcuts import is_settled, may_switch
 from gcl_env.worlds.coordination.rules.strategies import Copies
 
@@ -97,7 +97,7 @@ class Sequential(InTurn):
     """Szabó and Tőke: n single updates by the Fermi rule, each on one round's payoffs as they are then."""
 
     def take_turns(self, live: LivePayoffs, turns: Turns, state: SocietyState) -> None:
-        _copy_in_turn(live, turns, fermi_rule(state.params.imitation_noise, state.params.unit))
+        _copy_in_turn(live, turns, fermi_rule(state.params))
 
 
 @inlined

@@ -9,7 +9,7 @@ from gcl_env.core.kernels.arrays import Floats, Ints, Keys
 from gcl_env.core.kernels.compiling import kernel
 from gcl_env.worlds.coordination.model.adjacency import Members
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.rules.imitation.fermi import FermiRule, chance_to_copy, fermi_rule
+from gcl_env.worlds.coordination.rules.imitation.fermi_table import FermiRule, chance_to_copy, fermi_rule
 
 
 def with_one_stranger_each(state: SocietyState, chance: Chance) -> SocietyState:
@@ -25,7 +25,7 @@ def with_one_stranger_each(state: SocietyState, chance: Chance) -> SocietyState:
 
 def first_of_all_to_pass(state: SocietyState, chance: Chance) -> Ints:
     """For each agent, a uniform one of all others who pass the Fermi rule, or itself if none does."""
-    payoff, rule = state.in_units(state.cumulative_payoff), fermi_rule(state.params.imitation_noise, state.params.unit)
+    payoff, rule = state.in_units(state.cumulative_payoff), fermi_rule(state.params)
     return _first_to_pass(_richest_first(state), payoff, rule, chance.keys(state, "imitation"))
 
 

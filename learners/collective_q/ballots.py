@@ -1,4 +1,7 @@
-"""Ballots: each link votes for the action with its highest value."""
+"""Ballots: each link votes for the action with its highest value.
+
+`NeighborQ.ballots` in q_values.py takes two steps: `find_best` compares the values, and `cast_ballots` picks an action.
+"""
 
 from typing import Any
 
@@ -16,10 +19,13 @@ Voters = tuple[Ints, Ints, Ints, KeySource]
 
 @kernel
 def cast_ballots(ballots: Ints, best: Best, column: Ints, voters: Voters, first: Any, last: int) -> None:
-    """Give each of these links the best action of its `column`. Where several are best, the rule for ties picks one."""
+    """Give each of these links its best action. Where several are best, the rule for ties picks one.
+
+    `column[link]` is the link's column in the table of values, and so its place in `best`.
+    """
     (best_set, best_action), (offsets, owner, behavior, source) = best, voters
     tied, n_tied = np.empty(last - first, np.uint32), unsigned(0)
-    for link in range(unsigned(first), unsigned(last)):
+    for link in range(unsigned(first), unsigned(last)):  # Every link is written to `tied`, but only a tied one stays.
         ballots[link], tied[n_tied] = best_action[column[link]], link
         n_tied += unsigned(ballots[link] == SEVERAL)
 

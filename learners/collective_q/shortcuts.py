@@ -1,7 +1,7 @@
 """What this learner can skip once a society all but agrees. None of it changes a result.
 
-It holds for any edit of Eq. 4 or 5. It assumes that learning changes only the value of the action played, and that an
-agent's own behavior wins a tie.
+It holds for any edit of Eq. 4 or 5. It assumes that learning changes only the value of the action played, that a link
+with one best action votes for it, and that an agent's own behavior wins the vote with half of its unweighted ballots.
 """
 
 from typing import Any

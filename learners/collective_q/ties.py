@@ -1,6 +1,7 @@
 """Picking the best action. A tie goes to the agent's own behavior if that is among the best, else to a uniform one.
 
-This rule is how imitation and inheritance reach a learner, and it favors no action by its index.
+Ballots and votes both use this rule. It is how imitation and inheritance reach a learner, and it favors no action by
+its index. The vote's shortcut relies on it, so set GCL_ENV_SHORTCUTS=0 if you edit `break_tie`.
 """
 
 from typing import Any
@@ -52,7 +53,10 @@ def find_best(values: Floats, best: Best, first: Any, last: int) -> None:
 
 @inlined
 def _compare_block(values: Floats, best: Best, first: Any, top: Floats) -> None:
-    """It takes a word of actions at a time. Their values then stay in registers, which is three times as fast."""
+    """Find each column's highest value, `top`, and set a bit for each action that reaches it.
+
+    It takes WORD actions at a time. Their values then stay in registers, which is three times as fast.
+    """
     (best_set, best_action), places = best, range(unsigned(len(top)))
     for place in places:
         top[place] = values[0, first + place]

@@ -104,13 +104,18 @@ def _vote(
     winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, may_skip: bool,
     first: int, last: int,
 ) -> None:  # fmt: skip
-    """Add up each agent's ballots, and take the action with the most. `winner` holds its behavior before."""
-    (offsets, owner, (run_keys, occasion, run, number)), nothing = voters, np.float32(0) if weights is None else 0.0
+    """Add up each agent's ballots, and take the action with the most. A tie goes by the rule in ties.py.
+
+    `winner` comes in holding each agent's behavior. The shortcut assumes that half of the ballots are enough for that
+    to win, so set GCL_ENV_SHORTCUTS=0 if you edit the count. `Vote.weights` needs no such care.
+    """
+    offsets, owner, (run_keys, occasion, run, number) = voters
+    zero = np.float32(0) if weights is None else 0.0
     for start in range(first, last, BLOCK):
         end = min(start + BLOCK, last)
         if may_skip and all_keep_their_behavior(offsets, ballots, winner, start, end):
             continue
-        tally = np.full((n_actions, end - start), nothing)
+        tally = np.full((n_actions, end - start), zero)
         for link in range(unsigned(offsets[start]), unsigned(offsets[end])):
             tally[unsigned(ballots[link]), unsigned(owner[link] - start)] += (
                 np.float32(1) if weights is None else weights[link]

@@ -32,7 +32,7 @@ class Growth(NamedTuple):
 
 @inlined
 def fitness(payoff: Any, total: Any, population: Any) -> Any:
-    """θ_i, from E_i, S = Σ E_j and n."""
+    """θ_i, from the agent's cumulative payoff E_i, its society's total S = Σ E_j, and the population n."""
     if total == 0:
         return 0.0
     share = payoff / total  # P_i, Eq. 1

@@ -1,4 +1,7 @@
-"""Rules by which all agents imitate at once. A neighbor is drawn uniformly, or by the size of its weight."""
+"""Rules by which all agents imitate at once. A neighbor is drawn uniformly, or by the size of its weight.
+
+`held` is what gets copied: the action that each agent has just played or, where strategies are passed on, its row.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -31,10 +34,8 @@ class AllNeighbors(AllAtOnce):
     """Try every neighbor by the Fermi rule, and copy a random one of those that pass."""
 
     def copied(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
-        rule, payoff = (
-            fermi_rule(state.params.imitation_noise, state.params.unit),
-            state.in_units(state.cumulative_payoff),
-        )
+        rule = fermi_rule(state.params.imitation_noise, state.params.unit)
+        payoff = state.in_units(state.cumulative_payoff)
         return _imitate(_copy_any, held, state, payoff, chance, state.owner, state.weight, rule)
 
     def copied_when_well_mixed(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
@@ -45,10 +46,8 @@ class OneNeighbor(AllAtOnce):
     """Try one random neighbor by the Fermi rule."""
 
     def copied(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
-        rule, payoff = (
-            fermi_rule(state.params.imitation_noise, state.params.unit),
-            state.in_units(state.cumulative_payoff),
-        )
+        rule = fermi_rule(state.params.imitation_noise, state.params.unit)
+        payoff = state.in_units(state.cumulative_payoff)
         return _imitate(_copy_one, held, state, payoff, chance, state.running_size, rule)
 
 
@@ -98,15 +97,15 @@ def _imitate(
 def _copy_any(
     given: ImitationInput, owner: Ints, weight: Floats | None, rule: FermiRule, first: int, last: int
 ) -> None:
-    """Each agent copies one of its neighbors who pass, and stays as it is if none does."""
+    """Each agent copies one of its neighbors who pass the Fermi rule, and keeps what it holds if none does."""
     graph, held, payoff, _, _, after = given
-    imitators, all_keys = _imitators(given, first, last)
+    imitators, imitator_keys = _imitators(given, first, last)
     for start in range(0, len(imitators), BLOCK):
-        agents, keys = imitators[start : start + BLOCK], all_keys[start:]
-        offsets, own, neighbor = links_of_some(graph, owner, agents)
+        agents, keys = imitators[start : start + BLOCK], imitator_keys[start:]
+        offsets, imitator, neighbor = links_of_some(graph, owner, agents)
         leads = np.empty(len(neighbor))
         for link in range(len(neighbor)):
-            leads[link] = payoff[neighbor[link]] - payoff[unsigned(own[link])]
+            leads[link] = payoff[neighbor[link]] - payoff[unsigned(imitator[link])]
         draws, chances = link_draws(offsets, keys), chances_to_copy(leads, rule)
         # The links to neighbors who pass go into one list, and each link notes how many came before it.
         passed, n_before = np.empty(len(leads) + 1, np.uint32), np.empty(len(leads) + 1, np.uint32)
@@ -115,6 +114,7 @@ def _copy_any(
             passed[n_passed], n_before[link] = link, n_passed
             n_passed += unsigned(draws[link] < chances[link])
         passed[n_passed], n_before[len(neighbor)] = 0, n_passed
+        # Each agent draws its model from its own part of that list.
         for place in range(len(agents) if n_passed else 0):
             first_passed, end = n_before[unsigned(offsets[place])], n_before[unsigned(offsets[place + 1])]
             weights = None if weight is None else weight[graph[0][agents[place]] - offsets[place] :]

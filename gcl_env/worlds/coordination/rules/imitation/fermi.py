@@ -26,7 +26,10 @@ def fermi(lead: Any, noise: float) -> Any:
 
 
 FermiRule = tuple[float, float, Floats]
-"""The noise, the payoff per unit, and a table of `fermi` for leads from -REACH to REACH units."""
+"""The noise, the payoff per unit, and a table of `fermi` for leads from -REACH to REACH units.
+
+A unit is an amount of which every payoff is a whole multiple, so that sums and differences are exact.
+"""
 
 
 @inlined

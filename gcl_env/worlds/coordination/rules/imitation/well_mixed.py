@@ -46,7 +46,8 @@ def _first_to_pass(ranking: Members, payoff: Floats, rule: FermiRule, keys: Keys
         ranked = ranking.rows[ranking.starts[run] : ranking.starts[run + 1]]
         pool, n_hopeful = ranked.copy(), 0
         for agent in ranked:
-            # Leaving out those who can never pass keeps this from being quadratic when K is 0.
+            # Leaving out those who can never pass keeps this from being quadratic when K is 0. It assumes that
+            # the chance to copy does not fall as the lead grows, and GCL_ENV_SHORTCUTS=0 does not turn it off.
             while n_hopeful < len(ranked):
                 lead = payoff[ranked[n_hopeful]] - payoff[agent]
                 if not chance_to_copy(lead, rule) > 0:

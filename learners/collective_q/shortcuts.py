@@ -1,7 +1,7 @@
 """What this learner can skip once a society all but agrees. None of it changes a result.
 
-It holds for any edit of Eq. 4 or 5. It assumes that learning changes only the value of the action played, and that an
-agent's own behavior wins a tie.
+It holds for any edit of Eq. 4 or 5. It assumes that learning changes only the value of the action played, that a link
+with one best action votes for it, and that an action wins the vote with over half of the unweighted ballots.
 """
 
 from typing import Any
@@ -190,7 +190,7 @@ def _are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
 
 @inlined
 def all_keep_their_behavior(offsets: Ints, ballots: Ints, behavior: Ints, first: int, last: int) -> bool:
-    """Whether each of these agents has at least half of its ballots for its own behavior, which then wins the vote."""
+    """Whether each of these agents has over half of its ballots for its own behavior, which then wins the vote."""
     for agent in range(unsigned(first), unsigned(last)):
         start, degree, n_own = (
             unsigned(offsets[agent]),
@@ -199,6 +199,6 @@ def all_keep_their_behavior(offsets: Ints, ballots: Ints, behavior: Ints, first:
         )
         for place in range(min(padded_degree(offsets, agent), unsigned(len(ballots)) - start)):
             n_own = np.int32(n_own + ((ballots[start + place] == behavior[agent]) & (np.int32(place) < degree)))
-        if 2 * n_own < degree:
+        if 2 * n_own <= degree and degree:
             return False
     return True

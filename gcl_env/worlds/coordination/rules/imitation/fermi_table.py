@@ -19,7 +19,7 @@ REACH = 4096
 """The entries on either side of a lead of 0."""
 
 FermiRule = tuple[float, float, float, Floats]
-"""The noise, the payoff per unit, the entries per unit, and the table."""
+"""The noise, the payoff per unit, the entries per unit, and the table. Every payoff is a whole number of units."""
 
 
 def fermi_rule(params: Params) -> FermiRule:

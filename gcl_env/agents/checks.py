@@ -14,8 +14,10 @@ from gcl_env.core.world import DEFAULT_WORLD, World, world_class
 def check_learner(learner: object, *, env: str | None = None, local: bool = True, **options: object) -> None:
     """Raise `LearnerCheckError` unless the learner keeps the contract on a few small runs.
 
-    It must give valid actions, repeat a run from its seed and keep runs independent. Each world adds checks of its own,
-    such as locality, which `local=False` waives. `options` are the world's, for a learner that needs certain ones.
+    It must give valid actions, also after births and deaths and without neighbors, repeat a run from its seed, and keep
+    runs independent. In the coordination world, no agent may act on a change that it cannot see, or on a dead agent's
+    memory. `local=False` waives those two checks, which agents fail if they share data, or a generator whose use
+    depends on what they see. `options` are the world's. Passing is evidence, not proof.
     """
     try:
         source = learner_source(learner, env)

@@ -115,7 +115,9 @@ def per_society(make: Callable[..., object]) -> Any:
     """Declare something that the agents of a run share, such as a network or a replay buffer, used as `self.name`.
 
     `make` is called once for each run. It gets whichever it names of `n_actions`, `spec`, `rng`, `seed` and the things
-    that the class has declared in this way before. Results say what the agents shared.
+    that the class has declared in this way before. So after `net = per_society(Net)`, you can write
+    `optimizer = per_society(lambda net: Adam(net.parameters()))`. Each group of a mixed society gets its own.
+    `result.shared` says what the agents shared.
     """
     return PerSociety(make)
 

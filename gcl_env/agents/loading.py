@@ -76,7 +76,12 @@ class LearnerSource:
 
 
 def make_learner(learner: object, **options: object) -> Learner:
-    """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a policy."""
+    """A fresh learner with `reset`, `act` and `learn`, from a name, a class of either form or a policy.
+
+    `reset` makes it forget everything. Leave that out between episodes, and a class for one agent goes on learning as
+    in `train`. The env's `label_seed` then keeps the founders' private labels. In your own loop, nothing checks that
+    agents share no data.
+    """
     return learner_source(learner, options=options).build()
 
 

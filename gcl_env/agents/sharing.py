@@ -1,6 +1,7 @@
 """Refusing code whose agents or runs share data that changes, or draw the same random numbers.
 
 These checks look at what the code does, and never read or repair it. replay_check.py has one more.
+Data that is only read is shared and never copied, and plain numbers on a class may change, to count steps.
 """
 
 import inspect

@@ -39,7 +39,8 @@ def train(learner: object, env: object, episodes: int, seed: int = 0) -> Trainin
 
     On the coordination env, each episode is a new society, whose founders keep their private labels. With a class for
     one agent they also keep their memory. A learner for a population is reset for each episode, unless it lists
-    "outside" in its `envs`, and so sees the env as any other.
+    "outside" in its `envs`, and so sees the env as any other. Links are new in each episode, so `link.id` counts from 0
+    again and `per_link` memory is cleared.
     """
     options, source = TrainingOptions(episodes=episodes, seed=seed), learner_source(learner)
     own, start = own_world_env(env), FirstSteps()

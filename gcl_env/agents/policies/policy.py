@@ -20,7 +20,11 @@ class Policy:
     """A function, a torch module, or a Stable-Baselines3 model or its saved file, as a learner that never learns.
 
     A function or module gets the observations of a run's agents as rows, and whichever it names of `rng`, `spec`,
-    `action_mask` and `edge_index`. It returns an action for each row, or a row of logits or probabilities.
+    `action_mask` and `edge_index`. It returns an action for each row, a `Categorical`, or a row of logits or
+    probabilities. Under `rewiring=chosen`, it may return two columns: the actions, and the links to leave. A module
+    gets tensors, and is played without gradients and dropout.
+
+    A recurrent model's state is an array, tensor or list with an entry for each agent, or tuples and dicts of those.
 
     Args:
         model: What to play. It is never copied, and must not change while it plays.
@@ -28,8 +32,10 @@ class Policy:
         deterministic: Whether to take the likeliest action instead of drawing one.
         recurrent: Whether it takes a state after the observations, and returns `(output, state)`. It is asked for if
             the model returns a tuple that could be something else.
-        initial_state: A function from a number of new agents to their state. Without it, their state is None.
-        normalize: For Stable-Baselines3: the `VecNormalize` that it was trained under, that env's file, or False.
+        initial_state: A function from a number of new agents to their state. Without it, they are passed in a call of
+            their own with None as their state, which a graph network or a traced module cannot work with.
+        normalize: For Stable-Baselines3: the `VecNormalize` that it was trained under, that env's file, or False. A
+            bare `model.policy` cannot tell that it needs one.
         live_client: Whether it asks something outside the program. It then stays in this process, and is not replayed.
         name: Its label in results.
     """

@@ -57,6 +57,10 @@ def evolve(
     `options` are the world's, and `steps`, `arenas`, `pairs`, `sigma`, `rate` and `seed`. With no world, `suite`,
     `scenarios` or `measure`, it trains on a wide random family of worlds. The file `out` is written after each step,
     with `command` or else this call as its origin, and a repeated call resumes from it if its first step still holds.
+
+    A number is multiplied by a factor, so it keeps its sign. A keyword of your own class that starts at 0 can only
+    rise, and an integer stays whole unless it is annotated as `float`. A batched learner may list an array option in
+    `options_by_run`. It then gets that option with a row for each run, and all mutants play in one batch.
     """
     asked = {"suite": suite, "scenarios": scenarios, "measure": measure, "tune": tune} | options
     asked = ({} if env == DEFAULT_WORLD else {"env": env}) | {key: v for key, v in asked.items() if v is not None}

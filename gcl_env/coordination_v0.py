@@ -50,13 +50,29 @@ single_agent_env = SingleAgentEnv
 
 @takes_options(Coordination, BatchOptions, CoordinationEnvOptions, without="roster")
 def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpack[BatchKeywords]) -> SlotVectorEnv:
-    """The Gymnasium VectorEnv, with one slot for each agent of each society."""
+    """The Gymnasium VectorEnv, with one slot for each agent of each society.
+
+    `reset(seed=s)` gives the first society the seed s. The others, and those of later episodes, take theirs in turn
+    from `numpy.random.default_rng(s).integers(10**15)`. A society that has died out stays empty until all have ended.
+
+    With "SameStep", a newborn may take a slot in the step that reports its last agent's death, and `info["final_obs"]`
+    and `info["final_info"]` hold an episode's end. In the other modes a slot stays inactive for a step between two
+    agents, so there are more slots than `max_agents`.
+
+    `render` shows the first society for every slot, so give `RecordVideo` the argument `record_first_only=True`.
+    """
     return SlotVectorEnv(CoordinationBatch, autoreset_mode, **options)
 
 
 @takes_options(Coordination, BatchOptions, CoordinationEnvOptions, without="roster")
 def sb3_env(**options: Unpack[BatchKeywords]) -> "SlotVecEnv":
-    """The VecEnv for Stable-Baselines3, with one slot for each agent of each society. It needs the `sb3` extra."""
+    """The VecEnv for Stable-Baselines3, with one slot for each agent of each society. It needs the `sb3` extra.
+
+    When a life ends, `info["life"]` has its return and length. `info["episode"]` reports it only after its society has
+    ended, in random order, so that SB3's means cover all agents. Slots are shuffled: slot i of `vector_env` is
+    `env.slots[i]` here. `VecMonitor` writes an empty row for each wait before a birth, so read its file with
+    `dropna()`.
+    """
     from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(CoordinationBatch, **options)

@@ -50,7 +50,10 @@ def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpa
 
 @takes_options(Minefield, BatchOptions, EnvOptions)
 def sb3_env(**options: Unpack[BatchKeywords]) -> "SlotVecEnv":
-    """The VecEnv for Stable-Baselines3, with one slot for each agent of each field. It needs the `sb3` extra."""
+    """The VecEnv for Stable-Baselines3, with one slot for each agent of each field. It needs the `sb3` extra.
+
+    With over 100 fields, raise `stats_window_size`, or the first logs show mostly the fields that time out together.
+    """
     from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(MinefieldBatch, **options)

@@ -1,4 +1,8 @@
-"""The first-person shooter, which needs the extra `shooter`. A change in its dynamics gets a new version suffix."""
+"""The first-person shooter, which needs the extra `shooter`. A change in its dynamics gets a new version suffix.
+
+Each game is a process with a temporary folder. Both are removed after a run's last trial, on `close()`, and when Python
+exits. If Python is killed, the folder stays, and the game ends only where the program `setpriv` is installed.
+"""
 
 from gcl_env.adapters.options import EnvOptions, takes_options
 from gcl_env.adapters.turns import TurnByTurn

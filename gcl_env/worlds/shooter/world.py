@@ -13,6 +13,7 @@ class Shooter(ShooterOptions, TrialWorld):
     """Agents turn and shoot at monsters, each in a single-player game of ViZDoom."""
 
     result_class = ShooterResult
+    # States that differ in the enemy's bearing match by at most 2/3, so a vigilance of 0.7 keeps them apart.
     default_learner = "falcon(rule=plain, vigilance=[0.7, 0.2, 0.8], epsilon_decay=0.05)"
     small: ClassVar = {"n_agents": 2, "trials": 2, "max_cycles": 10}
 

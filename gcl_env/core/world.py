@@ -70,7 +70,11 @@ class PageRenderer(NamedTuple):
 
 
 class FrameRecorder(Protocol):
-    """An observer that keeps what `watch` needs of one run."""
+    """An observer that keeps what `watch` needs of one run. A world's `frame_recorder` makes it.
+
+    A caption and a picture for each frame are enough for GIFs and the player. For pointing at things and the live view,
+    give each frame a `scene` and a `tick`, and the recorder a `PageRenderer` as its `renderer`, as the minefield does.
+    """
 
     def __call__(self, engine: Any) -> None: ...
 

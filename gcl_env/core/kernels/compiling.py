@@ -1,4 +1,14 @@
-"""How functions become Numba kernels: compiled on first use, cached on disk, and free of the GIL."""
+"""How functions become Numba kernels: compiled on first use, cached on disk, and free of the GIL.
+
+Rules for writing one:
+
+- Draw from keys (chance.py), never by an agent's row or from earlier draws, so that a run is the same in any batch.
+- Check input before it reaches the kernel, as with `checked_actions`. After an edit, test with `NUMBA_BOUNDSCHECK=1`.
+- In an inner loop, index with `links_of` and `unsigned`, which spares Numba its test for negative indices. Slice arrays
+  or take them from named tuples there only in an `inlined` helper, since Numba counts references anywhere else.
+- A named tuple slows each call from Python, so the kernels of the default world take plain ones, named by type aliases.
+- To let idle cores share a kernel, end its arguments with a range of agents, and call it through `in_pieces`.
+"""
 
 import gc
 import hashlib

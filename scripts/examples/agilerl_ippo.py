@@ -1,6 +1,10 @@
 """AgileRL's IPPO on the vector env, whose slots it takes for many copies of one agent. Needs `agilerl` and `peft`.
 
-AgileRL takes every slot for an agent, so this world has no births.
+AgileRL takes every slot for an agent, so this world has no births. On a PettingZoo env whose agents share a policy, the
+IPPO of 2.58 orders observations by agent and advantages by time, and so learns nothing.
+
+Give AgileRL a virtual environment of its own: it needs a PettingZoo below 1.27, and a TensorDict that TorchRL cannot
+use.
 """
 
 import argparse

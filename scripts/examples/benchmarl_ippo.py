@@ -1,6 +1,7 @@
 """BenchMARL's IPPO on the native TorchRL env. Needs `benchmarl`, which brings its own version of TorchRL.
 
-BenchMARL takes every slot for an agent, so this world has no births.
+BenchMARL takes every slot for an agent, so this world has no births. Give it a virtual environment of its own, since
+it needs a TorchRL below 0.12.
 """
 
 import argparse

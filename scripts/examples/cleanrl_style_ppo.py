@@ -1,6 +1,7 @@
 """PPO in one file, in the order it runs, on the Gymnasium vector env. Needs torch alone.
 
-All agents share one policy. Each update learns from one episode, and from its active slots only.
+All agents share one policy. Each update learns from one episode, and from its active slots only. Some seeds stall at a
+mean reward of 0.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Train one shared policy with Stable-Baselines3's PPO, freeze it, and compare it with the built-in learners.
 
-Private labels rule out winning by always playing one action. Needs the `sb3` extra.
+Private labels rule out winning by always playing one action. Needs the `sb3` extra. The settings were chosen on the
+seeds 0 and 1.
 """
 
 import argparse

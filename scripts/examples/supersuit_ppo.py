@@ -1,6 +1,7 @@
 """SB3's PPO through SuperSuit, on two societies at once. Needs the `supersuit` and `sb3` extras.
 
-SuperSuit passes empty slots on as if they were agents, so a tight `max_agents` keeps them few.
+SuperSuit passes empty slots on as if they were agents, so a tight `max_agents` keeps them few. They also dilute the
+returns that SB3 reports, so prefer `sb3_env`. Do not add `black_death_v3`, which cannot handle births.
 """
 
 import argparse

@@ -73,7 +73,10 @@ class Elitist(Imitation):
 
 
 class LikeAttractsLike(Elitist):
-    """Now and then follows the fitter agent with the best mix of likeness and fitness."""
+    """Now and then follows the fitter agent with the best mix of likeness and fitness.
+
+    It asks every fitter agent about the student's state, so its time grows with the square of the number of agents.
+    """
 
     batched = True
 

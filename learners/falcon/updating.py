@@ -1,4 +1,9 @@
-"""Temporal-difference learning: the value that a step teaches, and the node that takes it."""
+"""Temporal-difference learning: the value that a step teaches, and the node that takes it.
+
+The rules are those of the Minefield Navigation Simulator. With immediate rewards it stores r, which `rule=direct` does
+in a world with `paid_timeout`. The default is the TD rule there too, because the paper's Table I lists its parameters.
+V' is our generalization of the simulator's 1 at the target and 0 on a mine, and its maximum is over legal actions.
+"""
 
 from typing import NamedTuple
 

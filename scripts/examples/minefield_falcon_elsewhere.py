@@ -8,8 +8,12 @@ import gcl_env
 from gcl_env.experiments.train import train
 
 # The rewards 0 for a step and -1 for a fall become 0.1 and 0, so balancing forever is worth 1 at this discount.
+# It was the best of four settings, tried on three of the seeds below. With the default vigilance and rule, FALCON does
+# worse than random.
 BALANCER = "falcon(reward_range=[-1, 9], discount=0.9, rule=plain, vigilance=[0.8, 0.2, 0.8], epsilon_decay=0.005)"
 # At vigilance 1 each state and action has a node of its own, whose value can rise as well as fall.
+# Of six settings tried on other seeds, three learned the task. The defaults do not, and neither does
+# overwrite=any_action, with which the first try of an action replaces the node of another.
 SKATER = "falcon(discount=0.9, rule=plain, vigilance=[1, 1, 1], epsilon_decay=0.002)"
 
 

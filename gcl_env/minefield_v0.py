@@ -44,7 +44,11 @@ single_agent_env = SingleAgentMinefield
 
 @takes_options(Minefield, BatchOptions, EnvOptions)
 def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpack[BatchKeywords]) -> SlotVectorEnv:
-    """The Gymnasium VectorEnv, with one slot for each agent of each field."""
+    """The Gymnasium VectorEnv, with one slot for each agent of each field.
+
+    Each field ends and restarts at its own pace, and a `reset_mask` may mark any whole fields. The last step's info has
+    `success`, the share of the field's agents that reached the target.
+    """
     return SlotVectorEnv(MinefieldBatch, autoreset_mode, **options)
 
 

@@ -12,7 +12,7 @@ from gcl_env.worlds.coordination.model.adjacency import places_of_links
 from gcl_env.worlds.coordination.model.games import HOW_TO_BOUND
 from gcl_env.worlds.coordination.model.labels import translate, translate_neighbors
 from gcl_env.worlds.coordination.model.state import SocietyState
-from gcl_env.worlds.coordination.model.traits import TraitValues
+from gcl_env.worlds.coordination.model.traits import TraitValues, by_trait
 from gcl_env.worlds.coordination.rules.shortcuts import link_rewards_in_brief
 from gcl_env.worlds.coordination.view.agent import AgentView, split_by_agent
 from gcl_env.worlds.coordination.view.spec import SocietySpec
@@ -57,10 +57,9 @@ class SocietyView:
         """The least and the most that a link can pay in the game of the last round."""
         bounds = (self._state.paid_under or self._state.params).payoff_range
         if bounds[1] - bounds[0] == np.inf:
-            raise InputError(
-                f"this learner needs to know what a link can pay: {HOW_TO_BOUND}, and give weights in a graph or a "
-                "file rather than by a function"
-            )
+            is_matrix = self._state.params.game.is_matrix
+            remedy = "give weights in a graph or a file rather than by a function" if is_matrix else HOW_TO_BOUND
+            raise InputError(f"this learner needs to know what a link can pay: {remedy}")
         return bounds
 
     # Bookkeeping, which a local learner uses to file things but not to decide.
@@ -324,9 +323,8 @@ class SocietyView:
 
     def _traits_at(self, rows: Ints | slice, public_only: bool) -> TraitValues[Any]:
         shown = self.spec.traits_of_neighbors if public_only else self.spec.traits
-        arrays = {
-            name: held[rows] for name, held in self.spec.traits.split(self._state.traits).items() if name in shown
-        }
+        everyones = by_trait(self.spec.traits, self._state.traits)
+        arrays = {name: held[rows] for name, held in everyones.items() if name in shown}
         for array in arrays.values():
             array.setflags(write=False)
         return TraitValues(arrays)

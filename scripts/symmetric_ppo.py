@@ -1,31 +1,31 @@
-"""PPO for the scoreboard: one policy, shared by all agents, that is trained on all tasks of learning-v0 at once.
+"""The strongest PPO that we have: one recurrent policy, shared by all agents, trained on all tasks of learning-v1.
 
-Stable-Baselines3 ties a model to one observation space and one action space, and these tasks have four of each. Here
-one small network is applied to each action, so it takes any number of them and treats all labels alike. Needs torch.
+It differs from the stock PPO of examples/suite_ppo.py in two ways. One small network is applied to each action, so it
+treats all labels alike. And in training, rewards are divided so that an agent can tell what it did for the others. Its
+inputs and settings were chosen in a few trials on learning-v0. Needs torch.
 
 Arrays have the agents on their last axis, where torch is quickest with so few features.
 """
 
-import time
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
 
 import gcl_env
 from gcl_env import coordination_v0, tasks_v0
+from gcl_env.experiments.benchmark.arena import CONSENSUS, Arena
 from gcl_env.experiments.benchmark.suite import SUITES
 
-TASKS = SUITES["learning-v0"].tasks
+TASKS = SUITES["learning-v1"].tasks
 N_INPUTS, N_OF_AGENT = 17, 10
 """For each action. The first `N_OF_AGENT` are the same for all actions, and the very first is 1 for a living agent."""
-CHOOSES_LINKS, SHARES = 1, 1
-"""Places among the inputs about the agent, and among those about an action."""
+SHARES = 1
+"""The place of the neighbors' last actions among the inputs about an action."""
 N_CRITIC_INPUTS = N_OF_AGENT + 3 + len(TASKS)
 
 
@@ -49,16 +49,25 @@ class Settings:
 def inputs_of(observations: NDArray[np.float32], spec: Any) -> Tensor:
     """By input, action and agent, from the present observation alone. Pay is scaled to the game's range."""
     seen = {name: observations.T[columns] for name, columns in spec.observation_parts.items()}
-    played, shares = seen["played"], seen["neighbor_played"]
-    least, most = spec.payoff_range
+    played, shares, behavior, behaviors = (
+        seen[name][: spec.n_actions] for name in ("played", "neighbor_played", "behavior", "neighbor_behavior")
+    )
+    least, most = seen["payoff_range"]
+    most = np.maximum(most, least + 1e-6)  # An empty slot shows zeros.
     pay, usual_pay = ((seen[name] - least) / (most - least) * played.sum(axis=0) for name in ("reward", "payoff"))
     agreement = (played * shares).sum(axis=0)
     pay_per_match = np.minimum(pay / np.maximum(agreement, 0.01), 1.5)
-    of_agent = 1, spec.chooses_links, spec.in_pairs, seen["recency"] ** 0.5, 4 * seen["solitude"]
+    of_agent = (
+        1,
+        (2 * seen["role"] - 1) * (spec.n_roles - 1),
+        spec.in_pairs,
+        seen["recency"] ** 0.5,
+        4 * seen["solitude"],
+    )
     of_agent += 2 * pay - 1, 2 * usual_pay - 1, 2 * agreement - 1, 2 * (pay - agreement)
     of_agent += (2 * (pay > agreement + 0.001),)  # Then mismatches must have paid something.
     of_action = played, 2 * shares, played * (2 * pay - 1), played * (agreement > 0) * (4 * pay_per_match - 2)
-    of_action += seen["behavior"], 2 * seen["neighbor_behavior"], 2 * (shares - shares.max(axis=0))
+    of_action += behavior, 2 * behaviors, 2 * (shares - shares.max(axis=0))
     inputs = np.empty((N_INPUTS, spec.n_actions, len(observations)), np.float32)
     for row, values in zip(inputs, of_agent + of_action, strict=True):
         row[:] = values
@@ -80,7 +89,7 @@ class Actor(nn.Module):
     """A layer for each action, whose maxima over the actions go into a layer for the agent. That one decides how much
     each input and hidden number of an action adds to the action's logit.
 
-    With a `memory`, each action of each agent has that many gated hidden numbers. As in a minimal GRU, the gates depend
+    Each action of each agent has `memory` gated hidden numbers. As in a minimal GRU, the gates depend
     on the inputs alone, so that nearly all of training is done for many generations at once.
     """
 
@@ -88,43 +97,40 @@ class Actor(nn.Module):
         super().__init__()
         self.memory, n_of_action = memory, N_INPUTS - N_OF_AGENT + memory
         self.of_action, self.of_agent = Layer(N_INPUTS + memory, width), Layer(N_OF_AGENT + width, 3 * width)
-        self.attention, self.moving = Layer(3 * width, n_of_action + width, 0.01), Layer(3 * width, 1, 0.01)
+        self.attention = Layer(3 * width, n_of_action + width, 0.01)
         # Among agents who play at random no action is better than another, and in pairs training may never get past
         # that. So the policy begins with a leaning toward the actions that it has seen neighbors play.
         self.leaning = nn.Parameter(torch.zeros(n_of_action + width, 1, 1))
         self.leaning.data[SHARES] = 0.5
-        if memory:
-            self.keep, self.proposal = Layer(N_INPUTS, memory, 0.3), Layer(N_INPUTS, memory, 0.1)
-            # The hidden numbers begin as moving averages of the first four inputs about an action, short and long.
-            numbers = torch.arange(memory)
-            self.proposal.weight.data[numbers, N_OF_AGENT + numbers % 4] = 1
-            self.keep.weight.data[:, 0] = 2.0 * (numbers // 4) - 0.5
-            self.leaning.data[N_INPUTS - N_OF_AGENT + SHARES : n_of_action : 4] = 1
+        self.keep, self.proposal = Layer(N_INPUTS, memory, 0.3), Layer(N_INPUTS, memory, 0.1)
+        # The hidden numbers begin as moving averages of the first four inputs about an action, short and long.
+        numbers = torch.arange(memory)
+        self.proposal.weight.data[numbers, N_OF_AGENT + numbers % 4] = 1
+        self.keep.weight.data[:, 0] = 2.0 * (numbers // 4) - 0.5
+        self.leaning.data[N_INPUTS - N_OF_AGENT + SHARES : n_of_action : 4] = 1
 
-    def logits(self, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The logits of the actions and of moving a link, and the state. Axes are input, time, action and agent."""
-        if self.memory:
-            keep, states = self.keep(inputs).sigmoid() * inputs[0], []  # An empty slot forgets its last holder.
-            for proposal, kept in zip(self.proposal(inputs).unbind(1), keep.unbind(1), strict=True):
-                states.append(state)
-                state = torch.lerp(proposal, state, kept)
-            inputs = torch.cat([inputs, torch.stack(states, 1)])
+    def logits(self, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits and the state. Axes are input, time, action and agent."""
+        keep, states = self.keep(inputs).sigmoid() * inputs[0], []  # An empty slot forgets its last holder.
+        for proposal, kept in zip(self.proposal(inputs).unbind(1), keep.unbind(1), strict=True):
+            states.append(state)
+            state = torch.lerp(proposal, state, kept)
+        inputs = torch.cat([inputs, torch.stack(states, 1)])
         hidden = self.of_action(inputs).relu_()
         context = self.of_agent(torch.cat([inputs[:N_OF_AGENT, :, 0], hidden.amax(2)])).relu_()
         weighed = (self.attention(context) + self.leaning)[:, :, None] * torch.cat([inputs[N_OF_AGENT:], hidden])
-        return weighed.sum(0), self.moving(context)[0], state
+        return weighed.sum(0), state
 
     def act(self, inputs: Tensor, state: Tensor, rng: np.random.Generator) -> tuple[NDArray[np.int64], Tensor]:
-        """Draw each agent's action, and whether it moves its worst link."""
-        actions, moving, state = self.logits(inputs[:, None], state)
-        running, draws = actions[0].softmax(0).numpy().cumsum(axis=0), rng.random((2, inputs.shape[-1]))
-        return np.stack([(running[:-1] <= draws[0]).sum(axis=0), draws[1] < moving[0].sigmoid().numpy()], 1), state
+        logits, state = self.logits(inputs[:, None], state)
+        running = logits[0].softmax(0).numpy().cumsum(axis=0)
+        return (running[:-1] <= rng.random(inputs.shape[-1])).sum(axis=0), state
 
     def forward(self, observations: Tensor, state: Tensor | None, rng: np.random.Generator, spec: Any) -> Any:
         """As `gcl_env.Policy` calls it."""
-        state = torch.zeros(self.memory, spec.n_actions, len(observations)) if state is None else state
-        choices, state = self.act(inputs_of(observations.numpy(), spec), state, rng)
-        return choices if spec.chooses_links else choices[:, 0], state if self.memory else None
+        state = torch.zeros(self.memory, spec.n_actions, len(observations)) if state is None else state.permute(2, 1, 0)
+        actions, state = self.act(inputs_of(observations.numpy(), spec), state, rng)
+        return actions, state.permute(2, 1, 0)
 
 
 def on_the_commonest_action(society: Any) -> NDArray[np.bool_]:
@@ -132,12 +138,17 @@ def on_the_commonest_action(society: Any) -> NDArray[np.bool_]:
     return society.played == np.bincount(society.played).argmax()
 
 
-def shared_pay(society: Any) -> NDArray[np.float64]:
+def contributes(society: Any) -> NDArray[np.bool_]:
+    """To a public good. The mean of this is close to the score."""
+    return society.played == 0
+
+
+def shared_pay(society: Any, arena: Arena) -> NDArray[np.float64]:
     """The task's reward, with the same mean, but two of the learner's agents split what their link pays them."""
     is_own, owner, neighbor = society.group == 0, society.owner, society.neighbor
     given = society.link_reward * (is_own[owner] & is_own[neighbor]) / 2
     gained = np.bincount(neighbor, given, society.n_agents) - np.bincount(owner, given, society.n_agents)
-    return (society.reward + gained) * is_own.sum() / max(society.link_played[is_own[owner]].sum(), 1)
+    return arena.scores((society.reward + gained) * is_own.sum() / max(society.link_played[is_own[owner]].sum(), 1))
 
 
 class Steps(NamedTuple):
@@ -154,22 +165,21 @@ class Steps(NamedTuple):
 
 def chances(actor: Actor, inputs: Tensor, state: Tensor, choices: Tensor) -> tuple[Tensor, Tensor]:
     """By time and slot: the log-probability of these choices, and the entropy of the action."""
-    actions, moving, _ = actor.logits(inputs, state)
-    logs = actions.log_softmax(1)
-    of_moving = logsigmoid(moving * (2 * choices[1] - 1)) * inputs[CHOOSES_LINKS, :, 0]
-    return logs.gather(1, choices[0][:, None])[:, 0] + of_moving, -(logs.exp() * logs).sum(1)
+    logs = actor.logits(inputs, state)[0].log_softmax(1)
+    return logs.gather(1, choices[:, None])[:, 0], -(logs.exp() * logs).sum(1)
 
 
 class Task:
     """Some societies of one task, which are played a window at a time."""
 
     def __init__(self, name: str, settings: Settings, memory: int, rng: np.random.Generator) -> None:
-        worlds = tasks_v0.worlds(name)
-        self.is_for_consensus = worlds[0]["reward"] == "consensus" or worlds[0].get("encounters") == "pairs"
-        reward = on_the_commonest_action if self.is_for_consensus else shared_pay
-        worlds = [world | {"reward": reward} for world in worlds]
+        worlds = tasks_v0.worlds(name, "learning-v1")
+        for world, arena in zip(worlds, TASKS[name].values(), strict=True):
+            is_for_consensus = arena.measure == CONSENSUS or name == "pairs"
+            world["reward"] = on_the_commonest_action if is_for_consensus else partial(shared_pay, arena=arena)
+        worlds = [world | {"reward": contributes} for world in worlds] if name == "commons" else worlds
         self.envs = coordination_v0.vector_env("Disabled", societies=settings.societies, worlds=worlds)
-        self.place, self.arena = list(TASKS).index(name), next(iter(TASKS[name].values()))
+        self.place = list(TASKS).index(name)
         self.settings, self.memory, self.rng = settings, memory, rng
         self.length = worlds[0]["max_cycles"]
         self.begin()
@@ -188,7 +198,7 @@ class Task:
             self.begin()
         window, n_slots, first_state = self.settings.window, self.envs.num_envs, self.state
         inputs = np.zeros((N_INPUTS, window + 1, self.spec.n_actions, n_slots), np.float32)
-        choices, rewards = np.zeros((window, n_slots, 2), np.int64), np.zeros((window + 1, n_slots), np.float32)
+        choices, rewards = np.zeros((window, n_slots), np.int64), np.zeros((window + 1, n_slots), np.float32)
         rewards[0] = self.rewards
         for t in range(window):
             rows = np.flatnonzero(self.active)
@@ -198,18 +208,15 @@ class Task:
             choices[t, rows], state = actor.act(now, self.state[..., rows], self.rng)
             self.state = torch.zeros_like(self.state)
             self.state[..., rows] = state
-            given = choices[t] if self.spec.chooses_links else choices[t, :, 0]
-            self.observations, paid, _, truncated, info = self.envs.step(given)
-            rewards[t + 1, rows] = paid[rows] if self.is_for_consensus else self.arena.scores(paid[rows])
+            self.observations, paid, _, truncated, info = self.envs.step(choices[t])
+            rewards[t + 1, rows] = paid[rows]
             self.active = info["active"]
         inputs[:, window] = inputs_of(self.observations, self.spec).numpy() * (self.active | truncated)
         self.rewards, self.time = rewards[window], self.time + window
 
         used = np.flatnonzero(inputs[0, :window, 0].any(axis=0))
         critic_inputs = torch.from_numpy(self._critic_inputs(inputs, rewards).take(used, -1))
-        seen, chosen = (
-            torch.from_numpy(each.take(used, -1)) for each in (inputs[:, :window], choices.transpose(2, 0, 1))
-        )
+        seen, chosen = (torch.from_numpy(each.take(used, -1)) for each in (inputs[:, :window], choices))
         values = critic(critic_inputs)[0]
         advantages = self._advantages(torch.from_numpy(rewards[1:, used]), values, critic_inputs[0])
         logs, _ = chances(actor, seen, state := first_state[..., used], chosen)
@@ -257,14 +264,14 @@ def loss_of(steps: Steps, actor: Actor, critic: nn.Module, spread: float, clip: 
     return ((error - gain - bonus * entropy) * steps.critic_inputs[0]).sum()
 
 
-def train(recurrent: bool, seed: int, budget: int, settings: Settings | None = None) -> Actor:
+def trained(seed: int, budget: int) -> gcl_env.Policy:
     """Train until agents have taken `budget` steps in all. The rate falls to 0 over the second half."""
-    settings = settings or Settings()
+    settings = Settings()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Tiny probabilities would otherwise be slow to work with.
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    actor = Actor(settings.width, settings.memory if recurrent else 0)
+    actor = Actor(settings.width, settings.memory)
     critic = nn.Sequential(Layer(N_CRITIC_INPUTS, 32), nn.ReLU(), Layer(32, 32), nn.ReLU(), Layer(32, 1, 0.1))
     optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], betas=(0.9, 0.99), fused=True)
     tasks, taken = [Task(name, settings, actor.memory, rng) for name in TASKS], 0
@@ -283,20 +290,4 @@ def train(recurrent: bool, seed: int, budget: int, settings: Settings | None = N
             optimizer.step()
         taken += n_steps
     torch.set_flush_denormal(False)
-    return actor
-
-
-def trained(recurrent: bool, seed: int, budget: int, folder: Path | None = None) -> gcl_env.Policy:
-    """The policy of one training. Given a folder, its weights are saved there, or read if they are there already."""
-    name = f"{'recurrent' if recurrent else 'feed-forward'}-{budget}-{seed}"
-    if folder and (folder / f"{name}.pt").exists():
-        actor = Actor(Settings.width, Settings.memory if recurrent else 0)
-        actor.load_state_dict(torch.load(folder / f"{name}.pt"))
-    else:
-        start = time.process_time()
-        actor = train(recurrent, seed, budget)
-        print(f"Trained {name} in {time.process_time() - start:.0f} s of CPU time.", flush=True)
-        if folder:
-            folder.mkdir(parents=True, exist_ok=True)
-            torch.save(actor.state_dict(), folder / f"{name}.pt")
-    return gcl_env.Policy(actor, name=name)
+    return gcl_env.Policy(actor, recurrent=True)

@@ -44,13 +44,20 @@ single_agent_env = SingleAgentMinefield
 
 @takes_options(Minefield, BatchOptions, EnvOptions)
 def vector_env(autoreset_mode: AutoresetMode | str = "NextStep", **options: Unpack[BatchKeywords]) -> SlotVectorEnv:
-    """The Gymnasium VectorEnv, with one slot for each agent of each field."""
+    """The Gymnasium VectorEnv, with one slot for each agent of each field.
+
+    Each field ends and restarts at its own pace, and a `reset_mask` may mark any whole fields. The last step's info has
+    `success`, the share of the field's agents that reached the target.
+    """
     return SlotVectorEnv(MinefieldBatch, autoreset_mode, **options)
 
 
 @takes_options(Minefield, BatchOptions, EnvOptions)
 def sb3_env(**options: Unpack[BatchKeywords]) -> "SlotVecEnv":
-    """The VecEnv for Stable-Baselines3, with one slot for each agent of each field. It needs the `sb3` extra."""
+    """The VecEnv for Stable-Baselines3, with one slot for each agent of each field. It needs the `sb3` extra.
+
+    With over 100 fields, raise `stats_window_size`, or the first logs show mostly the fields that time out together.
+    """
     from gcl_env.adapters.sb3 import SlotVecEnv
 
     return SlotVecEnv(MinefieldBatch, **options)

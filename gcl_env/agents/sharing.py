@@ -55,7 +55,7 @@ def _compare(before: dict[str, int | None], after: dict[str, int | None]) -> Non
 
 
 def _digests(code: Sequence[object]) -> dict[str, int | None]:
-    return {name: _digest(value) for each in code for name, value in _data_of(each)}
+    return {name: digest_of(value) for each in code for name, value in _data_of(each)}
 
 
 def _data_of(code: Any) -> Iterator[tuple[str, object]]:
@@ -76,7 +76,7 @@ def _data_of(code: Any) -> Iterator[tuple[str, object]]:
                 yield f"{name_of(holder)}.{name}", value
 
 
-def _digest(value: object) -> int | None:
+def digest_of(value: object) -> int | None:
     """None for what cannot be pickled, such as a file or a connection."""
     if isinstance(value, Number | count | str | None):  # It may serve a log. If it decides anything, the replay tells.
         return _NOTHING

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from gcl_env.agents.compiler.comparison import difference
 from gcl_env.agents.compiler.conversion import filled
+from gcl_env.agents.compiler.fingerprint import Fingerprint
 from gcl_env.agents.compiler.library.turns import Birth
 from gcl_env.agents.compiler.program import LookUp, Program
 from gcl_env.agents.compiler.replacements import Dynamic
@@ -38,7 +39,13 @@ def program_for(blueprint: Blueprint, sources: Sources, spec: Dynamic, look_up: 
     with GlobalGenerators(0, "births") as global_generators, unchanged([blueprint.given]):
         births = Births(blueprint, spec, [0])
         births.founders([0, 0], [0, 1])
+        before = Fingerprint(blueprint.given, blueprint.options).digest  # The first births may have filled a cache.
         first, second = born(0), born(1)
+    if Fingerprint(blueprint.given, blueprint.options).digest != before:
+        raise CompileError(
+            f"{blueprint.name} cannot be compiled, as its constructor changes a global value, an option or the class. "
+            "To look at the agents, use learner.agents, and to draw, self.rng"
+        )
     seeds: Dynamic = first.rng.bit_generator.seed_seq
     has_drawn = state_of(first.rng) != state_of(own_generator(0, 0)) or seeds.n_children_spawned
     if not (has_drawn or global_generators.were_used or "seed" in births.wanted):

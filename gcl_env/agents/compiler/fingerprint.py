@@ -1,10 +1,12 @@
 """Telling whether a class has been translated before, so that an edit takes effect and a repeat costs nothing."""
 
+import dis
 import hashlib
 import io
 import pickle
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 
 from gcl_env.agents.compiler.kinds import Kind
@@ -34,8 +36,8 @@ class Fingerprint(pickle.Pickler):
         elif isinstance(value, FunctionType) and is_users(value):
             names = sorted(set(_names_in(value.__code__)))
             self.names.update(names)
-            outer = _named(value.__globals__, names, ()), outer_values(value), value.__defaults__, value.__kwdefaults__
-            parts = value.__code__, outer
+            used = _named(value.__globals__, _globals_in(value.__code__), names, ())
+            parts = value.__code__, used, outer_values(value), value.__defaults__, value.__kwdefaults__
         elif isinstance(value, CodeType):
             self.codes.append(value)
             parts = value.co_filename, value.co_firstlineno, value.co_linetable, value.co_code, value.co_consts
@@ -62,8 +64,15 @@ def _names_in(code: CodeType) -> Iterator[str]:
         yield from _names_in(held) if isinstance(held, CodeType) else [held] * isinstance(held, str)
 
 
-def _named(namespace: dict[str, object], names: list[str], within: tuple[object, ...]) -> list[object]:
-    """The values of these names, also as attributes of the user's modules."""
-    found = [namespace[name] for name in names if name in namespace]
+@lru_cache(4096)
+def _globals_in(code: CodeType) -> list[str]:
+    """Not the names of attributes, since a script's own `reward` or `rng` changes all the time."""
+    own = [each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"]
+    return own + [name for held in code.co_consts if isinstance(held, CodeType) for name in _globals_in(held)]
+
+
+def _named(namespace: dict[str, object], keys: list[str], names: list[str], within: tuple[object, ...]) -> list[object]:
+    """The values of these keys. Of the user's modules among them, also the attributes that have one of the names."""
+    found = [namespace[key] for key in keys if key in namespace]
     modules = [each for each in found if isinstance(each, ModuleType) and is_users(each) and each not in within]
-    return [*found, *(_named(vars(module), names, (*within, *modules)) for module in modules)]
+    return [*found, *(_named(vars(module), names, names, (*within, *modules)) for module in modules)]

@@ -13,6 +13,7 @@ from gcl_env.agents.compiler.program import LookUp, Program
 from gcl_env.agents.compiler.sources import CompileError, Sources
 from gcl_env.agents.instances import Births, Blueprint, instance_numbers, next_seeds, seed_of_agent
 from gcl_env.agents.per_agent import ForOneAgent
+from gcl_env.agents.sharing import digest_of
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels.arrays import Ints
 from gcl_env.core.user_code.global_generators import USERS_CODE
@@ -28,13 +29,18 @@ class Compilation:
             raise CompileError(f"{blueprint.name} cannot be compiled, as it uses per_society: remove the decorator")
         for code in Fingerprint(blueprint.given, blueprint.options).codes:
             self.sources[self.sources.file_of(code)]  # A worker may lack these files, and has no notebook's cells.
-        self._last: tuple[object, Program] | None = None
+        self._last: tuple[object, bytes | None, Program] | None = None
+
+    def digest(self) -> bytes | None:
+        """Of the class, its options and the global values that it uses, as they are now."""
+        return Fingerprint(self.blueprint.given, self.blueprint.options).digest
 
     def program(self, spec: Spec, look_up: LookUp) -> Program:
         with USERS_CODE:
-            if self._last is None or self._last[0] is not spec:
-                self._last = spec, program_for(self.blueprint, self.sources, spec, look_up)
-            return self._last[1]
+            if self._last is None or self._last[0] is not spec or self._last[1] != self.digest():
+                program = program_for(self.blueprint, self.sources, spec, look_up)
+                self._last = spec, self.digest(), program
+            return self._last[2]
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_last": None}
@@ -51,17 +57,24 @@ class Compiled(ForOneAgent):
     def __init__(self, compilation: Compilation) -> None:
         self.compilation, self.blueprint = compilation, compilation.blueprint
         self._machine: Machine | None = None
+        self._digest: bytes | None = None
+        self._copies: tuple[list[object], int | None] | None = None
+        """What `agents` has handed out since the last step, with its digest."""
 
     def reset(self, spec: Spec, seeds: Sequence[int]) -> None:
         if not hasattr(spec, "agent_facts"):
             raise InputError(f"{self.blueprint.name} cannot be compiled for {spec.env}: remove the decorator")
-        self._spec, self._seeds, self._machine = spec, list(seeds), None
+        self._spec, self._seeds, self._machine, self._copies = spec, list(seeds), None, None
         self._founders: list[tuple[int, int]] = []
         self._first_view: View = None
 
     def act(self, view: View) -> Ints:
+        self._refuse_edited_copies()
         if self._machine is None:
             self._machine = Machine(partial(self.compilation.program, self._spec), view, self._seeds)
+            self._digest = self.compilation.digest()
+        elif int(view.generation).bit_count() == 1:  # In every step, a large table would take too long.
+            self._refuse_edited_values(self._machine)
         machine, is_first = self._machine, view.generation == 1 or self._first_view is None
         if goes_on := is_first and self._first_view is not None:  # In a new episode, with the same founders.
             self._seeds = next_seeds(self._seeds)
@@ -81,6 +94,7 @@ class Compiled(ForOneAgent):
         return choices.T if view.spec.chooses_links else choices[0]
 
     def learn(self, view: View) -> None:
+        self._refuse_edited_copies()
         if machine := self._machine:
             agents = machine.show(view)
             if "learn" in machine.program.loops:
@@ -88,8 +102,32 @@ class Compiled(ForOneAgent):
 
     @property
     def agents(self) -> list[object]:  # type: ignore[override]
-        """Plain instances with what the agents now remember, in the order of the view's rows."""
-        return self._machine.agents() if self._machine else []
+        """Plain copies with what the agents now remember, in the order of the view's rows."""
+        if not self._copies:
+            agents = self._machine.agents() if self._machine else []
+            self._copies = agents, digest_of(agents)
+        return self._copies[0]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_copies": None}
+
+    def _refuse_edited_copies(self) -> None:
+        copies, self._copies = self._copies, None
+        if copies and digest_of(copies[0]) != copies[1]:
+            raise self._edit_error("learner.agents has only copies of compiled agents, and one has been changed")
+
+    def _refuse_edited_values(self, machine: Machine) -> None:
+        if (digest := self.compilation.digest()) != self._digest:
+            machine.wake()
+            if not self.compilation.program(self._spec, machine.look_up).plays_like(machine.program):
+                raise self._edit_error("the class, an option or a global value that it uses has changed since reset")
+            self._digest = digest
+
+    def _edit_error(self, edit: str) -> CompileError:
+        return CompileError(
+            f"{self.blueprint.name} cannot play on: {edit}. That does not reach compiled agents. Let the agents make "
+            "the change themselves, as with self.eps *= 0.99 in learn, or remove the decorator"
+        )
 
     def _bear(self, machine: Machine, rows: Ints) -> None:
         program, view, agents = machine.program, machine.view, machine.columns["agents"]

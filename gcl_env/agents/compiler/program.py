@@ -68,6 +68,10 @@ class Program:
         program.birth = program.image(self.samples[:1], program.objects["birth"])
         return program
 
+    def plays_like(self, other: "Program") -> bool:
+        contents = [(each.text, each.constants[0].words, each.birth[0].words) for each in (self, other)]
+        return contents[0] == contents[1]
+
     def image(self, values: Sequence[object], kind: Kind) -> tuple[Image, list[int]]:
         """Of some objects, with the offset of each."""
         image = Image(self.converter, self.stand_ins)

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 import gcl_env
+from gcl_env import coordination_v0
 from gcl_env.agents.compiler import guard
+from gcl_env.agents.compiler.fingerprint import Fingerprint
 from gcl_env.agents.compiler.replacements import CALLS
 from gcl_env.agents.loading import learner_source
 from gcl_env.core.user_code.loading import pack
@@ -139,6 +141,66 @@ def test_a_notebook_cell_and_its_edited_globals(monkeypatch):
     assert action_of(namespace["Mine"]) == 1
     namespace["ACTION"] = 2
     assert action_of(namespace["Mine"]) == 2 and learner_source(namespace["Mine"]).batched
+
+
+SETTINGS = {"action": 1, "steps": 0}
+
+
+@gcl_env.compiled
+class Told:
+    shift = 0
+
+    def __init__(self):
+        self.own = 0
+
+    def act(self, me):
+        return SETTINGS["action"] + self.shift + self.own
+
+
+def own_loop(between_steps):
+    """The first action of each of two episodes."""
+    env, learner = coordination_v0.parallel_env(max_cycles=1), gcl_env.make_learner(Told)
+    for episode in range(2):
+        env.reset(seed=0)
+        if not episode:
+            learner.reset(spec := env.view().spec, [0])
+        yield learner.act(env.view())[0]
+        between_steps(learner, spec)
+
+
+def test_an_edit_between_steps_takes_effect_at_reset_and_is_refused_before(monkeypatch):
+    def anew(learner, spec):
+        monkeypatch.setitem(SETTINGS, "action", 2)
+        learner.reset(spec, [0])
+
+    assert [*own_loop(lambda learner, _: monkeypatch.setitem(SETTINGS, "steps", len(learner.agents)))] == [1, 1]
+    assert [*own_loop(anew)] == [1, 2]
+    for edit, reason in [
+        (lambda *_: monkeypatch.setitem(SETTINGS, "action", 3), "has changed since reset"),
+        (lambda *_: monkeypatch.setattr(Told, "shift", 1), "has changed since reset"),
+        (lambda learner, _: setattr(learner.agents[5], "own", 1), "only copies"),
+    ]:
+        with pytest.raises(ValueError, match=reason):
+            list(own_loop(edit))
+
+
+def test_a_global_that_only_shares_its_name_with_an_attribute_is_no_edit(monkeypatch):
+    before = Fingerprint(Told).digest
+    monkeypatch.setitem(globals(), "own", 5)
+    assert before and Fingerprint(Told).digest == before
+
+
+def test_a_constructor_that_lists_its_agents_is_refused():
+    everyone = []
+
+    @gcl_env.compiled
+    class Listed(Told):
+        def __init__(self):
+            super().__init__()
+            everyone.append(self)
+
+    with pytest.raises(ValueError, match="its constructor changes a global value"):
+        gcl_env.run(Listed, **SMALL)
 
 
 def test_a_class_without_source_plays_as_a_plain_one():

@@ -64,7 +64,9 @@ def action_of(learner):
         ("ids = (link.id for link in me.links); next(ids); next(ids)", "can be used only once"),
         ("self.later = [lambda: link.id for link in me.links]", "cannot be stored"),
         ("x = np.squeeze(self.q)", "returns no new value"),
+        ("np.clip(self.q, 0, 1, out=self.q)", "Use indexing and assignment"),
         # These show only in the run.
+        ("x = np.array(np.ones((2, 3)).T)", "transposed array"),
         ("TABLE[0] = 1", "all agents share it"),
         ("self.count = (self.count + 2**30) * 2**20", "outgrown its type"),
         ("x = list({me.behavior, 9} | {17})", "in which order"),

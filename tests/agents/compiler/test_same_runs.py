@@ -190,6 +190,16 @@ class Sampler:
 
 
 @compiled
+class InPlace:
+    def act(self, me):
+        table = self.rng.random((me.n_actions, 3))
+        np.fill_diagonal(table, me.behavior / 2)
+        np.fill_diagonal(table.transpose()[1:], 0.7)
+        np.transpose(table)[0].sort()
+        return (table @ np.eye(3)[me.generation % 3]).argmin()
+
+
+@compiled
 class Tagged:
     """Its constructor cannot be compiled, so it runs in Python."""
 
@@ -206,7 +216,7 @@ class Tagged:
         (WinStay, {}), (WinStay, BUSY),
         (Voter, {}), (Voter, BUSY), (Voter, PAIRS), (Idioms, BUSY),
         (Mover, {"rewiring": "chosen", "observation": "neighbors"}), (ByRole, ROLES),
-        (Hoarder, BUSY), (Sampler, {"max_cycles": 6, "death_rate": 0.1}), (Tagged, BUSY),
+        (Hoarder, BUSY), (Sampler, {"max_cycles": 6, "death_rate": 0.1}), (Tagged, BUSY), (InPlace, {}),
     ],
 )  # fmt: skip
 def test_the_decorator_changes_no_run(kind, options, monkeypatch):

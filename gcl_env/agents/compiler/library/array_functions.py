@@ -146,9 +146,15 @@ def numbers(start: Dynamic, stop: Dynamic = None, step: Dynamic = 1, dtype: Dyna
 
 @replaces(np.eye, np.identity)
 def identity(size: int, *, dtype: Dynamic = None) -> Array:
-    result = full((size, size), 0, item_type(dtype))
-    result.ravel()[:: size + 1] = 1
+    fill_diagonal(result := full((size, size), 0, item_type(dtype)), 1)
     return result
+
+
+@replaces(np.fill_diagonal)
+def fill_diagonal(a: Array, val: Dynamic) -> None:
+    if a.ndim != 2 or not isinstance(val, NUMBER):
+        refuse("compiled code fills the diagonal of a matrix with one number")
+    a.view_(a.start_, (min(a.shape),), (sum(a.steps_),)).fill(val)
 
 
 @replaces(np.flatnonzero)
@@ -331,15 +337,19 @@ CALLS[np.count_nonzero] = lambda a: _count(as_array(a), True)
 CALLS[np.outer] = lambda a, b: as_array(a).ravel()[:, None] * as_array(b).ravel()
 CALLS[np.append] = lambda arr, values: joined((as_array(arr).ravel(), as_array((values,)).ravel()))
 CALLS[np.argwhere] = lambda a: places_of(a)[:, None] if as_array(a).ndim == 1 else in_python(np.argwhere, a)
+CALLS[np.transpose] = lambda a: as_array(a).T
 CALLS[np.ravel] = lambda a: as_array(a).ravel()
 CALLS[np.reshape] = lambda a, shape: as_array(a).reshape(shape)
 CALLS[np.copy] = CALLS[np.array]
 CALLS[np.amax], CALLS[np.amin] = CALLS[np.max], CALLS[np.min]
 
 
+_METHODS = "sum mean var std prod max min argmax argmin any all nonzero clip round cumsum argsort dot transpose"
+
+
 def _as_method(function: Function) -> Function:
     return lambda array, *given, **named: function(array, *given, **named)
 
 
-for _name in "sum mean var std prod max min argmax argmin any all nonzero clip round cumsum argsort dot".split():  # noqa: SIM905
+for _name in _METHODS.split():
     setattr(Array, _name, _as_method(getattr(np, _name)))

@@ -232,10 +232,13 @@ class Array:
         self[...] = value
 
     def astype(self, dtype: Dynamic) -> "Array":
-        return empty(self.shape, dtype).take_(self)
+        return empty(common_shape((self,)), dtype).take_(self)
 
     def copy(self) -> "Array":
-        return self.astype(self.type_)
+        return empty(self.shape, self.type_).take_(self)
+
+    def sort(self) -> None:
+        self[...] = np.sort(self)
 
     def reshape(self, *given: Dynamic) -> "Array":
         asked = given[0] if is_fixed(given[0]) else given
@@ -312,7 +315,7 @@ def _allocated(shape: Shape, cls: type) -> Array:
 @replaces(np.asarray)
 def as_array(given: Dynamic, dtype: Dynamic = None) -> Array:
     if isinstance(given, Array):
-        return given if dtype is None or item_type(dtype) is given.type_ else given.astype(dtype)
+        return given if dtype is None or item_type(dtype) is given.type_ else empty(given.shape, dtype).take_(given)
     if not isinstance(given, SEQUENCE):
         refuse("compiled code makes arrays only of arrays, lists and tuples")
     cls, inner = None, NO_AXES

@@ -81,11 +81,16 @@ def in_python(code: Syntax, function: Value, /, *arguments: Value, **named: Valu
             with np.errstate(all="ignore"):
                 result = call(examples)
         except Exception as error:
-            raise code.refuse(f"compiled code cannot call {name}, as an example failed: {error}") from None
+            if "read-only" not in str(error):  # The examples are, so that a change to them shows.
+                raise code.refuse(f"compiled code cannot call {name}, as an example failed: {error}") from None
+            result = None
         if result is None or any(
             np.may_share_memory(result, each) for each in examples if type(result) is type(each) is np.ndarray
         ):
-            raise code.refuse(f"compiled code cannot call {name}, which returns no new value")
+            raise code.refuse(
+                f"compiled code cannot call {name}, which returns no new value. Use indexing and assignment, as in "
+                "q[::-1] or q[:] = np.clip(q, 0, 1)"
+            )
         kind = Converter(code.inference, code.sources).kind((result,), code.path, keeps_integers=False)
         call.arguments = (packed := code.new(PythonCall, {"values": as_tuple(given)})).kind
         call.result = code.inference.reference((code.path, "result"), Block, {"item": kind})

@@ -20,3 +20,7 @@ class Facts:
     """The second part of an action that moves the agent's first link, or None if actions have no second part."""
     one_link: dict[str, str] = field(default_factory=dict)
     """Those of `me` that are one of its links. The view has its place among them, or -1 for None."""
+
+    @property
+    def names(self) -> set[str]:
+        return {key.rpartition(".")[2] for key in self.shared | self.own | self.link | self.one_link}

@@ -87,7 +87,7 @@ class Program:
     def _translate(self, look_up: LookUp) -> None:
         generators = SimpleNamespace(random=random.Random(), numpy=np.random.RandomState(0))
         self.objects["generators"] = self.converter.kind(generators, "generators")
-        names = self.fingerprint.names if self.fingerprint.digest else None
+        names = self.fingerprint.names | {"id"} if self.fingerprint.digest else None
         code = self.code = Translator(self.converter, self.facts, names, self.objects, self.first_line("act"))
         methods = [name for name in turns.LOOPS if name != "learn" or hasattr(self.samples[0].agent, name)]
         self.text = code.translate({name: (turns.LOOPS[name], self.first_line(name)) for name in methods}, look_up)

@@ -63,6 +63,19 @@ def test_a_trait_may_hold_integers_in_one_world_and_floats_in_the_next():
         assert [agent.kin for agent in playing(Reader, view)[0].agents] == kin
 
 
+def test_facts_that_only_an_option_names():
+    @gcl_env.compiled
+    class Told:
+        def __init__(self, trait="tag", tie="weight"):
+            self.trait, self.tie = trait, tie
+
+        def act(self, me):
+            self.first = me.links[0]
+            return me.traits[self.trait] + 2 * getattr(self.first, self.tie, 0)
+
+    assert playing(Told, view_of())[1] == [8, 8, 6]
+
+
 def test_a_trait_that_is_not_declared_or_not_public():
     @gcl_env.compiled
     class Nosy:

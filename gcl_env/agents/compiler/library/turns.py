@@ -112,7 +112,7 @@ def facts_at(code: Translator, cls: Value, whose: Value, place: Value, **more: V
     groups: dict[str, dict[str, Value]] = {}
     for key, path in paths.items():
         group, _, name = key.rpartition(".")
-        if code.names is not None and name not in code.names and key != "id":
+        if code.names is not None and name not in code.names:
             value = UNSET
         elif is_me and key in facts.shared:
             value = code.shared_fact(path)

@@ -14,7 +14,7 @@ from gcl_env.agents.compiler.heap import ROW
 from gcl_env.agents.compiler.kinds import POINTER, WHOLE, Number, Reference, Value, constant, holds
 from gcl_env.agents.compiler.replacements import Dynamic, Function
 from gcl_env.agents.compiler.sources import CompileError, Line
-from gcl_env.agents.compiler.translation.flow import Unreachable
+from gcl_env.agents.compiler.translation.flow import Branch, Unreachable
 from gcl_env.agents.compiler.translation.objects import ASK, WORKSPACE
 from gcl_env.agents.compiler.translation.operations import GLOBAL_GENERATORS
 from gcl_env.agents.compiler.translation.syntax import Syntax
@@ -92,6 +92,12 @@ class Translator(Syntax):
             self.call(constant(loop), *(Value(Number(int), (f"i64 %{end}",)) for end in ("first", "last")))
             self.do("ret i64 0")
         return self.blocks
+
+    def attribute(self, holder: Value, name: str, missing: Branch | None = None) -> Value:
+        """A fact that was left out may be named by an option or a global text. The next round then has it."""
+        if self.names is not None and name not in self.names and name in self.facts.names:
+            self.names, self.inference.has_changed = self.names | {name}, True
+        return super().attribute(holder, name, missing)
 
     def fits(self, look_up: LookUp) -> bool:
         """Whether the translation holds for another view."""

@@ -68,6 +68,10 @@ class Program:
         program.birth = program.image(self.samples[:1], program.objects["birth"])
         return program
 
+    def plays_like(self, other: "Program") -> bool:
+        contents = [(each.text, each.constants[0].words, each.birth[0].words) for each in (self, other)]
+        return contents[0] == contents[1]
+
     def image(self, values: Sequence[object], kind: Kind) -> tuple[Image, list[int]]:
         """Of some objects, with the offset of each."""
         image = Image(self.converter, self.stand_ins)
@@ -83,7 +87,7 @@ class Program:
     def _translate(self, look_up: LookUp) -> None:
         generators = SimpleNamespace(random=random.Random(), numpy=np.random.RandomState(0))
         self.objects["generators"] = self.converter.kind(generators, "generators")
-        names = self.fingerprint.names if self.fingerprint.digest else None
+        names = self.fingerprint.names | {"id"} if self.fingerprint.digest else None
         code = self.code = Translator(self.converter, self.facts, names, self.objects, self.first_line("act"))
         methods = [name for name in turns.LOOPS if name != "learn" or hasattr(self.samples[0].agent, name)]
         self.text = code.translate({name: (turns.LOOPS[name], self.first_line(name)) for name in methods}, look_up)

@@ -303,6 +303,18 @@ def test_among_traits_weights_and_strategies_that_are_passed_on(kind, options):
     assert_same_runs(*societies, traits=traits, transmission="strategy", mutation_rate=0.1, **options)
 
 
+@compiled
+class Asking:
+    def act(self, me):
+        paid = [link for link in me.links if link.reward > 0]
+        return self.rng.choice(paid).played if paid else self.rng.choice(me.links).behavior if me.links else 0
+
+
+@pytest.mark.parametrize("options", [{}, {"network": nx.karate_club_graph(), "weighted": True}])
+def test_numpy_draws_a_link_as_a_link(options):
+    assert_same_runs(Asking, plain(Asking), **options)
+
+
 def test_in_threads():
     assert np.array_equal(*(gcl_env.run(Voter, **SMALL | {"runs": 8, "workers": count}).shares for count in (1, 2)))
 

@@ -326,7 +326,7 @@ def as_array(given: Dynamic, dtype: Dynamic = None) -> Array:
         elif isinstance(item, NUMBER):
             cls = item_type(cls, type(item))
         else:
-            refuse("compiled code makes arrays only of numbers. To draw a link, write links[rng.integers(len(links))]")
+            refuse("compiled code makes arrays only of numbers. To draw other things, draw their places")
     return _stacked(given, inner, item_type(cls if dtype is None else dtype))
 
 

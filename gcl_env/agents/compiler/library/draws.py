@@ -25,6 +25,7 @@ from gcl_env.agents.compiler.library.arrays import (
 from gcl_env.agents.compiler.library.numbers import INTEGER, NUMBER, as_index
 from gcl_env.agents.compiler.library.outside import in_python
 from gcl_env.agents.compiler.library.primitives import c_function, each, instruction, new, peek, poke, refuse, variable
+from gcl_env.agents.compiler.library.turns import Link
 from gcl_env.agents.compiler.replacements import Dynamic, Function, by_kind, known_ahead, primitive_by_kind, replaces
 from gcl_env.agents.compiler.sources import CompileError
 from gcl_env.agents.compiler.translation.objects import SHARED
@@ -229,7 +230,7 @@ class NumPySource(Source):
             places = self.weighted(count, as_array(p, None if isinstance(p, Array) else float), size)
         if isinstance(a, NUMBER):
             return places
-        if size is None and isinstance(a[0], str | Enum):
+        if size is None and isinstance(a[0], str | Enum | Link):
             return a[places]
         return as_array(a)[places]
 

@@ -5,6 +5,9 @@ from functools import cached_property
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gcl_env.core.kernels.arrays import NONE, Floats, Ints
 from gcl_env.worlds.coordination.model.traits import TraitValues
 
@@ -28,10 +31,17 @@ class Link(NamedTuple):
     weight = 1.0  # type: ignore[misc]
     traits = _NO_TRAITS  # type: ignore[misc]
 
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> NDArray[np.object_]:
+        """To NumPy a link is one thing, not a row of numbers, so that `rng.choice(me.links)` gives a link."""
+        held = np.empty((), object)
+        held[()] = self
+        return held
+
 
 _FULL = [*Link._fields, "weight", "traits"]
 FullLink = namedtuple("FullLink", _FULL)  # type: ignore[misc]
 """A link in a world with weights or public traits. Other worlds do not pay for the two further fields."""
+FullLink.__array__ = Link.__array__  # type: ignore[attr-defined]
 LINK_TYPES: Any = Link, FullLink
 
 

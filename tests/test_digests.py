@@ -64,10 +64,11 @@ def ring_of_some_size(seed):
     return nx.cycle_graph(10 + seed % 7)
 
 
+V1 = "evolved(weights=v1)"
 LEARNERS = [
     "best_response", "cascade", "cascade(warmup=2, initiative=0.2)", "collective_q", "falcon", "fictitious_play",
     "follower", "generalized_majority", "highest_cumulative_reward", "independent_q", "local_majority", "random",
-    "wolf_phc", "evolved", "collective_q(discount=0.5, alpha=0.3)",
+    "wolf_phc", V1, "collective_q(discount=0.5, alpha=0.3)",
     *(f"collective_q(voting={vote})" for vote in ["structure", "performance", "random"]),
     *(f"collective_q(exploration={kind})" for kind in ["global", "off", "epsilon_greedy", "boltzmann"]),
     *(f"independent_q(exploration={kind})" for kind in ["local", "global", "boltzmann"]),
@@ -137,19 +138,19 @@ def cases():
         for learner in "collective_q", "follower":
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
     for rule in LIVING:
-        for learner in "collective_q", "naming_game", "bounded_memory", "evolved":
+        for learner in "collective_q", "naming_game", "bounded_memory", V1:
             yield case(coordination_v0, learner, SOCIETY | rule, name_of(rule))
     for rule in SELECTION:
         yield case(coordination_v0, RIVALS, SOCIETY | rule, name_of(rule))
     yield case(coordination_v0, Restless, SOCIETY | {"rewiring": "chosen"}, "chosen")
     dilemma = {"game": "prisoners_dilemma", "n_actions": 2, "rewiring": "chosen"}
-    yield case(coordination_v0, "evolved", SOCIETY | dilemma, "chosen")
+    yield case(coordination_v0, V1, SOCIETY | dilemma, "chosen")
     for network in NETWORKS:
         yield case(coordination_v0, "collective_q", {"network": network, "max_cycles": 5}, name_of(network))
     yield case(coordination_v0, "collective_q", {}, "the defaults")
     for rule in {}, *LIVING[2:4], LIVING[7]:
         yield case(coordination_v0, "collective_q", SOCIETY | rule | {"link_order": "random"}, f"random links {rule}")
-    for learner in "designed", "tit_for_tat", "evolved(weights=starter)":
+    for learner in "designed", "tit_for_tat", "evolved(weights=starter)", "evolved(weights=v2)":
         yield case(coordination_v0, learner, SOCIETY | BUSY, "busy")
     for rule in {"game": "lottery(chances=[0.2, 0.7])", "n_actions": 2}, {"observation": "padded(actions=12)"}:
         yield case(coordination_v0, "independent_q", SOCIETY | rule, name_of(rule))

@@ -23,7 +23,7 @@ class Evolved(LearnerBase):
     batched = arrives_trained = True
     options_by_run = ("weights",)
 
-    weights: Weights = option("v1", "the cell's weights", read=read_weights, accepts=ACCEPTED)
+    weights: Weights = option("v2", "the cell's weights", read=read_weights, accepts=ACCEPTED)
 
     def reset(self, spec: SocietySpec, seeds: Sequence[int]) -> None:
         super().reset(spec, seeds)

@@ -31,7 +31,7 @@ ACTION_INPUTS, AGENT_INPUTS = (
 N_WEIGHTS = N_ROWS * WIDTH
 MAX_WEIGHT = 1e6
 """Sums of products stay finite in float32."""
-SHIPPED = {"v1": Path(__file__).with_name("weights-v1.json")}
+SHIPPED = {version: Path(__file__).with_name(f"weights-{version}.json") for version in ("v2", "v1")}
 ACCEPTED = f"{', '.join(SHIPPED)}, starter, untrained, a file that evolve wrote, or a list of {N_WEIGHTS} numbers"
 
 

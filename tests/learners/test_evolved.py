@@ -117,8 +117,9 @@ def test_it_plays_roles_while_it_chooses_links():
     assert run(**SMALL, game="crossing", encounters="pairs", rewiring="chosen").consensus.shape == (8, 30)
 
 
-def test_the_shipped_weights_say_how_they_were_made():
-    stored = json.loads(SHIPPED["v1"].read_bytes())
+@pytest.mark.parametrize("version", SHIPPED)
+def test_the_shipped_weights_say_how_they_were_made(version):
+    stored = json.loads(SHIPPED[version].read_bytes())
     assert "weights=starter" in stored["made_by"][0]
     assert all(command.startswith("gcl-env evolve") and "--seed" in command for command in stored["made_by"])
     assert stored["settings"]["worlds"] == "the wide family"

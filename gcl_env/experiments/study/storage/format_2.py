@@ -1,6 +1,10 @@
 """What manifests of formats 1 and 2 leave unsaid."""
 
+import re
 from typing import Any
+
+_EVOLVED_BY_DEFAULT = re.compile(r"(?<![\w./:-])([eE])volved(\(\))?(?![\w(./:-])")
+_WITH_V1 = {"e": "evolved(weights=v1)", "E": "Evolved(weights='v1')"}
 
 
 def completed(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -10,7 +14,19 @@ def completed(manifest: dict[str, Any]) -> dict[str, Any]:
         if manifest["env"] == "coordination":
             condition["options"]["link_order"] = "nodes"
             condition["idle_options"] = _idle_options(condition["options"])
+            condition["origin"] = _with_first_weights(condition.get("origin"))
     return manifest
+
+
+def _with_first_weights(held: Any) -> Any:
+    """`evolved` then meant the weights v1."""
+    if isinstance(held, dict):
+        return {key: each if key == "folder" else _with_first_weights(each) for key, each in held.items()}
+    if isinstance(held, list):
+        return [*map(_with_first_weights, held)]
+    if isinstance(held, str):
+        return _EVOLVED_BY_DEFAULT.sub(lambda found: _WITH_V1[found[1]], held)
+    return held
 
 
 def _idle_options(options: dict[str, Any]) -> list[str]:

@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import gcl_env
 
 MIXED = "mixed(learners=[follower, zealot(action=1)])"
@@ -57,3 +59,19 @@ def test_a_replay_leaves_out_options_that_had_no_effect(tmp_path):
     old = gcl_env.load(folder)
     assert old.changed_options["n_actions=2"]["successor"] == "stranger"
     assert old.replay(scenario="n_actions=2") == old.replay(scenario="n_actions=3").replace("actions 3", "actions 2")
+
+
+@pytest.mark.parametrize(
+    ("given", "replayed"),
+    [
+        ("'mixed(learners=[evolved, random])'", "[evolved(weights=v1), random]"),
+        ("Evolved", "watch(Evolved(weights='v1'),"),
+        ("'evolved(weights=evolved.json)'", "'evolved(weights=evolved.json)'"),
+    ],
+)
+def test_older_runs_of_evolved_are_replayed_with_the_weights_that_it_had(given, replayed, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format_2"), tmp_path / "old")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["conditions"][0]["origin"]["trainings"][0] = given
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert replayed in gcl_env.load(folder).replay("pair", "n_actions=2")

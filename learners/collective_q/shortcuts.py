@@ -188,17 +188,31 @@ def _are_consecutive(link_id: Ints, first: Any, last: Any) -> Any:
     return differing_bits == 0
 
 
-@inlined
-def all_keep_their_behavior(offsets: Ints, ballots: Ints, behavior: Ints, first: int, last: int) -> bool:
-    """Whether each of these agents has over half of its ballots for its own behavior, which then wins the vote."""
-    for agent in range(unsigned(first), unsigned(last)):
-        start, degree, n_own = (
-            unsigned(offsets[agent]),
-            np.int32(offsets[agent + unsigned(1)] - offsets[agent]),
-            np.int32(0),
-        )
+@kernel
+def open_votes(offsets: Ints, ballots: Ints, behavior: Ints) -> tuple[bool, Ints]:
+    """Whether few agents have at most half of their ballots for their own behavior and, if so, those agents."""
+    agents, count = np.empty(len(behavior), np.uint32), unsigned(0)
+    for agent in range(unsigned(len(behavior))):
+        start, n_own = unsigned(offsets[agent]), np.int32(0)
+        degree = np.int32(offsets[agent + unsigned(1)] - offsets[agent])
         for place in range(min(padded_degree(offsets, agent), unsigned(len(ballots)) - start)):
             n_own = np.int32(n_own + ((ballots[start + place] == behavior[agent]) & (np.int32(place) < degree)))
         if 2 * n_own <= degree and degree:
-            return False
-    return True
+            agents[count], count = agent, count + unsigned(1)
+            if unsigned(4) * count > agent + unsigned(128):
+                return False, agents[:0]
+    return True, agents[:count]
+
+
+@kernel
+def ballots_of(
+    agents: Ints, offsets: Ints, ballots: Ints, keys: KeySource
+) -> tuple[tuple[Ints, Ints, KeySource], Ints]:
+    """The offsets, owners and keys of a society of these agents alone, and their ballots."""
+    starts, owner, positions = _links_after(offsets, agents, np.zeros(len(agents), np.int32))
+    own_offsets = np.empty(len(agents) + 1, offsets.dtype)
+    for place in range(len(agents)):
+        own_offsets[place] = starts[place]
+    own_offsets[-1] = len(owner)
+    own_keys = keys[0], keys[1], gathered(keys[2], agents), gathered(keys[3], agents)
+    return (own_offsets, owner, own_keys), gathered(ballots, positions)

@@ -1,7 +1,7 @@
 """Picking the best action. A tie goes to the agent's own behavior if that is among the best, else to a uniform one.
 
 Ballots and votes both use this rule. It is how imitation and inheritance reach a learner, and it favors no action by
-its index. The vote's shortcut relies on it, so set GCL_ENV_SHORTCUTS=0 if you edit `break_tie`.
+its index.
 """
 
 from typing import Any

@@ -1,20 +1,21 @@
 """Votes: how an agent's ballots, one for each neighbor, become the one action that it plays."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from gcl_env.chance import KeySource, below
 from gcl_env.core.errors import InputError
 from gcl_env.core.kernels import shortcuts
-from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys, links_of, unsigned
+from gcl_env.core.kernels.arrays import Bools, Floats, Ints, Keys, gathered, links_of, unsigned
 from gcl_env.core.kernels.compiling import kernel
 from gcl_env.core.kernels.pieces import in_pieces
 from gcl_env.core.memory import LinkMemory
 from gcl_env.core.options import Catalog, option
 from gcl_env.worlds.coordination.view.population import SocietySpec, SocietyView
 from learners.base import LearnerBase
-from learners.collective_q.shortcuts import all_keep_their_behavior
+from learners.collective_q.shortcuts import ballots_of, open_votes
 from learners.collective_q.ties import best_actions
 
 Electorate = tuple[Ints, Ints, KeySource]
@@ -93,28 +94,26 @@ VOTES = Catalog("voting", Vote, Vote, StructureVote, PerformanceVote, RandomVote
 
 def plurality(view: SocietyView, ballots: Ints, weights: Floats | None, behavior: Ints, keys: KeySource) -> Ints:
     """For each agent, the action with the most weight among the ballots on its links. No weights means 1 each."""
-    winner, voters = behavior.copy(), (view.offsets, view.owner, keys)
-    may_skip = shortcuts.ENABLED and weights is None
-    in_pieces(_vote, len(winner), len(ballots), winner, voters, ballots, weights, view.spec.n_actions, may_skip)
+    winner, n_actions = behavior.copy(), view.spec.n_actions
+    if shortcuts.ENABLED and weights is None and _vote_where_open(winner, view.offsets, ballots, keys, n_actions):
+        return winner
+    in_pieces(_vote, len(winner), len(ballots), winner, (view.offsets, view.owner, keys), ballots, weights, n_actions)
     return winner
 
 
 @kernel
 def _vote(
-    winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, may_skip: bool,
-    first: int, last: int,
-) -> None:  # fmt: skip
+    winner: Ints, voters: Electorate, ballots: Ints, weights: Floats | None, n_actions: int, first: Any, last: int
+) -> None:
     """Add up each agent's ballots, and take the action with the most. A tie goes by the rule in ties.py.
 
-    `winner` comes in holding each agent's behavior. The shortcut assumes that half of the ballots are enough for that
-    to win, so set GCL_ENV_SHORTCUTS=0 if you edit the count. `Vote.weights` needs no such care.
+    `winner` comes in holding each agent's behavior. The shortcut assumes that over half of the ballots are enough for
+    that to win, so set GCL_ENV_SHORTCUTS=0 if you edit the count. `Vote.weights` needs no such care.
     """
     offsets, owner, (run_keys, occasion, run, number) = voters
     zero = np.float32(0) if weights is None else 0.0
     for start in range(first, last, BLOCK):
         end = min(start + BLOCK, last)
-        if may_skip and all_keep_their_behavior(offsets, ballots, winner, start, end):
-            continue
         tally = np.full((n_actions, end - start), zero)
         for link in range(unsigned(offsets[start]), unsigned(offsets[end])):
             tally[unsigned(ballots[link]), unsigned(owner[link] - start)] += (
@@ -123,6 +122,18 @@ def _vote(
         chosen = best_actions(tally, winner[start:end], (run_keys, occasion, run[start:end], number[start:end]))
         for place in range(len(chosen)):
             winner[start + place] = chosen[place]
+
+
+@kernel
+def _vote_where_open(winner: Ints, offsets: Ints, ballots: Ints, keys: KeySource, n_actions: int) -> bool:
+    """Hold the vote only for the agents whom the shortcut picks, if those are few."""
+    are_few, agents = open_votes(offsets, ballots, winner)
+    if len(agents):
+        chosen, (voters, their_ballots) = gathered(winner, agents), ballots_of(agents, offsets, ballots, keys)
+        _vote(chosen, voters, their_ballots, None, n_actions, np.int64(0), len(agents))
+        for place in range(len(agents)):
+            winner[agents[place]] = chosen[place]
+    return are_few
 
 
 @kernel

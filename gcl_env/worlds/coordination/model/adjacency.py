@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcl_env.core.kernels.arrays import Ints, links_of, unsigned
+from gcl_env.core.kernels.arrays import STRIDE, Ints, along_links, links_of, padded_degree, unsigned
 from gcl_env.core.kernels.compiling import kernel
 
 Adjacency = tuple[Ints, Ints]
@@ -52,20 +52,20 @@ def links_of_all(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def links_of_some(graph: Adjacency, owner: Ints, agents: Ints) -> tuple[Ints, Ints, Ints]:
+def links_of_some(graph: Adjacency, agents: Ints) -> tuple[Ints, Ints, Ints]:
     """The offsets, owners and neighbors of a graph that holds only the links of these rising rows."""
     (offsets, neighbor), own_offsets = graph, np.zeros(len(agents) + 1, np.int64)
     for place in range(len(agents)):
         own_offsets[place + 1] = own_offsets[place] + offsets[unsigned(agents[place] + 1)] - offsets[agents[place]]
-    first, end = offsets[agents[0]], offsets[agents[-1] + 1]
+    owners, (first, end) = along_links(agents, own_offsets, np.int64(0)), (offsets[agents[0]], offsets[agents[-1] + 1])
     if end - first == own_offsets[-1]:  # Nobody between them is left out.
-        return own_offsets, owner[first:end], neighbor[first:end]
-    owners, neighbors = np.empty(own_offsets[-1], owner.dtype), np.empty(own_offsets[-1], neighbor.dtype)
-    count = unsigned(0)
-    for agent in agents:
-        for link in links_of(offsets, agent):
-            owners[count], neighbors[count], count = agent, neighbor[link], count + unsigned(1)
-    return own_offsets, owners, neighbors
+        return own_offsets, owners, neighbor[first:end]
+    neighbors = np.empty(len(owners) + STRIDE, neighbor.dtype)
+    for place in range(len(agents)):
+        source, target = unsigned(offsets[agents[place]]), unsigned(own_offsets[place])
+        for step in range(min(padded_degree(offsets, agents[place]), unsigned(len(neighbor)) - source)):
+            neighbors[target + step] = neighbor[source + step]
+    return own_offsets, owners, neighbors[: len(owners)]
 
 
 @kernel

@@ -40,7 +40,7 @@ class AllNeighbors(AllAtOnce):
 
     def copied(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
         rule, payoff = fermi_rule(state.params), state.in_units(state.cumulative_payoff)
-        return _imitate(_copy_any, held, state, payoff, chance, state.owner, state.weight, rule)
+        return _imitate(_copy_any, held, state, payoff, chance, state.weight, rule)
 
     def copied_when_well_mixed(self, held: Ints, state: SocietyState, chance: Chance) -> Ints:
         return held[first_of_all_to_pass(state, chance)]
@@ -97,15 +97,13 @@ def _imitate(
 
 
 @kernel
-def _copy_any(
-    given: ImitationInput, owner: Ints, weight: Floats | None, rule: FermiRule, first: int, last: int
-) -> None:
+def _copy_any(given: ImitationInput, weight: Floats | None, rule: FermiRule, first: int, last: int) -> None:
     """Each agent copies one of its neighbors who pass the Fermi rule, and keeps what it holds if none does."""
     graph, held, payoff, _, _, after = given
     imitators, imitator_keys = _imitators(given, first, last)
     for start in range(0, len(imitators), BLOCK):
         agents, keys = imitators[start : start + BLOCK], imitator_keys[start:]
-        offsets, imitator, neighbor = links_of_some(graph, owner, agents)
+        offsets, imitator, neighbor = links_of_some(graph, agents)
         leads = np.empty(len(neighbor))
         for link in range(len(neighbor)):
             leads[link] = payoff[neighbor[link]] - payoff[unsigned(imitator[link])]

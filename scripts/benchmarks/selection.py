@@ -32,7 +32,7 @@ def _cases(agents: int) -> Iterator[tuple[str, str, str, Options, Options]]:
         "`weighted=True`",
         "no weights",
         "collective_q",
-        plain | {"network": _weighted(agents), "weighted": True},
+        plain | {"network": NETWORKS(_weighted(agents)), "weighted": True},
         plain,
     )
 

@@ -15,7 +15,7 @@ PHASES = {
     "vote": [("voting.py", "decide")],
     "Q update": [("q_values.py", "learn")],
     "the two rounds": [("rounds.py", "inherited_round"), ("rounds.py", "learning_round")],
-    "imitation": [("all_at_once.py", "new_behavior")],
+    "imitation": [("all_at_once.py", "copied")],
     "births": [("reproduction.py", "births"), ("change.py", "apply")],
 }
 

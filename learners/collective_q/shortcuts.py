@@ -16,6 +16,7 @@ from gcl_env.core.kernels.arrays import (
     along_links,
     gathered,
     gathered_columns,
+    links_of,
     padded_degree,
     unsigned,
     where_true,
@@ -26,7 +27,7 @@ from gcl_env.core.memory import AgentMemory
 from gcl_env.worlds.coordination.model.weights import weighted
 from gcl_env.worlds.coordination.view.population import SocietyView
 from learners.collective_q.ballots import cast_ballots
-from learners.collective_q.q_learning import Rates, update_value, update_values
+from learners.collective_q.q_learning import Rates, update_value
 from learners.collective_q.ties import find_best, room_for_best
 
 LONG_STRETCH = 48
@@ -103,19 +104,16 @@ def _learn_others(
     q: Floats, links: Links, outcome: tuple[Ints, Bools, Floats, Floats], rates: Rates, notes: Ints, may_lose: bool
 ) -> None:
     """Those whose links did not all pay the same. If links may be lost, these are the agents that it can concern."""
-    played, was_played, common_reward, listed_rewards = outcome
-    agents = where_true(np.isnan(common_reward))
-    _, owner, positions = _links_after(links[0], agents, np.zeros(len(agents), np.int32))
-    action, link_id, before = gathered(played, agents), gathered(links[1], positions), np.empty(len(owner), q.dtype)
-    for link in range(len(owner)):
-        before[link] = q[action[owner[link]], link_id[link]]
-    last_round = action, owner, link_id, gathered(was_played, positions), listed_rewards
-    update_values(q, last_round, rates, 0, len(owner))
-    for link in range(len(owner)):
-        if not q[action[owner[link]], link_id[link]] >= before[link]:
-            notes[N_SURE, agents[owner[link]]] = 0
-    for place in range(len(agents) if may_lose else 0):
-        notes[N_SURE, agents[place]] = 0
+    (offsets, link_id), (played, was_played, common_reward, listed_rewards) = links, outcome
+    listed = unsigned(0)
+    for agent in where_true(np.isnan(common_reward)):
+        in_doubt = may_lose
+        for link in links_of(offsets, agent):
+            if was_played[link]:
+                reward = listed_rewards[listed]
+                in_doubt |= update_value(q, played[agent], link_id[link], reward, rates[0], rates[1], rates[2])
+            listed += unsigned(1)
+        notes[N_SURE, agent] *= not in_doubt
 
 
 @kernel

@@ -92,7 +92,7 @@ def _nanoseconds(learner: Any, agents: int, runs: int, **options: Any) -> float:
 def own_learners() -> Section:
     rows = []
     for kind, built_in in ALIKE.items():
-        for agents, runs, plain_cycles in (100, 100, 100), (10_000, 1, 4):
+        for agents, runs, plain_cycles in (100, 100, 100), (10_000, 1, 25):
             plain = _nanoseconds(type("Plain", (kind,), {}), agents, 1, max_cycles=plain_cycles)
             compiled, ours = (_nanoseconds(learner, agents, runs) for learner in (kind, built_in))
             figures = map(figure, [plain, compiled, ours, plain / compiled, compiled / ours])
@@ -100,7 +100,7 @@ def own_learners() -> Section:
     method = """\
 Nanoseconds of CPU time per link end and generation for whole runs, the world's own work included. Each class in
 `scripts/benchmarks/own_learners.py` does the work of a built-in learner, with a simpler rule for ties. `SoftmaxQ`
-adds a dict of states and NumPy's functions. With 10,000 agents the plain class plays only four generations."""
+adds a dict of states and NumPy's functions. With 10,000 agents the plain class plays only 25 generations."""
     headers = ["class", "like", "agents", "plain", "compiled", "built-in", "plain / compiled", "compiled / built-in"]
     remarks = """\
 The built-in `local_majority` and `collective_q` skip work on agents who already agree, which a compiled class does not.

@@ -221,7 +221,7 @@ def _world(kind: type[World], settings: dict[str, object]) -> tuple[World, list[
             declared = kind.options[owner]
             held = declared.check(owner, plain.get(owner, declared.default))
             if not (isinstance(held, Configured) and (held.options or hasattr(held, "function"))):
-                raise InputError(f"cannot set {key}: this {owner} has no options")
+                raise InputError(f"cannot set {key}: this {owner} has no options. Vary {owner} as a whole instead")
             plain[owner] = held.with_options(**{inner: value})
     world, left_out = kind.without_idle_options(plain)
     world.check_result_size(1)

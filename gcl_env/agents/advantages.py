@@ -33,10 +33,10 @@ def training_of(source: LearnerSource) -> str:
     learner, given = unwrapped(source.build()), source.blueprint.given
     if members := members_of(learner):
         return max(map(training_of, members), key=TRAINING.index)
-    if isinstance(learner, PolicyPlayer):
-        given = learner.policy.function
-        if isinstance(given, Sb3Model) or takes_tensors(given):
-            return TRAINED
-    if (declared := Hooks(given).arrives_trained) is not None:
-        return TRAINED if declared else UNTRAINED
-    return UNTRAINED if is_ours(source.blueprint.kind) and not isinstance(learner, PolicyPlayer) else UNDECLARED
+    model = learner.policy.function if isinstance(learner, PolicyPlayer) else None
+    for holder in given, model:
+        if (declared := Hooks(holder).arrives_trained) is not None:
+            return TRAINED if declared else UNTRAINED
+    if model is not None:
+        return TRAINED if isinstance(model, Sb3Model) or takes_tensors(model) else UNDECLARED
+    return UNTRAINED if is_ours(source.blueprint.kind) else UNDECLARED

@@ -98,6 +98,16 @@ def test_what_a_scoreboard_says_of_a_learner(learner, knowledge, trained):
     assert (knowledge_of(source), training_of(source)) == (knowledge, trained)
 
 
+def test_a_policy_or_its_module_can_say_whether_it_is_trained():
+    policy = gcl_env.Policy(lambda observations: observations[:, 0])
+    policy.arrives_trained = True
+    assert training_of(learner_source(policy)) == "yes"
+    module = pytest.importorskip("torch").nn.Linear(39, 6)
+    assert training_of(learner_source(module)) == "yes"
+    module.arrives_trained = False
+    assert training_of(learner_source(module)) == training_of(learner_source(gcl_env.Policy(module))) == "no"
+
+
 def test_a_class_can_refuse_a_task_and_the_printout_states_how_scores_count():
     board = gcl_env.compare([gcl_env.compiled(Picky)], suite=SUITE.name, runs=2, baseline=False, workers=1)
     assert set(board.scores.query("refusal != ''")["task"]) == {"pairs", "roles"}

@@ -23,7 +23,7 @@ def knowledge_of(source: LearnerSource) -> str:
     if source.is_per_agent:
         return SHARES if source.shared or source.is_live else LOCAL
     if isinstance(learner, PolicyPlayer):
-        return LOCAL if isinstance(learner.policy.function, Sb3Model) else SEES_ALL
+        return LOCAL if _is_stock_sb3(learner.policy.function) else SEES_ALL
     if members:
         return max(map(knowledge_of, members), key=KNOWLEDGE.index)
     return SEES_ALL if source.code else CHECKED
@@ -40,3 +40,11 @@ def training_of(source: LearnerSource) -> str:
     if model is not None:
         return TRAINED if isinstance(model, Sb3Model) or takes_tensors(model) else UNDECLARED
     return UNTRAINED if is_ours(source.blueprint.kind) else UNDECLARED
+
+
+def _is_stock_sb3(model: object) -> bool:
+    """The libraries' own layers treat each row alone. A user's policy or features extractor may pool the rows."""
+    return isinstance(model, Sb3Model) and all(
+        type(layer).__module__.partition(".")[0] in ("stable_baselines3", "sb3_contrib", "torch")
+        for layer in model.policy.modules()
+    )

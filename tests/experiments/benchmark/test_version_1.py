@@ -108,6 +108,21 @@ def test_a_policy_or_its_module_can_say_whether_it_is_trained():
     assert training_of(learner_source(module)) == training_of(learner_source(gcl_env.Policy(module))) == "no"
 
 
+def test_an_sb3_model_is_local_only_with_stock_layers():
+    sb3 = pytest.importorskip("stable_baselines3")
+
+    class MeanField(sb3.common.torch_layers.FlattenExtractor):
+        def forward(self, observations):
+            return observations - observations.mean(dim=0)
+
+    env = tasks_v0.sb3_env()
+    stock, pooling = (
+        learner_source(sb3.A2C("MlpPolicy", env, policy_kwargs=layers))
+        for layers in ({}, {"features_extractor_class": MeanField})
+    )
+    assert (knowledge_of(stock), knowledge_of(pooling)) == ("local by construction", "sees the whole population")
+
+
 def test_a_class_can_refuse_a_task_and_the_printout_states_how_scores_count():
     board = gcl_env.compare([gcl_env.compiled(Picky)], suite=SUITE.name, runs=2, baseline=False, workers=1)
     assert set(board.scores.query("refusal != ''")["task"]) == {"pairs", "roles"}

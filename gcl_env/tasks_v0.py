@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def vector_env(suite: str = "learning-v1", **options: Any) -> SlotVectorEnv:
-    """All tasks as one env, in which each society draws an arena at each reset. The mean reward is the score."""
+    """All tasks as one env, in which each society draws an arena at each reset. Its mean reward is its score."""
     return coordination_v0.vector_env(worlds=_all_worlds(suite), **options)
 
 
@@ -85,6 +85,8 @@ def _suite(name: str) -> Suite:
 
 def _arenas(task: str, suite: str) -> dict[str, Arena]:
     if task not in (tasks := _suite(suite).tasks):
+        if (successor := SUITES[suite].successor) and task in SUITES[successor].tasks:
+            raise InputError(f"{suite} has no task {task!r}, but its successor does: give suite={successor!r}")
         raise unknown(f"task of {suite}", task, tasks)
     return tasks[task]
 

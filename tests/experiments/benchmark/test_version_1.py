@@ -123,6 +123,11 @@ def test_an_sb3_model_is_local_only_with_stock_layers():
     assert (knowledge_of(stock), knowledge_of(pooling)) == ("local by construction", "sees the whole population")
 
 
+def test_a_task_of_version_1_names_its_suite_when_asked_of_version_0():
+    with pytest.raises(InputError, match="give suite='learning-v1'"):
+        tasks_v0.parallel_env("tree")
+
+
 def test_a_class_can_refuse_a_task_and_the_printout_states_how_scores_count():
     board = gcl_env.compare([gcl_env.compiled(Picky)], suite=SUITE.name, runs=2, baseline=False, workers=1)
     assert set(board.scores.query("refusal != ''")["task"]) == {"pairs", "roles"}

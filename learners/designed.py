@@ -20,10 +20,20 @@ class Designed:
     has_moved = gcl_env.per_link(False)
 
     def __init__(
-        self, spec: Any, rng: np.random.Generator, greed: float = 28.0, conformity: float = 5.5, haste: float = 8.0,
-        zeal: float = 11.0, caution: float = 5.0, deference: float = 1.7, loyalty: float = 0.15, memory: float = 0.75,
-        whim: float = 0.08, wariness: float = 0.1,
-    ) -> None:  # fmt: skip
+        self,
+        spec: Any,
+        rng: np.random.Generator,
+        greed: float = 28.0,  # The weight of what an action is expected to pay.
+        conformity: float = 5.5,  # The weight of the share of neighbors who play it.
+        haste: float = 8.0,  # The weight of a neighbor who has just switched to it.
+        zeal: float = 11.0,  # The weight of one who switched a round ago and has stayed.
+        caution: float = 5.0,  # How fast haste fades with the slips seen, which are switches that were taken back.
+        deference: float = 1.7,  # The power of a neighbor's degree over our own, by which it is weighted.
+        loyalty: float = 0.15,  # The bonus for our own last choice.
+        memory: float = 0.75,  # How much of `custom` is kept in each round.
+        whim: float = 0.08,  # The noise that breaks ties where mismatches pay.
+        wariness: float = 0.1,  # The learning rate of `fickleness`.
+    ) -> None:
         self.greed, self.conformity, self.haste, self.zeal, self.caution = greed, conformity, haste, zeal, caution
         self.deference, self.loyalty, self.memory, self.whim, self.wariness = deference, loyalty, memory, whim, wariness
         self.rng, (self.least, most) = rng, spec.payoff_range
@@ -63,10 +73,8 @@ class Designed:
                 self.last[link] = self.settled[link] = now
             has_switched, is_away = now != self.last[link], now != self.settled[link]
             news = is_away * (self.haste * calm if has_switched else self.zeal)  # Among slips, wait for a second round.
-            trust, is_fickle = (
-                (1 - self.fickleness[link]) ** 4,
-                has_switched and is_away and self.last[link] != self.settled[link],
-            )
+            trust = (1 - self.fickleness[link]) ** 4
+            is_fickle = has_switched and is_away and self.last[link] != self.settled[link]
             self.appeal[now] += trust * (link.degree * share) ** self.deference * (self.conformity * share + news)
             self.slips += trust * share * (has_switched and not is_away)
             self.fickleness[link] += self.wariness * (is_fickle - self.fickleness[link])

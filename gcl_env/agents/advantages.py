@@ -23,7 +23,7 @@ def knowledge_of(source: LearnerSource) -> str:
     if source.is_per_agent:
         return SHARES if source.shared or source.is_live else LOCAL
     if isinstance(learner, PolicyPlayer):
-        return LOCAL if isinstance(learner.policy.function, Sb3Model) else SEES_ALL
+        return LOCAL if _is_stock_sb3(learner.policy.function) else SEES_ALL
     if members:
         return max(map(knowledge_of, members), key=KNOWLEDGE.index)
     return SEES_ALL if source.code else CHECKED
@@ -33,10 +33,18 @@ def training_of(source: LearnerSource) -> str:
     learner, given = unwrapped(source.build()), source.blueprint.given
     if members := members_of(learner):
         return max(map(training_of, members), key=TRAINING.index)
-    if isinstance(learner, PolicyPlayer):
-        given = learner.policy.function
-        if isinstance(given, Sb3Model) or takes_tensors(given):
-            return TRAINED
-    if (declared := Hooks(given).arrives_trained) is not None:
-        return TRAINED if declared else UNTRAINED
-    return UNTRAINED if is_ours(source.blueprint.kind) and not isinstance(learner, PolicyPlayer) else UNDECLARED
+    model = learner.policy.function if isinstance(learner, PolicyPlayer) else None
+    for holder in given, model:
+        if (declared := Hooks(holder).arrives_trained) is not None:
+            return TRAINED if declared else UNTRAINED
+    if model is not None:
+        return TRAINED if isinstance(model, Sb3Model) or takes_tensors(model) else UNDECLARED
+    return UNTRAINED if is_ours(source.blueprint.kind) else UNDECLARED
+
+
+def _is_stock_sb3(model: object) -> bool:
+    """The libraries' own layers treat each row alone. A user's policy or features extractor may pool the rows."""
+    return isinstance(model, Sb3Model) and all(
+        type(layer).__module__.partition(".")[0] in ("stable_baselines3", "sb3_contrib", "torch")
+        for layer in model.policy.modules()
+    )

@@ -123,6 +123,10 @@ class SlotVecEnv(VecEnv):
         """The links between the slots, as graph networks take them. It needs `edge_index=True`."""
         return self.slots[self.vector_env.edge_index()]
 
+    def action_masks(self) -> list[Bools]:
+        """For each slot, the actions that it may take, as `MaskablePPO` asks for them."""
+        return list(self.society.extras()["action_mask"][self._seated].astype(bool))
+
     def render(self, mode: str | None = None) -> Any:
         return self.society.render()
 
@@ -130,13 +134,16 @@ class SlotVecEnv(VecEnv):
         self.vector_env.close()
 
     def get_attr(self, attr_name: str, indices: object = None) -> list[Any]:
-        return [getattr(self.society, attr_name)] * self._count(indices)
+        owner = self if attr_name == "action_masks" and self.society.masks_actions else self.society
+        return [getattr(owner, attr_name)] * self._count(indices)
 
     def set_attr(self, attr_name: str, value: object, indices: object = None) -> None:
         setattr(self.society, attr_name, value)
 
     def env_method(self, method_name: str, *args: object, indices: object = None, **kwargs: object) -> list[Any]:
         """Calls the society's method once, however many slots are asked."""
+        if method_name == "action_masks" and self.society.masks_actions:
+            return [*map(self.action_masks().__getitem__, self._get_indices(indices))]
         return [getattr(self.society, method_name)(*args, **kwargs)] * self._count(indices)
 
     def env_is_wrapped(self, wrapper_class: type, indices: object = None) -> list[bool]:

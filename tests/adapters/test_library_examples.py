@@ -60,6 +60,18 @@ def test_stock_ppo_trains_on_the_whole_suite_and_is_scored_on_every_task(recurre
     assert len(board.scores) == 13 and not board.scores["refusal"].any() and "local by construction" in repr(board)
 
 
+@pytest.mark.parametrize("world", ["tasks_v0", "minefield_v0"])
+def test_maskable_ppo_takes_only_the_actions_that_each_slot_may(world):
+    kind, env = pytest.importorskip("sb3_contrib").MaskablePPO, import_module(f"gcl_env.{world}").sb3_env(societies=6)
+    steps = kind("MlpPolicy", env, n_steps=8, batch_size=8 * env.num_envs, n_epochs=1, seed=0).learn(1).rollout_buffer
+    masks = steps.action_masks.reshape(steps.actions.size, -1).astype(bool)
+    assert not masks.all() and masks[np.arange(len(masks)), steps.actions.ravel().astype(int)].all()
+    if world == "tasks_v0":
+        shown = steps.observations.reshape(len(masks), -1)
+        alive = shown[:, env.observation_parts["alive"]] == 1
+        np.testing.assert_array_equal(masks[alive], shown[alive][:, env.observation_parts["action_mask"]])
+
+
 def test_skrl():
     assert example("skrl_ippo", "skrl")["main"](episodes=15, seed=0) > 0  # Random play earns -1/3.
 

@@ -15,7 +15,7 @@ def test_search_needs_no_server(visit):
     page = visit(SITE / "index.html", wait=False, also=(SITE.as_uri(), "blob:"))
     page.click(".md-search__button")
     page.keyboard.type("shock")
-    page.wait_for_selector("a[href*='pages.html'][href*='#the-live-view']")
+    page.wait_for_selector("a[href*='comparing.html'][href*='#the-live-view']")
 
 
 def test_no_table_shows_the_backslash_before_a_bar():

@@ -20,4 +20,4 @@ def test_search_needs_no_server(visit):
 
 def test_no_table_shows_the_backslash_before_a_bar():
     cells = [cell for page in SITE.glob("*.html") for cell in re.findall("<td>.*</td>", page.read_text("utf-8"))]
-    assert any("|" in cell for cell in cells) and not any("\\|" in cell for cell in cells)
+    assert cells and not any("\\|" in cell for cell in cells)

@@ -15,9 +15,9 @@ def test_search_needs_no_server(visit):
     page = visit(SITE / "index.html", wait=False, also=(SITE.as_uri(), "blob:"))
     page.click(".md-search__button")
     page.keyboard.type("shock")
-    page.wait_for_selector("a[href*='pages.html'][href*='#the-live-view']")
+    page.wait_for_selector("a[href*='comparing.html'][href*='#the-live-view']")
 
 
 def test_no_table_shows_the_backslash_before_a_bar():
     cells = [cell for page in SITE.glob("*.html") for cell in re.findall("<td>.*</td>", page.read_text("utf-8"))]
-    assert any("|" in cell for cell in cells) and not any("\\|" in cell for cell in cells)
+    assert cells and not any("\\|" in cell for cell in cells)

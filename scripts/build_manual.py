@@ -38,18 +38,13 @@ def gather_pages() -> None:
 
 def as_markdown(path: Path) -> str:
     if path.suffix == ".md":
-        return TABLE_ROW.sub(with_plain_bars, path.read_text("utf-8"))
+        return path.read_text("utf-8")
     if path.is_dir():
         names = sorted(each.name for each in path.iterdir() if each.is_file())
         body = "\n".join(f"- [`{name}`]({path.name}/{name})" for name in names)
     else:
         body = f"``````{path.suffix[1:]}\n{path.read_text('utf-8')}\n``````"
     return f"---\nsearch:\n  exclude: true\n---\n# `{path.relative_to(ROOT).as_posix()}`\n\n{body}\n"
-
-
-def with_plain_bars(row: re.Match[str]) -> str:
-    """In a table, GitHub needs a backslash before a bar even within code, where Zensical would show it."""
-    return CODE.sub(lambda code: code[0].replace("\\|", "|"), row[0])
 
 
 def targets(text: str, origin: Path) -> Iterator[Path]:

@@ -17,7 +17,6 @@ ROOT = Path(__file__).resolve().parent.parent
 DOCS = ROOT / "docs"
 PAGES, SITE = ROOT / "build" / "pages", ROOT / "build" / "site"
 LINK_TARGET = re.compile(r"(?<=\]\()[^)#\s]+")
-TABLE_ROW, CODE = re.compile(r"^\|.*", re.MULTILINE), re.compile(r"`[^`]*`")
 
 
 def gather_pages() -> None:

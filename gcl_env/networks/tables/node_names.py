@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -62,7 +63,7 @@ def _labels(names: pa.Array, refuse: Callable[[Bools, str], None]) -> pa.Array:
     is_number = is_whole | matching(names, r"^\d+$")
     if 2 * np.sum(is_number | matching(names, NUMBER)) > len(names):
         refuse(~is_number, "is not a whole number, though most nodes are numbers")
-    names = pc.utf8_normalize(names, "NFC")
+    names = pa.array([normalize("NFC", name) for name in names.to_pylist()], names.type)  # Older PyArrow decomposes.
     plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKC")), ".")
     twins = names.take(pc.index_in(plain, plain))
     is_twin = np.asarray(pc.not_equal(twins, names))

@@ -55,7 +55,8 @@ class Fingerprint(pickle.Pickler):
 
 def _is_written(name: str, held: object) -> bool:
     """Whether an attribute of a class is its author's, and not one that Python keeps there."""
-    return isinstance(held, FunctionType) or not (name[0] == name[-1] == "_" or name == "_abc_impl")
+    is_method = isinstance(held, FunctionType) and not name.startswith("__annotate")  # Python 3.14 writes that one.
+    return is_method or not (name[0] == name[-1] == "_" or name == "_abc_impl")
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

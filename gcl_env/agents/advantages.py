@@ -19,20 +19,20 @@ TRAINING = UNTRAINED, UNDECLARED, TRAINED = "no", "not declared", "yes"
 
 def knowledge_of(source: LearnerSource) -> str:
     """A class for one agent is shown nothing else. Any other code of a user's could use all rows."""
-    learner, members = unwrapped(source.build()), members_of(source.build())
     if source.is_per_agent:
         return SHARES if source.shared or source.is_live else LOCAL
+    learner = unwrapped(source.build())
     if isinstance(learner, PolicyPlayer):
         return LOCAL if _is_stock_sb3(learner.policy.function) else SEES_ALL
-    if members:
+    if members := members_of(learner):
         return max(map(knowledge_of, members), key=KNOWLEDGE.index)
     return SEES_ALL if source.code else CHECKED
 
 
-def training_of(source: LearnerSource) -> str:
+def prior_training_of(source: LearnerSource) -> str:
     learner, given = unwrapped(source.build()), source.blueprint.given
     if members := members_of(learner):
-        return max(map(training_of, members), key=TRAINING.index)
+        return max(map(prior_training_of, members), key=TRAINING.index)
     model = learner.policy.function if isinstance(learner, PolicyPlayer) else None
     for holder in given, model:
         if (declared := Hooks(holder).arrives_trained) is not None:

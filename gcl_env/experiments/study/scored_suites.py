@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from gcl_env.agents.advantages import TRAINED, knowledge_of, training_of
+from gcl_env.agents.advantages import TRAINED, knowledge_of, prior_training_of
 from gcl_env.agents.loading import LearnerSource, distinct_labels
 from gcl_env.agents.refusals import refusal
 from gcl_env.core.errors import InputError
@@ -50,7 +50,7 @@ def pair_with_arenas(suite: Suite, learners: object, with_rivals: bool) -> tuple
     order = list(suite.arenas)
     pairings.sort(key=lambda pairing: order.index(pairing.arena))
     kinds = {
-        label: [knowledge_of(each.sources[0]), TRAINED if each.is_trained else training_of(each.sources[0])]
+        label: [knowledge_of(each.sources[0]), TRAINED if each.is_trained else prior_training_of(each.sources[0])]
         for label, each in zip(labels, variants, strict=True)
     }
     return pairings, {"suite": suite.name, "digest": suite.digest, "learners": labels, "tasks": tasks, "kinds": kinds}

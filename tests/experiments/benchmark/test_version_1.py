@@ -5,7 +5,7 @@ import pytest
 
 import gcl_env
 from gcl_env import tasks_v0
-from gcl_env.agents.advantages import knowledge_of, training_of
+from gcl_env.agents.advantages import knowledge_of, prior_training_of
 from gcl_env.agents.loading import learner_source
 from gcl_env.core.errors import InputError
 from gcl_env.experiments.benchmark.family import draw_arena
@@ -95,17 +95,19 @@ def test_the_mean_reward_is_the_score(task):
 )
 def test_what_a_scoreboard_says_of_a_learner(learner, knowledge, trained):
     source = learner_source(learner)
-    assert (knowledge_of(source), training_of(source)) == (knowledge, trained)
+    assert (knowledge_of(source), prior_training_of(source)) == (knowledge, trained)
 
 
 def test_a_policy_or_its_module_can_say_whether_it_is_trained():
     policy = gcl_env.Policy(lambda observations: observations[:, 0])
     policy.arrives_trained = True
-    assert training_of(learner_source(policy)) == "yes"
+    assert prior_training_of(learner_source(policy)) == "yes"
     module = pytest.importorskip("torch").nn.Linear(39, 6)
-    assert training_of(learner_source(module)) == "yes"
+    assert prior_training_of(learner_source(module)) == "yes"
     module.arrives_trained = False
-    assert training_of(learner_source(module)) == training_of(learner_source(gcl_env.Policy(module))) == "no"
+    assert (
+        prior_training_of(learner_source(module)) == prior_training_of(learner_source(gcl_env.Policy(module))) == "no"
+    )
 
 
 def test_an_sb3_model_is_local_only_with_stock_layers():
